@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from support.models import SMOL, tiny_decoder
@@ -7,6 +8,7 @@ from jumpseat.models.hub import fetch_file
 from jumpseat.models.source import as_gguf
 
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+READY_BUNDLE = os.environ.get("JUMPSEAT_TEST_BUNDLE")  # saves building one while developing
 
 
 @pytest.hookimpl(wrapper=True)
@@ -24,7 +26,8 @@ def own_cache(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HOME", constants.HF_HOME)
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        if not READY_BUNDLE:
+            patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 
 
@@ -49,6 +52,8 @@ def tiny_q4(tiny_checkpoint):
 def sample_bundle(tmp_path_factory, smol_q4):
     from jumpseat.studio.build import SAMPLE_MANUAL, build_bundle
 
+    if READY_BUNDLE:
+        return Path(READY_BUNDLE)
     folder = tmp_path_factory.mktemp("sample") / "bundle"
     build_bundle([SAMPLE_MANUAL], folder, str(smol_q4))
     return folder

@@ -12,8 +12,9 @@ from jumpseat.errors import JumpseatError
 
 NAME = "manifest.json"
 FORMAT = "jumpseat-bundle"
-VERSION = 1
-_MAX_BYTES = 1 << 20
+VERSION = 2
+OLDEST_APPLICATION = "0.2.0"  # that runs a bundle which this one writes
+_MAX_BYTES = 1 << 24
 
 # A file's name holds the start of its hash, so the files of two editions can stand side by side
 # while one manifest replaces the other.
@@ -29,6 +30,22 @@ class Part(StrEnum):
     RECOGNISER = "recogniser.gguf"
     VOICE = "voice.onnx"
     VOICE_SETTINGS = "voice_settings.json"
+    CHANGES = "changes.json"
+    VOCABULARY = "vocabulary.json"
+
+
+REQUIRED = frozenset(Part) - {Part.CHANGES, Part.VOCABULARY}
+
+
+class Series(StrEnum):
+    """Parts that come as many small files, so that a correction changes only a few."""
+
+    APPROVED = "approved.json"
+    SPEECH = "speech.ogg"
+
+    def member(self, key: str) -> str:
+        """The name of one part. `key` has no full stop."""
+        return self.replace(".", f".{key}.")
 
 
 @dataclass(frozen=True)
@@ -43,14 +60,20 @@ class Manifest:
     language: str
     models: dict[str, str]  # what each model was made from, for its licence's sake
     files: dict[str, Entry]  # by part
+    oldest_application: str = OLDEST_APPLICATION
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, "version": VERSION, **asdict(self)}, indent=2) + "\n"
+        return json.dumps({"format": FORMAT, "version": VERSION, **asdict(self)}) + "\n"
 
 
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest_of(folder: Path) -> str:
+    """Stands for a whole bundle, since its manifest holds the hash of every part."""
+    return sha256_of(folder / NAME)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -72,9 +95,10 @@ def read_manifest(folder: Path) -> Manifest:
                 f"to {VERSION}. Upgrade Jumpseat."
             )
         files = {part: Entry(**entry) for part, entry in fields["files"].items()}
-        if not all(_FILE_NAME.fullmatch(files[part].path) for part in {*Part, *files}):
+        if not all(_FILE_NAME.fullmatch(files[part].path) for part in {*REQUIRED, *files}):
             raise ValueError(_FILE_NAME)
-        return Manifest(fields["language"], fields["models"], files)
+        oldest = fields["oldest_application"] if fields["version"] > 1 else "0.1.0"
+        return Manifest(fields["language"], fields["models"], files, oldest)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise _damaged(folder, f"{NAME} is not a bundle's manifest") from error
 
@@ -88,8 +112,17 @@ class Bundle:
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(self._check, self.manifest.files.values()))
 
-    def path(self, part: Part) -> Path:
+    def has(self, part: str) -> bool:
+        return part in self.manifest.files
+
+    def path(self, part: str) -> Path:
         return self.folder / self.manifest.files[part].path
+
+    def members(self, series: Series) -> dict[str, Path]:
+        """The files of a series, by key."""
+        pattern = re.compile(series.replace(".", r"\.([^.]+)\."))
+        found = filter(None, map(pattern.fullmatch, self.manifest.files))
+        return {name[1]: self.path(name[0]) for name in found}
 
     def _check(self, entry: Entry) -> None:
         path = self.folder / entry.path

@@ -9,18 +9,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from jumpseat.bundle import manifest
-from jumpseat.bundle.manifest import Entry, Manifest, Part
+from jumpseat.bundle.manifest import Entry, Manifest, Part, Series
 from jumpseat.errors import JumpseatError
 from jumpseat.files import sync
 
 _INNER_STAGE = ".partial"
 # Nothing else in a folder is ever replaced or removed, but for the manifest.
-_OWN_FILE = re.compile("|".join(part.replace(".", r"-[0-9a-f]{12}\.") for part in Part))
+_OWN_FILE = re.compile(
+    "|".join(part.replace(".", r"-[0-9a-f]{12}\.") for part in (*Part, *Series))
+)
 
 
 @contextmanager
 def staging(target: Path, language: str, models: dict[str, str]) -> Iterator[Path]:
-    """Yields a folder beside `target`, in which the caller writes each Part under its own name.
+    """Yields a folder beside `target`, in which the caller writes each part under its own name.
 
     They become the bundle if the block ends without an error.
     """
@@ -31,7 +33,7 @@ def staging(target: Path, language: str, models: dict[str, str]) -> Iterator[Pat
     stage = target / _INNER_STAGE if inside else target.with_name(f".{target.name}.partial")
     with _claimed(stage, target):
         yield stage
-        files = {part.value: _named_by_hash(stage, part) for part in Part}
+        files = {path.name: _named_by_hash(path) for path in sorted(stage.iterdir())}
         (stage / manifest.NAME).write_text(Manifest(language, models, files).to_json(), "utf-8")
         _publish(stage, target, {entry.path for entry in files.values()})
 
@@ -70,10 +72,9 @@ def _claimed(stage: Path, target: Path) -> Iterator[None]:
         os.close(lock)
 
 
-def _named_by_hash(stage: Path, part: Part) -> Entry:
-    path = stage / part
+def _named_by_hash(path: Path) -> Entry:
     digest = manifest.sha256_of(path)
-    path = path.rename(path.with_stem(f"{path.stem}-{digest[:12]}"))
+    path = path.rename(path.with_stem(f"{path.name.partition('.')[0]}-{digest[:12]}"))
     return Entry(path.name, path.stat().st_size, digest)
 
 
