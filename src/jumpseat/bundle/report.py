@@ -1,0 +1,100 @@
+"""Validation reports: one for each device, in the bundle's folder but outside its digest.
+
+A report names the digest that it was made for, so one left over from an earlier build counts for
+nothing.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from jumpseat.bundle.manifest import digest_of
+from jumpseat.errors import JumpseatError
+from jumpseat.files import replacing
+
+FORMAT = "jumpseat-validation"
+VERSION = 1
+DEVICES = ("host", "pi5", "pi4")
+_MAX_BYTES = 1 << 24
+
+
+@dataclass(frozen=True)
+class Check:
+    """A question with the answer that the host gave, for a device's health check to ask again."""
+
+    question: str
+    answer: str
+    declined: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    passed: bool
+    summary: str  # one line, for people
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Report:
+    digest: str
+    device: str
+    created: str  # ISO 8601, in UTC
+    application: str  # the version of Jumpseat that ran
+    numerics: int
+    kernels: dict[str, str]  # by device: the host's, and an emulated device's
+    steps: list[Step]
+    checks: list[Check]
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.steps) and all(step.passed for step in self.steps)
+
+    def to_json(self) -> str:
+        head = {"format": FORMAT, "version": VERSION, "passed": self.passed}
+        return json.dumps(head | asdict(self)) + "\n"
+
+
+def report_path(folder: Path, device: str) -> Path:
+    return folder / f"validation-{device}.json"
+
+
+def write_report(folder: Path, report: Report) -> None:
+    with replacing(report_path(folder, report.device)) as partial:
+        partial.write_text(report.to_json(), "utf-8")
+
+
+def read_reports(folder: Path) -> dict[str, Report]:
+    """By device, the reports that were made for the bundle as it is now, passing or not."""
+    digest, paths = digest_of(folder), {device: report_path(folder, device) for device in DEVICES}
+    reports = {device: _read(path) for device, path in paths.items() if path.exists()}
+    return {name: r for name, r in reports.items() if (r.device, r.digest) == (name, digest)}
+
+
+def passing_devices(folder: Path) -> set[str]:
+    return {device for device, report in read_reports(folder).items() if report.passed}
+
+
+def _read(path: Path) -> Report:
+    try:
+        with path.open("rb") as file:
+            fields = json.loads(file.read(_MAX_BYTES))
+        if fields.pop("format") != FORMAT:
+            raise ValueError(FORMAT)
+        if (version := fields.pop("version")) > VERSION:
+            raise JumpseatError(
+                f"{path} is a report of format {version}, and this Jumpseat reads up to "
+                f"{VERSION}. Upgrade Jumpseat."
+            )
+        stated = fields.pop("passed")
+        fields["steps"] = [Step(**step) for step in fields["steps"]]
+        fields["checks"] = [Check(**check) for check in fields["checks"]]
+        report = Report(**fields)
+        if stated is not report.passed:
+            raise ValueError(stated)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise JumpseatError(
+            f"{path} is not a validation report. Remove it, and run `jumpseat validate` again."
+        ) from error
+    return report
