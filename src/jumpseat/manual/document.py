@@ -14,11 +14,20 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
+class Tag:
+    """What a block is limited to."""
+
+    name: str  # as the manual spells it; empty for a plain "if equipped"
+    optional: bool  # an extra that a product may lack, as against one of its variants
+
+
+@dataclass(frozen=True)
 class Block:
     kind: Kind
     text: str  # one line, with no markup
     page: int | None = None  # counted from 1, as a PDF viewer does
     depth: int = 0  # how many list entries it stands inside, where the format tells
+    tags: tuple[Tag, ...] = ()  # all of them apply; "XT or XM" is one tag
 
 
 @dataclass(frozen=True)
