@@ -1,5 +1,6 @@
 """Text encoders: one that embeds a text, and one that scores a text against a question."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,21 @@ from jumpseat.errors import JumpseatError
 from jumpseat.models import bert
 
 
+@dataclass(frozen=True)
+class _Marks:
+    """The control tokens around one text or two."""
+
+    openings: tuple[tuple[str, ...], tuple[str, ...]]
+    end: str
+    segments: tuple[int, int]
+
+
+_MARKS = (
+    _Marks((("[CLS]",), ()), "[SEP]", (0, 1)),  # BERT: [CLS] a [SEP] b [SEP]
+    _Marks((("<s>",), ("</s>",)), "</s>", (0, 0)),  # XLM-RoBERTa: <s> a </s> </s> b </s>
+)
+
+
 class _Encoder:
     _program: str
 
@@ -19,23 +35,23 @@ class _Encoder:
         file = open_as(path, bert.ROLE)
         self._tokenizer = Tokenizer(file)
         network = Network(file, threads, kernels)
-        if self._program not in network.programs or not {"[CLS]", "[SEP]"} <= {
-            *self._tokenizer.control
-        }:
+        known = [m for m in _MARKS if {*m.openings[0], m.end} <= self._tokenizer.control.keys()]
+        if self._program not in network.programs or not known:
             raise JumpseatError(f"{path} cannot {self._program} text.")
+        self._marks = known[0]
         self._longest = file.integer("bert.context_length")
         self._state = State(network, self._longest)
 
     def _run(self, *texts: str) -> NDArray[np.float32]:
         """Each text is a segment, cut short where the model's window ends."""
-        ids, segments = [self._tokenizer.control["[CLS]"]], [0]
-        for segment, text in enumerate(texts):
-            room = (self._longest - len(ids)) // (len(texts) - segment) - 1
-            ids += [
-                *self._tokenizer.encode(text, literal=True)[:room],
-                self._tokenizer.control["[SEP]"],
-            ]
-            segments += [segment] * (len(ids) - len(segments))
+        marks, control = self._marks, self._tokenizer.control
+        ids: list[int] = []
+        segments: list[int] = []
+        for number, text in enumerate(texts):
+            ids += [control[mark] for mark in marks.openings[number]]
+            room = (self._longest - len(ids)) // (len(texts) - number) - 1
+            ids += [*self._tokenizer.encode(text, literal=True)[:room], control[marks.end]]
+            segments += [marks.segments[number]] * (len(ids) - len(segments))
         return self._state.run(self._program, Batch(ids, segments=segments)).reshape(-1)
 
 

@@ -22,7 +22,7 @@ class Tokenizer:
         found = vocabulary.read(file)
         _release_freed_memory()
         self._path, self._tokenizer = file.path, found.tokenizer
-        self._spelling, self._prefix = found.spelling, found.prefix
+        self._spelling, self._prefix, self._cut = found.spelling, found.prefix, found.cut
         self._lock = threading.Lock()  # how a text is to be read is shared state
         added = self._tokenizer.get_added_tokens_decoder()
         self._added = {index: token.content.encode() for index, token in added.items()}
@@ -34,7 +34,8 @@ class Tokenizer:
         self.start = (roles["bos_token"],) if adds_start and "bos_token" in roles else ()
 
     def encode(self, text: str, literal: bool = False, opening: bool = True) -> list[int]:
-        """With `literal`, the spelling of a control token is ordinary text.
+        """With `literal`, the spelling of a control token is ordinary text, as it always is in a
+        unigram vocabulary.
 
         Without `opening`, the text is read as it would be after a control token.
         """
@@ -42,6 +43,8 @@ class Tokenizer:
             text.encode()
         except UnicodeEncodeError as error:
             raise JumpseatError("The text holds bytes that are not valid UTF-8.") from error
+        if self._cut:
+            return [token for word in self._words(text) for token in self._cut(word)]
         with self._lock:
             self._tokenizer.encode_special_tokens = literal
             if self._prefix == Prefix.FIRST:
@@ -50,6 +53,11 @@ class Tokenizer:
                 return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
             except Exception as error:  # tokenizers raises nothing narrower
                 raise JumpseatError(f"{self._path} has a damaged vocabulary: {error}.") from error
+
+    def _words(self, text: str) -> list[str]:
+        normalizer, splitter = self._tokenizer.normalizer, self._tokenizer.pre_tokenizer
+        text = normalizer.normalize_str(text) if normalizer else text
+        return [word for word, _ in splitter.pre_tokenize_str(text)] if splitter else [text]
 
     def decode(self, ids: Sequence[int]) -> str:
         return "".join(self.stream(ids))

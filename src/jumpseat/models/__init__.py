@@ -6,7 +6,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.writer import Tensor
-from jumpseat.models import bert, gemma3, llama, qwen2, qwen3, whisper
+from jumpseat.models import bert, gemma3, llama, qwen2, qwen3, whisper, xlm_roberta
 from jumpseat.models.plan import Plan
 
 
@@ -25,6 +25,7 @@ FAMILIES: dict[str, Family] = {
     "gemma3": gemma3,
     "gemma3_text": gemma3,  # as checkpoints call it
     "bert": bert,
+    "xlm-roberta": xlm_roberta,
     "whisper": whisper,
 }
 

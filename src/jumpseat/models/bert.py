@@ -30,22 +30,30 @@ _LAYER = {
     "output.dense": "ffn_down",
     "output.LayerNorm": "layer_output_norm",
 }
+_HEAD = {"bert.pooler.dense": "cls", "classifier": "cls.output"}
 
 
 def convert(checkpoint: Checkpoint) -> tuple[dict[str, Any], list[Tensor]]:
+    return convert_encoder(checkpoint, "bert.", _HEAD)
+
+
+def convert_encoder(
+    checkpoint: Checkpoint, root: str, head: dict[str, str]
+) -> tuple[dict[str, Any], list[Tensor]]:
+    """A checkpoint with a classifier has the modules of `head`, and its encoder under `root`."""
     config = checkpoint.config
     positions = config.get("position_embedding_type", "absolute")
     if (config["hidden_act"], positions) != ("gelu", "absolute"):
         raise JumpseatError(f"{checkpoint.folder} is a BERT without GELU and absolute positions.")
-    root = "bert." if "bert.embeddings.word_embeddings.weight" in checkpoint else ""
+    root = root if f"{root}embeddings.word_embeddings.weight" in checkpoint else ""
     tensors = checkpoint.modules(_EMBEDDINGS, f"{root}embeddings.")
     for layer in range(config["num_hidden_layers"]):
         tensors += checkpoint.modules(_LAYER, f"{root}encoder.layer.{layer}.", f"blk.{layer}.")
     first = checkpoint.json("1_Pooling/config.json", optional=True).get("pooling_mode_cls_token")
     pooling = _FIRST if first else _MEAN
-    if "classifier.weight" in checkpoint:
+    if any(f"{name}.weight" in checkpoint for name in head if name.startswith("classifier")):
         pooling = _RANK
-        tensors += checkpoint.modules({f"{root}pooler.dense": "cls", "classifier": "cls.output"})
+        tensors += checkpoint.modules(head)
     metadata = {
         "bert.context_length": config["max_position_embeddings"],
         "bert.block_count": config["num_hidden_layers"],

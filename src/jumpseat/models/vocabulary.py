@@ -15,7 +15,7 @@ import tokenizers
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models import byte_level, sentence_piece
+from jumpseat.models import byte_level, sentence_piece, unigram
 from jumpseat.models.token_list import TokenList, TokenType, untrusted
 
 WHOLE = "tokenizer.huggingface.json"
@@ -31,9 +31,12 @@ _END_SPELLINGS = (
 
 
 def whole(checkpoint: Checkpoint) -> dict[str, Any]:
-    """For families that only Jumpseat runs: the tokenizer as it is."""
+    """For families that only Jumpseat runs: the tokenizer as it is, but for a unigram's pieces."""
     tokenizer = checkpoint.json("tokenizer.json") | {"padding": None, "truncation": None}
-    return {WHOLE: json.dumps(tokenizer, ensure_ascii=False, separators=(",", ":"))}
+    pieces: dict[str, Any] = {}
+    if tokenizer["model"].get("type") == "Unigram":
+        pieces, tokenizer["model"] = unigram.convert(tokenizer, checkpoint.folder)
+    return pieces | {WHOLE: json.dumps(tokenizer, ensure_ascii=False, separators=(",", ":"))}
 
 
 def listed(checkpoint: Checkpoint, size: int) -> dict[str, Any]:
@@ -83,6 +86,7 @@ class Vocabulary:
     spelling: Callable[[str], bytes] | None = None  # without one, the tokenizer decodes
     prefix: sentence_piece.Prefix = sentence_piece.Prefix.NEVER
     adds_start: bool = False  # where the file does not say
+    cut: Callable[[str], list[int]] | None = None  # with one, the tokenizer only finds the words
 
 
 def read(file: GgufFile) -> Vocabulary:
@@ -96,7 +100,8 @@ def read(file: GgufFile) -> Vocabulary:
 
 def _read(file: GgufFile) -> Vocabulary:
     if WHOLE in file.metadata:
-        return Vocabulary(tokenizers.Tokenizer.from_str(file.text(WHOLE)))
+        cut = unigram.Unigram(file).cut if unigram.PIECES in file.metadata else None
+        return Vocabulary(tokenizers.Tokenizer.from_str(file.text(WHOLE)), cut=cut)
     kind, tokens = file.text("tokenizer.ggml.model"), TokenList.from_file(file)
     if kind == "gpt2":
         tokenizer = byte_level.build(file, tokens)
