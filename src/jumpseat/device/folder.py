@@ -1,0 +1,82 @@
+"""A device's folder: its credential, its state, and a slot for each release."""
+
+import fcntl
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from jumpseat.bundle.manifest import Bundle
+from jumpseat.device.state import STATE, Slot, State
+from jumpseat.errors import JumpseatError
+from jumpseat.protocol.enrolment import ENROLMENT, SETTINGS
+from jumpseat.protocol.stored import locked
+
+
+def is_device(path: Path) -> bool:
+    return (path / SETTINGS).is_file()
+
+
+class Device:
+    def __init__(self, folder: Path) -> None:
+        if not is_device(folder):
+            raise JumpseatError(
+                f"{folder} is not a device's folder: it has no {SETTINGS}. "
+                "Make one with `jumpseat fleet enroll`."
+            )
+        self.folder = folder.resolve()
+        self.enrolment = ENROLMENT.read(folder / SETTINGS)
+        self.releases = self.folder / "releases"
+        self.applications = self.folder / "applications"
+        self._state = self.folder / "state.json"
+
+    def state(self) -> State:
+        if self._state.exists():
+            return STATE.read(self._state)
+        return State(time_floor=self.enrolment.enrolled)
+
+    @contextmanager
+    def changing(self) -> Iterator[State]:
+        """The updater and a running guide both write the state, so they take turns."""
+        with locked(self.folder / SETTINGS):
+            state = self.state()
+            before = state.content()
+            yield state
+            if state.content() != before:
+                STATE.write(self._state, state.content())
+
+    def bundle(self, slot: Slot) -> Path:
+        return self.releases / slot.digest
+
+    def application(self, slot: Slot | None) -> Path | None:
+        return self.applications / slot.application if slot and slot.application else None
+
+    def roll_back(self, slot: Slot, reason: str) -> None:
+        """Leaves a release that did not start. If its files were damaged here, it is not at fault,
+        and the next update mends them."""
+        try:
+            Bundle(self.bundle(slot))
+            damaged = False
+        except JumpseatError:
+            damaged = True
+        with self.changing() as state:
+            if state.active != slot or not state.previous:
+                return
+            state.active, state.previous = state.previous, None
+            state.announced = state.active.digest
+            state.problem = f"Release {slot.version} failed to start: {reason}"
+            if damaged:
+                state.repair = slot.version
+            else:
+                state.remember_failure(slot.digest, f"It failed to start: {reason}")
+
+    def tidy(self) -> None:
+        """Removes what the state does not name, unless a running guide holds it."""
+        with self.changing() as state:
+            slots = [slot for slot in (state.active, state.previous, state.incoming) if slot]
+            kept = {*map(self.bundle, slots), *map(self.application, slots)}
+            for path in {*self.releases.glob("*/"), *self.applications.glob("*/")} - kept:
+                with suppress(BlockingIOError), locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    shutil.rmtree(path)
+            for path in self.folder.glob(".*.partial"):
+                path.unlink()

@@ -1,0 +1,57 @@
+"""All that a device remembers. It is one file, so a switch and its report happen in one rename."""
+
+from dataclasses import asdict, dataclass, field
+
+from jumpseat.protocol.stored import Format, Json, known
+
+_REMEMBERED_FAILURES = 64
+_CLOCK_SLACK = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Slot:
+    version: str
+    digest: str  # names its folder
+    application: str | None  # names the application's folder; None for the installed one
+    order: int  # signed by the fleet, and higher for each later rollout
+
+
+@dataclass
+class State:
+    active: Slot | None = None
+    previous: Slot | None = None
+    incoming: Slot | None = None
+    staged: bool = False  # all of the incoming release is here
+    announced: str | None = None  # a digest
+    repair: str | None = None  # a version whose files were damaged on the device
+    failed: dict[str, str] = field(default_factory=dict)  # reasons, by digest
+    reports: dict[str, list[str]] = field(default_factory=dict)  # unsent status and reason, by job
+    time_floor: float = 0
+    job: str | None = None  # what the next three fields count for
+    setbacks: int = 0
+    wasted_bytes: int = 0
+    cut_checks: int = 0
+    not_before: float = 0
+    problem: str | None = None
+    # What a later application stored. It is written back, so a rollback loses none of it.
+    unknown: Json = field(default_factory=dict)
+
+    def remember_failure(self, digest: str, reason: str) -> None:
+        self.failed = dict([*self.failed.items(), (digest, reason)][-_REMEMBERED_FAILURES:])
+
+    def knows_time(self, now: float) -> bool:
+        return now > self.time_floor - _CLOCK_SLACK
+
+    def content(self) -> Json:
+        content = asdict(self)
+        return dict(content.pop("unknown"), **content)
+
+
+def _build(content: Json) -> State:
+    ours = known(State, content)
+    for name in ("active", "previous", "incoming"):
+        ours[name] = Slot(**known(Slot, ours[name])) if ours.get(name) else None
+    return State(**ours, unknown={name: content[name] for name in content.keys() - ours.keys()})
+
+
+STATE = Format("jumpseat-device-state", 1, _build)

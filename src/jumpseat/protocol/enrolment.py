@@ -1,0 +1,59 @@
+"""What `fleet enroll` puts in a device's folder."""
+
+import ipaddress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from jumpseat.errors import JumpseatError
+from jumpseat.protocol.stored import Format, known
+
+SETTINGS = "device.json"
+FIRST_ROOT = "root.json"
+AUTHORITY = "authority.pem"  # the fleet's own certificate authority
+IDENTITY = "identity.pem"  # the device's key and certificate, for MQTT
+
+# The name in the certificate that a fleet issues to itself, whatever address it is reached at.
+SERVER_NAME = "fleet.jumpseat.invalid"
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    name: str
+    url: str
+    token: str
+    enrolled: float  # seconds since 1970: the first floor for the device's clock
+    broker: str | None = None
+    public_server: bool = False  # its certificate comes from an authority that the system trusts
+    public_broker: bool = False
+
+
+ENROLMENT = Format("jumpseat-device", 1, lambda content: Enrolment(**known(Enrolment, content)))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def checked_url(url: str) -> str:
+    scheme, host, _ = _parts(url, ("https", "http"), "https://fleet.example.com:8470")
+    if scheme == "http" and not is_loopback(host):
+        raise JumpseatError(f"Plain HTTP is for loopback only, and {host} is not. Use https://.")
+    return url
+
+
+def broker_address(url: str) -> tuple[str, int]:
+    _, host, port = _parts(url, ("mqtts",), "mqtts://broker.example.com:8883")
+    return host, port or 8883
+
+
+def _parts(url: str, schemes: tuple[str, ...], example: str) -> tuple[str, str, int | None]:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme not in schemes or not parts.hostname or {*parts.netloc} & {*"@\\ "}:
+            raise ValueError(url)
+        return parts.scheme, parts.hostname, parts.port
+    except ValueError as error:
+        raise JumpseatError(f"{url!r} is not an address such as {example}.") from error

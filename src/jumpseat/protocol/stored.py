@@ -1,0 +1,71 @@
+"""Small files that carry a format and a version, and the locks around them."""
+
+import fcntl
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from jumpseat.errors import JumpseatError
+from jumpseat.files import replacing
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Format(Generic[T]):
+    """A new field needs no new version, since readers pass over fields that they do not know."""
+
+    name: str
+    version: int
+    build: Callable[[Json], T]
+
+    def encode(self, content: Json) -> bytes:
+        return json.dumps(content | {"format": self.name, "version": self.version}).encode() + b"\n"
+
+    def decode(self, data: bytes, where: object) -> T:
+        try:
+            content = json.loads(data)
+            if content.pop("format") != self.name:
+                raise ValueError(self.name)
+            if (version := content.pop("version")) > self.version:
+                raise JumpseatError(
+                    f"{where} has format {version}, and this Jumpseat reads up to {self.version}. "
+                    "Upgrade Jumpseat."
+                )
+            return self.build(content)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise JumpseatError(f"{where} is damaged: it is not a {self.name} file.") from error
+
+    def read(self, path: Path) -> T:
+        return self.decode(path.read_bytes(), path)
+
+    def write(self, path: Path, content: Json) -> None:
+        write_private(path, self.encode(content))
+
+
+def known(kind: Any, content: Json) -> Json:
+    """The fields of `content` that the dataclass `kind` has."""
+    return {field.name: content[field.name] for field in fields(kind) if field.name in content}
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Whole or not at all, and readable by its owner alone."""
+    with replacing(path) as partial:
+        partial.chmod(0o600)
+        partial.write_bytes(data)
+
+
+@contextmanager
+def locked(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
+    """Locks a file or a folder. The lock dies with its process."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
