@@ -1,0 +1,64 @@
+"""The maker's own answers as a bundle stores them: in shards, so that a correction changes one."""
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from jumpseat.bundle.manifest import Bundle, Series
+from jumpseat.bundle.versioned import read_entries, write_entries
+
+VERSION = 1
+_SHARDS = 64
+
+
+@dataclass(frozen=True)
+class Ground:
+    """A passage that an answer rests on."""
+
+    file: str
+    headings: tuple[str, ...]
+    pages: tuple[int | None, ...]
+    sentences: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Approved:
+    question: str
+    answer: str
+    vector: bytes  # the question's, in the index's fixed point, as little-endian int16
+    grounds: tuple[Ground, ...] = ()
+    held: str = ""  # why it awaits review; a held answer is never spoken
+    reviewed: str = ""  # the maker's latest mark
+
+
+def speakable(entries: Iterable[Approved]) -> list[str]:
+    return list(dict.fromkeys(entry.answer for entry in entries if not entry.held))
+
+
+def write_approved(folder: Path, entries: Iterable[Approved]) -> None:
+    shards: dict[int, list[dict[str, Any]]] = {}
+    for entry in sorted(entries, key=lambda entry: entry.question):
+        shard = hashlib.sha256(entry.question.encode()).digest()[0] % _SHARDS
+        vector = base64.b64encode(entry.vector).decode()
+        shards.setdefault(shard, []).append(asdict(entry) | {"vector": vector})
+    for shard, rows in shards.items():
+        write_entries(folder / Series.APPROVED.member(f"{shard:02}"), VERSION, rows)
+
+
+def read_approved(bundle: Bundle) -> list[Approved]:
+    """Held answers too, in the order of their questions."""
+    paths = bundle.members(Series.APPROVED).values()
+    entries = [entry for path in paths for entry in read_entries(path, VERSION, _entry)]
+    return sorted(entries, key=lambda entry: entry.question)
+
+
+def _entry(row: dict[str, Any]) -> Approved:
+    grounds = tuple(
+        Ground(g["file"], tuple(g["headings"]), tuple(g["pages"]), tuple(g["sentences"]))
+        for g in row["grounds"]
+    )
+    vector = base64.b64decode(row["vector"])
+    return Approved(row["question"], row["answer"], vector, grounds, row["held"], row["reviewed"])

@@ -1,0 +1,53 @@
+"""What changed since the previous edition, as a bundle stores it: most important first."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from jumpseat.bundle.manifest import Bundle, Part
+from jumpseat.bundle.versioned import read_entries, write_entries
+
+VERSION = 1
+MOST_WORDS = 38  # of a change's text, which leaves room in a turn for its frame and its heading
+
+
+class Kind(StrEnum):
+    """In order of importance."""
+
+    WARNING = "warning"  # new or changed
+    VALUE = "value"
+    NEW_SECTION = "new_section"
+    ADDED = "added"
+    REWORDED = "reworded"
+    REMOVED = "removed"
+    REMOVED_SECTION = "removed_section"
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Kind
+    file: str
+    headings: tuple[str, ...]
+    page: int | None  # in the new edition, so None for what was removed
+    text: str  # whole sentences, old ones only if REMOVED; "" if they are too long to speak
+
+
+def spoken_words(text: str) -> int:
+    """Scripts written without spaces count by their length."""
+    return max(len(text.split()), len(text.encode()) // 9)
+
+
+def write_changes(folder: Path, changes: Iterable[Change]) -> None:
+    write_entries(folder / Part.CHANGES, VERSION, [asdict(change) for change in changes])
+
+
+def read_changes(bundle: Bundle) -> list[Change]:
+    if not bundle.has(Part.CHANGES):
+        return []
+    return read_entries(bundle.path(Part.CHANGES), VERSION, _change)
+
+
+def _change(row: dict[str, Any]) -> Change:
+    return Change(Kind(row["kind"]), row["file"], tuple(row["headings"]), row["page"], row["text"])

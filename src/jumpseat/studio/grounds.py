@@ -1,0 +1,122 @@
+"""The passages that an approved answer rests on, and whether a new edition shakes them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from jumpseat.bundle.approved import Ground
+from jumpseat.bundle.text import Passage
+from jumpseat.guide.everyday import same_words
+from jumpseat.guide.words import search_words
+from jumpseat.studio.comparison import Comparison, Line
+from jumpseat.studio.sheets import comparable
+
+CANDIDATES = 8
+_MOST_GROUNDS = 3
+_SURE_SHARE = 0.5  # of the words of question and answer
+_LEAST_COSINE = 0.5
+_FURTHER_SHARE = 0.2  # of the answer's words, not found in an earlier ground
+_QUANTITY = re.compile(r"(-?\d[\d.,/]*) ([^\W\d]+|%)")
+_NO_UNIT = frozenset({"and", "or", "to", "the", "for", "in", "of", "if", "und", "oder", "bis"})
+
+_Place = tuple[str, tuple[str, ...], str]  # file, headings, sentence
+
+
+def find_grounds(
+    question: str,
+    answer: str,
+    candidates: Sequence[Passage],
+    cosine: Callable[[Passage], float],
+    language: str,
+) -> tuple[Ground, ...]:
+    """Empty when the manual says nothing on the topic. `candidates` come nearest first."""
+
+    def words(text: str) -> set[str]:
+        return set(search_words(same_words(text) if language == "en" else text, language))
+
+    asked, said, stated = words(question), words(answer), _quantities(answer)
+    held = [words(passage.titled) for passage in candidates]
+    shares = [len(own & (asked | said)) / max(len(asked | said), 1) for own in held]
+    agree = [bool(stated & _quantities(passage.quote)) for passage in candidates]
+    order = sorted(range(len(held)), key=lambda n: -shares[n] - 0.15 * agree[n] + 0.02 * n)
+    if not order or (
+        shares[order[0]] < _SURE_SHARE and cosine(candidates[order[0]]) < _LEAST_COSINE
+    ):
+        return ()
+    chosen, missing = [candidates[order[0]]], said - held[order[0]]
+    for n in order[1:]:
+        adds = len(held[n] & missing) >= max(2, _FURTHER_SHARE * len(said))
+        # A value often stands twice, in a procedure and in a table, and either may be the one mended.
+        restates = agree[n] and all(candidates[n].section is not c.section for c in chosen)
+        if len(chosen) < _MOST_GROUNDS and held[n] & asked and (adds or restates):
+            chosen.append(candidates[n])
+            missing -= held[n]
+    return tuple(map(_ground, chosen))
+
+
+def conflict(answer: str, grounds: Sequence[Ground]) -> str:
+    """Says so if the answer gives a unit a number that its passages never do."""
+    theirs = _quantities(" ".join(text for ground in grounds for text in ground.sentences))
+    numbers = {number for number, _ in theirs}
+    for number, unit in sorted(_quantities(answer)):
+        others = sorted(other for other, own in theirs if own == unit)
+        if others and number not in numbers:
+            return f"says {number} {unit}, but the manual says {' or '.join(others)} {unit}"
+    return ""
+
+
+@dataclass(frozen=True)
+class Shaken:
+    """For each sentence of the previous edition that the new one touches, what became of it."""
+
+    reasons: dict[_Place, str]
+
+    @classmethod
+    def of(cls, comparison: Comparison) -> "Shaken":
+        reasons: dict[_Place, str] = {}
+        for line, after in zip(comparison.new, [*comparison.new[1:], None], strict=True):
+            for neighbour in (line.before, after):
+                if not line.partner and neighbour and neighbour.partner and _bears(line, neighbour):
+                    reasons[_place(neighbour.partner)] = f'"{line.sentence.text}" was added'
+        for line in comparison.old:
+            if not line.same:
+                fate = f'is now "{line.partner.sentence.text}"' if line.partner else "was removed"
+                reasons[_place(line)] = f'"{line.sentence.text}" {fate}'
+        return cls(reasons)
+
+    def reason(self, grounds: Sequence[Ground]) -> str:
+        """Why an answer on these grounds needs review, or ""."""
+        return " ".join(
+            dict.fromkeys(
+                f"In {' > '.join(ground.headings) or ground.file}, {reason}."
+                for ground in grounds
+                for text in ground.sentences
+                if (reason := self.reasons.get((ground.file, ground.headings, text)))
+            )
+        )
+
+
+def _bears(added: Line, neighbour: Line) -> bool:
+    """An addition bears on its paragraph, and on what it follows, unless it is a table's row."""
+    if added.section is not neighbour.section:
+        return False
+    follows = added.before is neighbour and added.sentence.kind != "fact"
+    return follows or added.sentence.block == neighbour.sentence.block
+
+
+def _place(line: Line) -> _Place:
+    return line.section.file, line.section.headings, line.sentence.text
+
+
+def _ground(passage: Passage) -> Ground:
+    pages = tuple(dict.fromkeys(sentence.page for sentence in passage.sentences))
+    texts = tuple(sentence.text for sentence in passage.sentences)
+    return Ground(passage.section.file, passage.section.headings, pages, texts)
+
+
+def _quantities(text: str) -> set[tuple[str, str]]:
+    return {
+        (re.sub(r",(?=\d{3}\b)|\.0+$", "", number), unit)
+        for number, unit in _QUANTITY.findall(comparable(text))
+        if unit not in _NO_UNIT
+    }
