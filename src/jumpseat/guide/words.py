@@ -27,9 +27,9 @@ _EMPTY_GERMAN = frozenset(
         welcher welches wenn wer werden wie wieso wir wird wo wurde zum zur""",
     )
 )
-_PIECE = 5  # letters
+_PIECE = 4  # letters
 
-_HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _EMPTY_CHINESE = re.compile(
     "为什么|什么|怎么样|怎么办|怎么|怎样|如何|哪些|哪里|是否|请问|[的了吗呢吧啊我您你]"
 )
@@ -58,8 +58,8 @@ def _german(text: str) -> list[str]:
 
 def _chinese(text: str) -> list[str]:
     """Each character and each pair of neighbours, since most words are one or two long."""
-    runs = re.findall(f"[{_HAN}]+", _EMPTY_CHINESE.sub(" ", text))
-    others = _stems(re.sub(f"[{_HAN}]", " ", text), "english", frozenset())
+    runs = re.findall(f"[{HAN}]+", _EMPTY_CHINESE.sub(" ", text))
+    others = _stems(re.sub(f"[{HAN}]", " ", text), "english", frozenset())
     return others + [piece for run in runs for size in (1, 2) for piece in _pieces(run, size)]
 
 
