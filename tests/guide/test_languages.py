@@ -54,7 +54,7 @@ def test_german_words_meet_across_endings_spellings_and_compounds(question, text
 
 
 def test_german_keeps_the_small_words_that_matter():
-    assert search_words("Wie kann ich das nicht aus", "de") == ["nicht", "aus"]
+    assert search_words("Wie kann ich das nie aus", "de") == ["nie", "aus"]
 
 
 def test_chinese_splits_into_characters_and_pairs_beside_latin_words():

@@ -21,7 +21,7 @@ _UNKNOWN_PENALTY = 10  # below the worst piece, as in SentencePiece
 
 
 def convert(tokenizer: dict[str, Any], source: object) -> tuple[dict[str, Any], dict[str, Any]]:
-    """GGUF's entries for the pieces, and a model for tokenizer.json that has only control tokens."""
+    """GGUF's entries for the pieces, and a model for tokenizer.json with only control tokens."""
     model, added = tokenizer["model"], tokenizer["added_tokens"]
     if model.get("byte_fallback") or not all(token["special"] for token in added):
         raise untrusted(source, "a unigram vocabulary with bytes or added words")
