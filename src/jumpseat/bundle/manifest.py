@@ -34,7 +34,7 @@ class Part(StrEnum):
     VOCABULARY = "vocabulary.json"
 
 
-REQUIRED = frozenset(Part) - {Part.CHANGES, Part.VOCABULARY}
+REQUIRED = frozenset(Part) - {Part.VOICE, Part.VOICE_SETTINGS, Part.CHANGES, Part.VOCABULARY}
 
 
 class Series(StrEnum):
