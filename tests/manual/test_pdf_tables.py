@@ -78,7 +78,7 @@ def test_merged_cells_apply_to_all_that_they_cover(typeset, texts):
     ]
     style = [GRID, BOLD_HEADER, *(("SPAN", *corners) for corners in merged)]
     assert texts(typeset(Table(rows, style=style))) == [
-        "Tyre R15, Van: Pressure Front 2.1 bar, Pressure Rear 2.5 bar.",
+        "Tyre R15, Van: Front Pressure 2.1 bar, Rear Pressure 2.5 bar.",
         "Tyre R15, Estate: 2.3 bar.",
     ]
 

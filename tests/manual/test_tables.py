@@ -14,7 +14,7 @@ def spoken(write, texts):
 def test_parallel_lines_become_a_fact_each(spoken):
     assert spoken(
         "Part|Dimension|Inches|Millimetres", "Knee Room|Front<br>Rear|30 in<br>20 in|762<br>508"
-    ) == ["Knee Room, Front: 30 in, 762 Millimetres.", "Knee Room, Rear: 20 in, 508 Millimetres."]
+    ) == ["Knee Room, Front: 30 in (762 Millimetres).", "Knee Room, Rear: 20 in (508 Millimetres)."]
 
 
 def test_lines_that_are_not_parallel_are_not_paired(spoken):
@@ -81,7 +81,7 @@ def test_merged_cells_apply_to_all_that_they_cover(write, texts):
         <tr><td>Estate<td colspan=2>2.3 bar</table>""",
     )
     assert texts(path) == [
-        "Tyre R15, Van: Pressure Front 2.1 bar, Pressure Rear 2.5 bar.",
+        "Tyre R15, Van: Front Pressure 2.1 bar, Rear Pressure 2.5 bar.",
         "Tyre R15, Estate: 2.3 bar.",
     ]
 

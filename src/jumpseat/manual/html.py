@@ -9,7 +9,15 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from jumpseat.manual.document import Block, Kind
 from jumpseat.manual.outline import Heading, Piece
-from jumpseat.manual.prose import bare_label, classify, clean, ends_sentence, labelled, starts_block
+from jumpseat.manual.prose import (
+    bare_label,
+    classify,
+    clean,
+    ends_sentence,
+    is_lead_in,
+    labelled,
+    starts_block,
+)
 from jumpseat.manual.source import Source
 from jumpseat.manual.table import MAX_COLUMNS, Cell, Row, facts
 
@@ -209,7 +217,7 @@ def _is_bold(node: LexborNode) -> bool:
 
 def _is_bold_title(node: LexborNode) -> bool:
     text = clean(node.text())
-    if len(text) > 60 or text.endswith((".", "!", "。")) or starts_block(text):
+    if len(text) > 60 or text.endswith((".", "!", "。")) or starts_block(text) or is_lead_in(text):
         return False
     return _is_bold(node) and not any(map(str.isdigit, text))
 

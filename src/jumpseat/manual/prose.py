@@ -9,7 +9,7 @@ from jumpseat.manual.document import Block, Kind
 
 BULLETS = "•●○◦▪▫■□◆◇♦►▶▸▷‣⁃∙·➢➤➔❖❒❑"
 _WARNINGS = "warnings?|cautions?|danger|attention|warnung|vorsicht|gefahr|achtung|警告|危险|警示"
-_NOTES = "notes?|notice|tips?|hint|important|hinweise?|tipp|wichtig|注意|注|提示"
+_NOTES = "notes?|notice|tips?|hint|important|information|hinweise?|tipp|wichtig|注意|注|提示"
 _CJK = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 
 NOTICE = re.compile(
@@ -21,7 +21,18 @@ STEP = re.compile(
     r"(?:(?i:step|schritt) (\d{1,3}) ?[.:)]|\(?(\d{1,3}) ?[.)、])(?:\s+|(?=[^\W\d]{2}))"
 )
 ITEM = re.compile(rf"[{BULLETS}]\s*|(?:[–—+]|\(?[a-z]\)|[a-z]\.)\s+(?![\d\s]|[A-Za-z]\.)|[-*]\s+")
+# Points to a footnote. Raised digits may also be powers, so they count only if a note has them.
+MARK = r"(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡#^]|[⁰¹²³⁴-⁹]{1,2})"
+_LAST_MARK = re.compile(r" ?(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡]|(?<![mnt\d])[⁰¹²³⁴-⁹]{1,2})$")
+_SENTENCE_GAP = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b[Mm](?:ax|in)\.)(?<!pprox\.)(?<!\bNo\.)(?<!^\d\.) (?=[A-ZÄÖÜ])"
+)
 _SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"'”’)\]）*]*$")
+_LEAD_IN = re.compile(
+    r"^(?:To|If|When|Do not|Never|Always|Make sure|In order) .*:$"
+    r"| (?:to|on|in|by|of|that|if|when|are|is|not|follows|following):$"
+)
+_ENGLISH = frozenset(("the", "and", "of", "to", "with", "your", "when", "are", "for", "this"))
 _IS_CJK = re.compile(f"[{_CJK}]")
 _UNSEEN = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufe0f\ufeff\ue000-\uf8ff]"
@@ -37,6 +48,31 @@ def clean(text: str) -> str:
 
 def ends_sentence(text: str) -> bool:
     return bool(_SENTENCE_END.search(text[-6:]))
+
+
+def sentences(text: str) -> list[str]:
+    return _SENTENCE_GAP.split(text)
+
+
+def closed(text: str) -> str:
+    text = text.rstrip(",;: ")
+    return text if ends_sentence(text) else f"{text}."
+
+
+def split_mark(text: str) -> tuple[str, str]:
+    """A text, and the footnote mark at its end."""
+    mark = _LAST_MARK.search(text, max(1, len(text) - 6))
+    return (text[: mark.start()], mark[0].strip()) if mark else (text, "")
+
+
+def is_lead_in(text: str) -> bool:
+    """Whether a line in bold is half a sentence, which a list completes, and so no heading."""
+    return bool(_LEAD_IN.search(text))
+
+
+def is_english(text: str) -> bool:
+    words = text.lower().split()
+    return 50 * sum(word in _ENGLISH for word in words) > len(words) + len(_IS_CJK.findall(text))
 
 
 def is_cjk(character: str) -> bool:

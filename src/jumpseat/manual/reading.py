@@ -3,14 +3,18 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.manual import html, markdown, pdf, text, word
+from jumpseat.manual import footnotes, html, markdown, pdf, text, word
 from jumpseat.manual.document import Manual, Section
 from jumpseat.manual.outline import Piece, sections
+from jumpseat.manual.prose import is_english
 from jumpseat.manual.source import Source
+from jumpseat.manual.table import Fact
+from jumpseat.manual.tags import tagged
 
 READERS: dict[str, Callable[[Source], Iterable[Piece]]] = {
     ".pdf": pdf.read,
@@ -49,7 +53,7 @@ def read_manual(
         for path, name in files.items():
             size = path.stat().st_size
             source = Source(path, name, partial(advance, done, size))
-            read = sections(name, READERS[path.suffix.lower()](source)) if size else []
+            read = _read(source) if size else []
             if not read and path in paths:
                 way_out = " ".join(source.problems) or "Check that it is the right file."
                 raise source.error(f"has no text to read. {way_out}")
@@ -66,6 +70,15 @@ def read_manual(
         reasons = "".join(f"{problem} " for problem in problems[:3])
         raise JumpseatError(f"Nothing to read in {where}. {reasons}Give a manual in {FORMATS}.")
     return Manual(tuple(found), tuple(problems))
+
+
+def _read(source: Source) -> list[Section]:
+    pieces = list(READERS[source.path.suffix.lower()](source))
+    if is_english(" ".join(piece.text for piece in pieces[:: 1 + len(pieces) // 2000])):
+        pieces = [
+            replace(p, text=p.english or p.text) if isinstance(p, Fact) else p for p in pieces
+        ]
+    return [tagged(section) for section in sections(source.name, footnotes.joined(pieces))]
 
 
 def _find(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:

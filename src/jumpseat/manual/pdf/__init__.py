@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from statistics import median
 
 from jumpseat.manual.outline import Piece
 from jumpseat.manual.pdf import extract
+from jumpseat.manual.pdf.asides import strip_labels
 from jumpseat.manual.pdf.contents import strip_contents
 from jumpseat.manual.pdf.furniture import strip_furniture
 from jumpseat.manual.pdf.page import Page
@@ -25,7 +27,10 @@ def read(source: Source) -> Iterable[Piece]:
     strip_furniture(pages)
     source.problems += _problems(source.name, pages)
     strip_contents(pages)
+    sizes = [span.size for page in pages for span in page.texts if len(span.text) > 20]
+    body = median(sizes or [10.0])
     for page in pages:
+        strip_labels(page, body)
         widen_banners(page.texts, page.frames)
     return pieces(pages)
 

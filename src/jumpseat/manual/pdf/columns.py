@@ -116,7 +116,7 @@ def _divides(items: list[Item], x: float) -> bool:
     em = min(item.height for item in items)
     if flush >= 3 or (len(right) >= 2 and gap > 2 * em):
         return True
-    return len(left) > 3 and gap > em and _written_apart(items, x)
+    return len(left) > 3 and gap > (0.5 if right[1:] else 1) * em and _written_apart(items, x)
 
 
 def _written_apart(items: list[Item], x: float) -> bool:

@@ -3,20 +3,23 @@
 import ctypes
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from jumpseat.manual.pdf.page import WORD_GAP, Box, Page, Text
-from jumpseat.manual.pdf.symbols import readable
+from jumpseat.manual.pdf.symbols import Icons, readable
+from jumpseat.manual.prose import clean
 from jumpseat.manual.source import Source
 
 MAX_PAGES = 10_000
 MAX_PAGE_CHARACTERS = 50_000
+_MAX_BOOKMARKS = 100_000
 _MAX_SHAPES = 20_000  # on a page; what comes after so many is an illustration
 _MAX_SEGMENTS = 2_000  # in a path, likewise
 _THIN = 3.0  # a filled shape up to this thick is a rule
@@ -41,13 +44,16 @@ def pages(source: Source) -> Iterator[Page]:
             complaint = "is cut short, damaged or not a PDF. Copy or download it again."
         raise source.error(complaint) from error
     weights: dict[str, bool] = {}  # whether each font is bold
+    icons = Icons()
     with document:
         if len(document) > MAX_PAGES:
             raise source.error(f"has more than {MAX_PAGES} pages. Split it into smaller files.")
+        bookmarks = _bookmarks(document)
         for index in range(len(document)):
             try:
                 page = document[index]
-                result = _page(page, index + 1, source, weights)
+                result = _page(page, index + 1, source, weights, icons)
+                result.bookmarks = bookmarks[index]
                 page.close()
             except pdfium.PdfiumError:
                 source.problems.append(f"{source.name}, page {index + 1}: the page is damaged.")
@@ -56,7 +62,15 @@ def pages(source: Source) -> Iterator[Page]:
             source.advance(0.8 * (index + 1) / len(document))
 
 
-def _page(page: Any, number: int, source: Source, weights: dict[str, bool]) -> Page:
+def _bookmarks(document: Any) -> dict[int, list[tuple[int, str]]]:
+    found = defaultdict(list)
+    for bookmark in islice(document.get_toc(), _MAX_BOOKMARKS):
+        if place := bookmark.get_dest():
+            found[place.get_index()].append((bookmark.level, clean(bookmark.get_title())))
+    return found
+
+
+def _page(page: Any, number: int, source: Source, weights: dict[str, bool], icons: Icons) -> Page:
     text = page.get_textpage()
     if text.count_chars() > MAX_PAGE_CHARACTERS:
         raise source.error(
@@ -76,7 +90,7 @@ def _page(page: Any, number: int, source: Source, weights: dict[str, bool]) -> P
             word.left, word.top, word.right, word.bottom = _turned(*corners, upright - turns)
         if result.bounds.holds(word):
             (result.texts if turns == upright else result.turned).append(word)
-    result.texts = _without_overprint(result.texts)
+    result.texts = icons.replaced(_without_overprint(result.texts))
     _add_shapes(result, page, upright)
     return result
 
@@ -98,11 +112,15 @@ def _font(text: Any, index: int, weights: dict[str, bool]) -> _Font:
     outlined = raw.FPDFTextObj_GetTextRenderMode(owner) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
     if family not in weights:
         weights[family] = bool(_BOLD.search(family)) or _declares_bold(owner)
+    colour = [ctypes.c_uint() for _ in "rgba"]
+    raw.FPDFText_GetFillColor(text, index, *colour)
+    red, green, blue, _ = (part.value for part in colour)
+    coloured = max(red, green, blue) - min(red, green, blue) > 60
     quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
     return _Font(
         family,
         max(1.0, abs(raw.FPDFText_GetFontSize(text, index)) * scale),
-        weights[family] or outlined,
+        weights[family] or outlined or coloured,
         round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None,
     )
 
@@ -166,7 +184,7 @@ def _words(textpage: Any, weights: dict[str, bool]) -> tuple[list[tuple[int, Tex
             raw.FPDFText_GetCharOrigin(text, index, x, y)
             base = _turned(x.value, y.value, x.value, y.value, font.turns)[1]
             top, bottom = base - 0.8 * font.size, base + 0.2 * font.size
-            word = Text(left, top, right, bottom, glyph, font.size, font.bold, index)
+            word = Text(left, top, right, bottom, glyph, font.size, font.bold, index, font.name)
             words.append((font.turns, word))
         start, previous = left, font
     return words, unreadable
@@ -196,6 +214,8 @@ def _add_shapes(result: Page, page: Any, turns: int) -> None:
         if shape.type == raw.FPDF_PAGEOBJ_IMAGE or count > 200:  # or letters drawn as outlines
             result.pictured = True
         if shape.type == raw.FPDF_PAGEOBJ_IMAGE:
+            unit = ((0.0, 0.0), (1.0, 1.0))
+            result.pictures.append(_bounds([_matrix(shape).on_point(*c) for c in unit], turns))
             continue
         raw.FPDFPath_GetDrawMode(shape, fill, stroke)
         for points in _outlines(shape):
@@ -226,14 +246,19 @@ def _is_white(shape: Any) -> bool:
     return all(part.value > 252 for part in colour[:3])
 
 
+def _matrix(shape: Any) -> Any:
+    matrix, outer = shape.get_matrix(), shape.container
+    while outer is not None:
+        matrix, outer = matrix.multiply(outer.get_matrix()), outer.container
+    return matrix
+
+
 def _outlines(shape: Any) -> list[list[tuple[float, float, bool]]]:
     """The points of each figure in a path, and whether a straight line leads to each."""
     count = raw.FPDFPath_CountSegments(shape)
     if count > _MAX_SEGMENTS:
         return []
-    matrix, outer = shape.get_matrix(), shape.container
-    while outer is not None:
-        matrix, outer = matrix.multiply(outer.get_matrix()), outer.container
+    matrix = _matrix(shape)
     figures: list[list[tuple[float, float, bool]]] = []
     x, y = ctypes.c_float(), ctypes.c_float()
     curves = 0

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
+from statistics import median
 
 from jumpseat.manual.pdf.page import Page, Text, rows_of
 from jumpseat.manual.prose import bare_label
@@ -21,6 +22,7 @@ _OUTER_NUMBER = re.compile(r"^[\d\W]+|[\d\s|/•●·.–—-]{1,12}$")
 
 def strip_furniture(pages: list[Page]) -> None:
     """Also notes on each page the chapter that its header names."""
+    _crop(pages)
     edges = [(page, span, place) for page in pages for span, place in _at_edges(page)]
     seen: dict[tuple[str, str], set[int]] = defaultdict(set)
     for page, span, place in edges:
@@ -40,7 +42,7 @@ def strip_furniture(pages: list[Page]) -> None:
         slots[_slot(page, span, place)].append(repeats(span, place))
     shares = {slot: sum(votes) / len(votes) for slot, votes in slots.items()}
     gone: set[int] = set()
-    headers: dict[int, list[Text]] = defaultdict(list)
+    headers: dict[str, dict[int, list[Text]]] = defaultdict(lambda: defaultdict(list))
     for page, span, place in edges:
         slot = _slot(page, span, place)
         settled = place != "side" and len(slots[slot]) >= max(6, len(pages) / 4)
@@ -48,11 +50,28 @@ def strip_furniture(pages: list[Page]) -> None:
         usual = shares[slot] > 0.6 and (settled or repeats(span, place))
         if usual or everywhere:
             gone.add(id(span))
-            if place == "top" and not _PAGE_NUMBER.fullmatch(span.text):
-                headers[page.number].append(span)
+            if not _PAGE_NUMBER.fullmatch(span.text):
+                headers[place][page.number].append(span)
     for page in pages:
         page.texts = [span for span in page.texts if id(span) not in gone]
-    _name_chapters(pages, headers)
+    for place in ("top", "bottom"):
+        if not any(page.title for page in pages):
+            _name_chapters(pages, headers[place])
+
+
+def _crop(pages: list[Page]) -> None:
+    """Where small pages are printed on large sheets, the margins begin at the text."""
+    sizes: dict[tuple[int, int], list[Page]] = defaultdict(list)
+    for page in pages:
+        if page.texts:
+            sizes[round(page.bounds.width), round(page.bounds.height)].append(page)
+    for alike in (group for group in sizes.values() if len(group) > 5):
+        top = median(min(s.top for s in page.texts) - page.bounds.top for page in alike)
+        bottom = median(page.bounds.bottom - max(s.bottom for s in page.texts) for page in alike)
+        for page in alike:
+            usual = 0.07 * page.bounds.height
+            page.bounds.top += max(0.0, top - usual)
+            page.bounds.bottom -= max(0.0, bottom - usual)
 
 
 def _wording(span: Text) -> str:
@@ -73,7 +92,7 @@ def _at_edges(page: Page) -> Iterator[tuple[Text, str]]:
     head, foot = _detached(rows), _detached(rows[::-1])
     for y, row in enumerate(rows):
         for span in row:
-            if bare_label(span.text):
+            if bare_label(span.text) or span.text[0] == "*":
                 continue
             is_number = bool(_PAGE_NUMBER.fullmatch(span.text))
             is_sentence = span.text.endswith(".") and len(span.text.split()) > 3

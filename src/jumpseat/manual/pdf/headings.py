@@ -1,5 +1,6 @@
 """Recognise headings by their type, and rank them."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,11 +11,13 @@ from jumpseat.manual.document import Block, Kind
 from jumpseat.manual.outline import Heading, Piece
 from jumpseat.manual.pdf.columns import Line
 from jumpseat.manual.pdf.contents import LEADER
-from jumpseat.manual.prose import BULLETS, ITEM, STEP, notice
+from jumpseat.manual.prose import BULLETS, ITEM, STEP, is_lead_in, notice
 
 CHAPTER = -10_000.0  # a level further out than any size of type
 _NUMBERING = re.compile(r"\d+((?:[.-]\d+)+)\.? ")
-_CAPTION = re.compile(r"(fig(ure)?|abb(ildung)?)\.? ?\d", re.IGNORECASE)
+_NO_TITLE = re.compile(
+    r"(fig(ure)?|abb(ildung)?)\.? ?\d|(see|refer|please) |https?:|www\.", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,9 @@ class Title:
     size: float
     bold: bool
     page: int
+    top: float = 0.0
+    font: str = ""
+    depth: int | None = None  # of its bookmark
 
 
 class BodyType:
@@ -44,6 +50,8 @@ class BodyType:
 
     def title(self, lines: Sequence[Line], text: str, among_steps: bool) -> Title | None:
         first, page = lines[0].text, lines[0].page
+        if is_lead_in(text):
+            return None
         scale = first.size / max(self.size, self.page_sizes.get(page, 0.0))
         large = scale > (1.12 if first.bold or len(text) < 50 else 1.25)
         bold = first.bold and not self.bold and scale > 0.93
@@ -54,7 +62,14 @@ class BodyType:
         text = text.lstrip(BULLETS + " ")
         if ((is_step or is_item) and scale < 1.25) or not _reads_as_title(text):
             return None
-        return Title(text, round(2 * first.size) / 2, first.bold, page)
+        return titled(lines[0], text)
+
+
+def titled(line: Line, text: str, depth: int | None = None) -> Title:
+    first = line.text
+    return Title(
+        text, round(2 * first.size) / 2, first.bold, line.page, first.top, first.font, depth
+    )
 
 
 def _reads_as_title(text: str) -> bool:
@@ -62,7 +77,7 @@ def _reads_as_title(text: str) -> bool:
         return False
     if text[0] in "(,*" or text[:2].islower() or sum(map(str.isalpha, text)) < 0.5 * len(text):
         return False
-    return not (notice(text) or LEADER.search(text) or _CAPTION.match(text))
+    return not (notice(text) or LEADER.search(text) or _NO_TITLE.match(text))
 
 
 def ranked(pieces: Sequence[Piece | Title], pages: int) -> Iterator[Piece]:
@@ -81,8 +96,12 @@ def ranked(pieces: Sequence[Piece | Title], pages: int) -> Iterator[Piece]:
             yield Block(Kind.TEXT, piece.text, piece.page)
         else:
             # Of two headings in one style, one directly under the other, the first is outer.
-            above = level + 0.01 * (above == level)
-            yield Heading(above, piece.text)
+            level += 0.01 * (above == level)
+            yield Heading(level, piece.text)
+            stacked = (
+                isinstance(following, Title) and 0 < following.top - piece.top < 5 * piece.size
+            )
+            above = level if stacked else math.inf
 
 
 def _levels(titles: list[Title], pages: int) -> dict[Title, float]:
@@ -101,12 +120,21 @@ def _levels(titles: list[Title], pages: int) -> dict[Title, float]:
     for title in titles:
         numbered[_depth(title)].append(title.size)
     sizes = {depth: mode(found) for depth, found in numbered.items() if depth}
-    return {
+    levels = {
         title: -2 * usual(sizes.get(_depth(title), title.size))
         + 0.1 * _rank_within_size(title)
         + 0.5 * (not title.bold and not _depth(title))
         for title in titles
     }
+    # A heading without a bookmark ranks with the others in its style, if most of those have one.
+    depths: dict[float, list[int | None]] = defaultdict(list)
+    for title in titles:
+        depths[levels[title]].append(title.depth)
+    styles = {level: mode(found) for level, found in depths.items()}
+    for title, level in levels.items():
+        depth = styles[level] if title.depth is None else title.depth
+        levels[title] = level if depth is None else CHAPTER + depth
+    return levels
 
 
 def _depth(title: Title) -> int:

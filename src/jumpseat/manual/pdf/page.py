@@ -47,8 +47,9 @@ class Text(Box):
 
     text: str
     size: float
-    bold: bool
+    bold: bool  # or in colour
     order: int  # where it starts in the file's own sequence of characters
+    font: str = ""
     spaced: bool = False  # the file has a space after it
     boxed: bool = False  # it stands in a frame or on a tint
     compartment: int = 0  # which part of a divided frame it stands in
@@ -76,7 +77,9 @@ class Page:
     tints: list[Box] = field(default_factory=list)  # filled areas
     frames: list[Box] = field(default_factory=list)  # boxes and tints that are no table
     grids: list[Grid] = field(default_factory=list)
+    pictures: list[Box] = field(default_factory=list)
     pictured: bool = False
+    bookmarks: list[tuple[int, str]] = field(default_factory=list)  # their depths and titles
     unreadable: int = 0  # glyphs that map to no character
     title: str = ""  # the chapter that its running header names
 

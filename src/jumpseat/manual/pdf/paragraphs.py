@@ -47,6 +47,8 @@ def _continues(held: list[Line], line: Line, leading: float) -> bool:
         if not heads and (alike or abs(new.top - last.bottom) < new.size):
             return True
     qualifies = new.text[0] == "(" and not finished
+    if qualifies and last.bold and new.text[-1] == ")" and 0 < new.y - last.y < 2.5 * new.size:
+        return True  # "(if equipped)" under its heading
     if not alike or (last.bold != new.bold and not qualifies and _bold_apart(held, line)):
         return False
     step = (new.bottom - last.bottom) / new.size
@@ -66,7 +68,8 @@ def _opens_block(held: list[Line], line: Line) -> bool:
         return False
     if bare_label(new.text):
         return not _OPEN_END.search(last.text[-8:])
-    if new.text[0] in BULLETS or notice(new.text) or last.bold != new.bold:
+    quoted = last.text[-3:].isupper() and new.text[:12].isupper()  # "... OF" / "WARNING LIGHTS"
+    if new.text[0] in BULLETS or (notice(new.text) and not quoted) or last.bold != new.bold:
         return True
     if ends_sentence(last.text) or _has_room(held[-1], line) or new.top < last.top:
         return True

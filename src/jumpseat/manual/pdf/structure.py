@@ -1,62 +1,104 @@
 """Tell headings, notices and tables apart in the run of a document's lines."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
 from jumpseat.manual.document import Block, Kind
 from jumpseat.manual.outline import Heading, Piece
 from jumpseat.manual.pdf import cells
+from jumpseat.manual.pdf.asides import take_footnotes
+from jumpseat.manual.pdf.bookmarks import Bookmarks
 from jumpseat.manual.pdf.columns import Line, reading_order
 from jumpseat.manual.pdf.contents import LEADER
-from jumpseat.manual.pdf.headings import CHAPTER, BodyType, Title, ranked
+from jumpseat.manual.pdf.headings import CHAPTER, BodyType, Title, ranked, titled
 from jumpseat.manual.pdf.hyphens import Vocabulary
 from jumpseat.manual.pdf.page import Grid, Page
 from jumpseat.manual.pdf.paragraphs import paragraphs, usual_leading
-from jumpseat.manual.prose import STEP, bare_label, classify, labelled, notice
+from jumpseat.manual.prose import STEP, bare_label, classify, ends_sentence, labelled, notice
 from jumpseat.manual.table import Row, facts
 
 Part = Line | tuple[Grid, int] | Heading
+_MOST_BETWEEN = 12  # pieces that may stand between the halves of a sentence
 
 
 def pieces(pages: list[Page]) -> Iterator[Piece]:
-    parts = list(_parts(pages))
-    reader = _Reader([part for part in parts if isinstance(part, Line)], pages)
+    bookmarks = Bookmarks(pages)
+    notes: list[list[Line]] = []
+    parts = list(_parts(pages, bookmarks, notes))
+    reader = _Reader([part for part in parts if isinstance(part, Line)], pages, bookmarks)
     found: list[Piece | Title] = []
     for kind, run in groupby(parts, key=type):
         group = list(run)
         if kind is Line:
-            found += reader.prose([part for part in group if isinstance(part, Line)])
+            for piece in reader.prose([part for part in group if isinstance(part, Line)]):
+                reader.add(piece, found)
         elif kind is tuple:
             for rows in reader.tables([part for part in group if isinstance(part, tuple)]):
                 found += _own_title(rows, found)
                 found += facts(rows)
         else:
             found += (part for part in group if isinstance(part, Heading))
-    return ranked(found, len(pages))
+    return _with_notes(ranked(found, len(pages)), list(map(reader.note, notes)))
 
 
-def _parts(pages: list[Page]) -> Iterator[Part]:
+def _parts(pages: list[Page], bookmarks: Bookmarks, notes: list[list[Line]]) -> Iterator[Part]:
+    """Footnotes are put in `notes`."""
     chapter = ""
     printed: list[str] = []  # the lines of the page before
+    outlined = bool(bookmarks.depths)
     for page in pages:
-        if page.title and page.title != chapter:
+        yield from (Heading(CHAPTER + d, title) for d, title in bookmarks.chapters(page.number))
+        if page.title and page.title != chapter and not outlined:
             chapter = page.title
             # A chapter whose first page shows its name in large type has begun already.
             if chapter.casefold() not in printed:
                 yield Heading(CHAPTER, chapter)
         printed = [] if page.title else [span.text.casefold() for span in page.texts]
-        for part in reading_order([*page.texts, *page.grids], page.number):
-            yield part if isinstance(part, Line) else (part, page.number)
+        parts = list(reading_order([*page.texts, *page.grids], page.number))
+        notes += take_footnotes(parts, page)
+        yield from (part if isinstance(part, Line) else (part, page.number) for part in parts)
+
+
+def _with_notes(pieces: Iterable[Piece], notes: list[Block]) -> Iterator[Piece]:
+    """Put each footnote after the last block of its page."""
+    waiting = deque(notes)
+    headings: list[Piece] = []
+    for piece in pieces:
+        headings.append(piece)
+        if isinstance(piece, Block):
+            while waiting and (waiting[0].page or 0) < (piece.page or 0):
+                yield waiting.popleft()
+            yield from headings
+            headings.clear()
+    yield from waiting
 
 
 class _Reader:
-    def __init__(self, lines: list[Line], pages: list[Page]) -> None:
+    def __init__(self, lines: list[Line], pages: list[Page], bookmarks: Bookmarks) -> None:
         self.body = BodyType(lines)
         self.leading = usual_leading(lines)
+        self.bookmarks = bookmarks
         areas = {id(a): a for page in pages for g in page.grids for row in g.rows for a in row}
         in_tables = [word.text for area in areas.values() for word in area.texts]
         self.vocabulary = Vocabulary([line.text.text for line in lines] + in_tables)
+
+    def note(self, lines: list[Line]) -> Block:
+        return Block(Kind.TEXT, self.vocabulary.join(n.text.text for n in lines), lines[0].page)
+
+    def add(self, piece: Block | Title, found: list[Piece | Title]) -> None:
+        """The rest of a sentence joins its start, over any table, box or caption between them."""
+        if isinstance(piece, Block) and piece.kind is Kind.TEXT and _is_rest(piece.text):
+            for index in reversed(range(max(0, len(found) - _MOST_BETWEEN), len(found))):
+                start = found[index]
+                if not isinstance(start, Block) or (piece.page or 0) - (start.page or 0) > 1:
+                    break
+                if start.kind is not Kind.FACT and _breaks_off(start.text):
+                    text = self.vocabulary.join([start.text, piece.text])
+                    found[index] = replace(start, text=text)
+                    return
+        found.append(piece)
 
     def prose(self, lines: list[Line]) -> Iterator[Block | Title]:
         label = None  # of the boxed notice that is being read
@@ -75,6 +117,9 @@ class _Reader:
                 label = word if following and following[0][0].text.boxed else None
                 if not label:
                     yield Block(Kind.TEXT, text, first.page)
+            elif (depth := self.bookmarks.take(first.page, text)) is not None:
+                label = None
+                yield titled(first, text, depth)
             elif title and not (label and title.size < 1.15 * self.body.size):
                 label = None
                 yield title
@@ -107,7 +152,20 @@ def _own_title(rows: list[Row], before: list[Piece | Title]) -> list[Title]:
         return []
     titles = (piece for piece in reversed(before[-50:]) if isinstance(piece, Title))
     last = next(titles, None)
-    return [replace(last, text=header.text, page=min(pages))] if last and " " in header.text else []
+    return (
+        [replace(last, text=header.text, page=min(pages), depth=None)]
+        if last and " " in header.text
+        else []
+    )
+
+
+def _is_rest(text: str) -> bool:
+    first = text.partition(" ")[0]
+    return first.islower() and first[0].isalpha() and first[-1] != ")" and "." in text
+
+
+def _breaks_off(text: str) -> bool:
+    return not ends_sentence(text) and (text.count(" ") > 5 or text.endswith(("-", ",")))
 
 
 def _is_debris(text: str) -> bool:

@@ -1,7 +1,11 @@
 """What the glyphs of symbol fonts stand for."""
 
 import re
+from collections import Counter
 from functools import lru_cache
+
+from jumpseat.manual.pdf.page import Text
+from jumpseat.manual.prose import is_cjk
 
 _DINGBATS = re.compile(r"dings|dingbat", re.IGNORECASE)
 # Word stores the Symbol font's codes at U+F000 and up. These are the ones that carry meaning.
@@ -27,3 +31,41 @@ def readable(code: int, font: str, starts_word: bool) -> str | None:
     if code < 0x20 or 0x7F <= code < 0xA0 or 0xD800 <= code <= 0xF8FF or code >= 0xFFFD:
         return None
     return chr(code)
+
+
+class Icons:
+    """A font that has never spelled a word holds icons, whatever letters they are stored as."""
+
+    def __init__(self) -> None:
+        self.spelling: set[str] = set()
+        self.bullets: Counter[tuple[str, str]] = Counter()  # uses of a font's letter as one
+
+    def replaced(self, words: list[Text]) -> list[Text]:
+        self.spelling |= {
+            word.font for word in words if len(set(filter(str.isalnum, word.text))) > 2
+        }
+        icons = [
+            (index, word)
+            for index, word in enumerate(words)
+            if word.font not in self.spelling and len(word.text) == 1 and not is_cjk(word.text)
+            if word.text.isalpha() or word.text in "!$&@`{|}~"
+        ]
+        opening = [word for index, word in icons if _opens_line(words, index)]
+        self.bullets.update((word.font, word.text) for word in opening)
+        for word in opening:  # a capital may be a gear or point into a picture
+            if not word.text.isupper() or self.bullets[word.font, word.text] > 2:
+                word.text = "•"
+        gone = {
+            index for index, word in icons if "a" <= word.text <= "z" and not _is_unit(words, index)
+        }
+        return [word for index, word in enumerate(words) if index not in gone]
+
+
+def _opens_line(words: list[Text], index: int) -> bool:
+    word, before, after = words[index], words[index - 1], words[(index + 1) % len(words)]
+    follows = before.level_with(word) and 0 < word.x - before.right < 1.5 * word.size
+    return not follows and word.level_with(after) and 0 < after.left - word.x < 3 * word.size
+
+
+def _is_unit(words: list[Text], index: int) -> bool:
+    return words[index - 1].text[-1].isdigit()

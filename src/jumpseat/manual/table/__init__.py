@@ -15,9 +15,9 @@ from jumpseat.manual.table.shape import (
     stacked,
     trimmed,
 )
-from jumpseat.manual.table.wording import worded
+from jumpseat.manual.table.wording import MOST_WORDS, Fact, worded
 
-__all__ = ["MAX_COLUMNS", "Cell", "Row", "facts"]
+__all__ = ["MAX_COLUMNS", "MOST_WORDS", "Cell", "Fact", "Row", "facts"]
 
 
 def facts(table: Sequence[Row]) -> Iterator[Block]:
@@ -51,8 +51,9 @@ def facts(table: Sequence[Row]) -> Iterator[Block]:
             yield Block(Kind.STEP, f"{number}. {cells[1].text}", cells[1].page)
         else:
             for part in parallel(row[start:], end - start):
-                for text in worded([title, group], headers[start:], part, end - start):
-                    yield Block(Kind.FACT, text, cells[-1].page)
+                yield from worded(
+                    [title, group], headers[start:], part, end - start, cells[-1].page
+                )
 
 
 def _texts(row: Row) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from jumpseat.manual.prose import ITEM, ends_sentence, notice
+from jumpseat.manual.prose import ITEM, STEP, ends_sentence, notice
 
 MAX_COLUMNS = 100
 
@@ -38,6 +38,8 @@ def _run_together(lines: Sequence[str]) -> str:
     for line in lines:
         item = ITEM.match(line)
         text = (line[item.end() :] if item else "") or line
+        if lines[1:] and (step := STEP.match(text)) and ends_sentence(text):
+            text = text[step.end() :]  # amid a fact, the number would pass for a value
         if item and text[0].isdigit() and line[0] in "-–+":  # a sign, set apart from its number
             text = line[0] + text
         if parts:
@@ -51,4 +53,6 @@ def _between(last: str, text: str) -> str:
         return " "
     if {last.lower(), text.lower()} & {"or", "and"} or (text[0].islower() and len(last) > 20):
         return " "
-    return ". " if notice(text) else ", "
+    if notice(text):
+        return ". "
+    return " " if len(last) > 60 and text.endswith(".") else ", "  # a sentence, wrapped by hand

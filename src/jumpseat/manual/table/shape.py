@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from jumpseat.manual.table.cell import Cell, Row, filled, is_measure
-from jumpseat.manual.table.headers import EMPTY_HEADER, HEADER_WITH_UNIT, KEY_HEADER, NAMING_HEADER
+from jumpseat.manual.table.english import head_noun
+from jumpseat.manual.table.headers import (
+    EMPTY_HEADER,
+    HEADER_WITH_UNIT,
+    KEY_HEADER,
+    NAMING_HEADER,
+    QUANTITY,
+)
 
 _LONGEST_LABEL = 120  # characters
 
@@ -76,8 +83,10 @@ def _refines(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
 
 
 def stacked(column: Row) -> str:
-    names = [cell.text.rstrip("*: ") for cell in filled(column)]
+    names = [cell.text.rstrip(": ") for cell in filled(column)]
     names = [name for name in names if not EMPTY_HEADER.fullmatch(name)] or names[-1:]
+    if len(names) == 2 and QUANTITY.fullmatch(head_noun(names[0])) and names[1][0].isalpha():
+        names.reverse()  # "Front Pressure (bar)"
     return (" / " if names and names[-1][:1].isdigit() else " ").join(names)
 
 
@@ -94,6 +103,8 @@ def has_keys(header: str, records: Sequence[Row]) -> bool:
     keys = [cell.text.strip(".()") for cell in filled([row[0] for row in records])]
     if not keys or not KEY_HEADER.fullmatch(header):
         return False
+    if any(cell.text.lower().endswith(("0 a", "5 a", "0a", "5a")) for cell in records[0]):
+        return False  # the numbers of fuses
     if all(key.isdecimal() and len(key) < 4 for key in keys):
         order = list(map(int, keys))
     elif all(len(key) == 1 for key in keys):

@@ -2,76 +2,116 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from dataclasses import dataclass
+from itertools import groupby, takewhile
 
-from jumpseat.manual.prose import ends_sentence
+from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.prose import MARK, closed, ends_sentence, sentences, split_mark
 from jumpseat.manual.table.cell import Row, filled, is_measure
-from jumpseat.manual.table.headers import (
-    EMPTY_HEADER,
-    HEADER_WITH_UNIT,
-    UNIT,
-    UNIT_HEADER,
-)
+from jumpseat.manual.table.english import Pair, sentence
+from jumpseat.manual.table.headers import EMPTY_HEADER, HEADER_WITH_UNIT, UNIT, UNIT_HEADER
 
 _LONGEST_LISTING = 150  # characters; more figures than this are read one at a time
+MOST_WORDS = 68  # in one fact, which is quoted whole
 _MANY_COLUMNS = 10
 _NUMBER = re.compile(r"[-+−±]?\d[\d.,/ –-]*")
-_BLANK = re.compile(r"[-–—_ ]*")
+_FIGURE_WITH_ASIDE = re.compile(r"(?:^|(?<=, ))\d[\d.,]*(?= \([A-Z])")  # 1480 (GL), 1465 (GT)
+_INTERVAL = re.compile(rf"({MARK})? ?(([\d.]+)K ?/ ?(\d+)M)")
+_BLANK = re.compile(r"[-–—_ ]*|or")  # "or" stood between two icons
+_LEANS = re.compile(
+    r"(?:Doing so|This|It|Otherwise|However|But|Then|Contact|If (?:not|so|you don))\b"
+)
 _TICKS = frozenset("•●✓✔√■")
 _SPOKEN_MARKS = dict.fromkeys(_TICKS, "yes") | dict.fromkeys("✗✘❌", "no")
 
 
-def worded(context: list[str], headers: Sequence[str], row: Row, labels: int) -> Iterator[str]:
-    names = [cell.text for cell in filled(row[:labels]) if not _BLANK.fullmatch(cell.text)]
-    predicates = _predicates(headers[labels:], row[labels:], row[:labels])
-    if not predicates and len(row) > labels and len(" ".join(names).split()) < 4:
+@dataclass(frozen=True)
+class Fact(Block):
+    english: str = ""  # better than its text, if the manual turns out to be in English
+    columns: tuple[str, ...] = ()  # the names of those with a value, when others have none
+
+
+def worded(
+    context: list[str], headers: Sequence[str], row: Row, labels: int, page: int | None
+) -> Iterator[Fact]:
+    names = [c.text.rstrip(":") for c in filled(row[:labels]) if not _BLANK.fullmatch(c.text)]
+    context = list(dict.fromkeys(part.rstrip(":") for part in context if part))
+    pairs = list(_values(headers[labels:], row[labels:], row[:labels]))
+    if not pairs and len(row) > labels and len(" ".join(names).split()) < 4:
         return  # a blank in a form, or an unused position
-    if names and row[0].text == names[0] and _adds_to(headers[0], names[0]):
-        names[0] = _value(headers[0], names[0], " ")
-    subject = ", ".join(dict.fromkeys(name.rstrip(":*") for name in (*context, *names) if name))
-    for predicate in predicates or [""]:
-        glue = " " if ends_sentence(subject) else ", " if ": " in predicate[:40] else ": "
-        yield _closed(glue.join(filter(None, (subject, predicate))))
+    named = tuple(header for header, _ in pairs if header)
+    columns = named if len(named) == len(pairs) < len({*row[labels:]}) else ()
+    ticked = [header for header, text in pairs if header and text in _TICKS]
+    pairs = [(h, _SPOKEN_MARKS.get(text, text)) for h, text in pairs if h not in ticked]
+    context, names, pairs = _with_units(context, names, pairs)
+    titled = list(names)
+    if names and row[0].lines and _adds_to(headers[0], names[0]):
+        header, name = _measured(headers[0], names[0])
+        pause = " " in header and header[-1] != "." and name[:2].isalpha()
+        titled[0] = _labelled(header, name, ", " if pause else " ")
+    english = "" if ticked else sentence(context, titled, pairs)
+    subject = ", ".join(dict.fromkeys(name for name in (*context, *titled) if name))
+    # A long schedule that states its interval only repeats it in the ticks.
+    ticks = [", ".join(ticked)] if ticked and not (pairs and len(row) > _MANY_COLUMNS) else []
+    texts = [*_statements(subject, pairs), *(_said(subject, text) for text in ticks)]
+    for text in texts or [closed(subject)]:
+        yield Fact(Kind.FACT, text, page, english="" if texts[1:] else english, columns=columns)
 
 
 def _adds_to(header: str, name: str) -> bool:
     """Whether a row's name needs its header in front, as "12" needs "Fuse"."""
     if not header or EMPTY_HEADER.fullmatch(header) or header.endswith(("...", "…")):
         return False
-    return len(name) <= 60 and not name.endswith(".")
+    return len(name) <= 60 and not name.endswith(".") and header.lower() not in name.lower()
 
 
-def _predicates(headers: Sequence[str], row: Row, label: Row) -> list[str]:
-    """What a row says about its subject, in as many sentences as a listener can follow."""
-    pairs = list(_values(headers, row, label))
-    ticked = [header for header, text in pairs if header and text in _TICKS]
-    pairs = [(header, text) for header, text in pairs if not (header and text in _TICKS)]
-    if len(pairs) > 4 and all(h and text.isalpha() and len(text) < 3 for h, text in pairs):
-        codes = dict.fromkeys(text for _, text in pairs)  # a schedule of I and R
-        return ["; ".join(f"{c}: {', '.join(h for h, t in pairs if t == c)}" for c in codes)]
-    values = [_value(header, _SPOKEN_MARKS.get(text, text)) for header, text in pairs]
-    listing = _listed(values)
-    if len(listing) > _LONGEST_LISTING and all(h and is_measure(text) for h, text in pairs):
-        return values
-    # A long schedule that states its interval only repeats it in the ticks.
-    marks = "" if values and len(row) > _MANY_COLUMNS else ", ".join(ticked)
-    return [text for text in (listing, marks) if text]
-
-
-def _values(headers: Sequence[str], row: Row, label: Row) -> Iterator[tuple[str, str]]:
-    """Each value with the headers of the columns that it covers."""
+def _values(headers: Sequence[str], row: Row, label: Row) -> Iterator[Pair]:
+    """Each value with the headers of the columns that it covers, and with their footnote mark."""
     units = [c for h, c in zip(headers, row, strict=True) if UNIT_HEADER.fullmatch(h)][:1]
     unit = units[0].text if units and not _BLANK.fullmatch(units[0].text) else ""
     for cell, places in groupby(zip(row, headers, strict=True), key=lambda place: place[0]):
         names = list(dict.fromkeys(header for _, header in places))
         if cell not in label and cell not in units and not _BLANK.fullmatch(cell.text):
             covers_all = len(names) > 1 and len({*row} - {*units}) == 1
-            header = "" if covers_all else " and ".join(filter(None, names))
-            yield header, f"{cell.text} {unit}".strip()
+            header, mark = split_mark("" if covers_all else " and ".join(filter(None, names)))
+            yield header, f"{cell.text} {unit}".strip() + mark * (cell.text not in _TICKS)
 
 
-def _value(header: str, text: str, glue: str = ": ") -> str:
+def _with_units(
+    context: list[str], names: list[str], pairs: list[Pair]
+) -> tuple[list[str], list[str], list[Pair]]:
+    """Move units to their numbers, and join one measure that two columns give in two units."""
+    moved: list[Pair] = []
+    for header, text in pairs:
+        name, value = _measured(header, text)
+        twins = moved and header and len(pairs) > 1 and moved[-1][0] == name
+        if twins and _unit(moved[-1][1]) != _unit(value) and _unit(value) and _unit(moved[-1][1]):
+            moved[-1] = name, f"{moved[-1][1]} ({value})"
+        else:
+            moved.append((name, value))
+    parts = [*context, *names]
+    for index, part in reversed(list(enumerate(parts))):  # "Length (mm)" as the name of a row
+        if HEADER_WITH_UNIT.fullmatch(part) and moved:
+            measured = [_measured(part, value) for _, value in moved]
+            if all(name != part for name, _ in measured):
+                parts[index] = measured[0][0]
+                moved = [(h, v) for (h, _), (_, v) in zip(moved, measured, strict=True)]
+    return parts[: len(context)], parts[len(context) :], moved
+
+
+def _unit(value: str) -> str:
+    unit = value.rpartition(" ")[2]
+    return unit if value[0].isdigit() and UNIT.fullmatch(unit) else ""
+
+
+def _measured(header: str, value: str) -> Pair:
+    """A header without the unit that its value now has, and empty if it would add nothing."""
     name, unit = header.rstrip(".…") if header.endswith(("...", "…")) else header, ""
+    text, mark = split_mark(value)
+    if (interval := _INTERVAL.fullmatch(text)) and "km" in header.lower():
+        mark, short, thousands, months = interval.groups("")
+        whole, _, part = thousands.partition(".")
+        return "", f"every {whole},{part:0<3} km or {months} months ({short}){mark}"
     if UNIT.fullmatch(header):
         name, unit = "", header
     elif match := HEADER_WITH_UNIT.fullmatch(header):
@@ -79,12 +119,62 @@ def _value(header: str, text: str, glue: str = ": ") -> str:
     if unit and _NUMBER.fullmatch(text):
         text = f"{text} {unit}"
     elif unit and not any(map(UNIT.fullmatch, re.findall(r"[^\d\s(),*]+", text))):
-        name = header
-    if not name or EMPTY_HEADER.fullmatch(name) or text.lower().startswith(f"{name.lower()} "):
-        return text
-    if text.lstrip("-−+")[:1].isdigit() and name[-1].isalpha():
+        text, count = _FIGURE_WITH_ASIDE.subn(lambda figure: f"{figure[0]} {unit}", text)
+        name = name if count else header
+    said = text.lower().startswith((f"{name.lower()} ", "every "))
+    return "" if said or EMPTY_HEADER.fullmatch(name) else name, text + mark
+
+
+def _labelled(name: str, text: str, glue: str = ": ") -> str:
+    if text.lstrip("-−+")[:1].isdigit() and name[-1:].isalpha():
         glue = " "
-    return f"{name}{glue}{text}"
+    return f"{name}{glue}{text}" if name else text
+
+
+def _statements(subject: str, pairs: Sequence[Pair]) -> list[str]:
+    """What a row says about its subject, in as many facts as a listener can follow."""
+    if len(pairs) > 4 and all(h and text.isalpha() and len(text) < 3 for h, text in pairs):
+        codes = dict.fromkeys(text for _, text in pairs)  # a schedule of I and R
+        listing = "; ".join(f"{c}: {', '.join(h for h, t in pairs if t == c)}" for c in codes)
+        return [_said(subject, listing)]
+    if pairs and _is_prose(pairs[-1][1]):  # short cells before the prose tell which case it is
+        cases = list(takewhile(lambda pair: pair[0] and len(pair[1].split()) < 4, pairs))
+        subject = ", ".join(filter(None, [subject, *(_labelled(*case, " ") for case in cases)]))
+        pairs = pairs[len(cases) :]
+    values = [_labelled(*pair) for pair in pairs]
+    if len(_listed(values)) > _LONGEST_LISTING and all(h and is_measure(text) for h, text in pairs):
+        return [_said(subject, value) for value in values]
+    room = max(25, MOST_WORDS - len(subject.split()))
+    parts: list[list[str]] = []
+    for header, text in pairs:
+        # Each part of a long cell names its column again.
+        for part in _packed(sentences(text), room - len(header.split())):
+            value = _labelled(header, part)
+            if not parts or len(" ".join([*parts[-1], value]).split()) > room:
+                parts.append([])
+            parts[-1].append(value)
+    return [_said(subject, _listed(part)) for part in parts]
+
+
+def _is_prose(text: str) -> bool:
+    return ends_sentence(text) and len(text.split()) > 3
+
+
+def _packed(parts: list[str], room: int) -> Iterator[str]:
+    """Runs of sentences. One that leans on the sentence before it has that repeated."""
+    held: list[str] = []
+    for part in parts:
+        if held and len(" ".join([*held, part]).split()) > room:
+            yield " ".join(held)
+            leans = _LEANS.match(part) and len(f"{held[-1]} {part}".split()) <= room
+            held = held[-1:] if leans else []
+        held.append(part)
+    yield " ".join(held)
+
+
+def _said(subject: str, predicate: str) -> str:
+    glue = " " if ends_sentence(subject) else ", " if ": " in predicate[:40] else ": "
+    return closed(glue.join(filter(None, (subject, predicate))))
 
 
 def _listed(values: Sequence[str]) -> str:
@@ -92,8 +182,3 @@ def _listed(values: Sequence[str]) -> str:
     comma = ", " if plain else "; "
     ends = (" " if ends_sentence(value) else comma for value in values)
     return "".join(value + end for value, end in zip(values, ends, strict=True)).rstrip(",; ")
-
-
-def _closed(text: str) -> str:
-    text = text.rstrip("*,;: ")
-    return text if ends_sentence(text) else f"{text}."

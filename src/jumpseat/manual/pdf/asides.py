@@ -1,0 +1,82 @@
+"""Text that stands outside the flow: the labels of pictures, and footnotes."""
+
+import re
+
+from jumpseat.manual.footnotes import FOOTNOTE, REFERENCE
+from jumpseat.manual.pdf.columns import Line
+from jumpseat.manual.pdf.page import Box, Grid, Page, Text
+from jumpseat.manual.prose import ends_sentence, starts_block
+
+_LABEL_WORDS = 4  # a longer caption may be the only place that tells where a part is
+_MEASURE = re.compile(r"\d ?(?:[a-z°%]|[AVWLN]\b)")
+_STOCK_NUMBER = re.compile(r"(?=(?:\D*\d){4})[A-Z][A-Za-z\d_-]{5,15}")  # of a picture
+
+
+def strip_labels(page: Page, body: float) -> None:
+    """`body` is the size of ordinary type."""
+    area = page.bounds.width * page.bounds.height
+    # A large picture is a scan or a background, and a small one is an icon.
+    pictures = [
+        p for p in page.pictures if min(p.width, p.height) > 45 and p.width * p.height < 0.55 * area
+    ][:100]
+    prose = [span for span in page.texts if len(span.text.split()) > _LABEL_WORDS]
+    pictures = [p for p in pictures if sum(map(p.holds, prose)) < 2]
+    page.texts = [
+        span
+        for span in page.texts
+        if not (_STOCK_NUMBER.fullmatch(span.text) and span.size < 0.8 * body)
+        and not (any(_labels(span, p, body) for p in pictures) and not _runs_on(span, page.texts))
+    ]
+
+
+def _labels(span: Text, picture: Box, body: float) -> bool:
+    text = span.text
+    if len(text.split()) > _LABEL_WORDS or len(text) > 40 or span.size > 1.1 * body:
+        return False
+    if ends_sentence(text) or starts_block(text) or _MEASURE.search(text):
+        return False
+    below = 0 < span.y - picture.bottom < 2 * span.size and picture.left < span.x < picture.right
+    centred = abs(span.x - picture.x) < span.size < span.left - picture.left
+    return picture.holds(span) or (below and not span.bold and (centred or span.size < 0.9 * body))
+
+
+def _runs_on(span: Text, spans: list[Text]) -> bool:
+    """Whether a span is a line of a paragraph."""
+    return any(
+        abs(other.left - span.left) < 2 and 0 < abs(other.y - span.y) < 1.5 * span.size
+        for other in spans
+        if len(other.text.split()) > _LABEL_WORDS
+    )
+
+
+def take_footnotes(parts: list[Line | Grid], page: Page) -> list[list[Line]]:
+    """Remove the lines of each footnote from a page's parts, so that they interrupt nothing."""
+    cells = [word.text for g in page.grids for row in g.rows for c in row for word in c.texts]
+    texts = [span.text for span in page.texts] + cells
+    starred = any("*" in text[1:].lstrip("*") for text in texts) or "*" in cells
+    marked = starred or any(REFERENCE.search(text) for text in texts)
+    notes: list[list[Line]] = []
+    flow: list[Line | Grid] = []
+    last: Text | None = None  # the line before, if it was of a note
+    for part in parts:
+        line = part.text if isinstance(part, Line) else None
+        mark = FOOTNOTE.match(line.text) if line else None
+        if (
+            isinstance(part, Line)
+            and mark
+            and (starred if mark[1] == "*" else marked or mark[1] == "#")
+        ):
+            notes.append([part])
+        elif isinstance(part, Line) and last and _follows(last, part.text):
+            notes[-1].append(part)
+        else:
+            flow.append(part)
+            line = None
+        last = line
+    parts[:] = flow
+    return notes
+
+
+def _follows(last: Text, line: Text) -> bool:
+    close = 0 < line.y - last.y < 1.45 * line.size and abs(line.size - last.size) < 0.3
+    return close and not starts_block(line.text)
