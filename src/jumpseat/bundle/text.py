@@ -1,16 +1,20 @@
 """The manual as a bundle stores it: sections of sentences, and the passages that may be quoted."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Sentence:
     text: str
-    kind: str  # of its block: text, step, item, fact, warning or note
+    kind: str  # of its block: text, step, item, fact, warning, note or heading
     block: int  # counted within the section
     page: int | None
+    variants: tuple[str, ...] = ()  # it holds only for a product that is each of these
+    extras: tuple[str, ...] = ()  # options that it needs; "" is one that has no name
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Passage:
 
     @property
     def quote(self) -> str:
-        return " ".join(sentence.text for sentence in self.sentences)
+        return re.sub("(?<=[。！？：；]) ", "", " ".join(s.text for s in self.sentences))
 
     @property
     def titled(self) -> str:
@@ -59,7 +63,11 @@ def read_passages(path: Path) -> list[Passage]:
     passages = []
     for line in path.read_bytes().splitlines():
         row = json.loads(line)
-        sentences = tuple(Sentence(**sentence) for sentence in row["sentences"])
+        sentences = tuple(map(_sentence, row["sentences"]))
         section = Section(row["file"], tuple(row["headings"]), sentences)
         passages += [Passage(section, tuple(indices)) for indices in row["passages"]]
     return passages
+
+
+def _sentence(row: dict[str, Any]) -> Sentence:
+    return Sentence(**row | {tags: tuple(row.get(tags, ())) for tags in ("variants", "extras")})

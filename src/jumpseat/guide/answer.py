@@ -1,10 +1,12 @@
 """What the guide gives back."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from jumpseat.bundle.text import Passage
+from jumpseat.errors import JumpseatError
 
+MAX_QUESTION_CHARACTERS = 1000
 NOT_IN_MANUAL = "I could not find that in the manual."
 NOT_HEARD = "I did not hear a question."
 TOO_LONG = "That question was too long. Please ask one thing at a time."
@@ -28,16 +30,32 @@ class Answer:
     timings_ms: dict[str, float] = field(default_factory=dict)
 
 
-def quoted(question: str, passage: Passage) -> Answer:
+def checked_question(question: str) -> str:
+    question = question.strip()
+    if not question:
+        raise JumpseatError("The question is empty.")
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise JumpseatError(
+            f"The question is too long: it has {len(question):,} characters, and the limit is "
+            f"{MAX_QUESTION_CHARACTERS:,}. Ask one thing at a time."
+        )
+    return question
+
+
+def sources_in(passage: Passage) -> list[Source]:
     section = passage.section
     pages = dict.fromkeys(sentence.page for sentence in passage.sentences)
-    sources = [Source(section.file, page, " > ".join(section.headings)) for page in pages]
-    return Answer(question, passage.quote, declined=False, sources=sources)
+    return [Source(section.file, page, " > ".join(section.headings)) for page in pages]
 
 
-def declined(question: str, reason: str = NOT_IN_MANUAL) -> Answer:
+def declined(question: str, reason: str) -> Answer:
     return Answer(question, reason, declined=True)
 
 
 def milliseconds_since(start: float, now: float | None = None) -> float:
     return round(1000 * ((now or time.perf_counter()) - start), 1)
+
+
+def timed(answer: Answer, start: float) -> Answer:
+    elapsed = milliseconds_since(start)
+    return replace(answer, timings_ms={"first_sentence": elapsed, "total": elapsed})

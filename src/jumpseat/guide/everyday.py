@@ -9,7 +9,9 @@ import Stemmer
 
 _WORD = re.compile(r"\w+")
 _LONGEST = 4  # words of an entry
-_RARER = 4  # a word gives way to one that the manual uses this many times as often
+_RARER = 1.5  # a word gives way to one that the manual uses this many times as often
+# These mean something that their stems do not.
+_WHOLE = frozenset({"hazards", "brights", "shocks", "tracking", "tunes", "servicing", "fogged"})
 
 _Stems = tuple[str, ...]
 
@@ -27,9 +29,10 @@ def in_manuals_words(question: str, uses: Callable[[str], int]) -> str:
     def wording(stems: _Stems, said: str) -> str | None:
         if stems not in same and stems not in looser:
             return None
-        for others in (same.get(stems), looser.get(stems)):
-            if others and uses(best := max(others, key=uses)) > _RARER * uses(said):
-                return best
+        for table, form in ((same, "{best}"), (looser, "{said} ({best})")):
+            best = max(table.get(stems, [said]), key=uses)
+            if uses(best) > _RARER * uses(said):
+                return form.format(said=said, best=best)
         return said
 
     return _rewritten(question, wording)
@@ -52,12 +55,8 @@ def _rewritten(text: str, wording: Callable[[_Stems, str], str | None]) -> str:
 
 def _stems(text: str) -> _Stems:
     words = [word.lower() for word in _WORD.findall(text)]
-    # "Hazards" and "brights" are things of their own, which "hazard" and "bright" are not.
     stems = Stemmer.Stemmer("english", 0).stemWords(words)
     return tuple(word if word in _WHOLE else stem for word, stem in zip(words, stems, strict=True))
-
-
-_WHOLE = frozenset({"hazards", "brights", "shocks", "tracking", "tunes", "servicing", "fogged"})
 
 
 @cache

@@ -15,7 +15,11 @@ class Phrases:
     nothing_new: str
     new_release: str
     an_extra: str
-    not_fitted: str
+    needs: str  # an extra, by name
+    only_for: str  # a variant
+
+    def fixed(self) -> list[str]:
+        return [phrase for phrase in vars(self).values() if "{}" not in phrase]
 
 
 PHRASES = {
@@ -30,7 +34,8 @@ PHRASES = {
         nothing_new="I know of no changes to the manual.",
         new_release="Your guide has been updated. To hear the changes, ask me what is new.",
         an_extra="This is an optional extra.",
-        not_fitted="Your model does not have this.",
+        needs="This needs {}.",
+        only_for="For {} only:",
     ),
     "de": Phrases(
         not_in_manual="Das habe ich in der Anleitung nicht gefunden.",
@@ -43,7 +48,8 @@ PHRASES = {
         nothing_new="Mir sind keine Änderungen der Anleitung bekannt.",
         new_release="Ihre Anleitung wurde aktualisiert. Fragen Sie mich, was neu ist.",
         an_extra="Das ist eine Sonderausstattung.",
-        not_fitted="Ihr Modell hat das nicht.",
+        needs="Das erfordert {}.",
+        only_for="Nur für {}:",
     ),
     "zh": Phrases(
         not_in_manual="我在手册中没有找到相关内容。",
@@ -56,6 +62,7 @@ PHRASES = {
         nothing_new="据我所知，手册没有变化。",
         new_release="指南已更新。您可以问我有什么新变化。",
         an_extra="这是选装配置。",
-        not_fitted="您的车型没有这项配置。",
+        needs="这需要{}。",
+        only_for="仅适用于{}：",
     ),
 }

@@ -9,7 +9,11 @@ from jumpseat.manual import Block, Kind
 LISTED = (Kind.STEP, Kind.ITEM, Kind.FACT)
 NOTICES = (Kind.WARNING, Kind.NOTE)
 _MOST_LEADS = 6  # a run of nothing but introductions would otherwise pile up
-_POINTS_AHEAD = re.compile(r"\b(?:following|follows|below|these)\b", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(
+    r"\b(?:following|follows|below|these|folgende[mnrs]?|folgt|nachstehende[mnrs]?)\b"
+    r"|以下|下列|如下|下述",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,112 @@
+"""Questions that lean on each other."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from jumpseat.bundle.text import Passage
+from jumpseat.guide.answer import Answer, checked_question, declined, timed
+from jumpseat.guide.follow_ups import made_whole
+from jumpseat.guide.knowledge import Knowledge
+from jumpseat.guide.requests import Request, request_in
+
+
+@dataclass(frozen=True)
+class _State:
+    answer: Answer | None = None  # the latest
+    question: str = ""  # the latest that was answered, made whole
+    heard: tuple[Passage, ...] = ()  # of its answer so far; none if that was an approved one
+    news_heard: int = 0
+
+
+def following(heard: Sequence[Passage], section: Sequence[Passage], back: bool) -> Passage | None:
+    """The passage that goes on from the last one heard, or with `back` any that is left."""
+    said = {index for passage in heard for index in passage.indices}
+    left = sorted({index for passage in section for index in passage.indices} - said)
+    ahead = [index for index in left if index > heard[-1].indices[-1]]
+    if not (ahead or (back and left)):
+        return None
+    first = (ahead or left)[0]
+    return min(
+        (passage for passage in section if first in passage.indices),
+        key=lambda passage: len(said.intersection(passage.indices)),
+    )
+
+
+class Conversation:
+    """Made by `Guide.conversation`, for one person."""
+
+    def __init__(self, knowledge: Knowledge, prompts: bool = True) -> None:
+        self._knowledge, self._phrases, self._prompts = knowledge, knowledge.phrases, prompts
+        self._state = _State()
+        self._prepared: tuple[str, _State, _State] | None = None  # a text, and before and after
+
+    def ask(self, question: str) -> Answer:
+        return self._reply(question, keep=True)
+
+    def prepare(self, question: str) -> Answer:
+        """What `ask` would say. Nothing changes, but that asking it next takes no time."""
+        return self._reply(question, keep=False)
+
+    def _reply(self, question: str, keep: bool) -> Answer:
+        start, question = time.perf_counter(), checked_question(question)
+        before, prepared = self._state, self._prepared
+        if not prepared or prepared[0] != question or prepared[1] is not before:
+            prepared = question, before, self._after(before, " ".join(question.split()))
+        self._prepared, after = prepared, prepared[2]
+        if keep:
+            self._state = after
+        assert after.answer
+        return timed(replace(after.answer, question=question), start)
+
+    def _after(self, state: _State, text: str) -> _State:
+        request = request_in(text)
+        if request is None:
+            whole = state.question and made_whole(text, state.question, self._knowledge.likeness)
+            return self._answering(state, whole or text)
+        if request == Request.NEWS:
+            return self._telling_news(_State())
+        if request == Request.REPEAT and state.answer:
+            return state
+        if state.news_heard:
+            return self._telling_news(state)
+        if not state.question:
+            return replace(state, answer=declined(text, self._phrases.nothing_asked))
+        if state.heard:
+            passage = self._following(state.heard, back=request == Request.MORE)
+        else:
+            passage = self._knowledge.look_up(state.question, approved=False).passage
+        if not passage:
+            return replace(state, answer=declined(text, self._phrases.nothing_more))
+        return self._quoting(replace(state, answer=self._knowledge.quoted(text, passage)), passage)
+
+    def _answering(self, state: _State, question: str) -> _State:
+        found = self._knowledge.look_up(question)
+        if found.answer.declined:
+            return replace(state, answer=found.answer)
+        state = _State(found.answer, question)
+        return self._quoting(state, found.passage) if found.passage else state
+
+    def _quoting(self, state: _State, passage: Passage) -> _State:
+        state = replace(state, heard=(*state.heard, passage))
+        rest = passage.section.sentences[passage.indices[-1] + 1 :]
+        goes_on = all(any(s.kind == "step" for s in part) for part in (passage.sentences, rest))
+        return self._prompting(state) if goes_on else state
+
+    def _telling_news(self, state: _State) -> _State:
+        news, heard = self._knowledge.news, state.news_heard
+        if heard == len(news):
+            phrase = self._phrases.nothing_more if heard else self._phrases.nothing_new
+            return replace(state, answer=declined("", phrase))
+        answer = Answer("", news[heard].text, False, sources=news[heard].sources)
+        state = _State(answer, news_heard=heard + 1)
+        return self._prompting(state) if heard + 1 < len(news) else state
+
+    def _prompting(self, state: _State) -> _State:
+        if not self._prompts or not state.answer:
+            return state
+        text = f"{state.answer.answer} {self._phrases.say_next}"
+        return replace(state, answer=replace(state.answer, answer=text))
+
+    def _following(self, heard: Sequence[Passage], back: bool) -> Passage | None:
+        return following(heard, self._knowledge.passages_of(heard[-1].section), back)

@@ -1,0 +1,49 @@
+"""Telling a listener what a quote is limited to: a variant, or an extra."""
+
+import re
+from collections.abc import Iterable
+
+from jumpseat.bundle.text import Passage, Sentence
+from jumpseat.guide.everyday import same_words
+from jumpseat.guide.phrases import Phrases
+
+_SAYS_EXTRA = re.compile(
+    r"\b(?:equipped|option(?:al)?|if (?:available|fitted|provided|applicable)|where fitted)\b"
+    r"|sonderausstattung|vorhanden|配备|选装",
+    re.IGNORECASE,
+)
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"[\w+]+", same_words(text).casefold()), ""])
+
+
+def names(text: str, tag: str) -> bool:
+    return _words(tag) in _words(text)
+
+
+class Equipment:
+    """The variant and the options of one product, as far as they are known."""
+
+    def __init__(self, fitted: Iterable[str] = ()) -> None:
+        self._fitted = [name for name in fitted if name.strip()]
+
+    def has(self, tag: str) -> bool:
+        return any(names(tag, name) for name in self._fitted)
+
+    def rules_out(self, sentence: Sentence, question: str) -> bool:
+        """A question that names another variant still hears about that one."""
+        return bool(self._fitted) and any(
+            not self.has(tag) and not names(question, tag) for tag in sentence.variants
+        )
+
+    def worded(self, passage: Passage, phrases: Phrases) -> str:
+        """The quote, with the limits that it does not state itself."""
+        quote, last = passage.quote, passage.sentences[-1]
+        unsaid = [tag for tag in last.variants if not names(quote, tag)]
+        before = [phrases.only_for.format(", ".join(unsaid))] if unsaid else []
+        lacking = [tag for tag in last.extras if not self.has(tag or " ".join(passage.section.headings[-1:]))]
+        after = [phrases.needs.format(tag) for tag in lacking if tag and not names(quote, tag)]
+        if "" in lacking and not _SAYS_EXTRA.search(quote):
+            after.append(phrases.an_extra)
+        return " ".join([*before, quote, *after[:1]])
