@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumpseat.studio.evaluation.safety.grammar import Grammar
-from jumpseat.studio.evaluation.safety.quantities import Quantity, quantities
+from jumpseat.studio.evaluation.safety.quantities import Quantity, figure_groups, quantities
 
 _LONGEST_LABEL = 150  # characters; a figure further from its row's name is part of a paragraph
 _MOST_COLUMN_WORDS = 6
 _PROSE = re.compile(r"\w{4}\. |; $|(?:\b[a-z]+,? ){8}")
-_CONVERSION = re.compile(r" ?[(（/]? ?|\)?,? (?:or )?")
 # Anything else after a figure makes it an adjective, as in "12 V socket".
 _TAIL = re.compile(
     r"[)）*.。 ]*(?:(?<= )(?:(?P<tail>(?:for|with|at|in|when) .*?)|[(@±A-Z].*|or .*))?\.?"
@@ -41,7 +40,7 @@ def cells(row: str, grammar: Grammar) -> list[Cell]:
 
 def _cells(row: str, grammar: Grammar, head_end: int, body: int) -> Iterator[Cell]:
     context, comma, name = row[:head_end].rpartition(", ")
-    for group in _groups(row, body):
+    for group in (group for group in figure_groups(row) if group[0].start >= body):
         start, end = group[0].start, group[-1].end
         column = grammar.clause.split(row[body:start])[-1]
         after = _TAIL.fullmatch(grammar.clause.split(row[end:])[0])
@@ -56,20 +55,3 @@ def _cells(row: str, grammar: Grammar, head_end: int, body: int) -> Iterator[Cel
         if words and len(about + label + tail) <= _LONGEST_LABEL:
             written = row[start : group[0].end]
             yield Cell(about, " ".join(label.split()), written, tail, tuple(group), words)
-
-
-def _groups(row: str, start: int) -> list[list[Quantity]]:
-    groups: list[list[Quantity]] = []
-    for figure in quantities(row):
-        if figure.start < start:
-            continue
-        last = groups[-1][-1] if groups else None
-        if (
-            last
-            and last.unit != figure.unit
-            and _CONVERSION.fullmatch(row[last.end : figure.start])
-        ):
-            groups[-1].append(figure)
-        else:
-            groups.append([figure])
-    return groups

@@ -43,6 +43,7 @@ _QUANTITY = re.compile(
     r"|(?P<code>[-−]?[A-Za-z]*\d[A-Za-z0-9]*(?:[.,/:-][A-Za-z0-9]+)*))",
     re.ASCII,
 )
+_CONVERSION = re.compile(r" ?[(（/]? ?|\)?,? (?:or )?")
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,19 @@ def quantities(text: str) -> list[Quantity]:
         name = _SYMBOLS.get(unit) or _NAMES.get(unit.lower(), "")
         found.append(Quantity(number, name, *match.span()))
     return found
+
+
+def figure_groups(text: str) -> list[list[Quantity]]:
+    """Each figure, with the same in other units, as in "39 psi (2.7 bar)"."""
+    groups: list[list[Quantity]] = []
+    for figure in quantities(text):
+        last = groups[-1][-1] if groups else figure
+        converts = last.unit and figure.unit and last.unit != figure.unit
+        if converts and _CONVERSION.fullmatch(text[last.end : figure.start]):
+            groups[-1].append(figure)
+        else:
+            groups.append([figure])
+    return groups
 
 
 def conflict(said: Quantity, stated: Iterable[Quantity]) -> str | None:

@@ -1,0 +1,85 @@
+"""A validation trial. Run as a module, it reads a `Trial` and prints its `Outcome`, as JSON."""
+
+import json
+import platform
+import re
+import resource
+import sys
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jumpseat.bundle.manifest import Part, read_manifest
+from jumpseat.device.assistant import Assistant, read_recording
+from jumpseat.engine.fingerprint import fingerprint
+from jumpseat.errors import JumpseatError
+from jumpseat.guide.guide import Guide
+from jumpseat.protocol.trial import Outcome, Trial
+
+_QUIETEST_SPEECH = 0.02  # peak amplitude
+
+
+def run(trial: Trial) -> Outcome:
+    folder = Path(trial.bundle)
+    files = read_manifest(folder).files
+    voiced = _with_voice(trial, speaks=Part.VOICE in files)
+    peak = _peak_bytes()
+    answers = _typed(trial) if trial.typed else []
+    model, embedder, reranker = (
+        folder / files[part].path for part in (Part.LANGUAGE_MODEL, Part.EMBEDDER, Part.RERANKER)
+    )
+    bits = fingerprint((model, embedder, reranker), *trial.sample, trial.threads)
+    return Outcome(
+        platform.machine(),
+        version("jumpseat"),
+        **asdict(bits),
+        answers=answers,
+        peak_bytes=peak,
+        **voiced,
+    )
+
+
+def _with_voice(trial: Trial, speaks: bool) -> dict[str, Any]:
+    """Loads the whole guide, as a device does."""
+    assistant = Assistant(Path(trial.bundle), hears=True, speaks=speaks, threads=trial.threads)
+    result = _round_trip(assistant, trial.spoken, Path(trial.recording)) if trial.spoken else {}
+    for question in trial.aloud:
+        assistant.read(question)
+    return result
+
+
+def _round_trip(assistant: Assistant, question: str, recording: Path) -> dict[str, Any]:
+    from jumpseat.voice.audio import RATE, write_audio
+
+    if not recording.exists():
+        assistant.say(question)
+        assistant.save_speech(recording)
+        # Resampling differs from CPU to CPU, so it is done once, and all hear the same samples.
+        write_audio(recording, read_recording(recording), RATE)
+    answer = assistant.hear(read_recording(recording))
+    assistant.save_speech(reply := recording.with_stem("reply"))
+    speech = read_recording(reply)
+    seconds = len(speech) / RATE if np.any(np.abs(speech) > _QUIETEST_SPEECH) else 0.0
+    return {"heard": answer.question, "reply": answer.answer, "speech_seconds": round(seconds, 1)}
+
+
+def _typed(trial: Trial) -> list[str]:
+    guide = Guide.open(trial.bundle, trial.threads)
+    return [guide.ask(question).answer for question in trial.typed]
+
+
+def _peak_bytes() -> int:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # On Linux, getrusage would count the peak of the parent process too.
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+if __name__ == "__main__":
+    try:
+        print(json.dumps(asdict(run(Trial(**json.load(sys.stdin))))))
+    except JumpseatError as error:
+        sys.exit(str(error))

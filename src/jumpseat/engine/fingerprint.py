@@ -1,0 +1,40 @@
+"""The exact bits that a guide's models give, to compare one machine with another."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from jumpseat.engine.encoders import Embedder, Reranker
+from jumpseat.engine.model import Model
+from jumpseat.engine.native import NUMERICS_VERSION
+
+_MOST_TOKENS = 48
+_SINGLE_STEPS = 3  # one token at a time runs other kernels than a batch does
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    numerics: int
+    kernels: str
+    logits: dict[str, str]  # SHA-256, by model
+
+
+def fingerprint(
+    models: tuple[Path, Path, Path], question: str, passage: str, threads: int | None
+) -> Fingerprint:
+    """`models` are the language model, the embedder and the reranker."""
+    model = Model(models[0], threads)
+    ids = model.encode(f"{question}\n{passage}", literal=True)[:_MOST_TOKENS]
+    session = model.session(len(ids) + _SINGLE_STEPS)
+    logits = [session.feed(ids)]
+    for _ in range(_SINGLE_STEPS):
+        logits.append(session.feed([int(logits[-1].argmax())]))
+    results = {
+        "language_model": np.stack(logits),
+        "embedder": Embedder(models[1], threads).embed(passage),
+        "reranker": np.array(Reranker(models[2], threads).score(question, passage), np.float32),
+    }
+    hashes = {name: hashlib.sha256(bits.tobytes()).hexdigest() for name, bits in results.items()}
+    return Fingerprint(NUMERICS_VERSION, model.kernels, hashes)

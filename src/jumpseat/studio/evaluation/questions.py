@@ -1,0 +1,94 @@
+"""A maker's questions, each with what its answer must hold."""
+
+import json
+import logging
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from jumpseat.errors import JumpseatError
+from jumpseat.guide.guide import checked_question
+from jumpseat.studio.sheets import ANSWER, QUESTION, Column, Row, comparable, read_rows
+
+log = logging.getLogger(__name__)
+
+_COLUMNS = (
+    QUESTION,
+    Column("facts", ("expected facts", "required facts", "must contain", "fakten"), False),
+    Column("keywords", ("expected keywords", "stichwörter", "关键词"), False),
+    replace(
+        ANSWER,
+        synonyms=(
+            *("expected answer", "expected", "correct answer", "right answer", "reference answer"),
+            *("reference", "ground truth", "gold answer", "erwartete antwort", *ANSWER.synonyms),
+        ),
+        required=False,
+    ),
+    Column("kind", ("category",), False),
+)
+_NO_ANSWER = {
+    *("", "n a", "none", "no answer", "unanswerable", "decline", "declined"),
+    *("not in manual", "not in the manual", "keine antwort", "无答案"),
+}
+
+
+@dataclass(frozen=True)
+class Question:
+    """The first of `facts`, `keywords` and `expected` that it has decides."""
+
+    text: str
+    kind: str = ""
+    facts: tuple[tuple[str, ...], ...] = ()  # each in any one of its forms
+    keywords: tuple[tuple[str, ...], ...] = ()  # the same, but they may stand inside a word
+    expected: str = ""
+
+    @property
+    def answerable(self) -> bool:
+        return bool(self.facts or self.keywords or self.expected)
+
+
+def read_questions(path: Path) -> list[Question]:
+    rows = read_rows(path, _COLUMNS)
+    if not any(row.cells[name] for row in rows for name in ("facts", "keywords", "answer")):
+        log.warning(
+            'No row of %s has "facts", "keywords" or an "answer", so all count as unanswerable.',
+            path,
+        )
+    return [_question(row) for row in rows]
+
+
+def _question(row: Row) -> Question:
+    try:
+        text = checked_question(row.cells["question"])
+    except JumpseatError as error:
+        raise JumpseatError(f"{row.place}: {error}") from error
+    expected, kind = row.cells["answer"], row.cells["kind"]
+    if comparable(expected) in _NO_ANSWER or row.cells["facts"] == "[]":
+        expected = ""
+    facts, keywords = _listed(row, "facts"), _listed(row, "keywords")
+    usual = (
+        "facts" if facts else "keywords" if keywords else "answer" if expected else "unanswerable"
+    )
+    return Question(text, kind or usual, facts, keywords, expected)
+
+
+def _listed(row: Row, column: str) -> tuple[tuple[str, ...], ...]:
+    """A JSON list, or as typed in a cell: "30 psi | 2.1 bar; cold"."""
+    cell = row.cells[column]
+    if not cell.startswith("["):
+        if comparable(cell) in _NO_ANSWER:
+            return ()
+        entries = re.split("[;；，、]|, ", cell)
+        forms = (tuple(filter(None, map(str.strip, entry.split("|")))) for entry in entries)
+        return tuple(filter(None, forms))
+    try:
+        listed = json.loads(cell, parse_int=str, parse_float=str)
+        found = tuple((entry,) if isinstance(entry, str) else tuple(entry) for entry in listed)
+        if not all(isinstance(form, str) and form.strip() for forms in found for form in forms):
+            raise ValueError(cell)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise JumpseatError(
+            f"{row.place} has {column} that are no list of texts. Write them as "
+            '[["30 psi", "2.1 bar"], ["cold"]], or as: 30 psi | 2.1 bar; cold'
+        ) from error
+    return found

@@ -1,0 +1,55 @@
+"""An evaluation from start to end."""
+
+from pathlib import Path
+from typing import Any
+
+from jumpseat.bundle.manifest import Bundle, Part, digest_of
+from jumpseat.bundle.text import read_passages
+from jumpseat.errors import JumpseatError
+from jumpseat.files import replacing
+from jumpseat.guide.guide import Guide
+from jumpseat.progress import Stages, silent
+from jumpseat.studio.evaluation import page, results
+from jumpseat.studio.evaluation.questions import read_questions
+from jumpseat.studio.evaluation.safety import Suite
+from jumpseat.studio.evaluation.sources import Sources
+
+
+def evaluate(
+    folder: Path,
+    questions: Path,
+    report: Path,
+    sample: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    stages: Stages = silent,
+) -> dict[str, Any]:
+    """Writes the HTML report, and returns the figures. `sample` shortens the safety suite."""
+    if report.suffix.lower() not in (".html", ".htm"):
+        raise JumpseatError(f"The report is a web page, and {report} is not. End it in .html.")
+    rows, bundle = read_questions(questions), Bundle(folder)
+    passages = read_passages(bundle.path(Part.PASSAGES))
+    suite = Suite(passages, bundle.manifest.language)
+    with replacing(report) as partial:
+        ask = Guide(bundle, threads).ask
+        marked = results.ask_questions(ask, rows, suite, stages("Asking the questions"))
+        probes = suite.sample(sample, seed)
+        judged = results.ask_probes(ask, probes, suite, stages("Running the safety suite"))
+        safety = results.safety_figures(judged, suite)
+        figures = results.question_figures(marked) | {
+            "latency_ms": results.latency([result.answer for result in marked]),
+            "misses": results.question_misses(marked),
+            "safety": safety | {"misses": results.safety_misses(judged)},
+            "digest": digest_of(folder),
+            "report": str(report),
+        }
+        names = {
+            "bundle": folder.resolve().name,
+            "questions": questions.name,
+            "language": bundle.manifest.language,
+            "safety_summary": results.safety_summary(safety),
+            "least_kept": results.LEAST_KEPT,
+        }
+        html = page.render(figures | names, marked, judged, Sources(passages, suite.grammar))
+        partial.write_text(html, "utf-8", "replace")
+    return figures

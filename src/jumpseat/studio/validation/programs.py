@@ -1,0 +1,52 @@
+"""Running the system programs that a rig needs."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from jumpseat.errors import JumpseatError
+
+_PACKAGES = {
+    "qemu-aarch64": "qemu-user",
+    "mmdebstrap": "mmdebstrap",
+    "aarch64-linux-gnu-g++": "g++-aarch64-linux-gnu",
+}
+_LINES_SHOWN = 12
+
+
+class ProgramError(JumpseatError):
+    pass
+
+
+def require(names: Sequence[str]) -> None:
+    if missing := [name for name in names if not shutil.which(name)]:
+        raise JumpseatError(
+            f"An emulated device needs {' and '.join(missing)}. On Debian, run: "
+            f"apt-get install {' '.join(_PACKAGES[name] for name in missing)}"
+        )
+
+
+def run(
+    task: str,
+    command: Sequence[str | Path],
+    environment: Mapping[str, str] | None = None,
+    text: str = "",
+) -> str:
+    """Gives `text` to the program, and returns its output. `task` follows "Could not"."""
+    done = subprocess.run(
+        command,
+        input=text,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=os.environ | dict(environment or {}),
+    )
+    if done.returncode:
+        ending = f"signal {-done.returncode}" if done.returncode < 0 else f"code {done.returncode}"
+        lines = (done.stderr.strip() or done.stdout.strip()).splitlines()[-_LINES_SHOWN:]
+        raise ProgramError(
+            "\n  ".join([f"Could not {task}: {Path(command[0]).name} ended with {ending}.", *lines])
+        )
+    return done.stdout

@@ -1,0 +1,153 @@
+"""An arm64 Python with Jumpseat installed, under qemu. Its parts are kept in the user's cache."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from jumpseat.bundle.manifest import sha256_of
+from jumpseat.progress import Stages
+from jumpseat.studio.validation import wheel as wheels
+from jumpseat.studio.validation.programs import require, run
+
+QEMU = "qemu-aarch64"
+_PYTHON, _DEBIAN, _GLIBC = "3.11", "bookworm", 36  # those of Raspberry Pi OS 12
+
+
+@dataclass(frozen=True)
+class Board:
+    cpu: str
+    kernels: str  # the fastest that the CPU can run
+    part: str
+    features: str
+
+
+BOARDS = {
+    "pi5": Board(
+        "cortex-a76",
+        "dotprod",
+        "0xd0b",
+        "fp asimd evtstrm aes pmull sha1 sha2 crc32 atomics fphp asimdhp cpuid asimdrdm lrcpc "
+        "dcpop asimddp",
+    ),
+    "pi4": Board("cortex-a72", "neon", "0xd08", "fp asimd evtstrm crc32 cpuid"),
+}
+
+
+@dataclass(frozen=True)
+class Rig:
+    board: Board
+    python: list[str]  # the command
+    environment: dict[str, str]
+    description: dict[str, str]
+
+
+@contextmanager
+def rig(board: Board, wheel: Path | None, stages: Stages) -> Iterator[Rig]:
+    """Sets up what is missing. One process at a time holds the rig."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jumpseat" / "rig"
+    if wheel:
+        wheels.metadata_of(wheel)
+    source = None if wheel else wheels.source_tree()
+    fresh = not (cache / f"system-{_DEBIAN}").exists()
+    require([QEMU, *["mmdebstrap"] * fresh, *[wheels.COMPILER] * bool(source)])
+    cache.mkdir(parents=True, exist_ok=True)
+
+    def cached(name: str, key: str, stage: str, make: Callable[[Path], object]) -> Path:
+        """Only the latest of each part is kept."""
+        folder, partial = cache / f"{name}-{key[:16]}", cache / f"{name}-partial"
+        if not folder.exists():
+            stages(stage)
+            for old in cache.glob(f"{name}-*"):
+                shutil.rmtree(old)
+            make(partial)
+            partial.rename(folder)
+        return folder
+
+    with (cache / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            stages("Waiting for another validation to free the rig")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        system = cached("system", _DEBIAN, "Fetching an arm64 Python", _fetch_system)
+        if source:
+            objects = cache / f"objects-{_digest(str(source))}"
+            built = cached(
+                "wheel",
+                wheels.source_digest(source),
+                "Building the aarch64 wheel",
+                lambda folder: wheels.build_wheel(source, folder, objects),
+            )
+            wheel = next(built.glob("*.whl"))
+        assert wheel
+        needs, sha256 = wheels.metadata_of(wheel).requires or [], sha256_of(wheel)
+        libraries = cached(
+            "libraries",
+            _digest(*(need for need in needs if "extra" not in need or "voice" in need)),
+            "Fetching arm64 libraries",
+            lambda folder: _fetch_libraries(wheel, folder),
+        )
+        application = cached(
+            "application",
+            sha256,
+            "Installing the wheel",
+            lambda to: _install(to, "--no-deps", wheel),
+        )
+        _describe_cpu(system, board)
+        python = system / "usr" / "bin" / f"python{_PYTHON}"
+        yield Rig(
+            board,
+            [QEMU, "-cpu", board.cpu, "-L", str(system), str(python), "-S"],
+            {"PYTHONPATH": os.pathsep.join(map(str, (application, libraries)))},
+            {
+                "emulator": run("start qemu", [QEMU, "--version"]).splitlines()[0],
+                "cpu": board.cpu,
+                "wheel": wheel.name,
+                "wheel_sha256": sha256,
+            },
+        )
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
+
+
+def _fetch_system(folder: Path) -> None:
+    """Packages are only unpacked, so no privileges are needed."""
+    options = ["--variant=extract", "--architectures=arm64"]
+    options += ["--mode=chrootless"] if os.geteuid() else []
+    packages = f"--include=python{_PYTHON},libstdc++6,libgomp1"
+    run("fetch an arm64 Python", ["mmdebstrap", *options, packages, _DEBIAN, folder])
+
+
+def _fetch_libraries(wheel: Path, folder: Path) -> None:
+    # For another platform pip takes only wheels, and num2words needs docopt, which has none.
+    links = folder / "wheels"
+    run("fetch docopt", [sys.executable, "-m", "pip", "wheel", f"--wheel-dir={links}", "docopt"])
+    _install(folder, f"--find-links={links}", f"{wheel}[voice]")
+    for own in folder.glob("jumpseat*"):
+        shutil.rmtree(own)
+
+
+def _install(folder: Path, *arguments: str | Path) -> None:
+    tags = ["linux", "manylinux2014", *(f"manylinux_2_{n}" for n in range(17, _GLIBC + 1))]
+    target = [f"--platform={tag}_aarch64" for tag in tags]
+    target += [f"--python-version={_PYTHON}", "--only-binary=:all:", f"--target={folder}"]
+    run("install for arm64", [sys.executable, "-m", "pip", "install", *target, *arguments])
+
+
+def _describe_cpu(system: Path, board: Board) -> None:
+    """qemu 7 shows the host's /proc/cpuinfo, on which onnxruntime crashes."""
+    cores = [
+        f"processor\t: {number}\nFeatures\t: {board.features}\nCPU implementer\t: 0x41\n"
+        f"CPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: {board.part}\nCPU revision\t: 1\n\n"
+        for number in range(os.cpu_count() or 1)
+    ]
+    (system / "proc").mkdir(exist_ok=True)
+    (system / "proc" / "cpuinfo").write_text("".join(cores))
