@@ -2,6 +2,7 @@
 
 import fcntl
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -62,13 +63,13 @@ class Device:
         with self.changing() as state:
             if state.active != slot or not state.previous:
                 return
-            state.active, state.previous = state.previous, None
-            state.announced = state.active.digest
+            state.activate(state.previous, time.time())
+            state.announced, state.previous = state.previous.digest, None
             state.problem = f"Release {slot.version} failed to start: {reason}"
             if damaged:
                 state.repair = slot.version
             else:
-                state.remember_failure(slot.digest, f"It failed to start: {reason}")
+                state.remember_failure(slot.digest, state.problem)
 
     def tidy(self) -> None:
         """Removes what the state does not name, unless a running guide holds it."""
@@ -78,5 +79,5 @@ class Device:
             for path in {*self.releases.glob("*/"), *self.applications.glob("*/")} - kept:
                 with suppress(BlockingIOError), locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
                     shutil.rmtree(path)
-            for path in self.folder.glob(".*.partial"):
+            for path in (*self.folder.glob(".*.partial"), *self.releases.glob("*/.*.partial")):
                 path.unlink()

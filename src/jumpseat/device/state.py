@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
+from jumpseat.protocol.jobs import detail
 from jumpseat.protocol.stored import Format, Json, known
 
 _REMEMBERED_FAILURES = 64
@@ -19,6 +20,7 @@ class Slot:
 @dataclass
 class State:
     active: Slot | None = None
+    since: float | None = None  # when it became active, if the clock was known
     previous: Slot | None = None
     incoming: Slot | None = None
     staged: bool = False  # all of the incoming release is here
@@ -27,7 +29,7 @@ class State:
     failed: dict[str, str] = field(default_factory=dict)  # reasons, by digest
     reports: dict[str, list[str]] = field(default_factory=dict)  # unsent status and reason, by job
     time_floor: float = 0
-    job: str | None = None  # what the next three fields count for
+    job: str | None = None  # what the next four fields count for
     setbacks: int = 0
     wasted_bytes: int = 0
     cut_checks: int = 0
@@ -36,8 +38,16 @@ class State:
     # What a later application stored. It is written back, so a rollback loses none of it.
     unknown: Json = field(default_factory=dict)
 
+    def activate(self, slot: Slot, now: float) -> None:
+        self.active, self.since = slot, now if self.knows_time(now) else None
+
+    def count_for(self, job: str | None) -> None:
+        if job is None or job != self.job:
+            self.job, self.not_before = job, 0
+            self.setbacks = self.wasted_bytes = self.cut_checks = 0
+
     def remember_failure(self, digest: str, reason: str) -> None:
-        self.failed = dict([*self.failed.items(), (digest, reason)][-_REMEMBERED_FAILURES:])
+        self.failed = dict([*self.failed.items(), (digest, detail(reason))][-_REMEMBERED_FAILURES:])
 
     def knows_time(self, now: float) -> bool:
         return now > self.time_floor - _CLOCK_SLACK

@@ -1,0 +1,108 @@
+import json
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jumpseat.cli.options import Json
+from jumpseat.errors import JumpseatError
+
+app = typer.Typer(help="Keep a device on its fleet's release.", no_args_is_help=True)
+DeviceArgument = Annotated[
+    Path, typer.Argument(metavar="DEVICE", help="The folder that `fleet enroll` wrote.")
+]
+
+
+@app.command()
+def update(
+    folder: DeviceArgument,
+    stick: Annotated[
+        Path | None, typer.Option("--from", help="Install what `fleet export` wrote here.")
+    ] = None,
+    timer: Annotated[
+        bool, typer.Option("--timer", help="Back off after a setback, and give up in the end.")
+    ] = False,
+    forget_failures: Annotated[
+        bool, typer.Option("--forget-failures", help="Accept releases that failed here before.")
+    ] = False,
+) -> None:
+    """One pass: take the next job, report, and exit."""
+    from jumpseat.device import launcher
+
+    launcher.enter(folder)
+
+    from jumpseat.cli.stages import shown
+    from jumpseat.device import updater
+    from jumpseat.device.folder import Device
+    from jumpseat.protocol.jobs import Status
+
+    device = Device(folder)
+    if forget_failures:
+        with device.changing() as state:
+            state.failed = {}
+    with shown() as stages:
+        if stick:
+            outcome = updater.update_from(device, stick, stages=stages)
+        else:
+            outcome = updater.update(device, timer, stages=stages)
+    if outcome.status in (Status.FAILED, Status.REJECTED):
+        raise JumpseatError(outcome.message)
+    print(outcome.message)
+
+
+@app.command()
+def status(folder: DeviceArgument, as_json: Json = False) -> None:
+    """Show the active release, and anything that waits."""
+    from jumpseat.device.folder import Device
+
+    device = Device(folder)
+    state = device.state()
+    shown = {
+        "name": device.enrolment.name,
+        "version": state.active and state.active.version,
+        "bundle": state.active and str(device.bundle(state.active)),
+        "previous": state.previous and state.previous.version,
+        "incoming": state.incoming and state.incoming.version,
+        "staged": state.staged,
+        "clock": "known" if state.knows_time(time.time()) else "unknown",
+        "queued_reports": len(state.reports),
+        "failed": state.failed,
+        "problem": state.problem,
+    }
+    lines = (
+        f"{name}: {value or 'none'}" for name, value in shown.items() if value or name == "version"
+    )
+    print(json.dumps(shown) if as_json else "\n".join(lines))
+
+
+@app.command()
+def units(
+    folder: DeviceArgument,
+    output: Annotated[Path, typer.Option("-o", "--output", help="Such as /etc/systemd/system.")],
+) -> None:
+    """Write systemd units for the updater and the guide."""
+    from jumpseat.device.folder import Device
+    from jumpseat.device.units import systemd_units
+    from jumpseat.files import replacing
+
+    for name, text in systemd_units(Device(folder).folder).items():
+        with replacing(output / name) as partial:
+            partial.write_text(text, "utf-8")
+        print(output / name)
+
+
+@app.command()
+def recipe(
+    wheels: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="WHEEL...", help="s3:// addresses: Jumpseat, and all that it needs."
+        ),
+    ],
+    folder: Annotated[str, typer.Option(help="The device's folder.")] = "/var/lib/jumpseat",
+) -> None:
+    """Print a Greengrass Lite recipe that installs the updater."""
+    from jumpseat.device.units import greengrass_recipe
+
+    print(json.dumps(greengrass_recipe(wheels, folder), indent=2))

@@ -1,0 +1,183 @@
+"""The `fleet` commands. Those that show or steer rollouts are in fleet_rollouts."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from jumpseat.cli import fleet_rollouts
+from jumpseat.cli.fleet_shared import FleetArgument, VersionArgument, opened, user
+from jumpseat.cli.options import Json
+from jumpseat.errors import JumpseatError
+
+app = typer.Typer(help="Ship signed releases to devices.", no_args_is_help=True)
+
+
+@app.command()
+def serve(
+    folder: FleetArgument,
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8470,
+    host: Annotated[str, typer.Option(help="Anything but loopback means HTTPS.")] = "127.0.0.1",
+    tls: Annotated[bool, typer.Option("--tls", help="Use HTTPS on loopback too.")] = False,
+) -> None:
+    """Answer devices and operators, and keep the metadata signed."""
+    fleet = opened(folder, create=True)
+    from jumpseat.fleet.server import Server
+
+    server = Server(fleet, host, port, tls)
+    print(f"Serving {folder} at {server.url}", file=sys.stderr, flush=True)
+    server.run()
+
+
+@app.command()
+def enroll(
+    folder: FleetArgument,
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    url: Annotated[str, typer.Option(help="Where the device reaches `fleet serve`.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The device's folder.")],
+    group: str | None = None,
+    hardware: Annotated[str | None, typer.Option(help="Such as pi5.")] = None,
+) -> None:
+    """Give a device its own credential, and the root that it trusts."""
+    fleet = opened(folder, create=True)
+    from jumpseat.fleet import credentials
+
+    credentials.enroll(fleet, name, url, output, user(), group, hardware)
+    print(f"Enrolled {name}. Copy {output} to the device, and keep it private.")
+
+
+@app.command()
+def publish(
+    folder: FleetArgument,
+    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE")],
+    version: Annotated[str, typer.Option(help="The release's name, such as 1.0.")],
+    application: Annotated[
+        list[Path] | None, typer.Option(help="A wheel to install with it. May be repeated.")
+    ] = None,
+) -> None:
+    """Sign and store a validated bundle as a release."""
+    fleet = opened(folder, create=True)
+    from jumpseat.cli.stages import shown
+    from jumpseat.fleet import releases
+
+    with shown() as stages:
+        added = releases.publish(fleet, bundle, version, user(), tuple(application or ()), stages)
+    print(f"Published {version}, with {added:,} new bytes. Send it with `jumpseat fleet rollout`.")
+
+
+for command in fleet_rollouts.COMMANDS:
+    app.command()(command)
+
+
+@app.command()
+def export(
+    folder: FleetArgument,
+    version: VersionArgument,
+    output: Annotated[Path, typer.Option("-o", "--output", help="A folder on the stick.")],
+) -> None:
+    """Write a signed release to a USB stick."""
+    fleet = opened(folder)
+    from jumpseat.cli.stages import shown
+    from jumpseat.fleet import releases
+
+    with shown() as stages:
+        releases.export(fleet, version, output, user(), stages)
+    print(f"Wrote {version}. Install it with: jumpseat device update DEVICE --from {output}")
+
+
+@app.command()
+def revoke(folder: FleetArgument, name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+    """Take away a device's credential."""
+    fleet = opened(folder)
+    from jumpseat.fleet import credentials
+
+    credentials.revoke(fleet, name, user())
+    print(f"Revoked {name}.")
+    if fleet.settings.broker and not fleet.settings.aws_policy:
+        print("Restart Mosquitto, so that it reads the new revocations.", file=sys.stderr)
+
+
+@app.command()
+def token(
+    folder: FleetArgument,
+    name: Annotated[str, typer.Argument(metavar="OPERATOR")],
+    revoke: Annotated[bool, typer.Option("--revoke", help="Take it away instead.")] = False,
+) -> None:
+    """Print a new token for the operators' routes."""
+    fleet = opened(folder)
+    from jumpseat.fleet import credentials
+
+    if revoke:
+        credentials.revoke_token(fleet, name, user())
+    else:
+        print(credentials.issue_token(fleet, name, user()))
+
+
+@app.command()
+def rotate(
+    folder: FleetArgument,
+    root_key: Annotated[Path | None, typer.Option(help="If it is kept offline.")] = None,
+    new_root_key: Annotated[
+        Path | None, typer.Option(help="Replace the root key too, and write the new one here.")
+    ] = None,
+) -> None:
+    """Replace the keys that sign releases."""
+    fleet = opened(folder)
+    from jumpseat.fleet.releases import rotate_keys
+
+    print(f"Signed root {rotate_keys(fleet, root_key, new_root_key, user())}, with new keys.")
+
+
+@app.command()
+def configure(
+    folder: FleetArgument,
+    database: Annotated[str | None, typer.Option(help="postgresql://user@host/name")] = None,
+    store: Annotated[str | None, typer.Option(help="s3://bucket/prefix")] = None,
+    broker: Annotated[str | None, typer.Option(help="mqtts://host:port")] = None,
+    aws_policy: Annotated[
+        str | None, typer.Option(help="The broker is AWS IoT Core; devices get this policy.")
+    ] = None,
+    certificate: Annotated[
+        str | None, typer.Option(help="A PEM file with a public certificate and its key.")
+    ] = None,
+    require: Annotated[
+        str | None, typer.Option(help="Devices that a release must pass on, as in pi5,pi4.")
+    ] = None,
+) -> None:
+    """Choose services. An empty value brings back the default."""
+    fleet = opened(folder, create=True)
+    from jumpseat.bundle.report import DEVICES
+    from jumpseat.fleet.mosquitto import write_configuration
+    from jumpseat.fleet.server import checked_identity
+
+    given = {"database": database, "store": store, "broker": broker, "aws_policy": aws_policy}
+    given["certificate"] = certificate and str(checked_identity(Path(certificate)))
+    changes: dict[str, Any] = {name: v or None for name, v in given.items() if v is not None}
+    if require is not None:
+        changes["require"] = require.lower().replace(",", " ").split()
+        if unknown := set(changes["require"]) - {*DEVICES}:
+            raise JumpseatError(f"{min(unknown)!r} is none of {', '.join(DEVICES)}.")
+    fleet.configure(**changes)
+    for name, value in asdict(fleet.settings).items():
+        print(f"{name}: {(fleet.database.name if name == 'database' else value) or 'default'}")
+    if broker and not fleet.settings.aws_policy:
+        print(f"Start the broker with: mosquitto -c {write_configuration(fleet, broker)}")
+
+
+@app.command()
+def bench(
+    devices: Annotated[int, typer.Option(min=100, max=1_000_000)] = 10_000, as_json: Json = False
+) -> None:
+    """Take simulated devices through a good rollout and a bad one, on a server of its own."""
+    from jumpseat.cli.stages import shown
+    from jumpseat.extras import needs
+
+    with needs("fleet"):
+        from jumpseat.fleet.bench import measure
+
+    with shown() as stages:
+        figures = measure(devices, stages)
+    print(json.dumps(figures) if as_json else "\n".join(f"{k}: {v}" for k, v in figures.items()))

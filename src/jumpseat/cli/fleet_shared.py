@@ -1,0 +1,32 @@
+"""What the `fleet` commands share."""
+
+import getpass
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from jumpseat.extras import needs
+
+if TYPE_CHECKING:
+    from jumpseat.fleet.folder import Fleet
+
+FleetArgument = Annotated[Path, typer.Argument(metavar="FLEET", help="The fleet's folder.")]
+VersionArgument = Annotated[str, typer.Argument(metavar="VERSION")]
+
+
+def opened(folder: Path, create: bool = False) -> "Fleet":
+    with needs("fleet"):
+        import_module("uvicorn")  # the other libraries are often there for other reasons
+        from jumpseat.fleet.folder import Fleet
+    return Fleet(folder, create)
+
+
+def user() -> str:
+    """Who the record names."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # in a container, a user may have only a number
+        return str(os.getuid())

@@ -1,0 +1,55 @@
+"""What stands between a staged release and the switch: the maker's hook, and the health check."""
+
+import json
+import signal
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from jumpseat.device import launcher
+from jumpseat.device.folder import Device
+from jumpseat.errors import JumpseatError
+from jumpseat.protocol.stored import Json
+
+HOOK = "may-update"
+_HOOK_SECONDS = 60
+_CHECK_SECONDS = 600
+
+# Takes a bundle, its application and the checks. Returns what is wrong, if anything is.
+Health = Callable[[Path, Path | None, list[Json]], str | None]
+
+
+class CheckCut(JumpseatError):
+    """The health check was stopped from outside, so it proved nothing."""
+
+
+def objection(device: Device, version: str) -> str | None:
+    """Why the vehicle may not update now. A hook that cannot answer objects."""
+    hook = device.folder / HOOK
+    if not (hook.exists() or hook.is_symlink()):
+        return None
+    try:
+        done = subprocess.run(
+            [hook, version], capture_output=True, stdin=subprocess.DEVNULL, timeout=_HOOK_SECONDS
+        )
+    except OSError as error:
+        return f"{hook} cannot be run: {error.strerror}"
+    except subprocess.TimeoutExpired:
+        return f"{hook} gave no answer in {_HOOK_SECONDS} s"
+    if done.returncode == 0:
+        return None
+    return done.stdout.decode(errors="replace").strip()[:200] or f"{HOOK} said no"
+
+
+def ask_real_questions(bundle: Path, application: Path | None, checks: list[Json]) -> str | None:
+    """In a process of its own, which keeps the engine and its crashes out of the updater."""
+    command = launcher.command(application, "jumpseat.device.health", str(bundle))
+    try:
+        done = subprocess.run(
+            command, input=json.dumps(checks).encode(), capture_output=True, timeout=_CHECK_SECONDS
+        )
+    except subprocess.TimeoutExpired as error:
+        raise CheckCut(f"The health check did not end in {_CHECK_SECONDS} s.") from error
+    if -done.returncode in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        raise CheckCut("The health check was killed. The device may be short of memory.")
+    return launcher.last_words(done) if done.returncode else None

@@ -1,0 +1,35 @@
+"""The health check's own process. It runs in the staged release's application.
+
+Earlier updaters start it, so this stays: a bundle's folder as the argument, the checks as JSON on
+standard input, and a reason as the last line of standard error unless it ends with 0.
+"""
+
+import json
+import sys
+from importlib import import_module, metadata
+from pathlib import Path
+
+from jumpseat.device.folder import Device
+from jumpseat.errors import JumpseatError
+from jumpseat.guide.guide import Guide
+
+
+def check(bundle: Path) -> None:
+    # An application that cannot update could never be replaced.
+    for module in ("jumpseat.cli", "jumpseat.device.updater"):
+        import_module(module)
+    Device(bundle.parent.parent).state()
+    guide, running = Guide.open(bundle), metadata.version("jumpseat")
+    for expected in json.load(sys.stdin):
+        answer = guide.ask(expected["question"])
+        # Only the application that validated is sure to choose the same words.
+        reworded = answer.answer != expected["answer"] and expected["application"] == running
+        if reworded or answer.declined != expected["declined"]:
+            raise JumpseatError(f"{expected['question']!r} got another answer than in validation.")
+
+
+if __name__ == "__main__":
+    try:
+        check(Path(sys.argv[1]))
+    except JumpseatError as error:
+        sys.exit(str(error))

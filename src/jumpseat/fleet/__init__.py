@@ -1,0 +1,1 @@
+"""The maker's side: devices, signed releases, rollouts, and the server that devices call."""

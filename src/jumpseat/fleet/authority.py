@@ -1,0 +1,86 @@
+"""The fleet's own certificate authority, for its server, its broker and its devices."""
+
+import ipaddress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+from jumpseat.protocol.stored import write_private
+
+_PEM = serialization.Encoding.PEM
+# A car whose clock reads 1970 must still connect, and a car outlives any short certificate.
+_FROM = datetime(1969, 12, 1, tzinfo=UTC)
+_LIFETIME = timedelta(days=365 * 30)
+_NAME = "Jumpseat fleet authority"
+
+
+class Authority:
+    def __init__(self, path: Path) -> None:
+        if not path.exists():
+            write_private(path, _first())
+        key = serialization.load_pem_private_key(path.read_bytes(), None)
+        assert isinstance(key, ec.EllipticCurvePrivateKey)
+        self._key = key
+        self.certificate = x509.load_pem_x509_certificate(path.read_bytes()).public_bytes(_PEM)
+
+    def issue(self, name: str, serves: bool = False) -> tuple[bytes, str]:
+        """A key with its certificate, and the serial number. A client's cannot serve."""
+        key = ec.generate_private_key(ec.SECP256R1())
+        use = ExtendedKeyUsageOID.SERVER_AUTH if serves else ExtendedKeyUsageOID.CLIENT_AUTH
+        issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
+        builder = _builder(name[:64], key).add_extension(x509.ExtendedKeyUsage([use]), False)
+        if serves:
+            builder = builder.add_extension(x509.SubjectAlternativeName([_host(name)]), False)
+        certificate = builder.add_extension(issuer, False).sign(self._key, hashes.SHA256())
+        return _pem(key, certificate), f"{certificate.serial_number:x}"
+
+    def revocations(self, serials: list[str]) -> bytes:
+        now = datetime.now(UTC)
+        revoked = [x509.RevokedCertificateBuilder(int(s, 16), now).build() for s in serials]
+        builder = x509.CertificateRevocationListBuilder(
+            _subject(_NAME), _FROM, now + _LIFETIME, revoked_certificates=revoked
+        )
+        return builder.sign(self._key, hashes.SHA256()).public_bytes(_PEM)
+
+
+def _first() -> bytes:
+    key = ec.generate_private_key(ec.SECP256R1())
+    signs_certificates_and_lists = x509.KeyUsage(*[False] * 5, True, True, False, False)
+    certificate = (
+        _builder(_NAME, key)
+        .add_extension(x509.BasicConstraints(ca=True, path_length=0), True)
+        .add_extension(signs_certificates_and_lists, True)
+        .sign(key, hashes.SHA256())
+    )
+    return _pem(key, certificate)
+
+
+def _builder(name: str, key: ec.EllipticCurvePrivateKey) -> x509.CertificateBuilder:
+    return x509.CertificateBuilder(
+        issuer_name=_subject(_NAME),
+        subject_name=_subject(name),
+        public_key=key.public_key(),
+        serial_number=x509.random_serial_number(),
+        not_valid_before=_FROM.replace(tzinfo=None),
+        not_valid_after=(datetime.now(UTC) + _LIFETIME).replace(tzinfo=None),
+    ).add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
+
+
+def _subject(name: str) -> x509.Name:
+    return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
+
+
+def _host(name: str) -> x509.GeneralName:
+    try:
+        return x509.IPAddress(ipaddress.ip_address(name))
+    except ValueError:
+        return x509.DNSName(name.encode("idna").decode())
+
+
+def _pem(key: ec.EllipticCurvePrivateKey, certificate: x509.Certificate) -> bytes:
+    plain = serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    return key.private_bytes(_PEM, *plain) + certificate.public_bytes(_PEM)

@@ -1,0 +1,141 @@
+"""Simulated devices against a real server in its own process.
+
+They send every message and ask for every file that the updater would, each pass on a new
+connection. They neither check signatures nor keep files, which is work for a device's own CPU.
+"""
+
+import http.client
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from jumpseat.bundle.manifest import REQUIRED, Part, digest_of, sha256_of
+from jumpseat.bundle.report import Report, Step, write_report
+from jumpseat.bundle.staging import staging
+from jumpseat.errors import JumpseatError
+from jumpseat.fleet import credentials, releases, rollouts, views
+from jumpseat.fleet.folder import Fleet
+from jumpseat.fleet.plans import Plan
+from jumpseat.progress import Stages
+from jumpseat.protocol.jobs import Status
+from jumpseat.protocol.stored import Json
+
+_AT_ONCE = 8
+_CHANGED_BYTES = 50_000
+_PLAN = Plan(stages=[1, 10, 100])
+_BY = "bench"
+
+
+@dataclass
+class _Car:
+    name: str
+    token: str
+    version: str | None = None
+    requests: int = 0
+
+    def run_pass(self, port: int, changed: str, verdict: Status) -> bool:
+        """Returns whether it had a job."""
+        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
+
+            def ask(path: str, message: Json | None = None, expected: int = 200) -> bytes:
+                body = None if message is None else json.dumps(message).encode()
+                headers = {"Authorization": f"Bearer {self.token}"}
+                connection.request("POST" if body else "GET", f"/v1/{path}", body, headers)
+                reply = connection.getresponse()
+                if reply.status != expected:
+                    raise JumpseatError(f"The server answered {reply.status} for {path}.")
+                self.requests += 1
+                return reply.read()
+
+            own = f"things/{self.name}"
+            job = json.loads(ask(f"{own}/jobs/start-next", {})).get("execution")
+            if job:
+                version = job["jobDocument"]["release"]
+                ask("metadata/2.root.json", expected=404)
+                number = json.loads(ask("metadata/timestamp.json"))["signed"]["version"]
+                ask(f"metadata/{number}.snapshot.json")
+                targets = json.loads(ask(f"metadata/{number}.targets.json"))["signed"]["targets"]
+                release = json.loads(ask(f"files/{targets[version]['hashes']['sha256']}"))
+                ask(f"files/{release['manifest'][0]['sha256']}")
+                ask(f"files/{changed}")
+                if verdict == Status.SUCCEEDED:
+                    ask(f"{own}/jobs/start-next", {})
+                    self.version = version
+                ask(f"{own}/jobs/{job['jobId']}/update", {"status": verdict})
+            status = {"version": self.version, "since": None, "failed": {}, "problem": None}
+            ask(f"{own}/status", status)
+        return bool(job)
+
+
+def measure(count: int, stages: Stages) -> Json:
+    with tempfile.TemporaryDirectory() as scratch:
+        fleet = Fleet(Path(scratch) / "fleet", create=True)
+        with fleet.database.writing() as db:
+            names = (f"car-{number}" for number in range(count))
+            cars = [_Car(n, credentials.add_device(db, n, None, None, None)) for n in names]
+        with _served(fleet) as (port, process):
+            figures: Json = {"devices": count}
+            for version, verdict in (("good", Status.SUCCEEDED), ("bad", Status.FAILED)):
+                changed = _publish(fleet, Path(scratch) / version, version)
+                number = rollouts.start(fleet, version, _PLAN, _BY)
+                start, before = time.perf_counter(), sum(car.requests for car in cars)
+                _drive(cars, port, changed, verdict, stages)
+                seconds = time.perf_counter() - start
+                requests = sum(car.requests for car in cars) - before
+                with fleet.database.reading() as db:
+                    ended = views.rollout(db, number)
+                figures[version] = {name: ended[name] for name in ("state", "stage", "devices")} | {
+                    "seconds": round(seconds, 1),
+                    "devices_per_second": round(count / seconds),
+                    "requests_per_second": round(requests / seconds),
+                }
+            peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+            return figures | {"server_peak_mb": round(int(peak[0]) * 1024 / 1e6)}
+
+
+def _drive(cars: list[_Car], port: int, changed: str, verdict: Status, stages: Stages) -> None:
+    """Those that have had no job keep asking, until a round in which none gets one."""
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        while cars:
+            progress, idle = stages(f"{len(cars):,} devices ask for a job"), []
+            passes = pool.map(lambda car: car.run_pass(port, changed, verdict), cars)
+            for done, (car, had_job) in enumerate(zip(cars, passes, strict=True), 1):
+                progress(done, len(cars))
+                if not had_job:
+                    idle.append(car)
+            cars = idle if len(idle) < len(cars) else []
+
+
+def _publish(fleet: Fleet, folder: Path, version: str) -> str:
+    """A stand-in for a bundle. Returns the hash of the one file that each version changes."""
+    with staging(folder, "en", {}) as stage:
+        for part in REQUIRED:
+            (stage / part).write_text(part)
+        (stage / Part.PASSAGES).write_text(version.ljust(_CHANGED_BYTES))
+        changed = sha256_of(stage / Part.PASSAGES)
+    steps = [Step("simulated", True, "Nothing runs this bundle.", {})]
+    write_report(folder, Report(digest_of(folder), "host", "", "", 0, {}, steps, []))
+    releases.publish(fleet, folder, version, _BY)
+    return changed
+
+
+@contextmanager
+def _served(fleet: Fleet) -> Iterator[tuple[int, int]]:
+    command = [sys.executable, "-m", "jumpseat", "fleet", "serve", str(fleet.folder), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr
+            line = server.stderr.readline()
+            if not line.startswith("Serving"):
+                raise JumpseatError(f"The server did not start: {line}")
+            yield int(line.rpartition(":")[2]), server.pid
+        finally:
+            server.kill()

@@ -1,0 +1,166 @@
+"""Answering devices' messages, whichever transport brought them and proved who sent them."""
+
+import re
+import time
+from collections import Counter
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, select
+
+from jumpseat.fleet import rollouts
+from jumpseat.fleet.database import Database
+from jumpseat.fleet.messages import Echo, Request, StatusMessage, parse, rejection
+from jumpseat.fleet.tables import devices, executions, history, releases
+from jumpseat.fleet.tables import rollouts as rollout_table
+from jumpseat.protocol import jobs
+from jumpseat.protocol.jobs import Code, Rejected, Status
+from jumpseat.protocol.stored import Json
+
+MESSAGES_PER_MINUTE = 1200  # from one device
+_JOB = re.compile(r"rollout-(\d{1,9})")
+
+_OF_DEVICE = (
+    select(executions, rollout_table.c.version)
+    .join_from(executions, rollout_table)
+    .where(executions.c.device == bindparam("name"))
+)
+_PENDING = _OF_DEVICE.where(
+    (executions.c.status == Status.QUEUED) | (executions.c.status == Status.IN_PROGRESS),
+    rollout_table.c.state == rollouts.State.RUNNING,
+)
+_NAMED = _OF_DEVICE.where(
+    executions.c.rollout == bindparam("which"), executions.c.status != rollouts.WAITING
+)
+_DEVICE = select(devices).where(devices.c.name == bindparam("name"))
+_SET_DEVICE = devices.update().where(devices.c.name == bindparam("whose"))
+
+
+class Desk:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._minute, self._messages = 0, Counter[str]()
+
+    def job(self, device: str, operation: str, payload: bytes) -> Json:
+        """Raises Rejected."""
+        echo = _stamp()
+        try:
+            echo |= parse(Echo, payload).model_dump(exclude_none=True)
+            self._count(device)
+            return echo | self._operate(device, operation, parse(Request, payload))
+        except Rejected as error:
+            raise Rejected(error.reply | echo) from None
+
+    def status(self, device: str, payload: bytes) -> Json:
+        self._count(device)
+        status = parse(StatusMessage, payload)
+        with self._database.writing() as db:
+            db.execute(
+                _SET_DEVICE, {"whose": device, "seen": time.time(), "problem": status.problem}
+            )
+            note_version(db, device, status.version, status.since)
+            if status.failed:  # a release that was installed, and later failed to start
+                good = _OF_DEVICE.join(releases).where(executions.c.status == Status.SUCCEEDED)
+                bad = good.where(releases.c.digest.in_(status.failed)).add_columns(
+                    releases.c.digest
+                )
+                for row in db.execute(bad, {"name": device}).all():
+                    rollouts.move(db, row, Status.FAILED, {"reason": status.failed[row.digest]})
+        return _stamp()
+
+    def _operate(self, device: str, operation: str, request: Request) -> Json:
+        match operation.split("/"):
+            case [jobs.START_NEXT]:
+                return self._start_next(device, request)
+            case [job, "update"]:
+                with self._database.writing() as db:
+                    return _update(db, _find(db, device, job), request)
+            case ["get"]:
+                row = self._pending(device)
+                lists = {"inProgressJobs": Status.IN_PROGRESS, "queuedJobs": Status.QUEUED}
+                return {
+                    k: [_summary(row)] if row and row.status == s else [] for k, s in lists.items()
+                }
+            case ["$next", "get"]:
+                return _described(self._pending(device), request)
+            case [job, "get"]:
+                with self._database.reading() as db:
+                    return _described(_find(db, device, job), request)
+        raise rejection(Code.INVALID_TOPIC, "There is no such operation.")
+
+    def _pending(self, device: str) -> Row[Any] | None:
+        with self._database.reading() as db:
+            return db.execute(_PENDING, {"name": device}).first()
+
+    def _start_next(self, device: str, request: Request) -> Json:
+        row = self._pending(device)
+        if row and row.status == Status.QUEUED:
+            with self._database.writing() as db:
+                if row := db.execute(_PENDING, {"name": device}).first():
+                    rollouts.move(db, row, Status.IN_PROGRESS, request.statusDetails or {})
+                    row = db.execute(_PENDING, {"name": device}).one()
+        return _described(row, request)
+
+    def _count(self, device: str) -> None:
+        if (minute := int(time.monotonic() // 60)) != self._minute:
+            self._minute, self._messages = minute, Counter()
+        self._messages[device] += 1
+        if self._messages[device] > MESSAGES_PER_MINUTE:
+            raise rejection(Code.THROTTLED, f"The limit is {MESSAGES_PER_MINUTE} a minute.")
+
+
+def is_enrolled(db: Connection, device: str) -> bool:
+    row = db.execute(_DEVICE, {"name": device}).first()
+    return bool(row and row.token)
+
+
+def note_version(db: Connection, device: str, version: str | None, since: float | None) -> None:
+    if db.execute(_DEVICE, {"name": device}).one().version != version:
+        db.execute(_SET_DEVICE, {"whose": device, "version": version})
+        row = {"device": device, "version": version, "since": since, "reported": time.time()}
+        db.execute(history.insert(), row)
+
+
+def _update(db: Connection, row: Row[Any], request: Request) -> Json:
+    if not request.status:
+        raise rejection(Code.INVALID_REQUEST, "An update needs a status.")
+    if request.expectedVersion not in (None, row.number):
+        raise rejection(Code.VERSION_MISMATCH, f"The version is {row.number}.", _state(row))
+    if row.status not in rollouts.OPEN:
+        raise rejection(Code.INVALID_STATE_TRANSITION, f"The job is {row.status}.", _state(row))
+    details = row.details if request.statusDetails is None else request.statusDetails
+    rollouts.move(db, row, Status(request.status), details)
+    state = {"status": request.status, "statusDetails": details, "versionNumber": row.number + 1}
+    reply: Json = {"executionState": state} if request.includeJobExecutionState else {}
+    return reply | (
+        {"jobDocument": jobs.document(row.version)} if request.includeJobDocument else {}
+    )
+
+
+def _find(db: Connection, device: str, job: str) -> Row[Any]:
+    named = _JOB.fullmatch(job)
+    if named and (row := db.execute(_NAMED, {"name": device, "which": int(named[1])}).first()):
+        return row
+    raise rejection(Code.NOT_FOUND, "This device has no such job.")
+
+
+def _summary(row: Row[Any]) -> Json:
+    times = {"queuedAt": row.queued, "startedAt": row.started, "lastUpdatedAt": row.updated}
+    numbers = {"jobId": f"rollout-{row.rollout}", "versionNumber": row.number, "executionNumber": 1}
+    return numbers | {name: int(value) for name, value in times.items() if value}
+
+
+def _state(row: Row[Any]) -> Json:
+    return {"status": row.status, "statusDetails": row.details, "versionNumber": row.number}
+
+
+def _described(row: Row[Any] | None, request: Request) -> Json:
+    if not row:
+        return {}
+    execution = _summary(row) | _state(row) | {"thingName": row.device}
+    if request.includeJobDocument is not False:
+        execution["jobDocument"] = jobs.document(row.version)
+    return {"execution": execution}
+
+
+def _stamp() -> Json:
+    return {"timestamp": int(time.time())}

@@ -1,0 +1,102 @@
+"""A fleet's folder: its settings and keys, and by default its database and its store."""
+
+import re
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from jumpseat.errors import JumpseatError
+from jumpseat.fleet.authority import Authority
+from jumpseat.fleet.database import Database
+from jumpseat.fleet.signing import Signing
+from jumpseat.fleet.store import FolderStore, S3Store, Store
+from jumpseat.fleet.tables import records, releases
+from jumpseat.protocol.enrolment import broker_address
+from jumpseat.protocol.release import Blob
+from jumpseat.protocol.stored import Format, known, locked
+
+_SETTINGS_FILE = "fleet.json"
+_FIXED_ONCE_USED = {"database", "store", "aws_policy"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    database: str | None = None
+    store: str | None = None
+    broker: str | None = None
+    aws_policy: str | None = None  # with one, the broker is AWS IoT Core
+    certificate: str | None = None  # a file with the server's key and chain
+    require: list[str] = field(default_factory=list)  # devices that validation must have passed on
+
+
+_SETTINGS = Format("jumpseat-fleet", 1, lambda content: Settings(**known(Settings, content)))
+
+
+class Fleet:
+    def __init__(self, folder: Path, create: bool = False) -> None:
+        self.folder = folder.resolve()
+        path = self.folder / _SETTINGS_FILE
+        if create and not folder.is_file():
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+        elif not path.is_file():
+            raise JumpseatError(f"{folder} is not a fleet. Enrol a device or publish a release.")
+        with self.lock():
+            if not path.is_file():
+                if {found.name for found in folder.glob("[!.]*")} - {"lost+found"}:
+                    raise JumpseatError(f"{folder} is not a fleet. Name a new or empty folder.")
+                _SETTINGS.write(path, asdict(Settings()))
+            self.keys = self.folder / "keys"
+            self.keys.mkdir(0o700, exist_ok=True)
+            self.signing = Signing(self.keys)
+            self.authority = Authority(self.keys / "authority.pem")
+            self._open(_SETTINGS.read(path))
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Held around what changes keys, metadata or jobs at AWS, and before any transaction."""
+        return locked(self.folder)
+
+    def configure(self, **changes: Any) -> None:
+        settings = replace(self.settings, **changes)
+        changed = {name for name in changes if changes[name] != getattr(self.settings, name)}
+        with self.database.reading() as db:
+            used = db.scalar(select(records.c.id).limit(1))
+        if used and (fixed := changed & _FIXED_ONCE_USED):
+            raise JumpseatError(
+                f"{self.folder} is in use, so its {min(fixed).replace('_', ' ')} cannot change. "
+                "Start a new fleet."
+            )
+        if settings.broker:
+            broker_address(settings.broker)
+        elif settings.aws_policy:
+            raise JumpseatError("AWS IoT needs its data endpoint. Name it with --broker.")
+        with self.lock():
+            self.database.close()
+            self._open(settings)
+            self.sign()  # which also proves that the database and the store work
+            _SETTINGS.write(self.folder / _SETTINGS_FILE, asdict(settings))
+
+    def sign(self) -> None:
+        """Signs the list of releases afresh. The caller holds the lock."""
+        with self.database.reading() as db:
+            rows = db.execute(select(releases)).all()
+        listed = {row.version: (Blob(row.document, row.document_bytes), row.order) for row in rows}
+        self.signing.sign(self.store, listed)
+
+    def _open(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings.database or self.folder / "fleet.sqlite")
+        self.store: Store = (
+            S3Store(settings.store) if settings.store else FolderStore(self.folder / "store")
+        )
+
+
+def checked_name(name: str, what: str, signs: str = "._-") -> str:
+    if not re.fullmatch(f"[A-Za-z0-9][A-Za-z0-9{signs}]{{0,63}}", name):
+        raise JumpseatError(
+            f"{name!r} cannot be {what}. Use up to 64 letters, digits and signs of {signs}, "
+            "starting with a letter or a digit."
+        )
+    return name

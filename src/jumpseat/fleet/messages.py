@@ -1,0 +1,49 @@
+"""What a device may send. Fields that we do not know are passed over."""
+
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Code, Rejected
+from jumpseat.protocol.stored import Json
+
+M = TypeVar("M", bound=BaseModel)
+_Text = Annotated[str, Field(min_length=1, max_length=1024, pattern=r"^\P{Cc}*$")]
+
+
+class Echo(BaseModel):
+    """Read on its own, so that the reply to a bad request still finds its sender."""
+
+    clientToken: Annotated[str, Field(max_length=128)] | None = None
+
+
+class Request(BaseModel):
+    status: Literal["IN_PROGRESS", "SUCCEEDED", "FAILED", "REJECTED"] | None = None
+    statusDetails: Annotated[dict[_Text, _Text], Field(max_length=10)] | None = None
+    expectedVersion: int | None = None
+    includeJobDocument: bool | None = None
+    includeJobExecutionState: bool = False
+
+
+class StatusMessage(BaseModel):
+    version: _Text | None
+    since: Annotated[float, Field(ge=0, lt=2**37)] | None
+    failed: Annotated[dict[_Text, _Text], Field(max_length=256)]  # reasons, by digest
+    problem: _Text | None
+
+
+def parse(model: type[M], payload: bytes) -> M:
+    if len(payload) > MAX_MESSAGE_BYTES:
+        raise rejection(Code.INVALID_REQUEST, f"The limit is {MAX_MESSAGE_BYTES} bytes.")
+    try:
+        return model.model_validate_json(payload or b"{}")
+    except ValidationError as error:
+        first = error.errors()[0]
+        code = Code.INVALID_JSON if first["type"] == "json_invalid" else Code.INVALID_REQUEST
+        raise rejection(code, f"{(*first['loc'], 'The body')[0]}: {first['msg']}") from None
+
+
+def rejection(code: Code, message: str, state: Json | None = None) -> Rejected:
+    return Rejected(
+        {"code": code, "message": message} | ({"executionState": state} if state else {})
+    )

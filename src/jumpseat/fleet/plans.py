@@ -1,0 +1,52 @@
+"""How a rollout is cut into stages, and when it moves on or halts."""
+
+import hashlib
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from jumpseat.errors import JumpseatError
+
+_ENOUGH_TO_JUDGE = 20
+_FINISHED_SHARE = 0.9  # some cars are parked for months, so no stage waits for all of them
+
+
+@dataclass(frozen=True)
+class Plan:
+    groups: list[str] = field(default_factory=list)  # none means all
+    hardware: list[str] = field(default_factory=list)
+    stages: list[float] = field(default_factory=lambda: [100])  # the percentage reached by each
+    halt_percent: float = 10
+    soak_minutes: float = 0
+
+    def check(self) -> None:
+        rising = all(a < b for a, b in pairwise([0, *self.stages]))
+        if not (rising and self.stages[-1:] == [100] and len(self.stages) <= 20):
+            raise JumpseatError("Stages are up to 20 percentages that rise to 100, as in 1,10,100.")
+        if not 0 <= self.halt_percent <= 100:
+            raise JumpseatError("The failure rate that halts is a percentage from 0 to 100.")
+        if not 0 <= self.soak_minutes < math.inf:
+            raise JumpseatError("The time that a stage soaks is a number of minutes from 0 up.")
+
+
+def assign(running: dict[str, str | None], version: str, stages: list[float]) -> dict[str, int]:
+    """A stage for each device, given what it runs. Other devices go first with each version, and
+    those that run it already go last, since they would prove nothing."""
+    names = sorted(
+        running,
+        key=lambda name: (
+            running[name] == version,
+            hashlib.sha256(f"{version} {name}".encode()).digest(),
+        ),
+    )
+    ends = [math.ceil(len(names) * percent / 100) for percent in stages]
+    return {name: sum(place >= end for end in ends) for place, name in enumerate(names)}
+
+
+def must_halt(offered: int, succeeded: int, failed: int, halt_percent: float) -> bool:
+    """The first few reports are weighed against a few more, which may yet be good."""
+    return 100 * failed > halt_percent * max(succeeded + failed, min(offered, _ENOUGH_TO_JUDGE))
+
+
+def may_advance(offered: int, finished: int, minutes_open: float, soak_minutes: float) -> bool:
+    return finished >= _FINISHED_SHARE * offered and minutes_open >= soak_minutes

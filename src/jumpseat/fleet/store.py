@@ -1,0 +1,103 @@
+"""Where signed metadata and files by content are kept: a folder, or S3."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from jumpseat.bundle.manifest import sha256_of
+from jumpseat.errors import JumpseatError
+from jumpseat.files import replacing
+from jumpseat.protocol.release import Blob
+
+_PRESIGNED_SECONDS = 900
+
+
+class Store(Protocol):
+    def put(self, name: str, content: BinaryIO) -> None: ...
+
+    def get(self, name: str, content: BinaryIO) -> None: ...
+
+    def has(self, name: str) -> bool: ...
+
+    def holds(self, blob: Blob) -> bool:
+        """Whether storing it again would change nothing."""
+
+    def locate(self, name: str) -> Path | str:
+        """A file to send, or an address to send the device to."""
+
+
+class FolderStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def put(self, name: str, content: BinaryIO) -> None:
+        with replacing(self.locate(name)) as partial, partial.open("wb") as file:
+            shutil.copyfileobj(content, file)
+
+    def get(self, name: str, content: BinaryIO) -> None:
+        with self.locate(name).open("rb") as file:
+            shutil.copyfileobj(file, content)
+
+    def has(self, name: str) -> bool:
+        return self.locate(name).is_file()
+
+    def holds(self, blob: Blob) -> bool:
+        return self.has(blob.name) and sha256_of(self.locate(blob.name)) == blob.sha256
+
+    def locate(self, name: str) -> Path:
+        return self._folder / name
+
+
+class S3Store:
+    """The endpoint, region and keys come from where boto3 looks for them."""
+
+    def __init__(self, url: str) -> None:
+        import boto3
+        from botocore.config import Config
+
+        self._url = url
+        self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
+        self._prefix = f"{prefix.strip('/')}/".lstrip("/")
+        if not url.startswith("s3://") or not self._bucket:
+            raise JumpseatError(f"{url!r} is not an address such as s3://bucket/prefix.")
+        with aws_errors(url):
+            self._s3 = boto3.client("s3", config=Config(signature_version="s3v4"))
+
+    def put(self, name: str, content: BinaryIO) -> None:
+        with aws_errors(self._url):
+            self._s3.upload_fileobj(content, self._bucket, self._prefix + name)
+
+    def get(self, name: str, content: BinaryIO) -> None:
+        with aws_errors(self._url):
+            self._s3.download_fileobj(self._bucket, self._prefix + name, content)
+
+    def has(self, name: str) -> bool:
+        return self._size(name) is not None
+
+    def holds(self, blob: Blob) -> bool:
+        return self._size(blob.name) == blob.bytes
+
+    def locate(self, name: str) -> str:
+        where = {"Bucket": self._bucket, "Key": self._prefix + name}
+        with aws_errors(self._url):
+            return str(self._s3.generate_presigned_url("get_object", where, _PRESIGNED_SECONDS))
+
+    def _size(self, name: str) -> int | None:
+        key = self._prefix + name
+        with aws_errors(self._url):
+            found = self._s3.list_objects_v2(Bucket=self._bucket, Prefix=key, MaxKeys=1)
+        return next((o["Size"] for o in found.get("Contents", ()) if o["Key"] == key), None)
+
+
+@contextmanager
+def aws_errors(service: str) -> Iterator[None]:
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    try:
+        yield
+    except (BotoCoreError, ClientError) as error:
+        raise JumpseatError(
+            f"Cannot use {service}: {error}. Check the AWS endpoint, region and credentials."
+        ) from error

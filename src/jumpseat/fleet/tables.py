@@ -1,0 +1,103 @@
+"""The fleet's tables. Times are seconds since 1970. A change here needs a migration."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+metadata = MetaData()
+
+devices = Table(
+    "devices",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("group", Text),
+    Column("hardware", Text),
+    Column("token", Text, unique=True),  # its hash; null once revoked
+    Column("certificate", Text),  # our serial number, or AWS's id
+    Column("version", Text),
+    Column("problem", Text),
+    Column("seen", Double),
+)
+operators = Table(
+    "operators",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("token", Text, unique=True),  # its hash
+)
+releases = Table(
+    "releases",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("digest", Text),
+    Column("bundle_digest", Text),
+    Column("application", Text),  # the version that it carries
+    Column("document", Text),  # its hash
+    Column("document_bytes", BigInteger),
+    Column("order", Integer),  # 0 until it is rolled out or exported
+    Column("published", Double),
+    Column("by", Text),
+    Column("validations", JSON),
+)
+rollouts = Table(
+    "rollouts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("version", Text, ForeignKey("releases.version")),
+    Column("groups", JSON),
+    Column("hardware", JSON),
+    Column("stages", JSON),
+    Column("halt_percent", Double),
+    Column("soak_minutes", Double),
+    Column("state", Text),
+    Column("stage", Integer),  # counted from 0
+    Column("stage_opened", Double),
+    # Counts of its executions, kept here so that a report costs the same in any size of fleet.
+    Column("offered", Integer),
+    Column("succeeded", Integer),
+    Column("failed", Integer),
+    Column("forgiven", Integer),  # failures from before an operator resumed it
+)
+executions = Table(
+    "executions",
+    metadata,
+    Column("device", Text, ForeignKey("devices.name"), primary_key=True),
+    Column("rollout", Integer, ForeignKey("rollouts.id"), primary_key=True),
+    Column("stage", Integer),
+    Column("status", Text),
+    Column("details", JSON),
+    Column("number", Integer),  # the protocol's versionNumber
+    Column("queued", Double),
+    Column("started", Double),
+    Column("updated", Double),
+    Column("aws_job", Text),
+    Index("executions_by_rollout", "rollout", "status"),
+)
+history = Table(
+    "history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("device", Text, ForeignKey("devices.name"), index=True),
+    Column("version", Text),
+    Column("since", Double),  # by the device's clock, if it knew the time
+    Column("reported", Double),
+)
+records = Table(
+    "records",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("time", Double),
+    Column("by", Text),
+    Column("action", Text),
+    Column("subject", Text),
+    Column("details", JSON),
+)

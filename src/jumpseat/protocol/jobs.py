@@ -1,0 +1,55 @@
+"""The AWS IoT Jobs protocol, which both transports carry."""
+
+from enum import StrEnum
+
+from jumpseat.protocol.stored import Json
+
+MAX_MESSAGE_BYTES = 131_072
+START_NEXT = "start-next"
+OPERATION = "jumpseat-install"  # a job's document is {"operation": OPERATION, "release": VERSION}
+
+
+class Status(StrEnum):
+    QUEUED = "QUEUED"
+    IN_PROGRESS = "IN_PROGRESS"
+    SUCCEEDED = "SUCCEEDED"
+    FAILED = "FAILED"
+    REJECTED = "REJECTED"
+    CANCELED = "CANCELED"
+
+
+class Code(StrEnum):
+    INVALID_TOPIC = "InvalidTopic"
+    INVALID_JSON = "InvalidJson"
+    INVALID_REQUEST = "InvalidRequest"
+    INVALID_STATE_TRANSITION = "InvalidStateTransition"
+    NOT_FOUND = "ResourceNotFound"
+    VERSION_MISMATCH = "VersionMismatch"
+    TERMINAL_STATE = "TerminalStateReached"
+    THROTTLED = "RequestThrottled"
+
+
+class Rejected(Exception):
+    """A reply on the `rejected` topic, or with an HTTP status of 400."""
+
+    def __init__(self, reply: Json) -> None:
+        super().__init__(f"{reply.get('code')}: {reply.get('message')}")
+        self.reply = reply
+
+
+def document(version: str) -> Json:
+    return {"operation": OPERATION, "release": version}
+
+
+def detail(text: str) -> str:
+    """A value that `statusDetails` accepts, and of which a message can hold many."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return printable[:300] or "-"
+
+
+def jobs_topic(thing: str, operation: str) -> str:
+    return f"$aws/things/{thing}/jobs/{operation}"
+
+
+def status_topic(thing: str) -> str:
+    return f"jumpseat/{thing}/status"

@@ -1,0 +1,69 @@
+"""A release's document. TUF signs its hash, and it holds the hash of everything else."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import pairwise
+
+from jumpseat.protocol.stored import Format, Json
+
+METADATA_LIFETIME = timedelta(days=30)
+STICK_FILE = "release.json"
+
+_HASH = re.compile(r"[0-9a-f]{64}")
+_WHEEL = re.compile(r"\w[\w.+!-]{0,200}\.whl", re.ASCII)
+_CUT = re.compile(rb'"sha256": "0[0-7]')  # one entry in 32
+
+
+@dataclass(frozen=True)
+class Blob:
+    sha256: str
+    bytes: int
+
+    def __post_init__(self) -> None:
+        if not _HASH.fullmatch(self.sha256) or self.bytes < 0:
+            raise ValueError(self)
+
+    @property
+    def name(self) -> str:
+        return f"files/{self.sha256}"
+
+
+@dataclass(frozen=True)
+class Release:
+    manifest: list[Blob]  # its pieces, in order
+    wheels: dict[str, Blob]  # by file name: the application, if the release carries one
+    checks: list[Json]  # questions, with the answers that validation saw
+
+    def __post_init__(self) -> None:
+        if not all(map(_WHEEL.fullmatch, self.wheels)):
+            raise ValueError(self.wheels)
+
+    @property
+    def digest(self) -> str:
+        """The same for the same bundle and application, under any version."""
+        return digest_of_all([*self.manifest, *self.wheels.values()])
+
+
+def _build(content: Json) -> Release:
+    wheels = {name: Blob(**blob) for name, blob in content["wheels"].items()}
+    return Release([Blob(**blob) for blob in content["manifest"]], wheels, content["checks"])
+
+
+RELEASE = Format("jumpseat-release", 1, _build)
+STICK = Format("jumpseat-stick", 1, lambda content: str(content["release"]))
+
+
+def blob_of(data: bytes) -> Blob:
+    return Blob(hashlib.sha256(data).hexdigest(), len(data))
+
+
+def digest_of_all(blobs: list[Blob]) -> str:
+    return blob_of("".join(blob.sha256 for blob in blobs).encode()).sha256
+
+
+def pieces(manifest: bytes) -> list[bytes]:
+    """Cuts where the content says, so that a changed entry changes one piece and moves no other."""
+    cuts = [0, *(match.end() for match in _CUT.finditer(manifest)), len(manifest)]
+    return [manifest[start:end] for start, end in pairwise(cuts)]
