@@ -1,14 +1,27 @@
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jumpseat.cli import replies
 from jumpseat.cli.options import Json, Threads
 from jumpseat.errors import JumpseatError
+
+if TYPE_CHECKING:
+    from jumpseat.device.assistant import Assistant
+    from jumpseat.device.guides import Guides
+
+GuideArgument = Annotated[
+    Path, typer.Argument(metavar="BUNDLE", help="A bundle, or a device's folder.")
+]
+Equipment = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="The variant, or an option that is fitted. May be repeated."),
+]
 
 
 class Style(StrEnum):
@@ -17,7 +30,7 @@ class Style(StrEnum):
 
 
 def ask(
-    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE")],
+    bundle: GuideArgument,
     question: Annotated[
         str | None,
         typer.Argument(
@@ -31,12 +44,21 @@ def ask(
         Path | None, typer.Option(help="Write the spoken answers to this WAV file.")
     ] = None,
     style: Annotated[Style, typer.Option(case_sensitive=False)] = Style.QUOTED,
+    conversation: Annotated[
+        bool,
+        typer.Option("--conversation", help='Let questions lean on earlier ones, as "next" does.'),
+    ] = False,
+    equipment: Equipment = None,
     as_json: Json = False,
     threads: Threads = None,
 ) -> None:
     """Answer questions from a bundle's manual."""
-    from jumpseat.device.assistant import Assistant, read_recording
-    from jumpseat.guide.guide import checked_question
+    from jumpseat.device import launcher
+
+    launcher.enter(bundle)
+    from jumpseat.device.assistant import Assistant, new_tape, read_recording
+    from jumpseat.device.guides import Guides
+    from jumpseat.guide.answer import checked_question
 
     if style == Style.GENERATED:
         raise JumpseatError(
@@ -45,25 +67,47 @@ def ask(
     if say and any(say.resolve() == path.resolve() for path in audio or ()):
         raise JumpseatError(f"--say would overwrite the recording {say}. Name another file.")
     typed: Iterable[str] = [] if question is None else [checked_question(question)]
-    recordings = [read_recording(path) for path in audio or ()]
-    assistant = Assistant(bundle, hears=bool(recordings), speaks=bool(say), threads=threads)
-    if question is None and not recordings:
+    for path in filter(Path.is_file, audio or ()):  # refused before any answer, but not kept
+        read_recording(path)
+    piped = {path: read_recording(path) for path in audio or () if not path.is_file()}
+    load = partial(
+        Assistant,
+        hears=bool(audio),
+        speaks=bool(say),
+        threads=threads,
+        equipment=equipment or (),
+        converses=conversation,
+        tape=say and new_tape(),
+    )
+    guides = Guides(bundle, load)
+    if question is None and not audio:
         lines = (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
         typed = filter(str.strip, lines)
 
     refused = False
     for number, text in enumerate(typed, 1):
         try:
-            answer = assistant.read(text)
+            answer = _current(guides).read(text)
         except JumpseatError as error:  # the other lines still get their answers, in their places
             print(f"Error in question {number}: {error}", file=sys.stderr)
-            answer, refused = assistant.refuse(text), True
+            answer, refused = guides.current().refuse(text), True
         print(replies.as_json(answer) if as_json else replies.as_text(answer), flush=True)
-    for recording in recordings:
-        answer = assistant.hear(recording)
-        heard = f"Heard: {answer.question or '(no speech)'}\n{replies.as_text(answer)}"
-        print(replies.as_json(answer) if as_json else heard, flush=True)
+    for path in audio or ():
+        from jumpseat.voice.audio import flaw_of
+
+        recording = piped[path] if path in piped else read_recording(path)
+        if flaw := flaw_of(recording):
+            print(f"{path} {flaw}", file=sys.stderr)
+        answer = _current(guides).hear(recording)
+        print(replies.as_json(answer) if as_json else replies.as_heard(answer), flush=True)
     if say:
-        assistant.save_speech(say)
+        guides.current().save_speech(say)
     if refused:
         raise typer.Exit(1)
+
+
+def _current(guides: "Guides") -> "Assistant":
+    assistant = guides.current()
+    if version := guides.news():
+        print(f"Release {version}. {assistant.phrases.new_release}", file=sys.stderr)
+    return assistant

@@ -18,3 +18,7 @@ def as_text(answer: "Answer") -> str:
         place = [source.file, source.page and f"page {source.page}", source.section]
         lines.append(f"  Source: {', '.join(part for part in place if part)}")
     return "\n".join(lines)
+
+
+def as_heard(answer: "Answer") -> str:
+    return f"Heard: {answer.question or '(no speech)'}\n{as_text(answer)}".rstrip()

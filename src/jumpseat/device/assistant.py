@@ -1,101 +1,128 @@
 """A guide with ears and a voice. The `voice` extra is needed only where they are asked for."""
 
 import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
-from jumpseat.bundle.manifest import Bundle, Part
+from jumpseat.bundle.manifest import Bundle, Part, Series
+from jumpseat.device.talk.intents import is_stop
 from jumpseat.engine.cpus import default_threads
+from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
-from jumpseat.guide.answer import (
-    NOT_HEARD,
-    NOT_UNDERSTOOD,
-    TOO_LONG,
-    Answer,
-    declined,
-    milliseconds_since,
-)
-from jumpseat.guide.guide import MAX_QUESTION_CHARACTERS, Guide
+from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS, Answer, declined, milliseconds_since
+from jumpseat.guide.guide import Guide
+from jumpseat.guide.phrases import PHRASES
 
-_SECONDS_BETWEEN_ANSWERS = 0.6
+if TYPE_CHECKING:
+    from jumpseat.voice.audio import Samples
+    from jumpseat.voice.recognition import Recogniser
+    from jumpseat.voice.synthesis import Voice
+    from jumpseat.voice.tape import Tape
 
 
-def read_recording(path: Path) -> NDArray[np.float32]:
+def read_recording(path: Path) -> "Samples":
     with needs("voice"):
         from jumpseat.voice.audio import read_audio
     return read_audio(path)
+
+
+def new_tape() -> "Tape":
+    with needs("voice"):
+        from jumpseat.voice.tape import Tape
+    return Tape()
 
 
 class Assistant:
     """Every model is loaded at the start, so timings run from the end of the input."""
 
     def __init__(
-        self, folder: Path, hears: bool = False, speaks: bool = False, threads: int | None = None
+        self,
+        folder: Path,
+        hears: bool = False,
+        speaks: bool = False,
+        threads: int | None = None,
+        equipment: Iterable[str] = (),
+        converses: bool = False,
+        tape: "Tape | None" = None,
     ) -> None:
         bundle, threads = Bundle(folder), threads or default_threads()
-        self._recogniser = self._voice = None
-        with needs("voice"):
-            if hears:
-                from jumpseat.voice.recognition import Recogniser
-
-                self._recogniser = Recogniser(
-                    bundle.path(Part.RECOGNISER), bundle.manifest.language, threads
-                )
-            if speaks:
-                from jumpseat.voice.synthesis import PiperVoice
-
-                self._voice = PiperVoice(
-                    bundle.path(Part.VOICE), bundle.path(Part.VOICE_SETTINGS), threads
-                )
-                list(self._voice.speak("Ready."))  # its first words take far longer than later ones
-        self._guide = Guide(bundle, threads)
-        self._speech: list[NDArray[np.float32]] = []
+        self.phrases = PHRASES[bundle.manifest.language]
+        self._tape = tape
+        with needs("voice"), ThreadPoolExecutor(1) as helper:
+            voice = helper.submit(_voice, bundle, threads) if speaks else None
+            self._guide = Guide(bundle, threads, equipment=equipment)
+            self.recogniser = _recogniser(bundle, threads) if hears else None
+            self.voice = voice.result() if voice else None
+        self._conversation = self._guide.conversation() if converses else None
 
     def read(self, question: str) -> Answer:
         start = time.perf_counter()
-        return self._deliver(self._guide.ask(question), start)
+        return self._deliver(self._ask(question), start, {})
 
-    def hear(self, samples: NDArray[np.float32]) -> Answer:
-        assert self._recogniser
+    def hear(self, samples: "Samples") -> Answer:
+        assert self.recogniser
         start = time.perf_counter()
-        heard = self._recogniser.transcribe(samples)
-        if len(heard) > MAX_QUESTION_CHARACTERS:
-            return self._deliver(declined(heard, TOO_LONG), start)
-        return self._deliver(self._guide.ask(heard) if heard else declined("", NOT_HEARD), start)
+        heard = self.recogniser.transcribe(samples)
+        timings = {"heard": milliseconds_since(start)}
+        return self._deliver(self.answer(heard), start, timings)
 
     def refuse(self, question: str) -> Answer:
         """Stands in for the answer to a question that could not be asked."""
         shown = question.strip()[:MAX_QUESTION_CHARACTERS].encode(errors="replace").decode()
-        return self._deliver(declined(shown, NOT_UNDERSTOOD), time.perf_counter())
+        return self._deliver(declined(shown, self.phrases.not_understood), time.perf_counter(), {})
+
+    def answer(self, heard: str, trial: bool = False) -> Answer:
+        """Answers a transcript, without speaking. A `trial` leaves the conversation as it was."""
+        if not heard or len(heard) > MAX_QUESTION_CHARACTERS:
+            return declined(heard, self.phrases.too_long if heard else self.phrases.not_heard)
+        return self._ask(heard, trial)
 
     def say(self, text: str) -> float:
         """Adds to the speech, and returns the performance counter at its first words."""
-        assert self._voice
-        if self._speech:
-            self._speech.append(
-                np.zeros(int(_SECONDS_BETWEEN_ANSWERS * self._voice.rate), np.float32)
-            )
-        first = 0.0
-        for piece in self._voice.speak(text):
+        assert self.voice
+        self._tape, first = self._tape or new_tape(), 0.0
+        self._tape.start_answer(self.voice.rate)
+        for stretch in self.voice.speak(text):
             first = first or time.perf_counter()
-            self._speech.append(piece)
+            self._tape.add(stretch, self.voice.rate)
         return first or time.perf_counter()
 
     def save_speech(self, path: Path) -> None:
         """Writes what was said since the last call."""
-        from jumpseat.voice.audio import write_audio
+        assert self.voice
+        (self._tape or new_tape()).save(path, self.voice.rate)
 
-        assert self._voice
-        write_audio(
-            path, np.concatenate([np.empty(0, np.float32), *self._speech]), self._voice.rate
-        )
-        self._speech.clear()
+    def _ask(self, question: str, trial: bool = False) -> Answer:
+        if not self._conversation:
+            return self._guide.ask(question)
+        if is_stop(question):
+            return Answer(question.strip(), "", declined=False)
+        return self._conversation.prepare(question) if trial else self._conversation.ask(question)
 
-    def _deliver(self, answer: Answer, start: float) -> Answer:
-        timings = {"first_sentence": milliseconds_since(start)}
-        if self._voice:
+    def _deliver(self, answer: Answer, start: float, timings: dict[str, float]) -> Answer:
+        timings["first_sentence"] = milliseconds_since(start)
+        if self.voice:
             timings["first_audio"] = milliseconds_since(start, self.say(answer.answer))
         return replace(answer, timings_ms=timings | {"total": milliseconds_since(start)})
+
+
+def _recogniser(bundle: Bundle, threads: int) -> "Recogniser":
+    from jumpseat.voice.recognition import Recogniser
+
+    vocabulary = bundle.path(Part.VOCABULARY) if bundle.has(Part.VOCABULARY) else None
+    return Recogniser(bundle.path(Part.RECOGNISER), bundle.manifest.language, threads, vocabulary)
+
+
+def _voice(bundle: Bundle, threads: int) -> "Voice":
+    from jumpseat.voice.stored import StoredVoice
+    from jumpseat.voice.synthesis import PiperVoice
+
+    if not bundle.has(Part.VOICE):
+        raise JumpseatError(
+            f"{bundle.folder} has no voice, so it cannot speak. Build it again with --voice."
+        )
+    voice = PiperVoice(bundle.path(Part.VOICE), bundle.path(Part.VOICE_SETTINGS), threads)
+    return StoredVoice(voice, bundle.members(Series.SPEECH))

@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +14,12 @@ from numpy.typing import NDArray
 from jumpseat.errors import JumpseatError
 from jumpseat.files import replacing
 
+Samples = NDArray[np.float32]
+
 RATE = 16_000
 MAX_SECONDS = 120
 
+_CLIPPED_SHARE = 0.02
 _MAX_BYTES = 200_000_000  # holds MAX_SECONDS of stereo floats at 192 kHz
 _UNKNOWN_FRAMES = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 # A program writing to a pipe cannot go back to fill in the length, so it leaves zero or a
@@ -26,29 +31,47 @@ _CUT_IN_LOG = re.compile(
 )
 
 
-def read_audio(path: Path) -> NDArray[np.float32]:
+def read_audio(path: Path) -> Samples:
     """Read a WAV, FLAC, OGG or MP3 recording of at most MAX_SECONDS, as mono samples at RATE."""
     channels, rate = _decode(path, _with_true_wav_length(path, _contents(path)))
     with np.errstate(invalid="ignore", over="ignore"):
         mono = channels.mean(axis=1)
-    samples: NDArray[np.float32] = mono if rate == RATE else soxr.resample(mono, rate, RATE)
+    samples: Samples = mono if rate == RATE else soxr.resample(mono, rate, RATE)
     if not np.isfinite(samples).all():
         raise JumpseatError(f"{path} holds samples that are NaN or infinite. Record it again.")
     return samples
 
 
-def write_audio(path: Path, samples: NDArray[np.float32], rate: int) -> None:
+def write_audio(path: Path, samples: Samples, rate: int) -> None:
     """Write a 16-bit WAV file, whatever the name ends in. Samples beyond ±1 are clipped."""
     # libsndfile reports a full disk only as "System error", so Python does the writing.
     encoded = io.BytesIO()
     soundfile.write(encoded, samples, rate, format="WAV", subtype="PCM_16")
+    with writing(path) as partial:
+        partial.write_bytes(encoded.getbuffer())
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
     try:
         with replacing(path) as partial:
-            partial.write_bytes(encoded.getbuffer())
+            yield partial
     except OSError as error:
         raise JumpseatError(
             f"Cannot write {path}: {error.strerror}. Name another place for the audio."
         ) from error
+
+
+def flaw_of(samples: Samples) -> str | None:
+    """What is wrong with a recording that can be listened to all the same, after its name."""
+    if not samples.any():
+        return "holds no sound. Check that the microphone is connected and not muted."
+    # Speech touches its peak once, and clipped speech rests there. Resampling adds a ripple.
+    sizes = np.abs(samples)
+    ceiling = np.quantile(sizes, 0.998)
+    if np.mean(sizes > 0.9 * ceiling) > _CLIPPED_SHARE:
+        return "is clipped, so words may be misheard. Turn the microphone's gain down."
+    return None
 
 
 def _contents(path: Path) -> bytes:
@@ -90,7 +113,7 @@ def _with_true_wav_length(path: Path, contents: bytes) -> bytes:
     return contents
 
 
-def _decode(path: Path, contents: bytes) -> tuple[NDArray[np.float32], int]:
+def _decode(path: Path, contents: bytes) -> tuple[Samples, int]:
     """Return the samples, as frames × channels, and their rate."""
     try:
         sound = soundfile.SoundFile(io.BytesIO(contents))

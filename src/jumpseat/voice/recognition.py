@@ -1,73 +1,98 @@
 """From a recording to its words, with Whisper's window cut to the speech."""
 
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from jumpseat.engine.session import Session
 from jumpseat.engine.speech import SpeechModel
-from jumpseat.voice.audio import RATE
+from jumpseat.errors import JumpseatError
+from jumpseat.voice.audio import RATE, Samples
+from jumpseat.voice.decoding import Tokens, best_reading
 from jumpseat.voice.detection import speech_spans
 from jumpseat.voice.mel import log_mel
+from jumpseat.voice.vocabulary import Vocabulary
 
 _LONGEST_CLIP = 28 * RATE
+_CUT_WITHIN = 6 * RATE  # how far back from the window's end a pause is looked for
+_PAUSE = RATE // 5
 # Whisper learned on 30-second windows that end in silence. Without some, it does not stop.
 _SILENCE_AFTER = RATE
 _SHORTEST_WINDOW = 3 * RATE
 _MOST_TOKENS_A_SECOND = 10
-_SHORTEST_ECHO = 2
-_LOOP_TOKENS = 8  # longer than a false start, such as "how do I, how do I"
+_CHOICES = 10
+_OUT_OF_REACH = 7.0  # no word gains this many nats from the vocabulary
 
 
 class Recogniser:
-    def __init__(self, model: Path, language: str, threads: int | None = None) -> None:
+    def __init__(
+        self, model: Path, language: str, threads: int | None = None, vocabulary: Path | None = None
+    ) -> None:
         self._model = SpeechModel(model, threads)
-        control = self._model.tokenizer.control
+        tokenizer = self._model.tokenizer
         task = [f"<|{language}|>", "<|transcribe|>"] if self._model.multilingual else []
+        if not tokenizer.control.keys() >= {*task}:
+            raise JumpseatError(
+                f"{model} cannot hear the language {language!r}. Type the question."
+            )
         self._start = [
-            control[name] for name in ("<|startoftranscript|>", *task, "<|notimestamps|>")
+            tokenizer.control[name] for name in ("<|startoftranscript|>", *task, "<|notimestamps|>")
         ]
-        self._end = control["<|endoftext|>"]  # every id above it is a control token
+        self._end = tokenizer.control["<|endoftext|>"]  # every id above it is a control token
         self._suppressed = [token for token in self._model.suppressed if token < self._end]
+        self._piece = cache(lambda token: tokenizer.decode([token]))
+        self._vocabulary = vocabulary and Vocabulary(vocabulary, language, tokenizer.encode)
 
-    def transcribe(self, samples: NDArray[np.float32]) -> str:
+    def transcribe(self, samples: Samples) -> str:
         """Empty where nobody speaks: Whisper invents words for noise, so it never hears any."""
-        texts = [self._transcribe_clip(clip) for clip in _clips(samples)]
-        return " ".join(" ".join(texts).split())
+        return self.transcribe_speech([samples[start:end] for start, end in speech_spans(samples)])
 
-    def _transcribe_clip(self, clip: NDArray[np.float32]) -> str:
+    def transcribe_speech(self, spans: list[Samples]) -> str:
+        """For sound that voice detection has already picked out."""
+        texts = [self._transcribe_clip(clip) for clip in _clips(spans) if clip.any()]
+        text = " ".join(" ".join(texts).split())
+        return text if any(map(str.isalnum, text)) else ""
+
+    def _transcribe_clip(self, clip: Samples) -> str:
         silence = max(_SILENCE_AFTER, _SHORTEST_WINDOW - len(clip))
         window = np.pad(clip * np.float32(0.5 / np.abs(clip).max()), (0, silence))
         session = self._model.listen(log_mel(window, self._model.mel_count))
-        words: list[int] = []
-        for _ in range(_MOST_TOKENS_A_SECOND * len(window) // RATE):
-            logits = session.feed(words[-1:] or self._start)[: self._end + 1]
-            logits[self._suppressed] = -np.inf
-            token = int(logits.argmax())
-            if token == self._end:
-                break
-            words.append(token)
-            if len(words) - len(without_echo(words)) > _LOOP_TOKENS:
-                break
-        return self._model.tokenizer.decode(without_echo(words))
+        tokens = best_reading(
+            partial(self._following, session),
+            self._vocabulary.gain if self._vocabulary else lambda text, whole: 0,
+            _MOST_TOKENS_A_SECOND * len(window) // RATE,
+        )
+        return self._model.tokenizer.decode(tokens)
+
+    def _following(
+        self, session: Session, tokens: Tokens
+    ) -> Iterator[tuple[int, str | None, float]]:
+        wanted = [*self._start, *tokens]
+        shared = sum(takewhile(bool, map(eq, session.tokens, wanted[:-1])))
+        session.rewind(shared)
+        logits = session.feed(wanted[shared:])[: self._end + 1]
+        logits[self._suppressed] = -np.inf
+        logits -= logits.max()
+        total = float(np.log(np.exp(logits).sum()))
+        likely = np.flatnonzero(logits > -_OUT_OF_REACH)
+        for token in likely[np.argsort(-logits[likely], kind="stable")[:_CHOICES]].tolist():
+            yield token, None if token == self._end else self._piece(token), logits[token] - total
 
 
-def without_echo(tokens: list[int]) -> list[int]:
-    """Drops an ending that only repeats what came before it, as Whisper's do on a short window."""
-    for period in range(1, len(tokens) // 2 + 1):
-        end = len(tokens)
-        while end > period and tokens[end - 1] == tokens[end - 1 - period]:
-            end -= 1
-        if len(tokens) - end >= max(period, _SHORTEST_ECHO):
-            return tokens[:end]
-    return tokens
-
-
-def _clips(samples: NDArray[np.float32]) -> list[NDArray[np.float32]]:
-    """The speech, without its long pauses, in pieces that fit Whisper's window."""
-    clips: list[NDArray[np.float32]] = []
-    for start, end in speech_spans(samples):
-        for piece in np.array_split(samples[start:end], -(-(end - start) // _LONGEST_CLIP)):
-            joins = clips and len(clips[-1]) + len(piece) <= _LONGEST_CLIP
-            clips.append(np.concatenate([clips.pop(), piece]) if joins else piece)
+def _clips(spans: list[Samples]) -> list[Samples]:
+    """The speech in pieces that fit Whisper's window. A long span is cut where it is quietest."""
+    clips: list[Samples] = []
+    for span in spans:
+        while len(span) > _LONGEST_CLIP:
+            start = _LONGEST_CLIP - _CUT_WITHIN
+            quietest = int(span[start:_LONGEST_CLIP].reshape(-1, _PAUSE).std(axis=1).argmin())
+            cut = start + quietest * _PAUSE + _PAUSE // 2
+            clips.append(span[:cut])
+            span = span[cut:]
+        joins = clips and len(clips[-1]) + len(span) <= _LONGEST_CLIP
+        clips.append(np.concatenate([clips.pop(), span]) if joins else span)
     return clips

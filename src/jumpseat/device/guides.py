@@ -1,0 +1,29 @@
+"""The assistant of a bundle, or of whichever release is active in a device's folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from jumpseat.device.assistant import Assistant
+from jumpseat.device.folder import is_device
+from jumpseat.device.following import Follower
+
+
+class Guides:
+    def __init__(self, folder: Path, load: Callable[[Path], Assistant]) -> None:
+        self._source = Follower(folder, load) if is_device(folder) else load(folder)
+        self._version: str | None = None
+
+    def current(self) -> Assistant:
+        """Call between two questions, since it may move to a new release."""
+        return self._source.current() if isinstance(self._source, Follower) else self._source
+
+    def news(self) -> str | None:
+        """The version of a release that has not been announced on this device, once."""
+        if not isinstance(self._source, Follower) or self._source.version == self._version:
+            return None
+        self._version = self._source.version
+        return self._version if self._source.is_news() else None
+
+    @property
+    def needs_restart(self) -> bool:
+        return isinstance(self._source, Follower) and self._source.needs_restart

@@ -1,0 +1,1 @@
+"""A live conversation, through a microphone and a speaker."""

@@ -1,0 +1,96 @@
+"""What a transcript means for the conversation: these are decisions over text alone."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from enum import Enum, auto
+
+from jumpseat.guide.requests import request_in
+from jumpseat.voice.vocabulary import words_of
+
+USUAL_WAKE_PHRASE = "hey jumpseat"
+
+_STOP = re.compile(
+    r"(?:(?:ok|okay|please|oh|no|just|bitte) )*"
+    r"(?:(?:stop(?:ped| it| that| talking| speaking)?|cancel|be quiet|quiet|shut up|never ?mind"
+    r"|(?:that's )?enough|stopp|halt|ruhe|abbrechen|停止?|别说了|取消) ?)+"
+    r"(?:now|please|thanks|thank you|bitte|danke)?"
+)
+# A question that breaks off after one of these words is not over.
+_DANGLING = re.compile(
+    r"(?:\b(?:the|a|an|my|your|to|of|for|with|and|or|but|if|when|i|how|um|uh|er"
+    r"|der|die|das|den|dem|eine[mnr]?|meine[mnr]?|und|oder|wenn|ich)\W*|\.\.\.|[,…，-])$",
+    re.IGNORECASE,
+)
+# Seconds of quiet that end a turn.
+_AFTER_A_QUESTION, _AFTER_A_FRAGMENT = 0.45, 1.5
+_WAKE_LIKENESS = 0.78  # Whisper spells a name that it does not know as it sounds
+_ECHO_SHARE = 0.8
+
+
+class Kind(Enum):
+    NOTHING = auto()  # noise, the guide's own words, or talk that is not meant for it
+    WAKE = auto()  # the wake phrase alone
+    STOP = auto()
+    QUESTION = auto()
+
+
+@dataclass(frozen=True)
+class Intent:
+    kind: Kind
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """How things stood while the words were said."""
+
+    wake_phrase: str | None  # None where no phrase opens the microphone
+    attending: bool  # a question needs no wake phrase
+    answered: bool  # lately, so that "stop" and "next" need none
+    saying: str  # what the guide was saying meanwhile
+
+
+def intent_of(heard: str, moment: Moment) -> Intent:
+    if not heard or _is_echo(heard, moment.saying):
+        return Intent(Kind.NOTHING)
+    rest = after_phrase(heard, moment.wake_phrase) if moment.wake_phrase else None
+    text, addressed = heard if rest is None else rest, moment.attending or rest is not None
+    if not text:
+        return Intent(Kind.WAKE)
+    if is_stop(text) and (addressed or moment.answered):
+        return Intent(Kind.STOP, text)
+    if addressed or (moment.answered and request_in(text)):
+        return Intent(Kind.QUESTION, text)
+    return Intent(Kind.NOTHING)
+
+
+def seconds_to_wait(intent: Intent) -> float:
+    if intent.kind == Kind.QUESTION and _DANGLING.search(intent.text):
+        return _AFTER_A_FRAGMENT
+    return _AFTER_A_QUESTION
+
+
+def is_stop(text: str) -> bool:
+    return bool(_STOP.fullmatch(" ".join(words_of(text[:100]))))
+
+
+def after_phrase(heard: str, phrase: str) -> str | None:
+    """What follows the phrase, or None if it was not said. It must start a clause."""
+    wanted = "".join(words_of(phrase))
+    best, rest = _WAKE_LIKENESS, None
+    for clause in re.finditer(r"^|(?<=[.?!,。？！，])", heard):
+        letters = ""
+        for word in re.finditer(r"[\u4e00-\u9fff]|[\w']+", heard[clause.start() :]):
+            letters += word[0].lower()
+            if len(letters) > 2 * len(wanted):
+                break
+            if (likeness := SequenceMatcher(None, letters, wanted).ratio()) > best:
+                best, rest = likeness, heard[clause.start() + word.end() :]
+    return rest and re.sub(r"^\W+", "", rest)
+
+
+def _is_echo(heard: str, saying: str) -> bool:
+    words = words_of(heard)
+    runs = SequenceMatcher(None, words, words_of(saying), autojunk=False).get_matching_blocks()
+    return sum(run.size for run in runs if run.size > 1) >= _ECHO_SHARE * len(words)

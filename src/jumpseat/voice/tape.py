@@ -1,0 +1,39 @@
+"""Speech on its way to a WAV file. It waits on disk, since a long run makes hours of it."""
+
+import tempfile
+import wave
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from jumpseat.voice.audio import Samples, writing
+
+_SECONDS_BETWEEN_ANSWERS = 0.6
+_BLOCK = 1 << 20
+
+
+class Tape:
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115  (has no name, and ends with the tape)
+        self._rate = 0  # that of the first voice
+
+    def add(self, samples: Samples, rate: int) -> None:
+        self._rate = self._rate or rate
+        if rate != self._rate:
+            samples = soxr.resample(samples, rate, self._rate)
+        self._file.write((np.clip(samples, -1, 1) * 32767).round().astype("<i2").tobytes())
+
+    def start_answer(self, rate: int) -> None:
+        if self._file.tell():
+            self.add(np.zeros(int(_SECONDS_BETWEEN_ANSWERS * rate), np.float32), rate)
+
+    def save(self, path: Path, rate: int) -> None:
+        """Moves what it holds into a 16-bit WAV file. `rate` is for an empty one."""
+        self._file.seek(0)
+        with writing(path) as partial, wave.open(str(partial), "wb") as file:
+            file.setparams((1, 2, self._rate or rate, 0, "NONE", ""))
+            while block := self._file.read(_BLOCK):
+                file.writeframesraw(block)
+        self._file.seek(0)
+        self._file.truncate()
