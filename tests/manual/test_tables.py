@@ -94,3 +94,44 @@ def test_an_unmarked_row_that_divides_a_header_is_a_header(write, texts):
         <tr><td>Output<td>2.5 kW<td>3.2 kW</table>""",
     )
     assert texts(path) == ["Output: Compact Cooling 2.5 kW, Compact Heating 3.2 kW."]
+
+
+def test_a_long_cell_becomes_several_facts_that_each_name_the_row(spoken):
+    advice = [f"Carry out check number {n} on the engine before you drive on." for n in range(12)]
+    facts = spoken("Lamp|Colour|Meaning", f"Oil|Red|{' '.join(advice)}")
+    assert len(facts) == 3
+    assert all(f.startswith("Lamp Oil, Colour Red: ") and len(f.split()) <= 68 for f in facts)
+    assert " ".join(fact.partition(": ")[2] for fact in facts) == " ".join(advice)
+
+
+@pytest.mark.parametrize(
+    ("row", "fact"),
+    [
+        ("Low oil pressure|3 flashes", "Low oil pressure: 3 flashes."),
+        ("Correct tyre pressure|Even wear", "Correct tyre pressure: Even wear."),
+        ("Check the valve clearance|2 years", "Check the valve clearance: 2 years."),
+    ],
+)
+def test_a_row_that_states_no_quantity_is_not_made_a_sentence(write, texts, row, fact):
+    assert texts(write("a.md", f"This is for the car.\n\n|Item|Value|\n|-|-|\n|{row}|"))[1] == fact
+
+
+def test_only_english_manuals_get_english_sentences(write, texts):
+    path = write("a.md", "Die Werte gelten für alle Modelle.\n\n|Item|Wert|\n|-|-|\n|Radius|5 m|")
+    assert texts(path)[1] == "Radius: 5 m."
+
+
+@pytest.mark.parametrize(
+    "opening", ["<p>Table 3. Towing</p><table>", "<table><caption>Towing</caption>"]
+)
+def test_a_caption_opens_each_fact(write, texts, opening):
+    rows = "<tr><td>Top speed<td>80 km/h<tr><td>Brakes<td>Required</table>"
+    assert texts(write("a.html", f"<p>Heed the limits.</p>{opening}{rows}"))[1:] == [
+        "Towing: the top speed is 80 km/h.",
+        "Towing: Brakes: Required.",
+    ]
+
+
+def test_a_code_is_followed_by_its_legend(write, texts):
+    path = write("a.md", "|Seat|Front|Rear|\n|-|-|-|\n|Baby|X|yes|\n\nX: Not suitable.")
+    assert texts(path)[0] == "Seat Baby, Front: X; Rear: yes. X: Not suitable."

@@ -9,18 +9,20 @@ from functools import partial
 
 from jumpseat.manual.document import Block, Kind
 from jumpseat.manual.outline import Heading, Piece
-from jumpseat.manual.prose import MARK, closed, sentences
+from jumpseat.manual.prose import MARK, RAISED, closed, sentences
 from jumpseat.manual.table import MOST_WORDS
 from jumpseat.manual.tags import MAY_LACK
 
 FOOTNOTE = re.compile(rf"({MARK})(?:\)| ?[-–:=] )? ?(?=[(\"“]?[^\W_])")
-REFERENCE = re.compile(
-    rf"(?<=[^\s*(/])(?<!\bm)(?<!\d[ ck]m)({MARK})(?![\w*])|(?<=\w) (\*+)(?=$|[.,)]| [a-z])"
+_REFERENCE = re.compile(
+    rf"(?<=[^\s*(/])(?<!\bm)(?<!\d[ck]m)(?<!\b[ck]m)(?<!\dm)({MARK})(?![\w*])"
+    r"|(?<=[\w).]) (\*{1,3}|[⁰¹²³⁴-⁹]{1,2})(?=$|[.,:;)]| [a-z])"
 )
 _LEGEND = re.compile(r"([A-Z]{1,2}) ?(?:[:=]| [-–]) ?(?=[A-Z][a-z])")
 _CODE = re.compile(r"(?<=[:,;] )[A-Z]{1,2}(?=[:;,]|\.$)")
 _STARS_EXPLAINED = re.compile(r"asterisk|(?:marked|symbol|indicated).{0,25}\*", re.IGNORECASE)
 _REACH = 80  # pieces between a mark and its note, where there are no pages
+_MOST_CHARACTERS = 600  # in a sentence with its notes, for scripts without spaces
 _ASIDE_WORDS = 10  # a note this short goes in brackets, in the place of its mark
 
 
@@ -38,30 +40,30 @@ class _Notes:
         self.texts: dict[int, str] = {}
         self.spent: set[int] = set()  # notes that now stand where they are referred to
         self.kept: set[int] = set()  # notes that are also needed in their own place
-        self.starred_are_extras = False  # the manual says so once, at its start
+        self.star = ""  # what a star means, if the manual says once for all pages: an option
         for index, piece in enumerate(pieces):
             if _STARS_EXPLAINED.search(piece.text) and MAY_LACK.search(piece.text):
-                self.starred_are_extras = True
+                self.star = self.star or " (if equipped)"
             if isinstance(piece, Heading) or piece.kind not in (Kind.TEXT, Kind.ITEM):
                 continue
             if opening := FOOTNOTE.match(piece.text) or _LEGEND.match(piece.text):
-                self.places[_plain(opening[1])].append(index)
-                self.texts[index] = piece.text[opening.end() :]
-                if opening.re is FOOTNOTE and _only_says_optional(self.texts[index]):
+                self.places[opening[1].translate(RAISED)].append(index)
+                self.texts[index] = note = piece.text[opening.end() :]
+                if opening[1] == "*" and _is_short(note) and MAY_LACK.search(note):
                     self.spent.add(index)
-                    self.starred_are_extras |= opening[1] == "*"
+                    self.star = _bracketed(note)
 
     def worded(self, index: int) -> Piece:
         piece = self.pieces[index]
         if index in self.texts and FOOTNOTE.match(piece.text):
             return replace(piece, text=self.texts[index])
         is_fact = isinstance(piece, Block) and piece.kind is Kind.FACT
-        if not is_fact and not REFERENCE.search(piece.text):
+        if not is_fact and not _REFERENCE.search(piece.text):
             return piece
         parts = []
         for part in [piece.text] if is_fact else sentences(piece.text):
             after: list[int] = []
-            part = REFERENCE.sub(partial(self.resolved, index, after), part)
+            part = _REFERENCE.sub(partial(self.resolved, index, after), part)
             if is_fact:
                 codes = (self.find(code, index) for code in _CODE.findall(part))
                 after += (place for place in codes if place is not None)
@@ -74,8 +76,9 @@ class _Notes:
         """A text and as many sentences of a note as can be quoted with it."""
         whole = self.pieces[place].text
         is_legend = not FOOTNOTE.match(whole)
-        for sentence in sentences(whole if is_legend else self.texts[place]):
-            if len(f"{text} {sentence}".split()) > MOST_WORDS:
+        for sentence in sentences((whole if is_legend else self.texts[place])[:_MOST_CHARACTERS]):
+            both = f"{text} {sentence}"
+            if len(both.split()) > MOST_WORDS or len(both) > _MOST_CHARACTERS:
                 self.kept.add(place)
                 return text
             text = f"{closed(text)} {closed(sentence)}"
@@ -85,17 +88,14 @@ class _Notes:
     def resolved(self, index: int, after: list[int], reference: re.Match[str]) -> str:
         """What takes the place of a mark. A note that must follow the sentence joins `after`."""
         mark = reference[1] or reference[2]
-        place = self.find(_plain(mark), index)
+        place = self.find(mark.translate(RAISED), index)
         if place is None:
-            if mark == "*" and self.starred_are_extras:
-                return " (if equipped)"
-            return "" if mark[0] in "*†‡" else reference[0]
+            unexplained = "" if mark[0] in "†‡" or mark == "**" else reference[0]
+            return self.star if mark == "*" else unexplained
         note = self.texts[place]
-        if _only_says_optional(note):
-            return " (if equipped)"
-        if len(note.split()) <= _ASIDE_WORDS and len(sentences(note)) == 1:
+        if _is_short(note):
             self.spent.add(place)
-            return f" ({note.strip('(.)')})"
+            return _bracketed(note)
         after.append(place)
         return ""
 
@@ -117,9 +117,9 @@ class _Notes:
         return next((p.page for p in self.pieces[index : index + 5] if isinstance(p, Block)), None)
 
 
-def _plain(mark: str) -> str:
-    return mark.translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789"))
+def _is_short(note: str) -> bool:
+    return len(note) < 80 and len(note.split()) <= _ASIDE_WORDS and len(sentences(note)) == 1
 
 
-def _only_says_optional(note: str) -> bool:
-    return len(note.split()) <= 12 and bool(MAY_LACK.search(note)) and "with " not in note
+def _bracketed(note: str) -> str:
+    return f" ({note.removeprefix('(').rstrip('.。').removesuffix(')' * note.startswith('('))})"

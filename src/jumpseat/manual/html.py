@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from jumpseat.manual.document import Block, Kind
 from jumpseat.manual.outline import Heading, Piece
 from jumpseat.manual.prose import (
+    RAISED,
     bare_label,
     classify,
     clean,
@@ -23,7 +24,8 @@ from jumpseat.manual.table import MAX_COLUMNS, Cell, Row, facts
 
 _UNSPOKEN = (
     "script, style, template, noscript, nav, svg, iframe, form select, del, s, [hidden], "
-    "[role=navigation], body > footer, .toc, #toc, .headerlink, .pagenum"
+    "[role=navigation], [role=search], [role=contentinfo], body > footer, main ~ footer, "
+    ".toc, #toc, .breadcrumb, .breadcrumbs, .related-links, .skip-link, .headerlink, .pagenum"
 )
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _MINOR_HEADING = 7
@@ -75,12 +77,14 @@ class _Walker:
         if node.tag in _HEADINGS:
             return [Heading(_HEADINGS[node.tag], clean(self.text(node, depth)))]
         if node.tag in ("ul", "ol"):
-            return self.entries(node, depth)
+            return () if _is_menu(node) else self.entries(node, depth)
+        if node.tag == "figcaption" and len(node.text().split()) < 5 and node.text().isascii():
+            return ()
         if node.tag == "table":
             return self.table(node, depth)
         if node.tag == "pre":
             return _paragraphs(node.text())
-        if node.tag == "dt" or (node.tag == "p" and _is_bold_title(node)):
+        if node.tag in ("dt", "summary") or (node.tag == "p" and _is_bold_title(node)):
             return [Heading(_MINOR_HEADING, clean(self.text(node, depth)))]
         return _as_notice(node, self.children(node, depth))
 
@@ -94,8 +98,8 @@ class _Walker:
         if node.tag == "img":
             return _icon_name(node)
         inner = "".join(self.text(child, depth + 1) for child in node.iter(include_text=True))
-        if node.tag == "sup" and inner.strip().isdecimal():  # "35¹" must not become 351
-            return inner.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        if node.tag == "sup" and inner.strip(" [()]").isdecimal():  # "35¹" must not become 351
+            return inner.strip("[()]").translate(RAISED)
         return f"{_BREAK}{inner}{_BREAK}" if node.tag in _BLOCKS else inner
 
     def entries(self, node: LexborNode, depth: int) -> Iterator[Piece]:
@@ -107,7 +111,7 @@ class _Walker:
                 continue
             number = _integer(entry, "value", number)
             pieces = [piece for piece in self.children(entry, depth + 1) if piece.text]
-            if pieces and not _only_links_within(entry):
+            if pieces and not _only_links(entry, "a[href^='#']"):  # as in a contents list
                 yield _as_entry(pieces[0], number if numbered else None)
                 yield from map(_nested, pieces[1:])
             number += 1
@@ -115,7 +119,9 @@ class _Walker:
     def table(self, node: LexborNode, depth: int) -> Iterator[Piece]:
         parts = list(node.iter())
         for caption in (part for part in parts if part.tag == "caption"):
-            yield from self.children(caption, depth + 1)
+            name = clean(self.text(caption, depth))
+            plain = len(name) < 90 and not name.startswith("Tab")
+            yield Block(Kind.TEXT, f"Table: {name}" if plain and name else name)
         rows = [row for part in parts for row in part.iter() if row.tag == "tr"]
         if node.css_first("td table, td h1, td h2"):  # it lays out the page and holds no data
             for row in rows:
@@ -191,7 +197,9 @@ def _nested(piece: Piece) -> Piece:
 
 def _as_notice(node: LexborNode, pieces: Iterable[Piece]) -> Iterator[Piece]:
     """A box styled as a warning, or a quote that opens with one, is a warning throughout."""
-    classes = (node.attributes.get("class") or "").lower().replace("-", " ").split()
+    classes = (
+        (node.attributes.get("class") or "").lower().replace("-", " ").replace("_", " ").split()
+    )
     label = next((name.title() for name in _NOTICE_CLASSES if name in classes), None)
     boxed = label or node.tag in ("blockquote", "aside")
     for piece in pieces:
@@ -222,9 +230,15 @@ def _is_bold_title(node: LexborNode) -> bool:
     return _is_bold(node) and not any(map(str.isdigit, text))
 
 
-def _only_links_within(node: LexborNode) -> bool:
-    """Whether a list entry only points to another place on the page, as in a contents list."""
-    links = "".join(link.text() for link in node.css("a[href^='#']"))
+def _is_menu(node: LexborNode) -> bool:
+    """Whether a list only points to other pages, and no sentence introduces it."""
+    before = node.prev.prev if node.prev and not node.prev.text().strip() else node.prev
+    introduced = before is not None and before.text().rstrip().endswith(":")
+    return not introduced and len(node.css("li")) > 2 and _only_links(node, "a[href]")
+
+
+def _only_links(node: LexborNode, selector: str) -> bool:
+    links = "".join(link.text() for link in node.css(selector))
     return bool(links) and "".join(links.split()) == "".join(node.text().split())
 
 

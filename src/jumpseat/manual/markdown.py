@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from jumpseat.manual.html import read_markup
 from jumpseat.manual.outline import Heading, Piece
+from jumpseat.manual.prose import RAISED
 from jumpseat.manual.source import MAX_NESTING, Source
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n([\w-]+ ?[:=].*?\n)(?:\1|\.\.\.) *(?:\n|$)", re.S)
@@ -18,6 +19,7 @@ _PIPE = re.compile(r"(?<!\\)\|")
 # The notices of Docusaurus and MkDocs.
 _FENCED_NOTICE = re.compile(r"^::: ?(\w+).*\n((?:(?!:::).*\n)*+):::$", re.MULTILINE)
 _INDENTED_NOTICE = re.compile(r"^!!! (\w+).*((?:\n(?: {4}.*|$))*+)", re.MULTILINE)
+_FOOTNOTE = re.compile(r"\[\^([\w-]{1,40})\](:(?= ))?")
 _ANCHOR = re.compile(r" ?\{#[\w-]+\}$")
 
 
@@ -28,6 +30,7 @@ def read(source: Source) -> Iterable[Piece]:
         text, title = text[front.end() :], _TITLE.search(front[2])
     for pattern in (_FENCED_NOTICE, _INDENTED_NOTICE):
         text = pattern.sub(r'<div class="\1">\n\n\2\n\n</div>\n', text)
+    text = _with_footnotes(text)
     # Past its own limit the parser drops text in silence, so ours is the lower of the two.
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2})
     # An indented line in a manual is prose or a list far more often than it is code.
@@ -43,6 +46,17 @@ def read(source: Source) -> Iterable[Piece]:
             yield Heading(piece.level, _ANCHOR.sub("", piece.text))
         else:
             yield piece
+
+
+def _with_footnotes(text: str) -> str:
+    """Number the notes that "[^name]" refers to, and mark them as print does."""
+    numbers: dict[str, int] = {}
+
+    def mark(match: re.Match[str]) -> str:
+        raised = str(numbers.setdefault(match[1], len(numbers) % 99 + 1)).translate(RAISED)
+        return f"\n{raised}" if text[match.start() - 1] == "\n" else raised + (match[2] or "")
+
+    return _FOOTNOTE.sub(mark, text)
 
 
 def _mend_tables(lines: list[str], source: Source) -> Iterator[str]:

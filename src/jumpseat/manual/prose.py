@@ -13,7 +13,7 @@ _NOTES = "notes?|notice|tips?|hint|important|information|hinweise?|tipp|wichtig|
 _CJK = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 
 NOTICE = re.compile(
-    rf"(?:[⚠△▲!ⓘℹ*]\s*|\[!)?(?:(?P<warning>{_WARNINGS})|(?P<note>{_NOTES}))"
+    rf"(?:[⚠△▲!ⓘℹ*✽❈]\s*|\[!)?(?:(?P<warning>{_WARNINGS})|(?P<note>{_NOTES}))"
     r"(?P<mark>\s*[:：!\]]+|\s+[-–—]\s|\.(?=\s)|\s*$|\s)\s*",
     re.IGNORECASE,
 )
@@ -23,9 +23,11 @@ STEP = re.compile(
 ITEM = re.compile(rf"[{BULLETS}]\s*|(?:[–—+]|\(?[a-z]\)|[a-z]\.)\s+(?![\d\s]|[A-Za-z]\.)|[-*]\s+")
 # Points to a footnote. Raised digits may also be powers, so they count only if a note has them.
 MARK = r"(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡#^]|[⁰¹²³⁴-⁹]{1,2})"
+RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LAST_MARK = re.compile(r" ?(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡]|(?<![mnt\d])[⁰¹²³⁴-⁹]{1,2})$")
 _SENTENCE_GAP = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b[Mm](?:ax|in)\.)(?<!pprox\.)(?<!\bNo\.)(?<!^\d\.) (?=[A-ZÄÖÜ])"
+    r"(?:(?<=[.!?])|(?<=[.!?][*†‡⁰¹²³⁴-⁹]))(?<!\b[A-Za-z]\.)(?<!\b[Mm](?:ax|in)\.)(?<!pprox\.)"
+    r"(?<!\bNo\.)(?<!^\d\.)(?<!^\d\d\.) (?=[A-ZÄÖÜ])"
 )
 _SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"'”’)\]）*]*$")
 _LEAD_IN = re.compile(

@@ -14,6 +14,7 @@ from jumpseat.manual.outline import Piece, sections
 from jumpseat.manual.prose import is_english
 from jumpseat.manual.source import Source
 from jumpseat.manual.table import Fact
+from jumpseat.manual.table.captions import captioned
 from jumpseat.manual.tags import tagged
 
 READERS: dict[str, Callable[[Source], Iterable[Piece]]] = {
@@ -78,7 +79,10 @@ def _read(source: Source) -> list[Section]:
         pieces = [
             replace(p, text=p.english or p.text) if isinstance(p, Fact) else p for p in pieces
         ]
-    return [tagged(section) for section in sections(source.name, footnotes.joined(pieces))]
+    return [
+        tagged(section)
+        for section in sections(source.name, footnotes.joined(list(captioned(pieces))))
+    ]
 
 
 def _find(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:

@@ -10,52 +10,58 @@ from jumpseat.manual.table import Fact
 
 _IF_FITTED = (
     r"(?:if|where|when) (?:so )?(?:equipped|fitted|installed|provided|applicable|available)"
-    r"|optional(?: equipment| extra)?|option|(?:on |for )?(?:some|selected|certain) (?:models|variants|versions)"
-    r"|(?:depending|dependent) on (?:the )?(?:version|model|equipment|variant)|(?:falls|wenn|sofern) vorhanden"
-    r"|sonderausstattung|je nach ausstattung|如果?有?配备|若配备|选[装配]"
+    r"|optional(?: equipment| extra)?|not (?:available|fitted|included) (?:on|in|to) all \w+"
+    r"|(?:only )?(?:on |for |in )?(?:some|selected|certain) (?:models|variants|versions)(?: only)?"
+    r"|depending on (?:the )?(?:version|model|equipment|variant)"
+    r"|(?:falls|wenn|sofern) vorhanden|sonderausstattung|je nach ausstattung"
+    r"|[如若]果?有?配备|选[装配]"
 )
-MAY_LACK = re.compile(
-    rf"{_IF_FITTED.replace('|option|', '|')}|not (?:available|fitted|included) (?:on|in|to) all"
-    "|only (?:on|in) some",
-    re.IGNORECASE,
-)
+MAY_LACK = re.compile(_IF_FITTED, re.IGNORECASE)
 _KNOWN = (
-    r"(?i:diesel|petrol|gasoline|benziner?|(?:plug-in )?hybrid|(?:non-)?turbo"
+    r"(?i:diesel|petrol|gasoline|benziner?|(?:plug-in )?hybrid"
     r"|(?:manual|automatic) (?:transmission|gearbox|transaxle)|(?:left|right)-hand drive)"
     r"|CNG|LPG|[PM]?HEV|AMT|CVT|DC[TA]|[AM]/?T|[AFR24]WD|[LR]HD|V[68]|V1[02]"
 )
-_NAME = r"[A-Z][\w+-]*(?: (?:& )?[A-Z][\w+-]*){0,3}"  # of a trim or a package
+_NAME = r"[A-Z][\w+-]{0,20}(?: (?:& )?[A-Z][\w+-]{0,20}){0,3}"  # of a trim or a package
 _KIND = r"(?i: (?:engine|vehicle|model|version|variant|car)s?)"
+_OR = r", | ?/ ?(?=\w\w)| and | or "
+_VARIANTS = rf"(?:{_KNOWN})(?:(?:{_OR})(?:{_KNOWN})){{0,8}}"
+_NAMES = rf"{_NAME}(?:(?:{_OR}){_NAME}){{0,8}}"
 
-
-def _several(one: str) -> str:
-    return rf"(?:{one})(?:(?:, | ?/ ?| and | or | & )(?:{one})){{0,8}}"
-
-
-_VARIANT = _several(_KNOWN)
 _EXTRA = re.compile(
-    rf"[(（](?:{_IF_FITTED})[)）]|[-–,] (?:if|where) (?:equipped|fitted)(?=\.?$)", re.I
+    rf"[(（](?:{_IF_FITTED}|option)[)）]|[-–—,] ?(?:if equipped|if fitted|optional)\.?$", re.I
 )
 _PACKAGE = re.compile(
     r"\((?i:if equipped with|requires) (?:an? |the )?([^().,]{3,40})\)"
-    rf"|(?<!not )\b[Rr]equires (?:an? |the )?({_NAME})(?:(?i: subscription| package| option)|(?<=Connectivity))"
-    rf"|^(?:(?:On|For) v|V)ehicles (?:equipped )?with ({_NAME})(?:$|[:,])"
+    r"|(?<!not )\b(?:[Rr]equires?|must be equipped with|[Aa]vailable only with) (?:an? |the )?"
+    rf"((?i:premium \w+)|{_NAME}(?= (?i:subscription|package|option)))"
+    rf"|(?:^|- )(?:(?:On|For) v|V)ehicles (?:equipped )?[Ww]ith:? ({_NAME})(?:$|[:,])"
 )
 _ONLY = re.compile(
-    rf"\((?i:(?:only |nur )?(?:for |on |bei |für )?)({_VARIANT}){_KIND}?(?i: only)?\)"
-    rf"|^(?:(?i:only )?(?i:for|on|in) )?(?i:(?:vehicles|models) with )?({_VARIANT}){_KIND}?(?i: only)?(?:$|:| [-–] )"
-    rf"|^(?i:for|on|in) ({_VARIANT}){_KIND}(?i: only)?,"
-    rf"| [-–] ({_VARIANT})$"
-    rf"|(?:^|\()({_several(_NAME)}){_KIND} only(?:$|[:)])"
-    rf"|\b(?:Applicable (?:only )?(?:to|for)) ({_several(_NAME)}){_KIND}?(?: only)?[.:)]"
+    rf"\((?i:(?:only |nur )?(?:for |on |bei |für )?)({_VARIANTS}){_KIND}?(?i: only)?\)"
+    r"|^(?i:(?:only )?(?:for|on|in) )?(?i:(?:vehicles|models) with )?"
+    rf"({_VARIANTS}){_KIND}?(?i: only)?(?:$|:| [-–] )"
+    rf"|^(?i:for|on|in) ({_VARIANTS}){_KIND}(?i: only)?,"
+    rf"| [-–] ({_VARIANTS})$"
+    rf"|(?:^|\()(?!For|On|In)({_NAMES}){_KIND} only(?:$|[:)])"
+    rf"|\bApplicable (?:only )?(?:to|for) ({_NAMES}){_KIND}?(?: only)?[.:)]"
 )
-_IS_VARIANT = re.compile(rf"({_VARIANT}){_KIND}?")
+_IS_VARIANT = re.compile(rf"({_VARIANTS}){_KIND}?")
+_ANY_VARIANT = re.compile(rf"\b(?:[Nn]on-)?(?:{_KNOWN})\b")
+_WHOLE_FEATURE = re.compile(
+    r"^\(if equipped\)|not be equipped with this feature|this feature may not be available", re.I
+)
 _LEADS = re.compile(r"[:：]$|^(?:For|Only) [^.]{3,30}$|^[^.]{3,30} only$")
+# Words that speak of the situation, of a step that may be left out, or of a value that varies.
+_NO_MARK = {Kind.FACT: "depending on", Kind.STEP: "optional|if applicable|if available"}
 _OPENING = 70  # characters, within which a mark is about the subject of a block
 
 
 def tagged(section: Section) -> Section:
     inherited = [tag for heading in section.headings for tag in _marked(heading)]
+    opening = section.blocks[0]
+    if _WHOLE_FEATURE.search(opening.text):
+        inherited += _own(opening) or [Tag("", optional=True)]
     return replace(section, blocks=tuple(_blocks(section.blocks, inherited)))
 
 
@@ -74,33 +80,29 @@ def _blocks(blocks: Sequence[Block], inherited: list[Tag]) -> Iterator[Block]:
 
 
 def _own(block: Block) -> list[Tag]:
-    """A hazard holds whether or not the equipment that it mentions in passing is there."""
-    if isinstance(block, Fact) and block.columns:
-        if all(names := [_IS_VARIANT.fullmatch(column) for column in block.columns]):
-            return [Tag(" or ".join(name[1] for name in names if name), optional=False)]
+    columns = [_IS_VARIANT.fullmatch(c) for c in block.columns] if isinstance(block, Fact) else []
+    if columns and all(columns):
+        return [Tag(" or ".join(name[1] for name in columns if name), optional=False)]
     if block.kind is Kind.WARNING:
-        return []
-    subject = sentences(block.text)[0]
-    if block.kind is not Kind.FACT:  # in prose, these speak of the situation
-        subject = re.sub("if (?:applicable|available)", "", subject)
-    tags = list(_marked(subject, _OPENING))
+        return []  # a hazard holds whether or not the equipment that it mentions is there
+    unmarked = _NO_MARK.get(block.kind, "if applicable|if available")
+    subject = re.sub(unmarked, "", sentences(block.text)[0][:300], flags=re.IGNORECASE)
+    tags = list(_marked(subject, prose=True))
+    if not tags and len(block.text) < 200 and (package := _PACKAGE.search(block.text)):
+        tags = [Tag(package[2], optional=True)] if package[2] else []
     # Of "4 litres (Petrol), 5 litres (Diesel)", neither limits the whole.
-    several = len({name.lower() for name in re.findall(rf"\b(?:{_KNOWN})\b", block.text)}) > 1
-    return [tag for tag in tags if tag.optional or not several or " or " in tag.name]
+    named = {name.lower() for name in _ANY_VARIANT.findall(block.text)} if tags else set()
+    return [tag for tag in tags if tag.optional or named <= {*tag.name.lower().split(" or ")}]
 
 
-def _marked(text: str, reach: int = 300) -> Iterator[Tag]:
+def _marked(text: str, prose: bool = False) -> Iterator[Tag]:
     for pattern in (_EXTRA, _PACKAGE, _ONLY):
-        match = pattern.search(text)
-        if not match or (match.start() > reach and pattern is not _PACKAGE):
+        if not (match := pattern.search(text)):
             continue
+        late = match.start() > _OPENING and pattern is not _PACKAGE
         # In "the cameras and sensors (if equipped)", only a part is optional.
-        if (
-            pattern is _ONLY
-            or reach > _OPENING
-            or not re.search(r",| and | or ", text[: match.start()])
-        ):
+        partial = pattern is not _ONLY and re.search(",| and | or ", text[: match.start()])
+        if not (prose and (late or partial)):
             name = next(filter(None, match.groups()), "")
-            yield Tag(
-                re.sub(r", | ?/ ?(?=\w\w)| and ", " or ", name), optional=pattern is not _ONLY
-            )
+            only = pattern is _ONLY
+            yield Tag(re.sub(_OR, " or ", name) if only else name, optional=not only)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from jumpseat.manual.document import Block, Kind
 from jumpseat.manual.outline import Heading, Piece
@@ -57,9 +57,10 @@ def _unpaged(text: str) -> list[str]:
 
 
 def _chapters(groups: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
-    """Where most runs of lines end in a title, they are pages and it is their running footer."""
+    """Where runs of lines often end in the same title, they are pages and it is their footer."""
     footers = [clean(g[-1]) if len(g) > 3 and _is_title(clean(g[-1]), 50) else "" for g in groups]
-    if len(groups) < 6 or 2 * sum(map(bool, footers)) < len(groups):
+    repeats = sum(bool(a) and a == b for a, b in pairwise(footers))
+    if repeats < max(3, len(groups) / 4):
         yield from (("", group) for group in groups)
         return
     for footer, pages in groupby(zip(footers, groups, strict=True), key=lambda page: page[0]):

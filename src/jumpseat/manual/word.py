@@ -9,6 +9,7 @@ from zlib import error as ZlibError
 
 import docx
 from docx.opc.exceptions import OpcError
+from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
 from jumpseat.manual.document import Block, Kind
@@ -34,12 +35,22 @@ def read(source: Source) -> list[Piece]:
         xml = sum(part.file_size for part in parts if part.filename.endswith(".xml"))
         source.check_size(xml, MAX_XML_BYTES)
         document = docx.Document(str(source.path))
+        _inline_footnotes(document)
         return list(_Body(document).pieces(document.element.body))
     except (BadZipFile, ZlibError, OpcError, KeyError, ValueError, SyntaxError) as error:
         raise source.error(
             "is not a whole Word document, or is protected by a password. "
             "Open it in Word and save it as DOCX without a password."
         ) from error
+
+
+def _inline_footnotes(document: Any) -> None:
+    """Put the words of each footnote in brackets, in the place of its mark."""
+    parts = [r.target_part for r in document.part.rels.values() if r.reltype.endswith("/footnotes")]
+    notes = {note.get(qn("w:id")): note for part in parts for note in parse_xml(part.blob)}
+    for mark in list(document.element.iter(qn("w:footnoteReference"))):
+        if (note := notes.pop(mark.get(qn("w:id")), None)) is not None:
+            mark.tag, mark.text = qn("w:t"), f" ({' '.join(_lines(note)).rstrip('.')})"
 
 
 class _Body:

@@ -31,7 +31,7 @@ def read(source: Source) -> Iterable[Piece]:
     body = median(sizes or [10.0])
     for page in pages:
         strip_labels(page, body)
-        widen_banners(page.texts, page.frames)
+        widen_banners(page.texts, page.frames + page.pictures[:100])
     return pieces(pages)
 
 

@@ -36,4 +36,4 @@ class Bookmarks:
 
 
 def _key(title: str) -> str:
-    return _ASIDE.sub("", title).casefold()
+    return _ASIDE.sub("", title[:200]).casefold()

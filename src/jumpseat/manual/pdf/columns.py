@@ -74,7 +74,9 @@ def _tallest_gutter(bands: list[list[Item]]) -> tuple[float, int, int] | None:
             if not is_free:
                 continue
             indices = list(run)
-            start = indices[0]
+            start = indices[0] + _is_banner(bands[indices[0]], items, edge, em)
+            if start > indices[-1]:
+                continue
             end = _end_of_columns(bands, start, indices[-1] + 1, edge, em)
             inside = _flat(bands[start:end])
             # Of gutters as tall, that between a table and prose comes before those in the table.
@@ -82,6 +84,14 @@ def _tallest_gutter(bands: list[list[Item]]) -> tuple[float, int, int] | None:
             if height > best_height + 1 and _divides(inside, edge):
                 best, best_height = (edge, start, end), height
     return best
+
+
+def _is_banner(band: list[Item], items: list[Item], x: float, em: float) -> bool:
+    """Whether a large heading on the right stands over all columns, and was written before them."""
+    if not all(isinstance(item, Text) and item.x >= x and item.size > 1.4 * em for item in band):
+        return False
+    texts = (item for item in items if isinstance(item, Text) and item.y >= band[0].top)
+    return min(texts, key=lambda text: text.order) in band
 
 
 def _end_of_columns(bands: list[list[Item]], start: int, end: int, x: float, em: float) -> int:

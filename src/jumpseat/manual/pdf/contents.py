@@ -55,8 +55,10 @@ def _is_contents(
     dotted = [entry for entry in entries if any(LEADER.search(span.text) for span in entry[0])]
     if titled and (len(dotted) > 1 or len(entries) >= max(3, 0.5 * rows)):
         return True
-    if len(dotted) < 4:
-        return False
-    numbers = [number for _, number in sorted(dotted, key=lambda entry: entry[0][0].order)]
+    listed = dotted if len(dotted) >= 4 else entries
+    numbers = [number for _, number in sorted(listed, key=lambda entry: entry[0][0].order)]
     rising = sum(a <= b for a, b in pairwise(numbers)) >= 0.8 * (len(numbers) - 1)
+    if len(dotted) < 4:  # without leaders, it takes a page of nothing else
+        fills = len(entries) >= max(8, 0.8 * rows)
+        return fills and numbers == sorted(numbers) and numbers[0] < numbers[-1] <= pages
     return max(numbers) <= 2 * pages and (rising or len(dotted) >= 12)

@@ -1,4 +1,4 @@
-"""The only caller of PDFium: a file's pages as words, rules and tints."""
+"""A file's pages, words and bookmarks, from PDFium."""
 
 import ctypes
 import math
@@ -12,7 +12,8 @@ from typing import Any
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
-from jumpseat.manual.pdf.page import WORD_GAP, Box, Page, Text
+from jumpseat.manual.pdf.page import WORD_GAP, Box, Page, Text, turned
+from jumpseat.manual.pdf.shapes import add_shapes
 from jumpseat.manual.pdf.symbols import Icons, readable
 from jumpseat.manual.prose import clean
 from jumpseat.manual.source import Source
@@ -20,10 +21,7 @@ from jumpseat.manual.source import Source
 MAX_PAGES = 10_000
 MAX_PAGE_CHARACTERS = 50_000
 _MAX_BOOKMARKS = 100_000
-_MAX_SHAPES = 20_000  # on a page; what comes after so many is an illustration
-_MAX_SEGMENTS = 2_000  # in a path, likewise
-_THIN = 3.0  # a filled shape up to this thick is a rule
-_BOLD = re.compile(r"bold|black|heavy|demi|medium|[-,](bd|md)|cmbx", re.IGNORECASE)
+_BOLD = re.compile(r"(?i:bold|black|heavy|demi|medium|[-,](bd|md)|cmbx)|(Bd|Hv|Blk)(?![a-z])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,23 +81,16 @@ def _page(page: Any, number: int, source: Source, weights: dict[str, bool], icon
         letters[turns] += len(word.text)
     upright = max(letters, key=letters.__getitem__, default=0)
     x0, y0, x1, y1 = page.get_bbox()
-    result = Page(number, Box(*_turned(x0, y0, x1, y1, upright)), [], unreadable=unreadable)
+    result = Page(number, Box(*turned(x0, y0, x1, y1, upright)), [], unreadable=unreadable)
     for turns, word in words:
         if turns != upright:
             corners = word.left, -word.bottom, word.right, -word.top
-            word.left, word.top, word.right, word.bottom = _turned(*corners, upright - turns)
+            word.left, word.top, word.right, word.bottom = turned(*corners, upright - turns)
         if result.bounds.holds(word):
             (result.texts if turns == upright else result.turned).append(word)
     result.texts = icons.replaced(_without_overprint(result.texts))
-    _add_shapes(result, page, upright)
+    add_shapes(result, page, upright)
     return result
-
-
-def _turned(x0: float, y0: float, x1: float, y1: float, turns: int) -> tuple[float, ...]:
-    """A PDF rectangle as left, top, right and bottom, for text that is turned so."""
-    for _ in range(turns % 4):
-        x0, y0, x1, y1 = y0, -x1, y1, -x0
-    return x0, -y1, x1, -y0
 
 
 def _font(text: Any, index: int, weights: dict[str, bool]) -> _Font:
@@ -167,7 +158,9 @@ def _words(textpage: Any, weights: dict[str, bool]) -> tuple[list[tuple[int, Tex
             unreadable += 1
             continue
         raw.FPDFText_GetLooseCharBox(text, index, rect)
-        left, _, right, _ = _turned(rect.left, rect.bottom, rect.right, rect.top, font.turns)
+        left, right = rect.left, rect.right
+        if font.turns:
+            left, _, right, _ = turned(left, rect.bottom, right, rect.top, font.turns)
         if word and word.text[-1] == glyph and 0 < abs(left - start) < 0.3 * (right - left):
             word.bold = True  # the same glyph again, a hair to the side
             continue
@@ -176,13 +169,18 @@ def _words(textpage: Any, weights: dict[str, bool]) -> tuple[list[tuple[int, Tex
         adjoins = left >= start - 0.1 * font.size and gap < (
             2 * WORD_GAP if is_first else WORD_GAP + max(0.0, tracking)
         )
-        if word and adjoins and font == previous and glyph != "•" != word.text:
+        if (
+            word
+            and adjoins
+            and (font is previous or font == previous)
+            and glyph != "•" != word.text
+        ):
             tracking = gap
             word.text += glyph
             word.right = max(word.right, right)
         else:
             raw.FPDFText_GetCharOrigin(text, index, x, y)
-            base = _turned(x.value, y.value, x.value, y.value, font.turns)[1]
+            base = turned(x.value, y.value, x.value, y.value, font.turns)[1]
             top, bottom = base - 0.8 * font.size, base + 0.2 * font.size
             word = Text(left, top, right, bottom, glyph, font.size, font.bold, index, font.name)
             words.append((font.turns, word))
@@ -205,71 +203,3 @@ def _without_overprint(words: list[Text]) -> list[Text]:
             seen.setdefault((word.text, strip), []).append(word)
             kept.append(word)
     return kept
-
-
-def _add_shapes(result: Page, page: Any, turns: int) -> None:
-    fill, stroke = ctypes.c_int(), ctypes.c_int()
-    shapes = page.get_objects(filter=(raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE))
-    for count, shape in zip(range(_MAX_SHAPES), shapes, strict=False):
-        if shape.type == raw.FPDF_PAGEOBJ_IMAGE or count > 200:  # or letters drawn as outlines
-            result.pictured = True
-        if shape.type == raw.FPDF_PAGEOBJ_IMAGE:
-            unit = ((0.0, 0.0), (1.0, 1.0))
-            result.pictures.append(_bounds([_matrix(shape).on_point(*c) for c in unit], turns))
-            continue
-        raw.FPDFPath_GetDrawMode(shape, fill, stroke)
-        for points in _outlines(shape):
-            corners = [(x, y) for x, y, _ in points]
-            whole = _bounds(corners, turns)
-            if min(whole.width, whole.height) <= _THIN:
-                edges = [whole]
-            else:
-                if fill.value and not _is_white(shape):
-                    result.tints.append(whole)
-                lines = (i for i, point in enumerate(points) if i and point[2] and stroke.value)
-                edges = [_bounds(corners[i - 1 : i + 1], turns) for i in lines]
-            result.rules += (
-                edge
-                for edge in edges
-                if min(edge.width, edge.height) <= _THIN < max(edge.width, edge.height)
-            )
-
-
-def _bounds(corners: list[tuple[float, float]], turns: int) -> Box:
-    xs, ys = zip(*corners, strict=True)
-    return Box(*_turned(min(xs), min(ys), max(xs), max(ys), turns))
-
-
-def _is_white(shape: Any) -> bool:
-    colour = [ctypes.c_uint() for _ in "rgba"]
-    raw.FPDFPageObj_GetFillColor(shape, *colour)
-    return all(part.value > 252 for part in colour[:3])
-
-
-def _matrix(shape: Any) -> Any:
-    matrix, outer = shape.get_matrix(), shape.container
-    while outer is not None:
-        matrix, outer = matrix.multiply(outer.get_matrix()), outer.container
-    return matrix
-
-
-def _outlines(shape: Any) -> list[list[tuple[float, float, bool]]]:
-    """The points of each figure in a path, and whether a straight line leads to each."""
-    count = raw.FPDFPath_CountSegments(shape)
-    if count > _MAX_SEGMENTS:
-        return []
-    matrix = _matrix(shape)
-    figures: list[list[tuple[float, float, bool]]] = []
-    x, y = ctypes.c_float(), ctypes.c_float()
-    curves = 0
-    for index in range(count):
-        segment = raw.FPDFPath_GetPathSegment(shape, index)
-        kind = raw.FPDFPathSegment_GetType(segment)
-        curves += kind == raw.FPDF_SEGMENT_BEZIERTO
-        if curves > 12:  # more than four round corners of three points each: a drawing
-            return []
-        if kind == raw.FPDF_SEGMENT_MOVETO or not figures:
-            figures.append([])
-        raw.FPDFPathSegment_GetPoint(segment, x, y)
-        figures[-1].append((*matrix.on_point(x.value, y.value), kind == raw.FPDF_SEGMENT_LINETO))
-    return figures

@@ -39,9 +39,12 @@ class BodyType:
     def __init__(self, lines: Iterable[Line]) -> None:
         letters: dict[int, Counter[float]] = defaultdict(Counter)
         weights: Counter[bool] = Counter()
+        fonts: Counter[str] = Counter()
         for line in lines:
             letters[line.page][round(line.text.size, 1)] += len(line.text.text)
             weights[line.text.bold] += len(line.text.text)
+            fonts[line.text.font] += len(line.text.text)
+        self.font = max(fonts, key=fonts.__getitem__, default="")
         overall = sum(letters.values(), Counter[float]())
         self.size = max(overall, key=overall.__getitem__, default=10.0)
         self.bold = weights[True] > weights[False]
@@ -53,9 +56,14 @@ class BodyType:
         if is_lead_in(text):
             return None
         scale = first.size / max(self.size, self.page_sizes.get(page, 0.0))
-        large = scale > (1.12 if first.bold or len(text) < 50 else 1.25)
+        large = scale > (1.12 if first.bold or first.font != self.font or len(text) < 50 else 1.25)
         bold = first.bold and not self.bold and scale > 0.93
-        if not (large or bold) or len(lines) > 3 or len(text) > (120 if large else 80):
+        numbered = bool(_NUMBERING.match(text)) and text.partition("(")[0].isupper()
+        if (
+            not (large or bold or (numbered and " " in text[8:]))
+            or len(lines) > 3
+            or len(text) > (120 if large else 80)
+        ):
             return None
         is_step = STEP.match(text) and among_steps and not text.isupper()
         is_item = ITEM.match(text) and text[0] not in "■□▶►"  # these also mark minor headings
@@ -75,7 +83,7 @@ def titled(line: Line, text: str, depth: int | None = None) -> Title:
 def _reads_as_title(text: str) -> bool:
     if not text or text.rstrip(")").endswith((".", "!", ",", "-", "。")):
         return False
-    if text[0] in "(,*" or text[:2].islower() or sum(map(str.isalpha, text)) < 0.5 * len(text):
+    if text[0] in "(,*>" or text[:2].islower() or sum(map(str.isalpha, text)) < 0.5 * len(text):
         return False
     return not (notice(text) or LEADER.search(text) or _NO_TITLE.match(text))
 

@@ -96,6 +96,13 @@ def extent(boxes: Sequence[Box]) -> tuple[float, float, float, float]:
     )
 
 
+def turned(x0: float, y0: float, x1: float, y1: float, turns: int) -> tuple[float, ...]:
+    """A PDF rectangle as left, top, right and bottom, for text that is turned so."""
+    for _ in range(turns % 4):
+        x0, y0, x1, y1 = y0, -x1, y1, -x0
+    return x0, -y1, x1, -y0
+
+
 def rows_of(boxes: Iterable[B]) -> list[list[B]]:
     """Boxes that share a line, from top to bottom and from left to right."""
     rows: list[list[B]] = []
@@ -120,7 +127,8 @@ def joined(parts: Sequence[Text]) -> Text:
         # Some files print a space underneath a ligature.
         spaced = before.spaced and not before.text.endswith(("ff", "fi", "fl", "ﬀ", "ﬁ", "ﬂ"))
         touches = -0.3 < (part.left - before.right) / main.size < WORD_GAP and not spaced
-        if not touches and not (is_cjk(before.text[-1]) and is_cjk(part.text[0])):
+        closes = part.text[0] in ".,;" and not part.text[1:2].isalnum()  # after an icon
+        if not (touches or closes) and not (is_cjk(before.text[-1]) and is_cjk(part.text[0])):
             text.append(" ")
         text.append(part.text)
     # A heading stays bold with "(if equipped)" after it in ordinary type.

@@ -10,7 +10,10 @@ from jumpseat.manual.pdf.contents import LEADER
 from jumpseat.manual.prose import BULLETS, bare_label, ends_sentence, is_cjk, notice, starts_block
 
 _LETTERED = re.compile(r"([A-Z]|[ivx]{2,4})[.)] ")
-_OPEN_END = re.compile(r"([,/&(–]|\w-|\b(the|an?|of|to|and|or|in|on|for|with|by|at|is|your))$")
+_OPEN_END = re.compile(
+    r"([,/&(–]|\w-|\b(the|an?|of|to|and|or|in|on|for|with|by|at|is|your"
+    r"|de[mnrs]|die|das|eine[mnrs]?|und|oder|mit|von|für|im|zu[mr]|Sie))$"
+)
 
 
 def usual_leading(lines: Sequence[Line]) -> float:
@@ -58,6 +61,8 @@ def _continues(held: list[Line], line: Line, leading: float) -> bool:
         return False
     if finished and starts_block(held[0].text.text) and new.left < last.left - new.size:
         return False  # back at the margin after a hanging list entry
+    if last.bold and new.bold and not qualifies and abs(last.size - new.size) > 0.4:
+        return False  # a heading over a lesser one
     return qualifies or not _has_room(held[-1], line)
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from jumpseat.manual.pdf.page import Area, Box, Grid, Page, Text, extent, rows_of
 from jumpseat.manual.prose import bare_label
@@ -120,7 +120,19 @@ def _with_open_ends(page: Page, rules: list[Box], strips: list[float]) -> list[B
         crosses = any(word.left < x < word.right for word in words for x in strips)
         return [Box(left, outer, right, outer)] if _strips(words) and not crosses else []
 
-    return closing(top, top - pitch) + rules + closing(bottom, bottom + pitch)
+    above = [
+        word for word in page.texts if Box(left, top - 3.8 * word.size, right, top).holds(word)
+    ]
+    header = [word for row in takewhile(_is_bold, reversed(rows_of(above))) for word in row]
+    header = [word for word in header if word.size < header[0].size + 0.5]
+    roof = min((word.top - 1 for word in header), default=top - pitch)
+    return (
+        (closing(top, roof) or closing(top, top - pitch)) + rules + closing(bottom, bottom + pitch)
+    )
+
+
+def _is_bold(words: list[Text]) -> bool:
+    return all(word.bold for word in words) and bool(_strips(words) or len(words) < 6)
 
 
 def _strips(words: Sequence[Text]) -> list[float]:
@@ -148,6 +160,8 @@ def _take(page: Page, across: list[Box], down: list[Box]) -> bool:
         if bounds.holds(word):
             y, x = bisect(ys, word.y, hi=len(ys) - 1), bisect(xs, word.x, hi=len(xs) - 1)
             rows[y - 1][x - 1].texts.append(word)
+    if _cuts_sentences(page.texts, rows):
+        return False
     if not _is_table(rows):
         for y, row in enumerate(rows, 1):
             for word in (word for cell in row for word in cell.texts):
@@ -178,6 +192,18 @@ def _cells(
             row += [cell] * (last - first)
         rows.append(row)
     return rows
+
+
+def _cuts_sentences(words: list[Text], rows: list[list[Area]]) -> bool:
+    """The lines of a drawing may form a grid too, but they pass through running text."""
+    owners = {id(word): id(cell) for row in rows for cell in row for word in cell.texts}
+    cuts = sum(
+        owners.get(id(a)) != owners.get(id(b))
+        and ((a.spaced and 0 < b.left - a.right < 0.4 * b.size) or b.text == ",")
+        and a.level_with(b)
+        for a, b in pairwise(words)
+    )
+    return cuts > 0.2 * len({*owners.values()})
 
 
 def _is_table(rows: list[list[Area]]) -> bool:

@@ -4,10 +4,9 @@ import re
 from statistics import median
 
 from jumpseat.manual.pdf.page import Box, Text, joined, rows_of
-from jumpseat.manual.prose import BULLETS
+from jumpseat.manual.prose import BULLETS, RAISED
 
 _MARKER = re.compile(rf"[{BULLETS}*–—✓⚠-]|\(?(\d{{1,2}} ?|[a-z])[.)]|Step \d+ ?[.:]")
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def spans(words: list[Text]) -> list[Text]:
@@ -36,6 +35,8 @@ def spans(words: list[Text]) -> list[Text]:
 def _follows(before: Text, word: Text) -> bool:
     # Justification stretches a real space well beyond the width of a narrow gutter.
     reach = (1.5 if before.spaced else 0.8) * max(word.size, before.size)
+    if word.text in (",", ".", ")", ")."):  # after an icon
+        reach = 6 * word.size
     return -0.5 * word.size < word.left - before.right < reach and before.level_with(word)
 
 
@@ -55,9 +56,12 @@ def _belongs(run: list[Text], span: Text) -> bool:
 
 def _raise_digits(before: Text, word: Text) -> None:
     """Keep a footnote mark or a power from becoming one more digit of the number before it."""
+    opens_note = before.size < 0.9 * word.size and before.bottom < word.bottom - 0.25 * word.size
+    if opens_note and before.text.rstrip(")").isdecimal() and word.text[0].isupper():
+        before.text = before.text.rstrip(")").translate(RAISED)
     if word.size < 0.85 * before.size and word.bottom < before.bottom - 0.25 * before.size:
-        if word.text.rstrip(")").isdecimal():
-            word.text = word.text.rstrip(")").translate(_RAISED)
+        if word.text.rstrip(")").removeprefix("*").isdecimal():
+            word.text = word.text.rstrip(")").translate(RAISED)
         elif word.text in ("o", "O") and before.text[-1].isdigit():
             word.text = "°"
 

@@ -94,7 +94,7 @@ class _Reader:
                 start = found[index]
                 if not isinstance(start, Block) or (piece.page or 0) - (start.page or 0) > 1:
                     break
-                if start.kind is not Kind.FACT and _breaks_off(start.text):
+                if start.kind is not Kind.FACT and _breaks_off(start.text, start is found[-1]):
                     text = self.vocabulary.join([start.text, piece.text])
                     found[index] = replace(start, text=text)
                     return
@@ -102,6 +102,7 @@ class _Reader:
 
     def prose(self, lines: list[Line]) -> Iterator[Block | Title]:
         label = None  # of the boxed notice that is being read
+        entry: Line | None = None  # the first line of the last step or item at the margin
         groups = list(paragraphs(lines, self.leading))
         for index, group in enumerate(groups):
             first, following = group[0], groups[index + 1 : index + 2]
@@ -118,13 +119,17 @@ class _Reader:
                 if not label:
                     yield Block(Kind.TEXT, text, first.page)
             elif (depth := self.bookmarks.take(first.page, text)) is not None:
-                label = None
+                label = entry = None
                 yield titled(first, text, depth)
             elif title and not (label and title.size < 1.15 * self.body.size):
-                label = None
+                label = entry = None
                 yield title
             else:
                 block = _block(text, first.page)
+                if entry and _hangs_under(entry, first):
+                    block = replace(block, depth=1)
+                else:
+                    entry = first if block.kind in (Kind.STEP, Kind.ITEM) else None
                 if first.text.boxed and (found := notice(block.text)):
                     label = found[1]
                 yield labelled(label, block) if label else block
@@ -159,13 +164,21 @@ def _own_title(rows: list[Row], before: list[Piece | Title]) -> list[Title]:
     )
 
 
+def _hangs_under(entry: Line, line: Line) -> bool:
+    below = line.page == entry.page and line.text.top > entry.text.top
+    indent = (line.text.left - entry.text.left) / entry.text.size
+    return below and line.text.boxed == entry.text.boxed and 0.8 < indent < 4
+
+
 def _is_rest(text: str) -> bool:
     first = text.partition(" ")[0]
     return first.islower() and first[0].isalpha() and first[-1] != ")" and "." in text
 
 
-def _breaks_off(text: str) -> bool:
-    return not ends_sentence(text) and (text.count(" ") > 5 or text.endswith(("-", ",")))
+def _breaks_off(text: str, adjoins: bool) -> bool:
+    if adjoins:
+        return not ends_sentence(text)
+    return text.endswith(("-", ",")) or (text.count(" ") > 5 and text[-1].isalpha())
 
 
 def _is_debris(text: str) -> bool:

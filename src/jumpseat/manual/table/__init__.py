@@ -1,6 +1,7 @@
 """Turn a table into facts that can be read out one at a time, whatever format it came from."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from jumpseat.manual.document import Block, Kind
 from jumpseat.manual.prose import bare_label, classify, labelled
@@ -37,10 +38,10 @@ def facts(table: Sequence[Row]) -> Iterator[Block]:
     repeats = [_texts(row) for row in head]
     body = [row for row in body if _texts(row) not in repeats]
     records = [row for row in body if len(filled(row)) > 1]
-    start = int(has_keys(headers[0], records))
+    start = int(has_keys(headers, records))
     end = end_of_label(headers, records, start)
     title, group = (title, "") if head else ("", title)
-    for row in body:
+    for above, row in pairwise([[], *body]):
         cells = filled(row)
         if is_group(row):
             group = cells[0].text
@@ -50,6 +51,13 @@ def facts(table: Sequence[Row]) -> Iterator[Block]:
             number = cells[0].text.strip(".)")
             yield Block(Kind.STEP, f"{number}. {cells[1].text}", cells[1].page)
         else:
+            if (
+                row[0].strong
+                and above
+                and above[0].lines
+                and not (above[0].strong or is_group(above))
+            ):
+                group = ""  # a name in bold, as that of the group was, stands outside it
             for part in parallel(row[start:], end - start):
                 yield from worded(
                     [title, group], headers[start:], part, end - start, cells[-1].page

@@ -11,14 +11,19 @@ Pair = tuple[str, str]  # a column's name, which may be empty, and the value in 
 
 _FIGURE = re.compile(r"(?i:approx\w*\.? |about |up to |max\.? |min\.? )?[-+−±~<>≤≥]? ?\d")
 _ASIDE = re.compile(rf" ?\(.*?\)|{MARK}")
-_QUALIFIED = re.compile(r" (?:of|with|from|at|for|in|to|per|without|behind|between|when) .*")
+_QUALIFIED = re.compile(
+    r" (?:of|with|from|at|for|in|to|per|without"
+    r"|behind|between|when) .*"
+)
 _SIDE_LAST = re.compile(r"(.+?)(?: -|,)? (front|rear|left|right)", re.IGNORECASE)
 _NO_NOUN = re.compile(
     r"(?:check|inspect|adjust|replace|change|set|add|subtract|reduce|increase|use|keep|press|select"
-    r"|measure|tighten|low|high|no|the|a|an|if|when|to|behind|with|without|at|for|up)\b(?! (?:beam|voltage))",
+    r"|measure|tighten|low|high|no(?= )|the|a|an|if|when|to|behind|with|without|at|for|up)\b"
+    r"(?! (?:beam|voltage))",
     re.IGNORECASE,
 )
 _LONGEST_VALUE = 16  # words
+_LONGEST_NAME = 150  # characters
 
 
 def sentence(context: Sequence[str], names: Sequence[str], pairs: Sequence[Pair]) -> str:
@@ -28,6 +33,8 @@ def sentence(context: Sequence[str], names: Sequence[str], pairs: Sequence[Pair]
     if any(len(value.split()) > _LONGEST_VALUE or value.endswith(".") for _, value in pairs):
         return ""
     whole = ", ".join(names)
+    if len(whole) > _LONGEST_NAME:
+        return ""
     name = f"{side[2]} {side[1]}" if (side := _SIDE_LAST.fullmatch(whole)) else whole
     if "," not in name and all(_suits(name, value) for _, value in pairs):
         return _about_quantity(list(context), name, pairs)
@@ -39,7 +46,7 @@ def sentence(context: Sequence[str], names: Sequence[str], pairs: Sequence[Pair]
 
 def head_noun(name: str) -> str:
     """In "Maximum weight with driver (kg)", it is "weight"."""
-    return _QUALIFIED.sub("", _ASIDE.sub("", name)).rpartition(" ")[2]
+    return _QUALIFIED.sub("", _ASIDE.sub("", name[:_LONGEST_NAME])).rpartition(" ")[2]
 
 
 def _suits(name: str, value: str) -> bool:

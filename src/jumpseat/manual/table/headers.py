@@ -16,10 +16,11 @@ _NAMING = (
 NAMING_HEADER = _any_of(_NAMING)
 EMPTY_HEADER = _any_of(
     f"{_NAMING}|specification|spec|value|detail|data|remark|comment|note|information|measurement"
-    "|meaning|explanation|definition|procedure|what it means|to do this|beschreibung"
-    "|wert|说明|描述"
+    "|meaning|explanation|definition|procedure|what it means|meaning ?/ ?action.*"
+    "|to do this|beschreibung|wert|说明|描述"
 )
 KEY_HEADER = _any_of(r"|part|item|key|ref|callout|pos|step|#|n[or]|s[rl]?\.? ?no")
+FUSE_HEADER = _any_of(r"a|\(a\)|amp.*|.*fuse.*|.*circuit.*")
 UNIT_HEADER = _any_of("unit|einheit|单位")
 _UNITS = (
     "mm|cm|m|km|in|inche?|ft|feet|mile|kg|g|lb|pound|kilogram|l|ml|lit(?:er|re)|gal|gallon|qt|quart"

@@ -7,6 +7,7 @@ from jumpseat.manual.table.cell import Cell, Row, filled, is_measure
 from jumpseat.manual.table.english import head_noun
 from jumpseat.manual.table.headers import (
     EMPTY_HEADER,
+    FUSE_HEADER,
     HEADER_WITH_UNIT,
     KEY_HEADER,
     NAMING_HEADER,
@@ -98,13 +99,14 @@ def is_group(row: Row) -> bool:
     return (cells[0].strong or row[0] is row[-1]) and not cells[0].text.isdigit()
 
 
-def has_keys(header: str, records: Sequence[Row]) -> bool:
+def has_keys(headers: Sequence[str], records: Sequence[Row]) -> bool:
     """Whether the first column only counts rows, or points into a picture: 1, 2, 3 or A, B, C."""
+    header = headers[0]
     keys = [cell.text.strip(".()") for cell in filled([row[0] for row in records])]
     if not keys or not KEY_HEADER.fullmatch(header):
         return False
-    if any(cell.text.lower().endswith(("0 a", "5 a", "0a", "5a")) for cell in records[0]):
-        return False  # the numbers of fuses
+    if header and any(map(FUSE_HEADER.fullmatch, headers)):
+        return False  # a fuse is found by its number
     if all(key.isdecimal() and len(key) < 4 for key in keys):
         order = list(map(int, keys))
     elif all(len(key) == 1 for key in keys):

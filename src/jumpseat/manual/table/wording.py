@@ -11,7 +11,7 @@ from jumpseat.manual.table.cell import Row, filled, is_measure
 from jumpseat.manual.table.english import Pair, sentence
 from jumpseat.manual.table.headers import EMPTY_HEADER, HEADER_WITH_UNIT, UNIT, UNIT_HEADER
 
-_LONGEST_LISTING = 150  # characters; more figures than this are read one at a time
+_LONGEST_LISTING = 45  # words; more figures than this are read in pairs, as front and rear are
 MOST_WORDS = 68  # in one fact, which is quoted whole
 _MANY_COLUMNS = 10
 _NUMBER = re.compile(r"[-+−±]?\d[\d.,/ –-]*")
@@ -44,6 +44,9 @@ def worded(
     ticked = [header for header, text in pairs if header and text in _TICKS]
     pairs = [(h, _SPOKEN_MARKS.get(text, text)) for h, text in pairs if h not in ticked]
     context, names, pairs = _with_units(context, names, pairs)
+    alike = len(pairs) == len(row) - labels > 2 and len({text for _, text in pairs}) == 1
+    if alike and _unit(pairs[0][1].rstrip(".)")):
+        pairs = [("", pairs[0][1])]  # one measure for every model
     titled = list(names)
     if names and row[0].lines and _adds_to(headers[0], names[0]):
         header, name = _measured(headers[0], names[0])
@@ -101,7 +104,7 @@ def _with_units(
 
 def _unit(value: str) -> str:
     unit = value.rpartition(" ")[2]
-    return unit if value[0].isdigit() and UNIT.fullmatch(unit) else ""
+    return unit if value[:1].isdigit() and UNIT.fullmatch(unit) else ""
 
 
 def _measured(header: str, value: str) -> Pair:
@@ -138,13 +141,19 @@ def _statements(subject: str, pairs: Sequence[Pair]) -> list[str]:
         listing = "; ".join(f"{c}: {', '.join(h for h, t in pairs if t == c)}" for c in codes)
         return [_said(subject, listing)]
     if pairs and _is_prose(pairs[-1][1]):  # short cells before the prose tell which case it is
-        cases = list(takewhile(lambda pair: pair[0] and len(pair[1].split()) < 4, pairs))
-        subject = ", ".join(filter(None, [subject, *(_labelled(*case, " ") for case in cases)]))
+        cases = list(takewhile(lambda pair: _is_case(*pair, alone=not subject), pairs[:-1]))
+        subject = ", ".join(
+            filter(None, [subject, *(_labelled(*case, " " if subject else ", ") for case in cases)])
+        )
         pairs = pairs[len(cases) :]
+    if len(pairs) > 2 or not any(header for header, _ in pairs):
+        alike = groupby(pairs, key=lambda pair: pair[1])
+        pairs = [(" and ".join(h for h, _ in run if h), text) for text, run in alike]
     values = [_labelled(*pair) for pair in pairs]
-    if len(_listed(values)) > _LONGEST_LISTING and all(h and is_measure(text) for h, text in pairs):
-        return [_said(subject, value) for value in values]
-    room = max(25, MOST_WORDS - len(subject.split()))
+    figures = all(header and is_measure(text) for header, text in pairs)
+    if figures and len(" ".join(values).split()) > _LONGEST_LISTING:
+        return [_said(subject, _listed(values[at : at + 2])) for at in range(0, len(values), 2)]
+    room = max(MOST_WORDS - len(subject.split()), len(subject.split()))
     parts: list[list[str]] = []
     for header, text in pairs:
         # Each part of a long cell names its column again.
@@ -154,6 +163,10 @@ def _statements(subject: str, pairs: Sequence[Pair]) -> list[str]:
                 parts.append([])
             parts[-1].append(value)
     return [_said(subject, _listed(part)) for part in parts]
+
+
+def _is_case(header: str, text: str, alone: bool) -> bool:
+    return len(text.split()) < 15 if alone else bool(header) and len(text.split()) < 4
 
 
 def _is_prose(text: str) -> bool:
@@ -173,7 +186,13 @@ def _packed(parts: list[str], room: int) -> Iterator[str]:
 
 
 def _said(subject: str, predicate: str) -> str:
-    glue = " " if ends_sentence(subject) else ", " if ": " in predicate[:40] else ": "
+    glue = (
+        " "
+        if ends_sentence(subject)
+        else ", "
+        if ": " in predicate[:40].partition(". ")[0]
+        else ": "
+    )
     return closed(glue.join(filter(None, (subject, predicate))))
 
 
