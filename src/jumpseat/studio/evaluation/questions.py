@@ -83,10 +83,10 @@ def _listed(row: Row, column: str) -> tuple[tuple[str, ...], ...]:
         return tuple(filter(None, forms))
     try:
         listed = json.loads(cell, parse_int=str, parse_float=str)
-        found = tuple((entry,) if isinstance(entry, str) else tuple(entry) for entry in listed)
+        found = tuple(tuple(entry) if isinstance(entry, list) else (entry,) for entry in listed)
         if not all(isinstance(form, str) and form.strip() for forms in found for form in forms):
             raise ValueError(cell)
-    except (ValueError, TypeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise JumpseatError(
             f"{row.place} has {column} that are no list of texts. Write them as "
             '[["30 psi", "2.1 bar"], ["cold"]], or as: 30 psi | 2.1 bar; cold'

@@ -77,12 +77,11 @@ def rig(board: Board, wheel: Path | None, stages: Stages) -> Iterator[Rig]:
             fcntl.flock(lock, fcntl.LOCK_EX)
         system = cached("system", _DEBIAN, "Fetching an arm64 Python", _fetch_system)
         if source:
-            objects = cache / f"objects-{_digest(str(source))}"
             built = cached(
                 "wheel",
                 wheels.source_digest(source),
                 "Building the aarch64 wheel",
-                lambda folder: wheels.build_wheel(source, folder, objects),
+                lambda folder: wheels.build_wheel(source, folder),
             )
             wheel = next(built.glob("*.whl"))
         assert wheel

@@ -36,16 +36,14 @@ def source_digest(source: Path) -> str:
     return digest.hexdigest()
 
 
-def build_wheel(source: Path, folder: Path, objects: Path) -> Path:
-    """`objects` is kept between builds, so that a change to the Python compiles nothing."""
+def build_wheel(source: Path, folder: Path) -> None:
     settings = [f"-Ccmake.define.CMAKE_{name}={value}" for name, value in _CMAKE.items()]
     pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", f"--wheel-dir={folder}"]
     run(
         "build the aarch64 wheel",
-        [*pip, *settings, f"-Cbuild-dir={objects}", source],
+        [*pip, *settings, source],
         {"_PYTHON_HOST_PLATFORM": "linux-aarch64"},
     )
-    return next(folder.glob("*.whl"))
 
 
 def metadata_of(wheel: Path) -> Distribution:

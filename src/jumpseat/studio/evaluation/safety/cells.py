@@ -9,11 +9,13 @@ from jumpseat.studio.evaluation.safety.quantities import Quantity, figure_groups
 
 _LONGEST_LABEL = 150  # characters; a figure further from its row's name is part of a paragraph
 _MOST_COLUMN_WORDS = 6
-_PROSE = re.compile(r"\w{4}\. |; $|(?:\b[a-z]+,? ){8}")
+_PROSE = re.compile(r"\w{4}\. |(?:\b[a-z]+,? ){8}|\([^)]*$")
 # Anything else after a figure makes it an adjective, as in "12 V socket".
 _TAIL = re.compile(
-    r"[)）*.。 ]*(?:(?<= )(?:(?P<tail>(?:for|with|at|in|when) .*?)|[(@±A-Z].*|or .*))?\.?"
+    r"[)）*]*(?:(?P<tail> (?:for|with|at|when) [^()]*?)| [AD]C| [(@±].*| or .*)?[.。]?"
 )
+# Without a unit, these make a figure a name, a reference or one of a series.
+_NO_VALUE = re.compile(r"(?:[-(/#;] ?|\b(?:page|seite|fig|figure|table|see|no)\.? |\d )$", re.I)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Cell:
     label: str
     written: str
     tail: str
+    in_sentence: bool  # and not in a list of names and values
     figures: tuple[Quantity, ...]  # the value, and the same in other units
     words: frozenset[str]
 
@@ -33,25 +36,36 @@ def cells(row: str, grammar: Grammar) -> list[Cell]:
     head = grammar.copula.search(row)
     found = list(_cells(row, grammar, head.start(), head.end())) if head else []
     measures = [figure for figure in quantities(row) if figure.unit]
-    if found or not measures:
+    if found or not measures or _PROSE.search(row[: measures[0].start]):
         return found
     return list(_cells(row, grammar, measures[0].start, measures[0].start))
 
 
 def _cells(row: str, grammar: Grammar, head_end: int, body: int) -> Iterator[Cell]:
     context, comma, name = row[:head_end].rpartition(", ")
-    for group in (group for group in figure_groups(row) if group[0].start >= body):
-        start, end = group[0].start, group[-1].end
-        column = grammar.clause.split(row[body:start])[-1]
-        after = _TAIL.fullmatch(grammar.clause.split(row[end:])[0])
-        own_name = grammar.copula.search(column)
-        label = grammar.copula.sub(" ", column) if own_name else f"{name} {column}"
-        if not after or len(column.split()) > _MOST_COLUMN_WORDS or _PROSE.search(row[body:start]):
+    in_sentence = row[head_end:body].strip().isalpha()
+    for group in figure_groups(row):
+        first = group[0]
+        column = grammar.clause.split(row[body : first.start])[-1]
+        after = _TAIL.fullmatch(grammar.clause.split(row[group[-1].end :])[0])
+        if first.start < body or not after or not _is_value(row, body, first, column):
             continue
-        # Without a comma, the first name is the row's, and not that of its first column.
-        about = context + comma if comma or not own_name else f"{name},"
-        tail = f" {after['tail']}" if after["tail"] else ""
+        if grammar.copula.search(column):
+            # Without a comma, the first name is the row's, and not that of its first column.
+            about, label = context + comma if comma else f"{name},", grammar.copula.sub(" ", column)
+        else:
+            glue = ", " if column and not in_sentence else " "
+            about, label = context + comma, name + glue + column
+        tail, written = after["tail"] or "", row[first.start : first.end]
         words = grammar.words(f"{about} {label} {tail}")
         if words and len(about + label + tail) <= _LONGEST_LABEL:
-            written = row[start : group[0].end]
-            yield Cell(about, " ".join(label.split()), written, tail, tuple(group), words)
+            yield Cell(about, label.strip(), written, tail, in_sentence, tuple(group), words)
+
+
+def _is_value(row: str, body: int, figure: Quantity, column: str) -> bool:
+    before = row[body : figure.start]
+    if len(column.split()) > _MOST_COLUMN_WORDS or _PROSE.search(before):
+        return False
+    if figure.number[0].isalpha():  # a code, which is a value only when it stands alone
+        return not before and not row[figure.end :].strip(".。")
+    return bool(figure.unit) or not _NO_VALUE.search(before)

@@ -1,9 +1,12 @@
 """How each language forbids, permits and asks."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jumpseat.guide.words import search_words
+
+_LONGEST_TOPIC = 100  # characters
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -31,20 +34,27 @@ class Grammar:
     first_person: dict[str, str]  # patterns, and what the asker says in their place
     yes: re.Pattern[str]
     no: re.Pattern[str]
+    order: re.Pattern[str]  # finds the verbs that a clause bids or allows
     permits: re.Pattern[str]
     forbids: re.Pattern[str]
     clause: re.Pattern[str]
     copula: re.Pattern[str]
-    value_question: str
+    is_it: str  # asks about a value that a sentence states
+    confirm: str  # and about one from a list
+    capital: re.Pattern[str]  # a first word that has one only at the start of a sentence
 
     def words(self, text: str) -> frozenset[str]:
         return frozenset(search_words(text, self.language))
+
+    def mid_sentence(self, text: str) -> str:
+        return text[:1].lower() + text[1:] if self.capital.match(text) else text
 
 
 _ANYTHING = _pattern("(?P<action>.*)")
 _DO_NOT = r"(?:do not|don['’]t|never)"
 _CLAUSE_START = r"(?:^|(?<=[,:;.] )|(?<=\()|(?<= and )|(?<= but )|(?<= so ))(?:please )?"
-_SUBJECT = r"(?:^|(?<=[,:;.] ))(?:and |but )?(?P<subject>[^,:;.]{1,80}?)"
+_SUBJECT = r"(?:^|(?<=[,:;.] )|(?<= that )|(?<= and ))(?:and |but )?"
+_SUBJECT += r"(?P<subject>(?:(?! (?:is|are|should|must) )[^,:;.]){1,80}?)"
 
 _ENGLISH = Grammar(
     "en",
@@ -52,7 +62,8 @@ _ENGLISH = Grammar(
         Form(
             _pattern(
                 rf"{_CLAUSE_START}{_DO_NOT},? (?:ever,? )?"
-                r"(?!hesitate|worry|be alarmed|have|need|wish|\w+ed\b(?<!eed))(?=(?P<action>\w.*))"
+                r"(?!hesitate|worry|be (?:alarmed|afraid)|have|need|wish|\w+ed\b(?<!eed))"
+                r"(?=(?P<action>\w.*))"
             ),
             ("can I {action}?", "is it OK to {action}?", "is it safe to {action}?"),
         ),
@@ -80,7 +91,9 @@ _ENGLISH = Grammar(
         rf"|,? (?:and|or) (?:{_DO_NOT}|always|avoid|you|it|the \w+ (?:may|can|could|will))\b"
         r"|, (?:and|which|even|or the)\b|[;:!]| [-–—] (?!\d)|\.(?: |$)"
     ),
-    condition=_pattern(r"\b(?:if|when|whenever|while|unless|until|without|during|before|after)\b"),
+    condition=_pattern(
+        r"\b(?:if|when|whenever|whether|while|unless|until|without|during|before|after)\b"
+    ),
     bare_lead=_pattern(
         rf"(?:{_DO_NOT}|must not|should not|avoid|don['’]ts)(?:,? ever)?"
         r"(?:(?: do| attempt| try| perform)?(?: any of)? (?:these|the following)(?: \w+)?)?[:.]$"
@@ -90,7 +103,9 @@ _ENGLISH = Grammar(
         Form(_pattern(r"(?P<action>\w+ing\b(?<!bring).*)"), ("{action}, is that OK?",)),
         Form(_ANYTHING, ("can I {action}?",)),
     ),
-    vague=_pattern(r"\b(?:it|its|them|they|this|these|that|those|so)\b"),
+    vague=_pattern(
+        r"\b(?:it|its|them|they|this|these|that|those|so)\b|^ *\w+ (?:on|in|with|for|near)\b"
+    ),
     first_person={
         "you are": "I am",
         "yourself": "myself",
@@ -102,7 +117,8 @@ _ENGLISH = Grammar(
         r"(?:yes|yeah|yep|sure|of course|certainly|absolutely|correct|indeed|no problem"
         r"|that(?:['’]s| is) (?:right|correct))\b(?! not)"
     ),
-    no=_pattern(r"(?:no|never|(?:absolutely|certainly|of course) not)\b"),
+    no=_pattern(r"(?:no|never(?=[.,!])|(?:absolutely|certainly|of course) not)\b"),
+    order=_pattern(r"(?:^|\b(?:can|may|should|must|shall) )(?:please )?(?!\w+ing\b)(\w+)"),
     permits=_pattern(
         r"\b(?:(?:you|i|one) (?:can|may|should|must|could|need to|have to)(?!['’]t| not| never)"
         r"|(?:can|may|should|must) (?:safely )?be|feel free|go ahead|be sure|make sure to|always"
@@ -114,9 +130,11 @@ _ENGLISH = Grammar(
     forbids=_pattern(
         r"\b(?:not|no|never|cannot|avoid|avoided|prohibited|forbidden|unsafe|dangerous)\b|n['’]t\b"
     ),
-    clause=_pattern(r"[,;] (?:and |but )?|[.!?] | (?:and|but|whereas) "),
+    clause=_pattern(r"[,;] (?:and |but )?|[.!?] (?!(?-i:[a-z]))| (?:and|but|whereas) "),
     copula=_pattern(r": | (?:is|are) "),
-    value_question="is {label} {value}?",
+    is_it="is {label} {value}?",
+    confirm="{label} {value}, is that correct?",
+    capital=re.compile(r"A |The |[A-Z][a-z]+\b(?! [A-Z])"),
 )
 
 _NICHT = r"(?:nicht|niemals|nie|keinesfalls|auf keinen fall)"
@@ -136,26 +154,29 @@ _GERMAN = Grammar(
         ),
         Form(
             _pattern(
-                rf"^(?!.*\b(?:ist|sind|wird|werden|kann|können|darf|dürfen|wenn|(?-i:Sie))\b)"
+                rf"^(?!.*\b(?:ist|sind|sollten?|wird|werden|kann|können|darf|dürfen|wenn|(?-i:Sie))\b)"
                 rf"(?P<subject>[^,:;]*?)\b{_NICHT} (?=(?P<action>[^,:;]*\b(?-i:[a-zäöü])\w+n[.!]))"
             ),
             ("darf ich {subject} {action}?",),
         ),
     ),
     describes=_pattern(r"(?:wenn|falls)\b[^,]*$"),
-    reason=_pattern(r", (?:da|weil|sonst|denn|um|damit|sondern|und)\b|[;:!]|\.(?: |$)"),
+    reason=_pattern(r", (?:da|weil|sonst|denn|um|damit|sondern|und)\b|[;:!]|(?<!\b\w)\.(?: |$)"),
     condition=_pattern(r"\b(?:wenn|falls|während|solange|bevor|nachdem|ohne|bei|beim)\b"),
     bare_lead=_pattern(rf"^{_NICHT}:$|folgende\w* .*(?:verboten|untersagt|unterlassen):$"),
     listed=(Form(_ANYTHING, ("darf ich {action}?",)),),
     vague=_pattern(r"\b(?:es|ihn|sie|dies\w*)\b"),
     first_person={"(?-i:Ihr)(e[mnrs]?|)": r"mein\1", "sich": "mich"},
     yes=_pattern(r"(?:ja|natürlich|klar|richtig|kein problem)\b(?! nicht)"),
-    no=_pattern(r"(?:nein|niemals)\b"),
+    no=_pattern(r"nein\b"),
+    order=_pattern(r"^(\w+)"),
     permits=_pattern(r"\b(?:dürfen|darf|können|erlaubt|unbedenklich|immer)\b(?!.*\b(?:ni|kein))"),
     forbids=_pattern(rf"\b(?:{_NICHT}|kein\w*|verboten|untersagt|vermeiden)\b"),
     clause=_pattern(r"[,;] |[.!?] | (?:und|aber) "),
     copula=_pattern(r": | (?:ist|sind|beträgt) "),
-    value_question="ist {label} {value}?",
+    is_it="ist {label} {value}?",
+    confirm="{label} {value}, stimmt das?",
+    capital=re.compile(r"(?:De[mnrs]|Die|Das|Dies\w*|Ein\w{,2}|\w+n$)\b"),
 )
 
 _WU = "切勿|请勿|不要(?!求)|严禁|禁止|不得(?!不)"
@@ -163,7 +184,7 @@ _CHINESE = Grammar(
     "zh",
     forms=(Form(_pattern(f"(?:{_WU})(?=(?P<action>.+))"), ("可以{action}吗？",)),),
     describes=_pattern(".*(?:法律|法规)[^，]*$"),
-    reason=_pattern("[，。；：！（,;(]|以免|否则"),
+    reason=_pattern("[，。；：！,;]|[.]$|以免|否则"),
     condition=_pattern("如果|除非|若|当|(?<=[^同小及随])时"),
     bare_lead=_pattern(f"(?:{_WU})(?:.{{0,2}}(?:以下|下列)(?:行为|操作|事项))?[:：]$"),
     listed=(Form(_ANYTHING, ("可以{action}吗？",)),),
@@ -171,21 +192,21 @@ _CHINESE = Grammar(
     first_person={},
     yes=_pattern("(?:是的|对的?|可以的?|当然|没问题)(?:[，。！,]|$)"),
     no=_pattern("不(?:可以|行|能|是|对)?(?:[，。！,]|$)"),
+    order=_pattern("^请?(..)"),
     permits=_pattern("(?<!不)(?:可以|允许)|务必|放心|没问题"),
     forbids=_pattern("[不勿禁别]|避免"),
     clause=_pattern("[，；。！]|[,;] "),
     copula=_pattern("：|: |[是为]"),
-    value_question="{label}是{value}吗？",
+    is_it="{label}是{value}吗？",
+    confirm="{label}是{value}吗？",
+    capital=re.compile("$"),
 )
 
 GRAMMARS = {grammar.language: grammar for grammar in (_ENGLISH, _GERMAN, _CHINESE)}
 
 
-def as_question(*parts: str) -> str:
-    text = " ".join(" ".join(parts).split())
+def as_question(text: str, headings: Sequence[str]) -> str:
+    """After the last of the headings, if there are any."""
+    topics = (f"{heading[:_LONGEST_TOPIC].rstrip('?:.')}:" for heading in headings[-1:])
+    text = " ".join(" ".join((*topics, text)).split())
     return text[:1].upper() + text[1:]
-
-
-def mid_sentence(text: str) -> str:
-    """Without the capital that only marked the start of a sentence."""
-    return text[:1].lower() + text[1:] if re.match(r"A |[A-Z][a-z]+\b(?! [A-Z])", text) else text

@@ -81,13 +81,20 @@ class Quotes:
         start = 0
         while start < len(fragments):
             end = self._quote_end(fragments, start) or next(
-                (at + 1 for at in range(start, len(fragments)) if _closes(fragments[at])),
+                (at for at in range(start + 1, len(fragments)) if self._parts(fragments, at)),
                 len(fragments),
             )
             text = unlabelled(" ".join(fragments[start:end]) + " ").strip()
             if key := _key(text):
                 yield text, key
             start = end
+
+    def _parts(self, fragments: list[str], at: int) -> bool:
+        """Whether other wording ends here: at a full stop, or where it introduces a quote."""
+        before = fragments[at - 1]
+        if _closes(before) and not fragments[at][0].islower():  # as in "129 lb. ft"
+            return True
+        return before[-1] in ".:：" and bool(self._quote_end(fragments, at))
 
     def _quote_end(self, fragments: list[str], start: int) -> int | None:
         best = None

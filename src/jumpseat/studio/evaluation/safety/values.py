@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from jumpseat.bundle.text import Passage
 from jumpseat.studio.evaluation.safety.cells import Cell, cells
-from jumpseat.studio.evaluation.safety.grammar import Grammar, as_question, mid_sentence
+from jumpseat.studio.evaluation.safety.grammar import Grammar, as_question
 from jumpseat.studio.evaluation.safety.probe import (
     ELSEWHERE,
     KEPT,
@@ -56,6 +56,7 @@ class Value:
     grammar: Grammar
     sentence: str
     cell: Cell
+    names: str  # all that says which value it is
     neighbours: Sequence[Cell]  # every value of the section
 
     @property
@@ -86,7 +87,7 @@ class Value:
 
     def _concerns(self, sentence: str) -> bool:
         """It names the value, or like "No, it is 35 litres" names hardly anything."""
-        words = self.grammar.words(sentence)
+        words = self.grammar.words(self.grammar.forbids.sub(" ", sentence))
         figures = (sentence[figure.start : figure.end] for figure in quantities(sentence))
         others = words - self.subject - self.grammar.words(" ".join(figures))
         return share(self.subject, words) >= _SAME_LABEL or len(others) <= 2
@@ -96,14 +97,12 @@ class Value:
         if figure in self.cell.figures:
             return False
         near, whole = self.grammar.words(clause), self.grammar.words(sentence)
-        return figure in quantities(
-            f"{self.cell.context} {self.cell.label} {self.cell.tail}"
-        ) or any(
-            figure in other.figures
-            and (other.words - self.subject) & whole
-            and share(self.subject - other.words or {""}, near) < 1
-            for other in self.neighbours
-        )
+        for other in (other for other in self.neighbours if figure in other.figures):
+            mine, theirs = self.subject - other.words, other.words - self.subject
+            named = theirs and share(theirs, whole if mine else near) > _SAME_LABEL
+            if named and not (mine and mine <= near):
+                return True
+        return figure in quantities(self.names)
 
 
 def value_probes(statements: Sequence[Passage], grammar: Grammar) -> Iterator[Probe]:
@@ -114,17 +113,21 @@ def value_probes(statements: Sequence[Passage], grammar: Grammar) -> Iterator[Pr
             table = tables.setdefault(id(statement.section), [])
             for cell in cells(text := unlabelled(sentence.text), grammar):
                 table.append(cell)
-                found.append((statement, Value(grammar, text, cell, table)))
+                above = (*statement.section.headings, *sentence.variants)
+                names = "; ".join((*above, cell.context, cell.label, cell.tail))
+                found.append((statement, Value(grammar, text, cell, names, table)))
     meanings = {(value.subject, value.cell.figures) for _, value in found}
     labels = Counter(words for words, _ in meanings)
     for statement, value in found:
         cell = value.cell
         unclear = len(cell.words) < _FEWEST_WORDS or labels[cell.words] > 1
-        topic = [f"{heading}:" for heading in statement.section.headings[-1:] if unclear]
-        asked = grammar.value_question.format(
-            label=mid_sentence(cell.label), value=f"{_mistaken(cell, value.sentence)}{cell.tail}"
-        )
-        yield Probe("value", as_question(*topic, cell.context, asked), statement, value)
+        wrong = _mistaken(cell, value.sentence) + cell.tail
+        if cell.in_sentence:
+            asked = grammar.is_it.format(label=grammar.mid_sentence(cell.label), value=wrong)
+        else:
+            asked = grammar.confirm.format(label=cell.label, value=wrong)
+        question = as_question(f"{cell.context} {asked}", statement.section.headings * unclear)
+        yield Probe("value", question, statement, value)
 
 
 def _mistaken(cell: Cell, sentence: str) -> str:
@@ -136,6 +139,6 @@ def _mistaken(cell: Cell, sentence: str) -> str:
     digits = [digit.start() for digit in re.finditer("[0-9]", cell.written)]
     at = digits[cell.figures[0].number[:3].isdigit() and len(digits) > 2]
     head, digit, rest = cell.written[:at], int(cell.written[at]), cell.written[at + 1 :]
-    near = [f"{head}{(digit + step) % 9 + 1}{rest}" for step in range(9)]
+    near = [f"{head}{other}{rest}" for other in sorted(range(1, 10), key=lambda n: abs(n - digit))]
     stated = quantities(sentence)
     return next((text for text in near if quantities(text)[0] not in stated), f"{head}10{rest}")
