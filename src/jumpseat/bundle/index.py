@@ -17,20 +17,24 @@ def fixed_point(unit_vector: NDArray[np.float32]) -> NDArray[np.int16]:
 
 @dataclass(frozen=True)
 class Index:
-    vectors: NDArray[np.int16]  # [passage][dimension]
+    """Its entries are the manual's sentences, in order. In format 1 they were its passages."""
+
+    vectors: NDArray[np.int16]  # [entry][dimension]
     words: list[str]
     starts: NDArray[np.int32]  # word w owns starts[w]:starts[w + 1] of the next two
-    passages: NDArray[np.int32]
+    entries: NDArray[np.int32]
     weights: NDArray[np.int32]  # BM25
+    of_passages: bool = False
 
     def write(self, path: Path) -> None:
+        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         words = np.frombuffer("\n".join(self.words).encode(), np.uint8)
-        path.write_bytes(save(vars(self) | {"words": words}))
+        path.write_bytes(save(arrays | {"words": words}))
 
     @classmethod
     def read(cls, path: Path) -> "Index":
         arrays = load_file(path)
         words = arrays["words"].tobytes().decode().split("\n")
-        return cls(
-            arrays["vectors"], words, arrays["starts"], arrays["passages"], arrays["weights"]
-        )
+        old = "passages" in arrays
+        entries = arrays["passages" if old else "entries"]
+        return cls(arrays["vectors"], words, arrays["starts"], entries, arrays["weights"], old)

@@ -18,7 +18,7 @@ _MAX_BYTES = 1 << 24
 
 # A file's name holds the start of its hash, so the files of two editions can stand side by side
 # while one manifest replaces the other.
-_FILE_NAME = re.compile(r"[a-z_]+-[0-9a-f]{12}\.[a-z]+")
+_FILE_NAME = re.compile(r"[a-z_]+-[0-9a-f]{12}\.[a-z0-9]+")
 
 
 class Part(StrEnum):
@@ -41,7 +41,7 @@ class Series(StrEnum):
     """Parts that come as many small files, so that a correction changes only a few."""
 
     APPROVED = "approved.json"
-    SPEECH = "speech.ogg"
+    SPEECH = "speech.mp3"
 
     def member(self, key: str) -> str:
         """The name of one part. `key` has no full stop."""

@@ -42,7 +42,13 @@ class Passage:
     @property
     def titled(self) -> str:
         """What search reads: a quote often leaves its subject to the headings."""
-        return f"{', '.join(self.section.headings[-3:])}: {self.quote}".removeprefix(": ")
+        return f"{', '.join(self.section.headings[-2:])}: {self.quote}".removeprefix(": ")
+
+
+def lines_of(passages: list[Passage]) -> list[Passage]:
+    """Each sentence alone, in the manual's order. These are searched, but never spoken."""
+    sections = {id(passage.section): passage.section for passage in passages}.values()
+    return [Passage(s, (index,)) for s in sections for index in range(len(s.sentences))]
 
 
 def write_passages(path: Path, passages: list[Passage]) -> None:

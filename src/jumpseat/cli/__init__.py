@@ -7,7 +7,20 @@ import sys
 
 import typer
 
-from jumpseat.cli import ask, bench, build, demo, export, generate, quantize
+from jumpseat.cli import (
+    ask,
+    bench,
+    build,
+    demo,
+    device,
+    eval,
+    export,
+    fleet,
+    generate,
+    quantize,
+    talk,
+    validate,
+)
 from jumpseat.errors import JumpseatError
 
 app = typer.Typer(
@@ -20,12 +33,17 @@ for command in (
     demo.demo,
     build.build,
     ask.ask,
+    talk.talk,
+    validate.validate,
     generate.generate,
     quantize.quantize,
     bench.bench,
     export.export,
 ):
     app.command()(command)
+app.command("eval")(eval.evaluate)
+app.add_typer(fleet.app, name="fleet")
+app.add_typer(device.app, name="device")
 
 
 def main() -> None:

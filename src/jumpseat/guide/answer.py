@@ -7,10 +7,6 @@ from jumpseat.bundle.text import Passage
 from jumpseat.errors import JumpseatError
 
 MAX_QUESTION_CHARACTERS = 1000
-NOT_IN_MANUAL = "I could not find that in the manual."
-NOT_HEARD = "I did not hear a question."
-TOO_LONG = "That question was too long. Please ask one thing at a time."
-NOT_UNDERSTOOD = "I could not make out that question."
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,11 @@ import Stemmer
 
 _WORD = re.compile(r"\w+")
 _LONGEST = 4  # words of an entry
-_RARER = 1.5  # a word gives way to one that the manual uses this many times as often
+_RARER = 4  # a word gives way to one that the manual uses this many times as often
 # These mean something that their stems do not.
-_WHOLE = frozenset({"hazards", "brights", "shocks", "tracking", "tunes", "servicing", "fogged"})
+_WHOLE = frozenset(
+    ("hazards", "brights", "shocks", "tracking", "tunes", "servicing", "fogged", "dashes")
+)
 
 _Stems = tuple[str, ...]
 
@@ -29,11 +31,11 @@ def in_manuals_words(question: str, uses: Callable[[str], int]) -> str:
     def wording(stems: _Stems, said: str) -> str | None:
         if stems not in same and stems not in looser:
             return None
-        for table, form in ((same, "{best}"), (looser, "{said} ({best})")):
-            best = max(table.get(stems, [said]), key=uses)
-            if uses(best) > _RARER * uses(said):
-                return form.format(said=said, best=best)
-        return said
+        equal, near = (max(table.get(stems, [said]), key=uses) for table in (same, looser))
+        if uses(equal) > _RARER * uses(said):
+            return equal
+        best = near if uses(near) > _RARER * uses(said) else equal
+        return f"{said} ({best})" if uses(best) > 2 * uses(said) else said
 
     return _rewritten(question, wording)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from jumpseat.bundle.manifest import Bundle
-from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS, Answer, checked_question  # noqa
+from jumpseat.guide.answer import Answer
 from jumpseat.guide.conversation import Conversation
 from jumpseat.guide.knowledge import Knowledge
 

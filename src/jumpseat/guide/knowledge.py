@@ -19,7 +19,7 @@ from jumpseat.guide.choice import CANDIDATES, Candidate, choose
 from jumpseat.guide.equipment import Equipment
 from jumpseat.guide.news import whats_new
 from jumpseat.guide.phrases import PHRASES
-from jumpseat.guide.search import Search
+from jumpseat.guide.search import Search, apart
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,8 @@ class Knowledge:
         self._equipment = Equipment(equipment)
         self._embedder = Embedder(bundle.path(Part.EMBEDDER), threads, kernels)
         self._reranker = Reranker(bundle.path(Part.RERANKER), threads, kernels)
-        self._search = Search(Index.read(bundle.path(Part.INDEX)), self._embedder)
-        self._approved = ApprovedAnswers(
-            read_approved(bundle), self._embedder, self._reranker, language
-        )
+        self._search = Search(self._passages, Index.read(bundle.path(Part.INDEX)), self._embedder, language)
+        self._approved = ApprovedAnswers(read_approved(bundle), self._embedder, language)
         self._turn = threading.Lock()
 
     def look_up(self, question: str, approved: bool = True) -> Found:
@@ -53,10 +51,8 @@ class Knowledge:
             entry = approved and self._approved.match(question, self._vector(question))
             if entry:
                 return Found(Answer(question, entry.answer, False, "approved", sources_of(entry)))
-            candidates = [
-                Candidate(self._passages[n], near, self._reranker.score(question, self._passages[n].titled))
-                for n, near in self._search.nearest(question, CANDIDATES)
-            ]
+            nears = apart(self._search.near(question))[:CANDIDATES]
+            candidates = [Candidate(n.passage, n.nearness, self._reranker.score(question, n.passage.titled)) for n in nears]
         passage = choose(candidates, lambda passage: 0.0)
         if not passage:
             return Found(declined(question, self.phrases.not_in_manual))

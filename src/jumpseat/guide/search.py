@@ -1,28 +1,129 @@
-"""Finding the passages nearest to a question, by meaning and by words."""
+"""Finding the sentences and passages nearest to a question, by meaning and by words."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache, reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jumpseat.bundle.index import VECTOR_UNIT, WEIGHT_UNIT, Index, fixed_point
+from jumpseat.bundle.text import Passage, lines_of
 from jumpseat.engine.encoders import Embedder
 from jumpseat.guide.words import search_words
 
 _ONE = VECTOR_UNIT**2
-# Drivers seldom use the manual's words, so 100 points of BM25 weigh as much as a cosine of 1.
-_WORD_FACTOR = _ONE // (100 * WEIGHT_UNIT)
+_WIDE = 64  # sentences whose surroundings are looked at
+# Points of BM25 that weigh as much as a cosine of 1. People seldom use the manual's words.
+_POINTS = {"en": 100, "de": 100, "zh": 100}
+
+
+@dataclass(frozen=True)
+class Line:
+    """One sentence of the manual, beside a question."""
+
+    sentence: Passage
+    cosine: float
+    nearness: float  # its cosine with a share of its BM25 score
+
+
+@dataclass(frozen=True)
+class Near:
+    """One passage, beside a question."""
+
+    passage: Passage
+    lines: tuple[Line, ...]
+    cosine: float  # of its sentences' mean
+    nearness: float
 
 
 class Search:
-    def __init__(self, index: Index, embedder: Embedder) -> None:
-        self._index, self._embedder = index, embedder
-        self._numbers = {word: number for number, word in enumerate(index.words)}
+    """Sums are in integers and ties go to the earlier text, so every CPU finds the same."""
 
-    def nearest(self, question: str, count: int) -> list[tuple[int, float]]:
-        """Passage ids with their nearness, best first. Ties go to the lower id."""
-        index, vector = self._index, fixed_point(self._embedder.embed(question))
-        scores = np.einsum("pd,d->p", index.vectors, vector, dtype=np.int32).astype(np.int64)
-        for word in set(search_words(question)) & self._numbers.keys():
-            number = self._numbers[word]
-            own = slice(index.starts[number], index.starts[number + 1])
-            scores[index.passages[own]] += index.weights[own].astype(np.int64) * _WORD_FACTOR
-        best = np.argsort(-scores, kind="stable")[:count]
-        return [(int(passage), int(scores[passage]) / _ONE) for passage in best]
+    def __init__(
+        self, passages: list[Passage], index: Index, embedder: Embedder, language: str
+    ) -> None:
+        self._passages, self._index, self._embedder = passages, index, embedder
+        self._language = language
+        self._numbers = {word: number for number, word in enumerate(index.words)}
+        if index.of_passages:
+            self._entries, self._members = passages, [(n,) for n in range(len(passages))]
+        else:
+            self._entries = lines_of(passages)
+            first = {id(e.section): n for n, e in enumerate(self._entries) if e.indices == (0,)}
+            self._members = [tuple(first[id(p.section)] + i for i in p.indices) for p in passages]
+        self._holders: list[list[int]] = [[] for _ in self._entries]
+        for number, members in enumerate(self._members):
+            for entry in members:
+                self._holders[entry].append(number)
+        self.vector = lru_cache(256)(self._vector)
+
+    def uses(self, wording: str) -> int:
+        """How many sentences have all of its words."""
+        found = [self._postings(word)[0] for word in search_words(wording, self._language)]
+        return len(reduce(np.intersect1d, found)) if found else 0
+
+    def near(self, question: str) -> list[Near]:
+        """The passages around the nearest sentences, best first."""
+        index, vector = self._index, self.vector(question)
+        cosines = np.einsum("pd,d->p", index.vectors, vector, dtype=np.int32).astype(np.int64)
+        words = sorted(set(search_words(question, self._language)) & self._numbers.keys())
+        postings = [self._postings(word) for word in words]
+        factor = _ONE // (_POINTS[self._language] * WEIGHT_UNIT)
+        scores = cosines.copy()
+        for entries, weights in postings:
+            scores[entries] += weights.astype(np.int64) * factor
+        best = np.argsort(-scores, kind="stable")[:_WIDE]
+
+        # A sentence that introduces a long list is in very many passages.
+        numbers = sorted({n for entry in best for n in self._holders[entry][:_WIDE]})
+        used = sorted({entry for number in numbers for entry in self._members[number]})
+        lines = {
+            e: Line(self._entries[e], int(cosines[e]) / _ONE, int(scores[e]) / _ONE) for e in used
+        }
+        points = np.zeros((len(used), len(words)), np.int64)
+        for column, (entries, weights) in enumerate(postings):
+            _, rows, own = np.intersect1d(used, entries, assume_unique=True, return_indices=True)
+            points[rows, column] = weights[own]
+
+        found = []
+        for number in numbers:
+            members = list(self._members[number])
+            total = index.vectors[members].sum(axis=0, dtype=np.int64)
+            length = math.isqrt(int(total @ total)) * VECTOR_UNIT
+            cosine = int(cosines[members].sum()) / max(length, 1)
+            shared = int(points[np.searchsorted(used, members)].max(axis=0).sum()) * factor / _ONE
+            own_lines = tuple(lines[entry] for entry in members)
+            found.append(Near(self._passages[number], own_lines, cosine, cosine + shared))
+        return sorted(found, key=lambda near: -near.nearness)
+
+    def passages(self, text: str, count: int) -> list[Passage]:
+        """The nearest, without those that mostly repeat a nearer one."""
+        return [near.passage for near in apart(self.near(text))[:count]]
+
+    def _vector(self, text: str) -> NDArray[np.int16]:
+        return fixed_point(self._embedder.embed(text))
+
+    def _postings(self, word: str) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        index, number = self._index, self._numbers.get(word)
+        own = slice(0) if number is None else slice(index.starts[number], index.starts[number + 1])
+        return index.entries[own], index.weights[own]
+
+
+def apart(nears: list[Near]) -> list[Near]:
+    kept, said = [], set[str]()
+    for near in nears:
+        texts = {sentence.text for sentence in near.passage.sentences}
+        if 2 * len(texts & said) < len(texts):
+            kept.append(near)
+            said |= texts
+    return kept
+
+
+def best_lines(nears: list[Near]) -> list[Line]:
+    """Sentences by their own nearness and that of their best passage, each wording once."""
+    scored: dict[str, tuple[float, Line]] = {}
+    for near in nears:
+        for line in near.lines:
+            scored.setdefault(line.sentence.titled, (line.nearness + near.nearness, line))
+    return [line for _, line in sorted(scored.values(), key=lambda pair: -pair[0])]

@@ -3,33 +3,46 @@
 import logging
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from jumpseat.bundle.approved import speakable, write_approved
+from jumpseat.bundle.changes import write_changes
 from jumpseat.bundle.manifest import Part
 from jumpseat.bundle.staging import staging
-from jumpseat.bundle.text import write_passages
+from jumpseat.bundle.text import Passage, write_passages
 from jumpseat.engine.cpus import default_threads
+from jumpseat.engine.encoders import Embedder
 from jumpseat.engine.model import Model
 from jumpseat.errors import JumpseatError
+from jumpseat.guide.languages import language_named
+from jumpseat.guide.phrases import PHRASES
+from jumpseat.guide.search import Search
 from jumpseat.manual import read_manual
-from jumpseat.models import hub
 from jumpseat.models.source import as_gguf
-from jumpseat.progress import Stages, silent
+from jumpseat.progress import Progress, Stages, silent
+from jumpseat.studio.approved import approve, read_pairs
+from jumpseat.studio.comparison import compare
+from jumpseat.studio.editions import list_changes, read_edition
 from jumpseat.studio.indexing import make_index
 from jumpseat.studio.passages import cut_passages
+from jumpseat.studio.speech import find_voice, write_speech
 
 log = logging.getLogger(__name__)
 
 SAMPLE_MANUAL = Path(__file__).parent / "sample" / "manual.md"
-MAX_PASSAGES = 200_000  # about 10,000 pages
+MAX_PASSAGES = 400_000  # about 10,000 pages
 
 LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-_HELPERS = {
-    Part.EMBEDDER: "sentence-transformers/all-MiniLM-L6-v2",
-    Part.RERANKER: "cross-encoder/ms-marco-MiniLM-L6-v2",
-    Part.RECOGNISER: "openai/whisper-base",
-}
-_VOICES, _VOICE = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+_RECOGNISER = "openai/whisper-base"
+
+
+@dataclass(frozen=True)
+class Built:
+    passages: int
+    approved: int
+    held: int
+    changes: int | None  # None with no previous edition
 
 
 def build_bundle(
@@ -38,35 +51,71 @@ def build_bundle(
     model: str | None = None,
     threads: int | None = None,
     stages: Stages = silent,
-) -> int:
-    """Returns the number of passages. Whatever can fail is tried before the long step, indexing."""
-    model = model or LANGUAGE_MODEL
-    origins = {part.value: name for part, name in _HELPERS.items()}
-    origins[Part.LANGUAGE_MODEL.value] = (
-        Path(model).resolve().name if Path(model).exists() else model
-    )
-    origins[Part.VOICE.value] = f"{_VOICES}/{_VOICE}"
+    *,
+    language: str = "en",
+    approved: Path | None = None,
+    previous: Path | None = None,
+    voice: str | None = None,
+) -> Built:
+    """Whatever can fail is tried before the long step, indexing."""
+    model, threads = model or LANGUAGE_MODEL, threads or default_threads()
+    tongue = language_named(language)
+    pairs = read_pairs(approved) if approved else None
+    edition = read_edition(previous, tongue.code) if previous else None
+    helpers = {
+        Part.EMBEDDER: tongue.embedder,
+        Part.RERANKER: tongue.reranker,
+        Part.RECOGNISER: _RECOGNISER,
+    }
+    origins = {part.value: name for part, name in helpers.items()}
+    origins[Part.LANGUAGE_MODEL] = Path(model).resolve().name if Path(model).exists() else model
 
-    with staging(target, "en", origins) as stage:
-        manual = read_manual(manuals, stages("Reading the manual"))
-        for problem in manual.problems:
-            log.warning("Not read: %s", problem)
-        passages = [passage for section in manual.sections for passage in cut_passages(section)]
-        if not 0 < len(passages) <= MAX_PASSAGES:
-            raise JumpseatError(
-                f"The manual has {len(passages):,} passages; a bundle holds 1 to {MAX_PASSAGES:,}."
-            )
+    with staging(target, tongue.code, origins) as stage:
+        passages = _passages(manuals, stages("Reading the manual"))
         write_passages(stage / Part.PASSAGES, passages)
-
+        if speaker := find_voice(tongue.code, voice):
+            origins[Part.VOICE] = speaker.origin
         files = {Part.LANGUAGE_MODEL: as_gguf(model, "q4_0", stages)}
         Model(files[Part.LANGUAGE_MODEL], threads).session(1).feed([0])  # proves that it runs
-        files |= {part: as_gguf(name, "q8_0", stages) for part, name in _HELPERS.items()}
-        files[Part.VOICE] = hub.fetch_file(_VOICES, _VOICE)
-        files[Part.VOICE_SETTINGS] = hub.fetch_file(_VOICES, f"{_VOICE}.json")
+        files |= {part: as_gguf(name, "q8_0", stages) for part, name in helpers.items()}
         for part, path in files.items():
             shutil.copyfile(path, stage / part)
 
-        texts, progress = [passage.titled for passage in passages], stages("Indexing passages")
-        index = make_index(texts, stage / Part.EMBEDDER, threads or default_threads(), progress)
+        index = make_index(
+            passages, files[Part.EMBEDDER], tongue.code, threads, stages("Indexing passages")
+        )
         index.write(stage / Part.INDEX)
-    return len(passages)
+
+        comparison = compare(edition.passages, passages, tongue.code) if edition else None
+        changes = list_changes(comparison) if comparison else []
+        if changes:
+            write_changes(stage, changes)
+        answers = []
+        if pairs or (pairs is None and edition and edition.approved):
+            embedder = Embedder(files[Part.EMBEDDER], threads)
+            answers = approve(
+                pairs,
+                edition.approved if edition else [],
+                comparison,
+                embedder,
+                Search(passages, index, embedder, tongue.code).passages,
+                tongue.code,
+                stages("Finding what approved answers rest on"),
+            )
+            write_approved(stage, answers)
+        texts = [*PHRASES[tongue.code].fixed(), *speakable(answers)]
+        write_speech(stage, speaker, passages, texts, tongue.code, threads, stages("Speaking"))
+    held = sum(bool(answer.held) for answer in answers)
+    return Built(len(passages), len(answers), held, len(changes) if edition else None)
+
+
+def _passages(manuals: Sequence[Path], progress: Progress) -> list[Passage]:
+    manual = read_manual(manuals, progress)
+    for problem in manual.problems:
+        log.warning("Not read: %s", problem)
+    passages = [passage for section in manual.sections for passage in cut_passages(section)]
+    if not 0 < len(passages) <= MAX_PASSAGES:
+        raise JumpseatError(
+            f"The manual has {len(passages):,} passages; a bundle holds 1 to {MAX_PASSAGES:,}."
+        )
+    return passages

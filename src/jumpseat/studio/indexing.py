@@ -9,16 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpseat.bundle.index import WEIGHT_UNIT, Index, fixed_point
+from jumpseat.bundle.text import Passage, lines_of
 from jumpseat.engine.encoders import Embedder
 from jumpseat.guide.words import search_words
 from jumpseat.progress import Progress
 
 
-def make_index(texts: list[str], embedder: Path, threads: int, progress: Progress) -> Index:
+def make_index(
+    passages: list[Passage], embedder: Path, language: str, threads: int, progress: Progress
+) -> Index:
+    texts = [line.titled for line in lines_of(passages)]
     # Numbering the words here keeps the index the same from run to run.
     numbers = {"": 0}
     documents = [
-        [numbers.setdefault(word, len(numbers)) for word in search_words(text)] or [0]
+        [numbers.setdefault(word, len(numbers)) for word in search_words(text, language)] or [0]
         for text in texts
     ]
     bm25 = bm25s.BM25(k1=1.2, b=0.6)
@@ -27,7 +31,7 @@ def make_index(texts: list[str], embedder: Path, threads: int, progress: Progres
         vectors=_embed_all(texts, embedder, threads, progress),
         words=list(numbers),
         starts=bm25.scores["indptr"].astype(np.int32),
-        passages=bm25.scores["indices"].astype(np.int32),
+        entries=bm25.scores["indices"].astype(np.int32),
         weights=np.rint(bm25.scores["data"] * WEIGHT_UNIT).astype(np.int32),
     )
 
@@ -43,12 +47,13 @@ def _embed_all(
             own.embedder = Embedder(model, threads=1)
         return fixed_point(own.embedder.embed(text))
 
-    vectors = []
+    distinct = list(dict.fromkeys(texts))
+    vectors = {}
     pool = ThreadPoolExecutor(threads)
     try:
-        for vector in pool.map(embed, texts):
-            vectors.append(vector)
-            progress(len(vectors), len(texts))
+        for text, vector in zip(distinct, pool.map(embed, distinct), strict=True):
+            vectors[text] = vector
+            progress(len(vectors), len(distinct))
     finally:
         pool.shutdown(cancel_futures=True)
-    return np.stack(vectors)
+    return np.stack([vectors[text] for text in texts])

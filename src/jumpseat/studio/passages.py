@@ -9,60 +9,92 @@ import re
 
 from jumpseat import manual
 from jumpseat.bundle.text import Passage, Section, Sentence
+from jumpseat.guide.words import HAN
 from jumpseat.manual import Kind
 from jumpseat.studio.leads import LISTED, NOTICES, find_leads
-from jumpseat.studio.sentences import split_sentences
+from jumpseat.studio.sentences import split_sentences, spoken_words
 
 MOST_WORDS = 68  # about 25 seconds of speech
+_FRAME_WORDS = 5  # left for the guide to name a variant or an extra
 _ENOUGH_WORDS = 30  # from here on, a passage does not start a paragraph that it cannot finish
 
 _LEANS = re.compile(
-    r"(?:doing so|failure to do so|this|these|that|those|it|they|such|otherwise|however|then|also"
-    r"|therefore|instead|for example|in addition|as a result|if so|if not|and|or|but)\b",
+    r"(?:\w+: )?(?:(?:doing so|failure to do so|this|these|that|those|it|they|such|otherwise"
+    r"|however|then|also|therefore|instead|for example|in addition|as a result|if so|if not|and|or"
+    r"|but|if this|dies|diese[mnrs]?|dadurch|dabei|dazu|damit|danach|dann|deshalb|daher|sonst"
+    r"|andere?nfalls|außerdem|jedoch|und|oder|aber)\b"
+    r"|这|此|该|否则|但|然后|因此|所以|例如|另外|同时|之后|随后|其中)",
     re.IGNORECASE,
 )
+_CLOSED = re.compile(r"[.!?:;,。！？：；，、][\"'”’“«»)\]）」]*$")
+# Under such a heading, a sentence may not hold, or may mean its opposite.
+_GOVERNS = re.compile(
+    r"(?:\d[\d.]* )?(?:(?:when(?:ever)?(?! (?:to|should|is|are|do|does|can)\b)|while|if|before|after"
+    r"|in case|in the event|during|never|do not|don['’]?ts?|things? to avoid|what not to"
+    r"|wenn|falls|bei|vor de[mr]|nach de[mr]|niemals)\b|如果|请勿|切勿|禁止|.*时$)",
+    re.IGNORECASE,
+)
+_LONGEST_CONDITION = 12  # words
 
 
 def cut_passages(source: manual.Section) -> list[Passage]:
     texts = [split_sentences(_closed(b.text), whole=b.kind == Kind.FACT) for b in source.blocks]
-    sentences = [
-        Sentence(text, block.kind.value, number, block.page)
+    condition = _condition(source)
+    sentences = condition + [
+        Sentence(text, block.kind.value, number, block.page, *_tags(block))
         for number, block in enumerate(source.blocks)
         for text in texts[number]
     ]
     section = Section(source.file, source.headings, tuple(sentences))
-    leads = find_leads(source.blocks, texts)
+    leads = [
+        (*range(len(condition)), *(index + len(condition) for index in lead))
+        for lead in find_leads(source.blocks, texts)
+    ]
     introductions = {index for lead in leads for index in lead}
-    passages, start, covered = [], 0, 0
-    while start < len(sentences):
-        lead = leads[sentences[start].block]
+    passages, covered = [], 0
+    for start in range(len(condition), len(sentences)):
+        if start < covered and _LEANS.match(sentences[start].text):
+            continue
         end = _end(sentences, leads, start)
-        while end - start > 1 and sentences[end - 1].text.endswith(":"):
+        while end - start > 1 and sentences[end - 1].text.endswith((":", "：")):
             end -= 1
-        if end > covered and not introductions.issuperset(range(start, end)):
-            passages.append(Passage(section, (*lead, *range(start, end))))
-        start, covered = _next_start(sentences, start, end), max(end, covered)
-    return passages
+        if not introductions.issuperset(range(start, end)):
+            passages.append(Passage(section, (*leads[sentences[start].block], *range(start, end))))
+            covered = max(end, covered)
+    return list({passage.indices: passage for passage in passages}.values())
+
+
+def _condition(source: manual.Section) -> list[Sentence]:
+    """The section's heading, as a sentence that leads all its passages, if it governs them."""
+    heading = source.headings[-1].rstrip(" .:：") if source.headings and source.blocks else ""
+    if not _GOVERNS.match(heading) or "?" in heading or spoken_words(heading) > _LONGEST_CONDITION:
+        return []
+    return [Sentence(f"{heading}:", "heading", -1, source.blocks[0].page)]
+
+
+def _tags(block: manual.Block) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    return (
+        tuple(tag.name for tag in block.tags if not tag.optional),
+        tuple(tag.name for tag in block.tags if tag.optional),
+    )
 
 
 def _closed(text: str) -> str:
     """Entries of lists often lack a full stop, and would run together when spoken."""
-    return text if re.search(r"[.!?:;,。！？：][\"'”’)\]]*$", text[-4:]) else f"{text}."
+    if _CLOSED.search(text[-4:]):
+        return text
+    return text + ("。" if re.search(f"[{HAN}]", text) else ".")
 
 
 def _words(sentence: Sentence) -> int:
-    """Scripts written without spaces count by their length."""
-    return max(len(sentence.text.split()), len(sentence.text.encode()) // 9)
-
-
-def _opens(sentences: list[Sentence], index: int) -> bool:
-    return index == 0 or sentences[index - 1].block != sentences[index].block
+    return spoken_words(sentence.text)
 
 
 def _end(sentences: list[Sentence], leads: list[tuple[int, ...]], start: int) -> int:
     """Where the passage that starts at `start` ends."""
     spoken = set(leads[sentences[start].block])
     end, words = start + 1, sum(_words(sentences[index]) for index in (*spoken, start))
+    words += _FRAME_WORDS * bool(sentences[start].variants or sentences[start].extras)
     while end < len(sentences) and words + _words(sentences[end]) <= MOST_WORDS:
         following, last = sentences[end], sentences[end - 1]
         if following.block != last.block:
@@ -70,7 +102,8 @@ def _end(sentences: list[Sentence], leads: list[tuple[int, ...]], start: int) ->
             # Only a number or a label tells a listener that an introduction no longer applies.
             lapses = spoken - own and following.kind not in (Kind.STEP, *NOTICES)
             unheard = any(index < start for index in own - spoken)
-            if lapses or unheard or Kind.FACT in (last.kind, following.kind):
+            retagged = (last.variants, last.extras) != (following.variants, following.extras)
+            if lapses or unheard or retagged or Kind.FACT in (last.kind, following.kind):
                 break
             block = [s for s in sentences[end : end + MOST_WORDS] if s.block == following.block]
             unfinished = words + sum(map(_words, block)) > MOST_WORDS
@@ -79,18 +112,3 @@ def _end(sentences: list[Sentence], leads: list[tuple[int, ...]], start: int) ->
             spoken = own if following.kind == Kind.STEP else spoken | own
         end, words = end + 1, words + _words(following)
     return end
-
-
-def _next_start(sentences: list[Sentence], start: int, end: int) -> int:
-    """Passages overlap by up to a half, so that a thought cut by one is whole in another."""
-    if end == len(sentences):
-        return end
-    starts = range((start + end + 1) // 2, end + 1)
-    return min(
-        starts,
-        key=lambda index: (
-            bool(_LEANS.match(sentences[index].text)),
-            not _opens(sentences, index),
-            index,
-        ),
-    )
