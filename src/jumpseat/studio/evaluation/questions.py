@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.guide.guide import checked_question
+from jumpseat.guide.answer import checked_question
 from jumpseat.studio.sheets import ANSWER, QUESTION, Column, Row, comparable, read_rows
 
 log = logging.getLogger(__name__)
