@@ -4,8 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from jumpseat.bundle.manifest import sha256_of
-from jumpseat.device.links import ATTEMPTS, Cut, Source, at_most, read_whole
+from jumpseat.device.links import ATTEMPTS, Cut, Source, Stalled, at_most, read_whole
 from jumpseat.errors import JumpseatError
 from jumpseat.files import sync
 from jumpseat.protocol.release import Blob, blob_of
@@ -17,10 +16,6 @@ def part_of(path: Path) -> Path:
 
 def size_of(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
-
-
-def matches(path: Path, blob: Blob) -> bool:
-    return path.is_file() and size_of(path) == blob.bytes and sha256_of(path) == blob.sha256
 
 
 class Downloads:
@@ -39,7 +34,7 @@ class Downloads:
         resumed = size_of(part) > 0
         part.touch()
         self._complete(blob, part, progress)
-        if matches(part, blob):
+        if blob.is_at(part):
             sync(part)
             part.replace(target)
             return
@@ -50,14 +45,14 @@ class Downloads:
 
     def _complete(self, blob: Blob, part: Path, progress: Callable[[int], None]) -> None:
         """Goes on through cuts for as long as they leave it further than before."""
-        furthest, stalls = size_of(part), 0
+        furthest, idle = size_of(part), 0
         while size_of(part) < blob.bytes:
             try:
                 self._receive(blob, part, progress)
-            except Cut:
-                stalls = 0 if size_of(part) > furthest else stalls + 1
+            except Cut as error:
+                idle = 0 if size_of(part) > furthest else idle + 1
                 furthest = max(furthest, size_of(part))
-                if stalls == ATTEMPTS:
+                if idle == ATTEMPTS or isinstance(error, Stalled):
                     raise
 
     def _receive(self, blob: Blob, part: Path, progress: Callable[[int], None]) -> None:

@@ -1,6 +1,7 @@
 """A device's folder: its credential, its state, and a slot for each release."""
 
 import fcntl
+import secrets
 import shutil
 import time
 from collections.abc import Iterator
@@ -73,11 +74,12 @@ class Device:
 
     def tidy(self) -> None:
         """Removes what the state does not name, unless a running guide holds it."""
-        with self.changing() as state:
-            slots = [slot for slot in (state.active, state.previous, state.incoming) if slot]
-            kept = {*map(self.bundle, slots), *map(self.application, slots)}
-            for path in {*self.releases.glob("*/"), *self.applications.glob("*/")} - kept:
-                with suppress(BlockingIOError), locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
-                    shutil.rmtree(path)
+        with self.changing() as state:  # so that no write of the state is under way
             for path in (*self.folder.glob(".*.partial"), *self.releases.glob("*/.*.partial")):
                 path.unlink()
+        slots = [slot for slot in (state.active, state.previous, state.incoming) if slot]
+        kept = {*map(self.bundle, slots), *map(self.application, slots)}
+        for path in {*self.releases.glob("*/"), *self.applications.glob("*/")} - kept:
+            with suppress(BlockingIOError), locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                doomed = path.with_name(f".{secrets.token_hex(8)}")  # so that none is found in part
+                shutil.rmtree(path.rename(doomed))

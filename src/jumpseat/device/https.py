@@ -11,7 +11,7 @@ from typing import Any
 import urllib3
 
 from jumpseat.device.folder import Device
-from jumpseat.device.links import CHUNK_BYTES, Body, Cut, Missing, at_most, retried
+from jumpseat.device.links import CHUNK_BYTES, Body, Cut, Missing, Stalled, at_most, retried
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.enrolment import AUTHORITY, SERVER_NAME, checked_url
 from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Rejected
@@ -101,13 +101,15 @@ class Server:
                 reply.close()  # a body that was read to its end has given its connection back
         except urllib3.exceptions.HTTPError as error:
             cause = error.__cause__ or error
-            raise Cut(f"No connection to {self._url}: {cause}. Try again later.") from error
+            kind = Stalled if isinstance(cause, TimeoutError) else Cut
+            raise kind(f"No connection to {self._url}: {cause}. Try again later.") from error
 
 
 def _chunks(reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while chunk := reply.read1(CHUNK_BYTES, decode_content=False):
         yield chunk
-        deadline += len(chunk) / _SLOWEST_BYTES_PER_SECOND
+        earned = deadline + len(chunk) / _SLOWEST_BYTES_PER_SECOND
+        deadline = min(earned, time.monotonic() + _PATIENCE_SECONDS)
         if time.monotonic() > deadline:
-            raise Cut("The connection is too slow. Try again later.")
+            raise Stalled("The connection is too slow. Try again later.")

@@ -4,7 +4,6 @@ The installed `jumpseat` command is the launcher. It lives outside the slots, so
 it, and it can always go back to the previous application.
 """
 
-import fcntl
 import os
 import subprocess
 import sys
@@ -12,25 +11,24 @@ from pathlib import Path
 
 from jumpseat.device.folder import Device, is_device
 
-_HELD = "JUMPSEAT_APPLICATION"  # the descriptor that locks the running application's folder
-
-# The path finder goes first, or an editable installation would shadow the application.
-_START = """import importlib.machinery, runpy, sys
-folder, module = sys.argv.pop(1), sys.argv.pop(1)
-if folder:
+# The option tells the new process which application it is. It locks that one's folder against the
+# updater. The path finder goes first, or an editable installation would shadow the application.
+_OPTION = "jumpseat_application"
+_START = f"""import fcntl, importlib.machinery, os, runpy, sys
+if folder := sys._xoptions["{_OPTION}"]:
+    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)
     sys.path.insert(0, folder)
     sys.meta_path.insert(0, importlib.machinery.PathFinder)
-runpy.run_module(module, run_name="__main__", alter_sys=True)"""
+runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)"""
 
 
 def command(application: Path | None, module: str, *arguments: str) -> list[str]:
-    return [sys.executable, "-P", "-c", _START, str(application or ""), module, *arguments]
+    option = f"{_OPTION}={application or ''}"
+    return [sys.executable, "-P", "-X", option, "-c", _START, module, *arguments]
 
 
 def is_running(application: Path | None) -> bool:
-    if _HELD not in os.environ:
-        return application is None
-    return application is not None and Path(__file__).is_relative_to(application)
+    return bool(sys._xoptions.get(_OPTION, "") == str(application or ""))
 
 
 def enter(path: Path) -> None:
@@ -46,12 +44,11 @@ def enter(path: Path) -> None:
             if device.state().active == slot:
                 return  # there is no earlier release, so the installed application has a try
         else:
-            _become(application)
+            sys.stdout.flush()
+            os.execv(sys.executable, command(application, "jumpseat", *sys.argv[1:]))
 
 
 def _fault(application: Path) -> str | None:
-    if not application.is_dir():
-        return "its application is missing"
     done = subprocess.run(
         command(application, "jumpseat", "--help"), capture_output=True, stdin=subprocess.DEVNULL
     )
@@ -61,15 +58,3 @@ def _fault(application: Path) -> str | None:
 def last_words(done: subprocess.CompletedProcess[bytes]) -> str:
     lines = done.stderr.decode(errors="replace").strip().splitlines()
     return lines[-1][:500] if lines else f"it ended with status {done.returncode}"
-
-
-def _become(application: Path | None) -> None:
-    if held := os.environ.pop(_HELD, None):
-        os.set_inheritable(int(held), False)
-    if application:
-        descriptor = os.open(application, os.O_RDONLY)
-        fcntl.flock(descriptor, fcntl.LOCK_SH)
-        os.set_inheritable(descriptor, True)
-        os.environ[_HELD] = str(descriptor)
-    sys.stdout.flush()
-    os.execv(sys.executable, command(application, "jumpseat", *sys.argv[1:]))

@@ -19,6 +19,10 @@ class Cut(JumpseatError):
     """No signal, or a connection that broke. Nothing is wrong with the release."""
 
 
+class Stalled(Cut):
+    """It has used up our patience, so this pass does not try again."""
+
+
 class Missing(JumpseatError):
     pass
 
@@ -52,6 +56,8 @@ def retried(action: Callable[[], T]) -> T:
     for _ in range(ATTEMPTS - 1):
         try:
             return action()
+        except Stalled:
+            raise
         except Cut:
             continue
     return action()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jumpseat.bundle import manifest
 from jumpseat.device import application
-from jumpseat.device.downloads import Downloads, matches, part_of, size_of
+from jumpseat.device.downloads import Downloads, part_of, size_of
 from jumpseat.device.folder import Device
 from jumpseat.device.state import Slot
 from jumpseat.errors import JumpseatError
@@ -28,7 +28,7 @@ def files_of(device: Device, slot: Slot, release: Release, downloads: Downloads)
         for piece in pieces(path.read_bytes())
     }
     data = b"".join(here.get(b) or downloads.read(b, manifest.NAME) for b in release.manifest)
-    if not matches(folder / manifest.NAME, blob_of(data)):
+    if not blob_of(data).is_at(folder / manifest.NAME):
         with replacing(folder / manifest.NAME) as partial:
             partial.write_bytes(data)
     try:
@@ -68,10 +68,10 @@ def fill(
 
 
 def _reuse(target: Path, blob: Blob, others: list[Path]) -> bool:
-    if matches(target, blob):
+    if blob.is_at(target):
         return True
     for candidate in (other / target.name for other in others):
-        if matches(candidate, blob):
+        if blob.is_at(candidate):
             target.unlink(missing_ok=True)
             target.hardlink_to(candidate)
             return True

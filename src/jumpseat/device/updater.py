@@ -63,7 +63,7 @@ def update(
             link = Broker(device, device.enrolment.broker)
         installer = Installer(device, server, health, stages)
         try:
-            _send_reports(device, link)
+            told = _report(device, link, None)
             job = _next_job(link)
         except (JumpseatError, Rejected) as error:
             raise _setback(device, error, 0) from error
@@ -77,8 +77,7 @@ def update(
                 return record(state, job and job.id, Outcome(Status.FAILED, f"Gave up. {problem}"))
         finally:
             try:
-                _send_reports(device, link)
-                link.tell(_status(device.state()))
+                _report(device, link, told)
             except (JumpseatError, Rejected) as error:
                 _log.warning("The fleet will be told on the next pass. %s", error)
 
@@ -154,7 +153,8 @@ def _next_job(link: Link) -> Job | None:
     return Job(name, None)
 
 
-def _send_reports(device: Device, link: Link) -> None:
+def _report(device: Device, link: Link, told: Json | None) -> Json:
+    """Sends the reports that wait, and the status unless it is the one already `told`."""
     for job, (status, reason) in device.state().reports.items():
         message = {"status": status, "statusDetails": {"reason": jobs.detail(reason)}}
         try:
@@ -164,6 +164,9 @@ def _send_reports(device: Device, link: Link) -> None:
                 raise
         with device.changing() as state:
             del state.reports[job]
+    if (current := _status(device.state())) != told:
+        link.tell(current)
+    return current
 
 
 def _status(state: State) -> Json:

@@ -10,10 +10,10 @@ import boto3
 from sqlalchemy import Row, Select, select
 
 from jumpseat.fleet import rollouts, tables
-from jumpseat.fleet.desk import note_version
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.store import aws_errors
 from jumpseat.fleet.tables import executions
+from jumpseat.fleet.tracking import note_version
 from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import Status
 

@@ -56,6 +56,8 @@ class _Car:
                 return reply.read()
 
             own = f"things/{self.name}"
+            status = {"version": self.version, "since": None, "failed": {}, "problem": None}
+            ask(f"{own}/status", status)
             job = json.loads(ask(f"{own}/jobs/start-next", {})).get("execution")
             if job:
                 version = job["jobDocument"]["release"]
@@ -70,8 +72,7 @@ class _Car:
                     ask(f"{own}/jobs/start-next", {})
                     self.version = version
                 ask(f"{own}/jobs/{job['jobId']}/update", {"status": verdict})
-            status = {"version": self.version, "since": None, "failed": {}, "problem": None}
-            ask(f"{own}/status", status)
+                ask(f"{own}/status", status | {"version": self.version})
         return bool(job)
 
 

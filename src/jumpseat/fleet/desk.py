@@ -5,12 +5,12 @@ import time
 from collections import Counter
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam
 
-from jumpseat.fleet import rollouts
+from jumpseat.fleet import rollouts, tracking
 from jumpseat.fleet.database import Database
 from jumpseat.fleet.messages import Echo, Request, StatusMessage, parse, rejection
-from jumpseat.fleet.tables import devices, executions, history, releases
+from jumpseat.fleet.tables import executions
 from jumpseat.fleet.tables import rollouts as rollout_table
 from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import Code, Rejected, Status
@@ -19,20 +19,13 @@ from jumpseat.protocol.stored import Json
 MESSAGES_PER_MINUTE = 1200  # from one device
 _JOB = re.compile(r"rollout-(\d{1,9})")
 
-_OF_DEVICE = (
-    select(executions, rollout_table.c.version)
-    .join_from(executions, rollout_table)
-    .where(executions.c.device == bindparam("name"))
-)
-_PENDING = _OF_DEVICE.where(
+_PENDING = tracking.EXECUTIONS.where(
     (executions.c.status == Status.QUEUED) | (executions.c.status == Status.IN_PROGRESS),
     rollout_table.c.state == rollouts.State.RUNNING,
 )
-_NAMED = _OF_DEVICE.where(
+_NAMED = tracking.EXECUTIONS.where(
     executions.c.rollout == bindparam("which"), executions.c.status != rollouts.WAITING
 )
-_DEVICE = select(devices).where(devices.c.name == bindparam("name"))
-_SET_DEVICE = devices.update().where(devices.c.name == bindparam("whose"))
 
 
 class Desk:
@@ -54,17 +47,11 @@ class Desk:
         self._count(device)
         status = parse(StatusMessage, payload)
         with self._database.writing() as db:
-            db.execute(
-                _SET_DEVICE, {"whose": device, "seen": time.time(), "problem": status.problem}
-            )
-            note_version(db, device, status.version, status.since)
-            if status.failed:  # a release that was installed, and later failed to start
-                good = _OF_DEVICE.join(releases).where(executions.c.status == Status.SUCCEEDED)
-                bad = good.where(releases.c.digest.in_(status.failed)).add_columns(
-                    releases.c.digest
-                )
-                for row in db.execute(bad, {"name": device}).all():
-                    rollouts.move(db, row, Status.FAILED, {"reason": status.failed[row.digest]})
+            tracking.note_seen(db, device, status.problem)
+            if status.failed:
+                tracking.note_rollbacks(db, device, status.failed)
+            if tracking.note_version(db, device, status.version, status.since):
+                tracking.offer_again(db, device, status.version)
         return _stamp()
 
     def _operate(self, device: str, operation: str, request: Request) -> Json:
@@ -106,18 +93,6 @@ class Desk:
         self._messages[device] += 1
         if self._messages[device] > MESSAGES_PER_MINUTE:
             raise rejection(Code.THROTTLED, f"The limit is {MESSAGES_PER_MINUTE} a minute.")
-
-
-def is_enrolled(db: Connection, device: str) -> bool:
-    row = db.execute(_DEVICE, {"name": device}).first()
-    return bool(row and row.token)
-
-
-def note_version(db: Connection, device: str, version: str | None, since: float | None) -> None:
-    if db.execute(_DEVICE, {"name": device}).one().version != version:
-        db.execute(_SET_DEVICE, {"whose": device, "version": version})
-        row = {"device": device, "version": version, "since": since, "reported": time.time()}
-        db.execute(history.insert(), row)
 
 
 def _update(db: Connection, row: Row[Any], request: Request) -> Json:

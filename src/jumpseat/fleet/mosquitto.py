@@ -17,9 +17,10 @@ from paho.mqtt.enums import CallbackAPIVersion
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.desk import Desk, is_enrolled
+from jumpseat.fleet.desk import Desk
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.tables import records
+from jumpseat.fleet.tracking import is_enrolled
 from jumpseat.protocol.enrolment import broker_address, is_loopback
 from jumpseat.protocol.jobs import (
     MAX_MESSAGE_BYTES,

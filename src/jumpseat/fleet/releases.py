@@ -92,10 +92,9 @@ def put_last(fleet: Fleet, version: str) -> None:
     so a return to an earlier release cannot be forged or replayed. The caller holds the lock."""
     with fleet.database.writing() as db:
         highest = db.scalar(select(func.max(releases.c.order))) or 0
+        order = max(highest + 1, int(time.time()))  # as for the metadata's versions
         if not 0 < find(db, version).order == highest:
-            db.execute(
-                releases.update().where(releases.c.version == version), {"order": highest + 1}
-            )
+            db.execute(releases.update().where(releases.c.version == version), {"order": order})
     fleet.sign()
 
 

@@ -74,8 +74,7 @@ def _add_device_routes(app: FastAPI, fleet: Fleet, desk: Desk) -> None:
             where = fleet.store.locate(name)
             if isinstance(where, Path) and where.is_file():
                 return FileResponse(where)
-            # S3 answers 403 for a missing key, unless the signer may list the bucket.
-            if isinstance(where, str) and ("root" not in name or fleet.store.has(name)):
+            if isinstance(where, str):
                 return RedirectResponse(where)
         raise HTTPException(404)
 

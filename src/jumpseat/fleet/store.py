@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from jumpseat.bundle.manifest import sha256_of
 from jumpseat.errors import JumpseatError
 from jumpseat.files import replacing
 from jumpseat.protocol.release import Blob
@@ -18,8 +17,6 @@ class Store(Protocol):
     def put(self, name: str, content: BinaryIO) -> None: ...
 
     def get(self, name: str, content: BinaryIO) -> None: ...
-
-    def has(self, name: str) -> bool: ...
 
     def holds(self, blob: Blob) -> bool:
         """Whether storing it again would change nothing."""
@@ -40,11 +37,8 @@ class FolderStore:
         with self.locate(name).open("rb") as file:
             shutil.copyfileobj(file, content)
 
-    def has(self, name: str) -> bool:
-        return self.locate(name).is_file()
-
     def holds(self, blob: Blob) -> bool:
-        return self.has(blob.name) and sha256_of(self.locate(blob.name)) == blob.sha256
+        return blob.is_at(self.locate(blob.name))
 
     def locate(self, name: str) -> Path:
         return self._folder / name
@@ -73,22 +67,15 @@ class S3Store:
         with aws_errors(self._url):
             self._s3.download_fileobj(self._bucket, self._prefix + name, content)
 
-    def has(self, name: str) -> bool:
-        return self._size(name) is not None
-
     def holds(self, blob: Blob) -> bool:
-        return self._size(blob.name) == blob.bytes
+        with aws_errors(self._url):
+            found = self._s3.list_objects_v2(Bucket=self._bucket, Prefix=self._prefix + blob.name)
+        return any(one["Size"] == blob.bytes for one in found.get("Contents", ()))
 
     def locate(self, name: str) -> str:
         where = {"Bucket": self._bucket, "Key": self._prefix + name}
         with aws_errors(self._url):
             return str(self._s3.generate_presigned_url("get_object", where, _PRESIGNED_SECONDS))
-
-    def _size(self, name: str) -> int | None:
-        key = self._prefix + name
-        with aws_errors(self._url):
-            found = self._s3.list_objects_v2(Bucket=self._bucket, Prefix=key, MaxKeys=1)
-        return next((o["Size"] for o in found.get("Contents", ()) if o["Key"] == key), None)
 
 
 @contextmanager

@@ -43,7 +43,7 @@ releases = Table(
     Column("application", Text),  # the version that it carries
     Column("document", Text),  # its hash
     Column("document_bytes", BigInteger),
-    Column("order", Integer),  # 0 until it is rolled out or exported
+    Column("order", BigInteger),  # 0 until it is rolled out or exported
     Column("published", Double),
     Column("by", Text),
     Column("validations", JSON),

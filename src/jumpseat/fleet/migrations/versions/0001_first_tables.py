@@ -23,7 +23,7 @@ def upgrade() -> None:
         Column("version", Text, primary_key=True),
         *(Column(n, Text) for n in ("digest", "bundle_digest", "application", "document", "by")),
         Column("document_bytes", BigInteger),
-        Column("order", Integer),
+        Column("order", BigInteger),
         Column("published", Double),
         Column("validations", JSON),
     )

@@ -1,0 +1,102 @@
+"""The same updater, through a real Mosquitto with mutual TLS."""
+
+import json
+import ssl
+from contextlib import ExitStack, suppress
+
+import pytest
+from paho.mqtt.client import CallbackAPIVersion, Client
+from support.fleet import Rig, answer_of, update, wait_for
+from support.services import free_ports, mosquitto
+
+from jumpseat.device import mqtt
+from jumpseat.device.links import Cut
+from jumpseat.errors import JumpseatError
+from jumpseat.fleet import credentials
+from jumpseat.fleet.mosquitto import write_configuration
+
+
+@pytest.fixture
+def rig(tmp_path):
+    (port,) = free_ports(1)
+    url = f"mqtts://127.0.0.1:{port}"
+    with Rig(tmp_path, broker=url) as rig, ExitStack() as broker:
+        configuration = write_configuration(rig.fleet, url)
+
+        def restart():
+            broker.close()
+            broker.enter_context(mosquitto(configuration, port))
+
+        restart()
+        rig.port, rig.restart_broker = port, restart
+        yield rig
+
+
+def await_bridge(device):
+    def answers():
+        with pytest.MonkeyPatch.context() as patch, suppress(Cut):
+            patch.setattr(mqtt, "_PATIENCE_SECONDS", 1)
+            return mqtt.Broker(device, device.enrolment.broker).request("get", {})
+
+    wait_for(answers, "the server to reach the broker")
+
+
+def test_jobs_go_through_the_broker_and_survive_its_reset(rig, proxy):
+    car = rig.enroll(url=proxy.url)
+    await_bridge(car)
+    first = rig.ship("1")
+    assert update(car).status == "SUCCEEDED"
+
+    def reset(*_):
+        rig.restart_broker()
+        await_bridge(car)
+
+    second = rig.ship("2")
+    assert update(car, health=reset).status == "SUCCEEDED"
+    third = rig.ship("3", "bad")
+    assert update(car).status == "FAILED"
+    states = [rig.view("rollout", number)["state"] for number in (first, second, third)]
+    assert states == ["finished", "finished", "halted"]
+    wait_for(lambda: rig.view("device", "car")["version"] == "2", "the status")
+    assert not [path for path in proxy.paths if "things" in path]
+
+
+def test_the_broker_keeps_devices_apart(rig):
+    car, other = rig.enroll(), rig.enroll("other")
+    await_bridge(car)
+    number, heard = rig.ship("1"), []
+    context = ssl.create_default_context(cafile=car.folder / "authority.pem")
+    context.load_cert_chain(car.folder / "identity.pem")
+    client = Client(CallbackAPIVersion.VERSION2, "fleet.server")
+    client.tls_set_context(context)
+    client.on_message = lambda _, __, message: heard.append(message.topic)
+    client.connect("127.0.0.1", rig.port)
+    client.subscribe("$aws/things/#")
+    failed = json.dumps({"status": "FAILED"})
+    client.publish(f"$aws/things/other/jobs/rollout-{number}/update", failed, qos=1)
+
+    def ask_as_itself(times):
+        client.publish("$aws/things/car/jobs/get", "{}", qos=1)
+        wait_for(lambda: client.loop(0.05) or len(heard) >= times, "an answer")
+
+    ask_as_itself(1)
+    assert update(other).status == "SUCCEEDED"
+    ask_as_itself(2)
+    client.disconnect()
+    assert heard == ["$aws/things/car/jobs/get/accepted"] * 2
+
+
+def test_a_revoked_certificate_is_ignored_at_once_and_refused_after_a_restart(rig, monkeypatch):
+    car, other = rig.enroll(), rig.enroll("other")
+    await_bridge(car)
+    rig.ship("1")
+    credentials.revoke(rig.fleet, "car", "ann")
+    with monkeypatch.context() as patch, pytest.raises(JumpseatError, match="No answer"):
+        patch.setattr(mqtt, "_PATIENCE_SECONDS", 0.5)
+        update(car)
+    rig.restart_broker()
+    with pytest.raises(JumpseatError, match=r"closed the connection|No connection"):
+        update(car)
+    await_bridge(other)
+    update(other)
+    assert answer_of(other) == "1"
