@@ -10,7 +10,7 @@ from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.versioned import read_entries, write_entries
 
 VERSION = 1
-MOST_WORDS = 38  # of a change's text, which leaves room in a turn for its frame and its heading
+MOST_WORDS = 48  # of a change's text, which leaves room in a turn for its frame and its heading
 
 
 class Kind(StrEnum):
@@ -31,7 +31,7 @@ class Change:
     file: str
     headings: tuple[str, ...]
     page: int | None  # in the new edition, so None for what was removed
-    text: str  # whole sentences, old ones only if REMOVED; "" if they are too long to speak
+    text: str  # whole sentences, old ones only if REMOVED; "" if there is too much to speak
 
 
 def spoken_words(text: str) -> int:

@@ -12,13 +12,13 @@ from jumpseat.bundle.approved import Approved
 from jumpseat.bundle.index import VECTOR_UNIT, fixed_point
 from jumpseat.engine.encoders import Embedder
 from jumpseat.guide.answer import Source
-from jumpseat.guide.gist import gist_of
-from jumpseat.guide.sameness import MOST_DOUBT, difference, doubt
+from jumpseat.guide.gist import Gist, gist_of
+from jumpseat.guide.sameness import Difference, difference, support
 
 _ONE = VECTOR_UNIT**2
 _SHORTLIST = 24
 _MOST_WEIGHED = 3  # each costs an embedding for every word in which it differs
-_LEAST_COSINE = 0.3
+_LEAST_COSINE = 0.35
 _LEAST_COSINE_OF_SAME_TERMS = 0.1
 _REMEMBERED = 4096
 
@@ -43,7 +43,7 @@ class ApprovedAnswers:
             for number in set(re.findall(r"\d+", entry.question)):
                 self._with_number[number].append(at)
         self._gist = lru_cache(_REMEMBERED)(partial(gist_of, language=language))
-        self._embed = lru_cache(_REMEMBERED)(lambda word: fixed_point(embedder.embed(word)))
+        self._embed = lru_cache(_REMEMBERED)(lambda text: fixed_point(embedder.embed(text)))
         if entries:
             self._gist(entries[0].question)  # compiles the lexicon before anyone waits for it
 
@@ -55,29 +55,31 @@ class ApprovedAnswers:
         return entry if entry and not entry.held else None
 
     def _paraphrased(self, question: str, vector: NDArray[np.int16]) -> Approved | None:
-        asked = gist_of(question, self._language)
-        weighed: list[tuple[float, int]] = []
-        for at, cosine in self._shortlist(question, vector):
+        asked, unsure = gist_of(question, self._language), []
+        for at, cosine in self._shortlist(question, vector) if asked.terms else ():
             entry = self._entries[at]
             found = difference(asked, self._gist(entry.question), partial(self._gist, entry.answer))
-            if not found or not asked.terms:
-                continue
-            if not found.unanswered and not found.missing:
-                weighed.append((-cosine, at))
+            if found and not found.unanswered and not found.missing:
+                return entry
             # The multilingual embedder cannot tell one part's name from another's.
-            elif (
-                cosine >= _LEAST_COSINE
-                and len(weighed) < _MOST_WEIGHED
-                and not (found.swaps_a_noun and self._language != "en")
+            if (
+                found
+                and cosine >= _LEAST_COSINE
+                and (self._language == "en" or not found.swaps_a_noun)
             ):
-                towards = vector.astype(np.int64) - self._vectors[at]
-                own = doubt(found, partial(self._lean, towards))
-                weighed.append((own if own > MOST_DOUBT else own - cosine / 2, at))
-        least, at = min(weighed, default=(1.0, 0))
-        return self._entries[at] if least <= MOST_DOUBT else None
+                unsure.append((at, found))
+        odds = {at: self._support(asked, vector, at, found) for at, found in unsure[:_MOST_WEIGHED]}
+        best = max(odds, key=odds.__getitem__, default=None)
+        return self._entries[best] if best is not None and odds[best] > 0 else None
 
-    def _lean(self, towards: NDArray[np.int64], word: str) -> float:
-        return int(self._embed(word) @ towards) / _ONE
+    def _support(self, asked: Gist, vector: NDArray[np.int16], at: int, found: Difference) -> float:
+        def product(text: str, other: NDArray[np.int16]) -> float:
+            return int(self._embed(text).astype(np.int64) @ other) / _ONE
+
+        likeness = product(asked.words, self._embed(self._gist(self._entries[at].question).words))
+        return support(
+            found, likeness, lambda w: product(w, vector) - product(w, self._vectors[at])
+        )
 
     def _shortlist(self, question: str, vector: NDArray[np.int16]) -> list[tuple[int, float]]:
         """Ids with their cosines. An embedding hardly tells error 17 from error 71."""

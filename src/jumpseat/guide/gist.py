@@ -19,7 +19,9 @@ from importlib.resources import files
 from jumpseat.guide.everyday import same_words
 from jumpseat.guide.words import search_words
 
-ACTION, NEGATION, NUMBER, THING, UNLISTED = "action", "not", "number", "thing", ""  # axes
+# Axes that the code knows.
+ACTION, MEASURE, NEGATION, NUMBER, THING = "action", "measure", "not", "number", "thing"
+UNLISTED = ""
 _EMPTY = "empty"
 _NUMBER = re.compile(r"(?:(?<![a-z])(?![ais] )([a-z]) ?)?(-?\d+(?:\.\d+)?)")  # 19, -5, E 18
 
@@ -33,15 +35,15 @@ class Term:
     start: int = 0
     aside: bool = False  # said before the question proper, as in "I am in a hurry, how do I..."
 
-    def touches(self, other: "Term") -> bool:
-        first, second = sorted((self, other), key=lambda term: term.start)
-        return second.start <= first.start + len(first.text) + 1
-
 
 @dataclass(frozen=True)
 class Gist:
     asks: frozenset[str]  # empty if it cannot be told, as from bare keywords
     terms: tuple[Term, ...]
+
+    @property
+    def words(self) -> str:
+        return " ".join(term.text for term in self.terms)
 
 
 @dataclass
@@ -96,8 +98,10 @@ def gist_of(question: str, language: str) -> Gist:
     if terms and terms[-1].start > opening and text.count(" ", 0, opening) > 2:
         terms = [replace(term, aside=term.start < opening) for term in terms]
     axes = {term.axis for term in terms}
-    if not asks and axes & {ACTION, "measure"}:  # "Checking the oil", "Tank capacity"
-        asks = frozenset({"how"} if ACTION in axes else {"amount"})
+    if (
+        not asks and terms and (terms[0].axis == ACTION or MEASURE in axes)
+    ):  # "Checking the oil", "Tank capacity"
+        asks = frozenset({"how"} if terms[0].axis == ACTION else {"amount"})
     return Gist(asks, tuple(terms))
 
 

@@ -1,80 +1,86 @@
-"""Whether two questions ask the same: what rules it out, and what counts against it."""
+"""Whether two questions ask the same: what rules it out, and how the rest is weighed."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from jumpseat.guide.gist import ACTION, NEGATION, NUMBER, THING, UNLISTED, Gist, Term
+from jumpseat.guide.gist import ACTION, MEASURE, NEGATION, NUMBER, THING, UNLISTED, Gist, Term
 
-# "Can I...?" is answered by how, but not the other way round.
 _ALSO_ANSWERS = {"may": {"how"}, "what": {"duration", "who"}, "duration": {"what"}}
 _NOUNS = (THING, UNLISTED)
 _MOST_UNANSWERED = 8
-
-# docs/approved.md says how these were set. All are in cosines.
-MOST_DOUBT = 0.32
-_ALLOWANCE = 0.14  # for a word that the lexicon lacks, which may be a synonym
-_MISSING_WEIGHT = 0.4
-_COMPOUND = 0.17
-_UNANCHORED = 0.2
+_ALLOWANCE = 0.14  # of lean, for a word that the lexicon lacks, which may be a synonym
 
 
 @dataclass(frozen=True)
 class Difference:
     unanswered: tuple[Term, ...]  # asked, but neither in the approved question nor in its answer
     missing: tuple[Term, ...]  # in the approved question, but not asked
-    compound: bool  # an unanswered noun narrows a shared one, as in "gearbox oil"
+    narrows: bool  # an unanswered noun stands before a shared one, as in "gearbox oil"
     anchored: bool  # they name something in common
 
     @property
     def swaps_a_noun(self) -> bool:
-        return all(any(t.axis in _NOUNS for t in side) for side in (self.unanswered, self.missing))
+        return _has_noun(self.unanswered) and _has_noun(self.missing)
 
 
 def difference(asked: Gist, approved: Gist, answer: Callable[[], Gist]) -> Difference | None:
-    """None if they cannot mean the same."""
-    if not _asks_fit(asked.asks, approved.asks):
-        return None
+    """None if they cannot mean the same. The answer is read only when it matters."""
     # An aside may tell of any doing, but still not of another part, side or number.
     idle = () if "trouble" in asked.asks else (ACTION, NEGATION)
     extra = [t for t in _lacking(asked.terms, approved.terms) if not (t.aside and t.axis in idle)]
     missing = _lacking(approved.terms, asked.terms)
     shared = {term.axis for term in approved.terms if term not in missing}
-    extra_axes = {term.axis for term in extra}
-    if NEGATION in extra_axes or extra_axes & {term.axis for term in missing} - {UNLISTED}:
+    extra_axes, missing_axes = ({term.axis for term in side} for side in (extra, missing))
+    if (
+        not _asks_fit(asked.asks, approved.asks, loosely=ACTION not in missing_axes)
+        or NEGATION in extra_axes
+        or (extra_axes & missing_axes) - {UNLISTED}
+        or any(term.strict and term.axis not in shared - {NUMBER} for term in missing)
+    ):
         return None
-    if any(term.strict and term.axis not in shared - {NUMBER} for term in missing):
-        return None
-    unanswered = _lacking(extra, answer().terms) if extra else ()
+    # The answer may speak of more than its question, but cannot make up for a swapped noun.
+    said = answer().terms if extra else ()
+    unanswered = _lacking(
+        extra, [t for t in said if t.axis not in _NOUNS or not _has_noun(missing)]
+    )
     if len(unanswered) > _MOST_UNANSWERED or any(term.strict for term in unanswered):
         return None
-    known = [term for term in asked.terms if term.axis in _NOUNS and term not in unanswered]
-    compound = any(t.axis in _NOUNS and t.touches(other) for t in unanswered for other in known)
-    anchored = bool(shared - {ACTION}) or all(term.axis == ACTION for term in missing)
-    return Difference(tuple(t for t in unanswered if not t.aside), missing, compound, anchored)
+    unanswered = tuple(term for term in unanswered if not term.aside)
+    starts = {t.start for t in asked.terms if t.axis in _NOUNS and t not in unanswered}
+    narrows = any(t.axis in _NOUNS and t.start + len(t.text) + 1 in starts for t in unanswered)
+    anchored = bool(shared - {ACTION}) or missing_axes <= {ACTION}
+    return Difference(unanswered, missing, narrows, anchored)
 
 
-def doubt(difference: Difference, lean: Callable[[str], float]) -> float:
-    """`lean` is how much nearer a word is to the asked question than to the approved one.
+def support(difference: Difference, likeness: float, lean: Callable[[str], float]) -> float:
+    """The log odds that they mean the same. docs/approved.md says how the weights were set.
 
-    A synonym or a filler is about as near to both. A word that changes the subject is not.
+    `likeness` is the cosine between their terms alone. `lean` is how much nearer a word is to the
+    asked question than to the approved one: little for a synonym, much for another subject.
     """
-    extra = [lean(t.text) - _ALLOWANCE * (t.axis == UNLISTED) for t in difference.unanswered]
-    missing = [-lean(term.text) for term in difference.missing]
+    unanswered, missing = difference.unanswered, difference.missing
+    strays = [lean(term.text) - _ALLOWANCE * (term.axis == UNLISTED) for term in unanswered]
     return (
-        max([0.0, *extra])
-        + _MISSING_WEIGHT * max([0.0, *missing])
-        + _COMPOUND * difference.compound
-        + _UNANCHORED * (not difference.anchored)
+        4 * likeness
+        + 1.5 * difference.anchored
+        - 10 * max([0.0, *strays])
+        - 3 * math.fsum(max(0.0, -lean(term.text)) for term in missing)
+        - 1.5 * (len(unanswered) == len(missing) == 1)
+        - 1.3 * difference.narrows
+        - any(term.axis in (THING, MEASURE) for term in unanswered)
     )
 
 
-def _asks_fit(asked: frozenset[str], approved: frozenset[str]) -> bool:
-    also = {kind for ask in asked for kind in _ALSO_ANSWERS.get(ask, ())}
-    return (
-        not asked
-        or not approved
-        or bool(approved & (asked if "trouble" in approved else asked | also))
-    )
+def _asks_fit(asked: frozenset[str], approved: frozenset[str], loosely: bool) -> bool:
+    """Loosely, "Can I...?" is answered by how, but never the other way round."""
+    if loosely and "trouble" not in approved:
+        asked = asked.union(*(_ALSO_ANSWERS.get(kind, ()) for kind in asked))
+    return not asked or not approved or bool(asked & approved)
+
+
+def _has_noun(terms: Sequence[Term]) -> bool:
+    return any(term.axis in _NOUNS for term in terms)
 
 
 def _lacking(terms: Sequence[Term], others: Sequence[Term]) -> tuple[Term, ...]:

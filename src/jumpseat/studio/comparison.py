@@ -16,6 +16,7 @@ _NUMBERING = re.compile(
     r"|seiten?|s\.|kapitel|abschnitt|abb\.|schritt)\s*\d+(?:[-–.]\d+)*",
     re.IGNORECASE,
 )
+_CHAPTER = re.compile(r"^\d+(?:\.\d+)*\.?\s(?=[A-ZÄÖÜ\u4e00-\u9fff])")
 _COMMON = 30  # a word in more unpaired sentences than this suggests no partner
 _ALIKE, _ALIKE_IN_SECTION = 0.7, 0.45  # shares of words in common
 
@@ -26,7 +27,8 @@ class Line:
 
     section: Section
     index: int
-    leads: tuple[int, ...]  # of the sentences that it must not be quoted without
+    leads: tuple["Line", ...]  # that it must not be quoted without
+    leans: bool  # on the sentence before it, without which no passage holds it
     key: str  # its wording alone
     home: str  # its headings' wording
     before: "Line | None"  # in its section
@@ -65,29 +67,36 @@ def compare(old: Sequence[Passage], new: Sequence[Passage], language: str) -> Co
 
 def _lines(passages: Sequence[Passage]) -> list[Line]:
     sections = {id(passage.section): passage.section for passage in passages}
-    leads: dict[tuple[int, int], tuple[int, ...]] = {}
+    earlier: dict[tuple[int, int], tuple[int, ...]] = {}  # the least that a sentence is heard after
     for passage in passages:
         for at, index in enumerate(passage.indices):
-            leads.setdefault((id(passage.section), index), _leads(passage, at))
+            place, heard = (id(passage.section), index), passage.indices[:at]
+            earlier[place] = min(earlier.get(place, heard), heard, key=len)
     lines: list[Line] = []
     for number, section in sections.items():
-        home = " ".join(re.sub(r"^[\d.]+\s(?=[A-Z])", "", h) for h in section.headings[-2:])
-        home = comparable(home)
+        home = comparable(" ".join(_CHAPTER.sub("", heading) for heading in section.headings[-2:]))
+        own: list[Line] = []
         for index, sentence in enumerate(section.sentences):
-            key, before = wording(sentence.text).replace(" ", ""), lines[-1] if index else None
-            lines.append(Line(section, index, leads.get((number, index), ()), key, home, before))
+            heard, before = earlier.get((number, index), ()), own[-1] if own else None
+            leads = tuple(own[lead] for lead in _leads(section, heard, index))
+            leans = index - 1 in heard and section.sentences[index - 1].block == sentence.block
+            key = wording(sentence.text).replace(" ", "")
+            own.append(Line(section, index, leads, leans, key, home, before))
+        lines += own
     return lines
 
 
-def _leads(passage: Passage, at: int) -> tuple[int, ...]:
+def _leads(section: Section, heard: tuple[int, ...], index: int) -> list[int]:
     """A passage holds its leads first, then a run of sentences that may introduce a list too."""
-    heard = passage.indices[: at + 1]
-    run = max((after for first, after in pairwise(heard) if after > first + 1), default=0)
-    return tuple(
-        index
-        for index in heard[:-1]
-        if index < run or passage.section.sentences[index].text.endswith((":", "："))
-    )
+    run = max((after for first, after in pairwise((*heard, index)) if after > first + 1), default=0)
+    listed = section.sentences[index].kind != "text"
+    return [
+        lead
+        for lead in heard
+        if lead < run
+        or section.sentences[lead].kind == "heading"
+        or (section.sentences[lead].text.endswith((":", "：")) and (listed or lead == index - 1))
+    ]
 
 
 def _free(lines: list[Line]) -> list[Line]:
@@ -157,22 +166,27 @@ def _pair_alike(both: Comparison, language: str) -> None:
 
 def _mark_misplaced(both: Comparison) -> None:
     """The same words say something else in another list, or as a step out of its old order."""
-    places = {(id(line.section), line.index): line for line in both.new}
-    for line in both.new:
-        old = line.partner
-        if not old or not line.same:
-            continue
-        lead = places[id(line.section), line.leads[-1]].partner if line.leads else None
-        moved = lead and old.leads and lead.section is old.section and lead.index < old.leads[-1]
-        moved = moved or (
-            lead and old.leads and lead.section is old.section and lead.index > old.index
-        )
-        earlier = line.before.partner if line.before else None
-        swapped = (
-            earlier
-            and earlier.section is old.section
-            and earlier.index > old.index
-            and earlier.sentence.kind == old.sentence.kind == "step"
-        )
-        if moved or swapped:
-            _join(old, line, same=False)
+    misplaced = [
+        (line.partner, line)
+        for line in both.new
+        if line.partner
+        and (_changed_list(line.partner, line) or _changed_order(line.partner, line))
+    ]
+    for old, new in misplaced:
+        _join(old, new, same=False)
+
+
+def _changed_list(old: Line, new: Line) -> bool:
+    old_leads, new_leads = ({lead.key for lead in line.leads if lead.same} for line in (old, new))
+    return bool(old_leads - new_leads and new_leads - old_leads)
+
+
+def _changed_order(old: Line, new: Line) -> bool:
+    earlier = new.before.partner if new.before else None
+    return (
+        earlier is not None
+        and earlier.section is old.section
+        and earlier.index > old.index
+        and earlier.sentence.kind == old.sentence.kind == "step"
+        and earlier.leads == old.leads
+    )

@@ -1,8 +1,9 @@
 """What a new edition changed, put as a listener needs it: in short runs, most important first."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -13,10 +14,16 @@ from jumpseat.bundle.text import Passage, read_passages
 from jumpseat.errors import JumpseatError
 from jumpseat.studio.comparison import Comparison, Line, wording
 
+_RUN_WORDS = 32  # leaves the first turn room for its summary
+_MOST_MINOR = 3  # additions, rewordings or removals told of one section; the rest is pointed to
 _FORBIDS = re.compile(
-    r"\b(?:never|do not|don[’']t|must not|warning|caution|danger|attention|nie|niemals|keinesfalls"
-    r"|warnung|achtung|vorsicht|gefahr)\b|请勿|切勿|禁止|不得|不要|警告",
+    r"\b(?:never|do not|don[’']t|must not|warning:|caution|danger|nie|niemals|keinesfalls"
+    r"|warnung|achtung|vorsicht|gefahr)(?!\w)|请勿|切勿|禁止|不得|不要|警告",
     re.IGNORECASE,
+)
+_FIGURE = re.compile(
+    r"-?\d[\d.,/]*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty"
+    r"|zwei|drei|vier|fünf|sechs|zehn|zwölf)\b|[两三四五六七八九十]"
 )
 
 
@@ -37,60 +44,83 @@ def read_edition(folder: Path, language: str) -> Edition:
 
 
 def list_changes(comparison: Comparison) -> list[Change]:
-    changes = [change for lines in _sections(comparison.new) for change in _gains(lines)]
-    remaining = {line.key for line in comparison.new}
-    changes += [c for lines in _sections(comparison.old) for c in _losses(lines, remaining)]
-    # A manual repeats its warnings, and a change to one is worth hearing once.
-    once = {change.text or change: change for change in reversed(changes)}
-    ranks = {kind: rank for rank, kind in enumerate(Kind)}
-    return sorted(
-        reversed(once.values()), key=lambda c: (ranks[c.kind], not _FORBIDS.search(c.text))
+    old_homes, new_homes = (
+        {line.home for line in side} for side in (comparison.old, comparison.new)
     )
+    remaining = {line.key for line in comparison.new}
+    changes = [c for lines in _sections(comparison.new) for c in _gains(lines, old_homes)]
+    changes += [c for ls in _sections(comparison.old) for c in _losses(ls, new_homes, remaining)]
+    once: dict[object, Change] = {}
+    for change in _abridged(changes):  # a manual repeats its warnings
+        once.setdefault(
+            change.text if change.text and change.kind == Kind.WARNING else change, change
+        )
+    ranks = {kind: rank for rank, kind in enumerate(Kind)}
+    return sorted(once.values(), key=lambda c: (ranks[c.kind], not _FORBIDS.search(c.text)))
 
 
 def _sections(lines: list[Line]) -> Iterator[list[Line]]:
     return (list(own) for _, own in groupby(lines, lambda line: id(line.section)))
 
 
+def _is_alone(lines: list[Line], other_homes: set[str]) -> bool:
+    """Whether the other edition has nothing like this section, under any name."""
+    paired = sum(line.partner is not None for line in lines)
+    return bool(lines[0].home) and lines[0].home not in other_homes and 4 * paired < len(lines)
+
+
 def _kind(line: Line) -> Kind | None:
-    if line.same or not line.key:
+    if line.same or not line.key or (line.sentence.kind == "heading" and not line.partner):
         return None
-    texts = [line.section.sentences[index].text for index in (*line.leads, line.index)]
     old = line.partner.sentence.text if line.partner else ""
-    if line.sentence.kind == "warning" or any(map(_FORBIDS.search, [*texts, old])):
+    if line.sentence.kind == "warning" or _FORBIDS.search(f"{old} {_text([line])}"):
         return Kind.WARNING
     if not line.partner:
         return Kind.ADDED
-    figures = [re.findall(r"-?\d[\d.,/]*", wording(text)) for text in (old, texts[-1])]
-    return Kind.VALUE if figures[0] != figures[1] else Kind.REWORDED
+    before, now = (_FIGURE.findall(wording(text)) for text in (old, line.sentence.text))
+    kept = iter(now)  # figures that were only joined by others are no changed value
+    return Kind.REWORDED if all(figure in kept for figure in before) else Kind.VALUE
 
 
-def _gains(lines: list[Line]) -> Iterator[Change]:
-    section = lines[0].section
-    is_new = bool(section.headings) and not any(line.partner for line in lines)
+def _gains(lines: list[Line], old_homes: set[str]) -> Iterator[Change]:
+    """Of a new section, only its opening and its warnings."""
+    is_new, told = _is_alone(lines, old_homes), set[Line]()
     if is_new:
         opening = next(_runs(lines))
-        yield Change(Kind.NEW_SECTION, section.file, section.headings, *_quote(opening, lines))
-    for kind, alike in groupby(lines, _kind):
-        for run in _runs(list(alike)) if kind else ():
-            if kind and (kind == Kind.WARNING or not is_new):
-                yield Change(kind, section.file, section.headings, *_quote(run, lines))
+        if all(_kind(line) != Kind.WARNING for line in opening):
+            told = set(opening)
+        yield _change(Kind.NEW_SECTION, opening, lines, quote=bool(told))
+    for kind, alike in groupby(lines, lambda line: None if line in told else _kind(line)):
+        if kind and not (is_new and kind in (Kind.ADDED, Kind.REWORDED)):
+            yield from (_change(kind, run, lines) for run in _runs(list(alike)))
 
 
-def _losses(lines: list[Line], remaining: set[str]) -> Iterator[Change]:
-    section = lines[0].section
+def _losses(lines: list[Line], new_homes: set[str], remaining: set[str]) -> Iterator[Change]:
     gone = [line for line in lines if not line.partner and line.key not in remaining]
-    if section.headings and len(gone) == len(lines):
-        yield Change(Kind.REMOVED_SECTION, section.file, section.headings, None, "")
+    if len(gone) == len(lines) and _is_alone(lines, new_homes):
+        yield replace(_change(Kind.REMOVED_SECTION, gone, lines, quote=False), page=None)
         return
     for line in gone:  # each alone, so that no old sentence is heard without its frame
-        yield Change(Kind.REMOVED, section.file, section.headings, None, _quote([line], lines)[1])
+        if line.key and line.sentence.kind != "heading":
+            yield replace(_change(Kind.REMOVED, [line], lines), page=None)
+
+
+def _abridged(changes: list[Change]) -> Iterator[Change]:
+    counts = Counter[object]()
+    for change in changes:
+        if change.kind not in (Kind.WARNING, Kind.VALUE) and not _FORBIDS.search(change.text):
+            counts[place := (change.kind, change.file, change.headings)] += 1
+            if counts[place] > _MOST_MINOR + 1:
+                continue
+            if counts[place] > _MOST_MINOR:
+                change = replace(change, text="")
+        yield change
 
 
 def _runs(lines: Sequence[Line]) -> Iterator[list[Line]]:
     run: list[Line] = []
     for line in lines:
-        if run and spoken_words(_text([*run, line])) > MOST_WORDS:
+        if run and spoken_words(_text([*run, line])) > _RUN_WORDS:
             yield run
             run = []
         run.append(line)
@@ -98,13 +128,20 @@ def _runs(lines: Sequence[Line]) -> Iterator[list[Line]]:
 
 
 def _text(run: Sequence[Line]) -> str:
-    indices = sorted({index for line in run for index in (*line.leads, line.index)})
-    return " ".join(run[0].section.sentences[index].text for index in indices)
+    lines = {heard.index: heard for line in run for heard in (*line.leads, line)}
+    return Passage(run[0].section, tuple(sorted(lines))).quote
 
 
-def _quote(run: list[Line], section: list[Line]) -> tuple[int | None, str]:
-    """Its page and its text. An introduction brings the first entry of its list."""
-    if run[-1].sentence.text.endswith((":", "：")):
-        run = run + section[run[-1].index + 1 : run[-1].index + 2]
-    text = _text(run)
-    return run[0].sentence.page, text if spoken_words(text) <= MOST_WORDS else ""
+def _change(kind: Kind, run: list[Line], section: list[Line], quote: bool = True) -> Change:
+    """What stands must make sense alone, so it takes along the neighbours that it needs."""
+    first, last = run[0], run[-1]
+    texts = [_text(run)]
+    if kind != Kind.REMOVED:
+        if last.sentence.text.endswith((":", "：")):
+            run = run + section[last.index + 1 : last.index + 2]
+            texts.append(_text(run))
+        if first.leans and first.before and _kind(first.before) != kind:
+            texts.append(_text([first.before, *run]))
+    fitting = [text for text in texts if quote and spoken_words(text) <= MOST_WORDS]
+    text = fitting[-1] if fitting else ""
+    return Change(kind, first.section.file, first.section.headings, first.sentence.page, text)

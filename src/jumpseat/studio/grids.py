@@ -17,7 +17,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.manual.source import MAX_TEXT_BYTES, Source
 
 _MAX_COLUMNS = 256  # of a workbook; those further right are not read
-_UNSEEN = re.compile(r"_x000D_|[\x00-\x08\x0e-\x1f\xad\u200b\ufeff]")
+_UNSEEN = re.compile(r"_x000D_|\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\xad\u200b\ufeff]")
 _LITERAL = r'(?:"[^"]*"|\\.|[ %$€£¥])*'
 _PLAIN_FORMAT = re.compile(rf"({_LITERAL})(#,##0|0+|General)(?:\.(0{{1,12}}))?({_LITERAL})")
 
@@ -94,6 +94,7 @@ def _number(value: Decimal, number_format: str) -> str:
     if "%" in re.sub(r'"[^"]*"|\\.', "", before + after):
         value = value.scaleb(2)
     if whole != "General":
-        value = value.scaleb(len(decimals)).to_integral_value(ROUND_HALF_UP).scaleb(-len(decimals))
+        steps = int(value.scaleb(len(decimals)).to_integral_value(ROUND_HALF_UP))
+        value = Decimal(steps).scaleb(-len(decimals))
     digits = f"{value:,f}" if "," in whole else f"{value:f}".zfill(whole.count("0"))
     return re.sub(r'["\\]', "", before + digits + after)

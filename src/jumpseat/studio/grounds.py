@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from jumpseat.bundle.approved import Ground
 from jumpseat.bundle.text import Passage
@@ -11,10 +12,15 @@ from jumpseat.guide.words import search_words
 from jumpseat.studio.comparison import Comparison, Line
 from jumpseat.studio.sheets import comparable
 
-CANDIDATES = 8
+CANDIDATES = 16
 _MOST_GROUNDS = 3
 _SURE_SHARE = 0.5  # of the words of question and answer
 _LEAST_COSINE = 0.5
+_AGREEING, _RANK = (
+    0.15,
+    0.02,
+)  # what a shared quantity, and a place in the search, are worth in share
+_BINDING = ("step", "warning", "heading")
 _FURTHER_SHARE = 0.2  # of the answer's words, not found in an earlier ground
 _QUANTITY = re.compile(r"(-?\d[\d.,/]*) ([^\W\d]+|%)")
 _NO_UNIT = frozenset({"and", "or", "to", "the", "for", "in", "of", "if", "und", "oder", "bis"})
@@ -35,23 +41,25 @@ def find_grounds(
         return set(search_words(same_words(text) if language == "en" else text, language))
 
     asked, said, stated = words(question), words(answer), _quantities(answer)
-    held = [words(passage.titled) for passage in candidates]
-    shares = [len(own & (asked | said)) / max(len(asked | said), 1) for own in held]
-    agree = [bool(stated & _quantities(passage.quote)) for passage in candidates]
-    order = sorted(range(len(held)), key=lambda n: -shares[n] - 0.15 * agree[n] + 0.02 * n)
-    if not order or (
-        shares[order[0]] < _SURE_SHARE and cosine(candidates[order[0]]) < _LEAST_COSINE
-    ):
+    has = [words(passage.titled) for passage in candidates]
+    shares = [len(own & (asked | said)) / max(len(asked | said), 1) for own in has]
+    agrees = [bool(stated & _quantities(passage.quote)) for passage in candidates]
+    order = sorted(range(len(has)), key=lambda n: -shares[n] - _AGREEING * agrees[n] + _RANK * n)
+    if not order:
         return ()
-    chosen, missing = [candidates[order[0]]], said - held[order[0]]
+    best = order[0]
+    if shares[best] < _SURE_SHARE and cosine(candidates[best]) < _LEAST_COSINE:
+        return ()
+    chosen, missing = [candidates[best]], said - has[best]
     for n in order[1:]:
-        adds = len(held[n] & missing) >= max(2, _FURTHER_SHARE * len(said))
-        # A value often stands twice, in a procedure and in a table, and either may be the one mended.
-        restates = agree[n] and all(candidates[n].section is not c.section for c in chosen)
-        if len(chosen) < _MOST_GROUNDS and held[n] & asked and (adds or restates):
+        adds = len(has[n] & missing) >= max(3, _FURTHER_SHARE * len(said))
+        # A value often stands in a procedure and in a table, and either may be the one mended.
+        restates = agrees[n] and all(candidates[n].section is not c.section for c in chosen)
+        on_topic = 2 * len(has[n] & asked) >= len(asked)
+        if len(chosen) < _MOST_GROUNDS and on_topic and (adds or restates):
             chosen.append(candidates[n])
-            missing -= held[n]
-    return tuple(map(_ground, chosen))
+            missing -= has[n]
+    return tuple(_ground(p, lambda text: len(words(text) & (asked | said))) for p in chosen)
 
 
 def conflict(answer: str, grounds: Sequence[Ground]) -> str:
@@ -97,20 +105,34 @@ class Shaken:
 
 
 def _bears(added: Line, neighbour: Line) -> bool:
-    """An addition bears on its paragraph, and on what it follows, unless it is a table's row."""
+    """An addition bears on its paragraph, and on what it follows unless it is on another matter."""
+    ours, theirs = added.sentence, neighbour.sentence
     if added.section is not neighbour.section:
         return False
-    follows = added.before is neighbour and added.sentence.kind != "fact"
-    return follows or added.sentence.block == neighbour.sentence.block
+    if ours.block == theirs.block:
+        return True
+    if added.before is not neighbour or ours.kind in ("fact", "heading"):
+        return False
+    shared = set(comparable(ours.text).split()) & set(comparable(theirs.text).split())
+    return ours.kind != "text" or bool(_quantities(ours.text)) or any(len(w) > 4 for w in shared)
 
 
 def _place(line: Line) -> _Place:
     return line.section.file, line.section.headings, line.sentence.text
 
 
-def _ground(passage: Passage) -> Ground:
-    pages = tuple(dict.fromkeys(sentence.page for sentence in passage.sentences))
-    texts = tuple(sentence.text for sentence in passage.sentences)
+def _ground(passage: Passage, overlap: Callable[[str], int]) -> Ground:
+    """Without the paragraphs on other matters that the passage runs into."""
+    blocks = [list(own) for _, own in groupby(passage.sentences, lambda sentence: sentence.block)]
+    counts = [overlap(" ".join(sentence.text for sentence in block)) for block in blocks]
+    kept = [
+        sentence
+        for block, count in zip(blocks, counts, strict=True)
+        if 3 * count >= max(counts) or block[0].kind in _BINDING or block[-1].text[-1] in ":："
+        for sentence in block
+    ]
+    pages = tuple(dict.fromkeys(sentence.page for sentence in kept))
+    texts = tuple(sentence.text for sentence in kept)
     return Ground(passage.section.file, passage.section.headings, pages, texts)
 
 

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 MAX_ROWS = 100_000
 _LINES_ABOVE = 50  # titles and notes before the header
 _SEPARATORS = ",;\t|"
+_JSON = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*(?:\{|\[\s*[{\]])")  # even under a comment
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -92,7 +93,7 @@ def _rows(source: Source, columns: Sequence[Column]) -> Iterator[Row]:
             for name in (name for name, table in tables.items() if not table):
                 log.warning('Skipped the sheet "%s" of %s: it has no header.', name, source.path)
             return chain(*found)
-    elif re.match(r"\s*(\{|\[\s*[{\]])", text := source.text()):
+    elif _JSON.match(text := source.text()):
         return _objects(source.path, text, columns)
     else:
         for separator in _SEPARATORS:
