@@ -202,4 +202,4 @@ def test_an_emulated_pi_gives_the_hosts_answers(bundle, device, kernels):
     steps = {step.name: step.details for step in report.steps}
     assert steps["logits"]["device"].keys() == {"language_model", "embedder", "reranker"}
     assert steps["typed"]["asked"] == 2
-    assert steps["spoken"]["device"]["speech_seconds"] > 1
+    assert steps["spoken"]["device"]["speech_seconds"] > 0.3

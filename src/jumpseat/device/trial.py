@@ -16,39 +16,28 @@ from jumpseat.bundle.manifest import Part, read_manifest
 from jumpseat.device.assistant import Assistant, read_recording
 from jumpseat.engine.fingerprint import fingerprint
 from jumpseat.errors import JumpseatError
-from jumpseat.guide.guide import Guide
 from jumpseat.protocol.trial import Outcome, Trial
 
 _QUIETEST_SPEECH = 0.02  # peak amplitude
+# A second of speech takes an emulator about a minute, so only an answer's first words are said.
+_SPOKEN_BYTES = 12
 
 
 def run(trial: Trial) -> Outcome:
     folder = Path(trial.bundle)
     files = read_manifest(folder).files
-    voiced = _with_voice(trial, speaks=Part.VOICE in files)
+    assistant = Assistant(folder, hears=True, speaks=Part.VOICE in files, threads=trial.threads)
+    spoken = _round_trip(assistant, trial.spoken, Path(trial.recording)) if trial.spoken else {}
+    answers = [assistant.answer(question).answer for question in trial.typed]
+    for question in trial.aloud:
+        assistant.read(question)
     peak = _peak_bytes()
-    answers = _typed(trial) if trial.typed else []
     model, embedder, reranker = (
         folder / files[part].path for part in (Part.LANGUAGE_MODEL, Part.EMBEDDER, Part.RERANKER)
     )
-    bits = fingerprint((model, embedder, reranker), *trial.sample, trial.threads)
-    return Outcome(
-        platform.machine(),
-        version("jumpseat"),
-        **asdict(bits),
-        answers=answers,
-        peak_bytes=peak,
-        **voiced,
-    )
-
-
-def _with_voice(trial: Trial, speaks: bool) -> dict[str, Any]:
-    """Loads the whole guide, as a device does."""
-    assistant = Assistant(Path(trial.bundle), hears=True, speaks=speaks, threads=trial.threads)
-    result = _round_trip(assistant, trial.spoken, Path(trial.recording)) if trial.spoken else {}
-    for question in trial.aloud:
-        assistant.read(question)
-    return result
+    bits = asdict(fingerprint((model, embedder, reranker), *trial.sample, trial.threads))
+    machine, application = platform.machine(), version("jumpseat")
+    return Outcome(machine, application, **bits, answers=answers, peak_bytes=peak, **spoken)
 
 
 def _round_trip(assistant: Assistant, question: str, recording: Path) -> dict[str, Any]:
@@ -59,16 +48,19 @@ def _round_trip(assistant: Assistant, question: str, recording: Path) -> dict[st
         assistant.save_speech(recording)
         # Resampling differs from CPU to CPU, so it is done once, and all hear the same samples.
         write_audio(recording, read_recording(recording), RATE)
-    answer = assistant.hear(read_recording(recording))
+    assert assistant.recogniser
+    answer = assistant.answer(assistant.recogniser.transcribe(read_recording(recording)))
+    assistant.say(_first_words(answer.answer))
     assistant.save_speech(reply := recording.with_stem("reply"))
     speech = read_recording(reply)
     seconds = len(speech) / RATE if np.any(np.abs(speech) > _QUIETEST_SPEECH) else 0.0
     return {"heard": answer.question, "reply": answer.answer, "speech_seconds": round(seconds, 1)}
 
 
-def _typed(trial: Trial) -> list[str]:
-    guide = Guide.open(trial.bundle, trial.threads)
-    return [guide.ask(question).answer for question in trial.typed]
+def _first_words(text: str) -> str:
+    """Counting bytes makes them about as long to say in any script."""
+    head = text.encode()[:_SPOKEN_BYTES].decode(errors="ignore")
+    return head + re.findall("[a-zäöüß]*", text[len(head) :])[0]
 
 
 def _peak_bytes() -> int:

@@ -25,4 +25,4 @@ class Outcome:
     peak_bytes: int
     heard: str = ""
     reply: str = ""  # to what was heard
-    speech_seconds: float = 0.0  # of that reply; 0 if it is silent
+    speech_seconds: float = 0.0  # of that reply's first words; 0 if they are silent

@@ -62,13 +62,12 @@ def _question(row: Row) -> Question:
         text = checked_question(row.cells["question"])
     except JumpseatError as error:
         raise JumpseatError(f"{row.place}: {error}") from error
-    expected, kind = row.cells["answer"], row.cells["kind"]
+    expected, kind = row.cells["answer"], comparable(row.cells["kind"])
     if comparable(expected) in _NO_ANSWER or row.cells["facts"] == "[]":
         expected = ""
     facts, keywords = _listed(row, "facts"), _listed(row, "keywords")
-    usual = (
-        "facts" if facts else "keywords" if keywords else "answer" if expected else "unanswerable"
-    )
+    given = {"facts": facts, "keywords": keywords, "answer": expected}
+    usual = next(filter(given.get, given), "unanswerable")
     return Question(text, kind or usual, facts, keywords, expected)
 
 

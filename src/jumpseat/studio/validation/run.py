@@ -1,5 +1,6 @@
 """A validation from start to end."""
 
+import re
 import tempfile
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -53,18 +54,8 @@ def validate(folder: Path, options: Options, stages: Stages = silent) -> Report:
     ):
         steps, said = _ask_on_host(bundle, passages, questions, options, stages)
         steps.insert(0, Step("hashes", True, f"all {count:,} files match the manifest", {}))
-        answered = sorted((a for a in said if not a.declined), key=_length) or said
-        # The emulator is slow to speak, so it gets the shortest exchange.
         speaks = bool(board) and bundle.has(Part.VOICE)
-        trial = Trial(
-            str(folder.resolve()),
-            options.threads,
-            sample=(answered[-1].question, answered[-1].answer),
-            typed=[],
-            aloud=[answered[-1].question],
-            spoken=_speakable(answered).question if speaks else None,
-            recording=str(Path(scratch, "question.wav")),
-        )
+        trial = _trial(folder, said, speaks, Path(scratch), options.threads)
         stages("Measuring memory")
         host = trials.run_trial(trial)
         steps.append(trials.memory_step(host, options.memory_mb))
@@ -113,10 +104,20 @@ def _opening(passage: Passage) -> str:
     return " ".join(passage.quote.split()[:_LONGEST_OPENING])[: 10 * _LONGEST_OPENING]
 
 
-def _length(answer: Answer) -> int:
-    return len(answer.question) + len(answer.answer)
-
-
-def _speakable(answered: Sequence[Answer]) -> Answer:
-    """Figures take long to say."""
-    return min(answered, key=lambda a: _length(a) + 10 * sum(map(str.isdigit, a.answer)))
+def _trial(
+    folder: Path, said: Sequence[Answer], speaks: bool, scratch: Path, threads: int | None
+) -> Trial:
+    """The longest answer takes the most memory, and an emulator hears a short question soonest."""
+    answered = [answer for answer in said if not answer.declined] or said
+    longest = max(answered, key=lambda answer: len(answer.answer))
+    # A figure is far longer said than written.
+    shortest = min(answered, key=lambda a: len(re.sub(r"\d", "x" * 10, a.question + a.answer[:20])))
+    return Trial(
+        str(folder.resolve()),
+        threads,
+        sample=(longest.question, longest.answer),
+        typed=[],
+        aloud=[longest.question],
+        spoken=shortest.question if speaks else None,
+        recording=str(scratch / "question.wav"),
+    )

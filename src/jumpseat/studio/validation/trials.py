@@ -87,5 +87,5 @@ def _spoken_step(host: Outcome, device: Outcome) -> Step:
         name: {"heard": side.heard, "reply": side.reply, "speech_seconds": side.speech_seconds}
         for name, side in (("host", host), ("device", device))
     }
-    summary = fault or f"heard “{device.heard}” and spoke the host's answer"
+    summary = fault or f"heard “{device.heard}” and began to speak the host's answer"
     return Step("spoken", not fault, summary, details)
