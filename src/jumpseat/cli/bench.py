@@ -1,21 +1,45 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jumpseat.cli import stages
-from jumpseat.cli.options import Json, KernelSet, ModelArgument, Threads
+from jumpseat.cli.options import Json, KernelSet, Threads
+from jumpseat.errors import JumpseatError
+from jumpseat.extras import needs
+
+if TYPE_CHECKING:
+    from jumpseat.studio.bench.peers import Peer
 
 
 def bench(
-    model: ModelArgument,
+    model: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL|BUNDLE", help="A GGUF file, a checkpoint folder, a hub id or a bundle."
+        ),
+    ],
     peer: Annotated[
         list[str] | None,
         typer.Option(metavar="LLAMA_BENCH", help="A llama-bench to run in turn. May be repeated."),
     ] = None,
     rounds: Annotated[int, typer.Option(min=1, help="How often each cell is timed.")] = 3,
+    turns: Annotated[int, typer.Option(min=1, help="How many questions a bundle is asked.")] = 20,
+    questions: Annotated[
+        Path | None, typer.Option(help="Measure hearing on these, spoken. As for `eval`.")
+    ] = None,
+    voice: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A Piper voice for --questions. May be repeated."),
+    ] = None,
+    recordings: Annotated[
+        Path | None, typer.Option(help="Measure hearing on a table of `file` and `text`.")
+    ] = None,
+    noise: Annotated[
+        list[Path] | None, typer.Option(help="Also hear over this, at 10 dB. May be repeated.")
+    ] = None,
     picture: Annotated[
         Path | None, typer.Option("--chart", help="Also draw a .png, .svg or .pdf.")
     ] = None,
@@ -23,19 +47,105 @@ def bench(
     kernels: KernelSet = None,
     as_json: Json = False,
 ) -> None:
-    """Measure a language model's speed, and this machine's limits. A checkpoint runs as Q4_0."""
-    from jumpseat.engine.model import Model
-    from jumpseat.models.source import as_gguf
+    """Measure a language model's speed, or how soon and how well a bundle answers by voice.
+
+    A checkpoint runs as Q4_0.
+    """
+    from jumpseat.bundle import manifest
+    from jumpseat.engine.cpus import default_threads
     from jumpseat.studio.bench import chart
-    from jumpseat.studio.bench.measure import measure
     from jumpseat.studio.bench.peers import Peer
 
     peers = [Peer(program) for program in dict.fromkeys(peer or ())]
     if picture:
         chart.check_target(picture)
+    is_bundle = (Path(model) / manifest.NAME).exists()
+    if (voice and not questions) or (noise and not (questions or recordings)):
+        raise JumpseatError("--voice needs --questions, and --noise needs them or --recordings.")
+    if is_bundle and kernels:
+        raise JumpseatError("--kernels is for a model. A bundle runs on the fastest.")
+    if questions or recordings:
+        if peers or picture:
+            raise JumpseatError("--peer and --chart are for times. Measure hearing in another run.")
+        _hearing(Path(model), questions, voice or [], recordings, noise or [], threads, as_json)
+    elif is_bundle:
+        _turns(Path(model), peers, turns, picture, threads or default_threads(), as_json)
+    else:
+        _model(model, peers, rounds, picture, threads, kernels, as_json)
+
+
+def _model(
+    model: str,
+    peers: list["Peer"],
+    rounds: int,
+    picture: Path | None,
+    threads: int | None,
+    kernels: str | None,
+    as_json: bool,
+) -> None:
+    from jumpseat.engine.model import Model
+    from jumpseat.models.source import as_gguf
+    from jumpseat.studio.bench import chart
+    from jumpseat.studio.bench.measure import measure
+
     with stages.shown() as stage:
         path = as_gguf(model, "q4_0", stage)
         report = measure(path, Model(path, threads, kernels), peers, rounds, stage("Measuring"))
     print(json.dumps(asdict(report)) if as_json else chart.as_text(report))
     if picture:
         chart.draw(report, Path(model).name.removesuffix(".gguf"), picture)
+
+
+def _turns(
+    folder: Path, peers: list["Peer"], turns: int, picture: Path | None, threads: int, as_json: bool
+) -> None:
+    with needs("voice"):
+        from jumpseat.bundle.manifest import Bundle
+        from jumpseat.device.assistant import Assistant
+        from jumpseat.studio.bench import voice_chart
+        from jumpseat.studio.bench.turns import measure_turns
+
+    assistant = Assistant(folder, hears=True, speaks=True, threads=threads)
+    with stages.shown() as stage:
+        report = measure_turns(Bundle(folder), assistant, peers, turns, threads, stage)
+    print(json.dumps(asdict(report)) if as_json else voice_chart.turns_as_text(report))
+    if picture:
+        voice_chart.draw_turns(report, folder.resolve().name, picture)
+
+
+def _hearing(
+    folder: Path,
+    questions: Path | None,
+    voices: list[str],
+    recordings: Path | None,
+    noises: list[Path],
+    threads: int | None,
+    as_json: bool,
+) -> None:
+    with needs("all"):
+        from jumpseat.bundle.manifest import read_manifest
+        from jumpseat.device.assistant import Assistant, read_recording
+        from jumpseat.studio.bench import hearing, voice_chart
+        from jumpseat.studio.evaluation.questions import read_questions
+        from jumpseat.studio.speech import find_voice
+
+    language = read_manifest(folder).language
+    asked = [each for each in read_questions(questions) if each.answerable] if questions else []
+    clips = hearing.recorded_clips(recordings) if recordings else []
+    sounds = [read_recording(path) for path in noises]
+    if not (asked or clips):
+        raise JumpseatError(f"No question of {questions} has an answer to check. Add its facts.")
+    if not all(sound.any() for sound in sounds):
+        raise JumpseatError("A --noise recording is silent. Name one with sound in it.")
+    speakers = {
+        name: voice.speaker
+        for name in voices
+        if (voice := find_voice(language, name)) and voice.speaker
+    }
+    assistant = Assistant(folder, hears=True, speaks=bool(asked and not voices), threads=threads)
+    if assistant.voice:
+        speakers["the guide's voice"] = assistant.voice
+    with stages.shown() as stage:
+        clips += hearing.spoken_clips(asked, speakers, stage("Speaking the questions"))
+        report = hearing.measure_hearing(assistant, clips, sounds, language, stage("Listening"))
+    print(json.dumps(asdict(report)) if as_json else voice_chart.hearing_as_text(report))

@@ -10,6 +10,7 @@ from jumpseat.voice.vocabulary import words_of
 
 USUAL_WAKE_PHRASE = "hey jumpseat"
 
+_WORD = re.compile(r"[\u4e00-\u9fff]|[\w']+")  # or one Chinese character
 _STOP = re.compile(
     r"(?:(?:ok|okay|please|oh|no|just|bitte) )*"
     r"(?:(?:stop(?:ped| it| that| talking| speaking)?|cancel|be quiet|quiet|shut up|never ?mind"
@@ -26,6 +27,7 @@ _DANGLING = re.compile(
 _AFTER_A_QUESTION, _AFTER_A_FRAGMENT = 0.45, 1.5
 _WAKE_LIKENESS = 0.78  # Whisper spells a name that it does not know as it sounds
 _ECHO_SHARE = 0.8
+_SCRAP_WORDS = 4
 
 
 class Kind(Enum):
@@ -60,9 +62,11 @@ def intent_of(heard: str, moment: Moment) -> Intent:
         return Intent(Kind.WAKE)
     if is_stop(text) and (addressed or moment.answered):
         return Intent(Kind.STOP, text)
-    if addressed or (moment.answered and request_in(text)):
-        return Intent(Kind.QUESTION, text)
-    return Intent(Kind.NOTHING)
+    if request_in(text):
+        meant = addressed or moment.answered
+    else:
+        meant = rest is not None or (addressed and not (moment.saying and _is_scrap(text)))
+    return Intent(Kind.QUESTION, text) if meant else Intent(Kind.NOTHING)
 
 
 def seconds_to_wait(intent: Intent) -> float:
@@ -81,12 +85,12 @@ def after_phrase(heard: str, phrase: str) -> str | None:
     best, rest = _WAKE_LIKENESS, None
     for clause in re.finditer(r"^|(?<=[.?!,。？！，])", heard):
         letters = ""
-        for word in re.finditer(r"[\u4e00-\u9fff]|[\w']+", heard[clause.start() :]):
+        for word in _WORD.finditer(heard, clause.start()):
             letters += word[0].lower()
             if len(letters) > 2 * len(wanted):
                 break
             if (likeness := SequenceMatcher(None, letters, wanted).ratio()) > best:
-                best, rest = likeness, heard[clause.start() + word.end() :]
+                best, rest = likeness, heard[word.end() :]
     return rest and re.sub(r"^\W+", "", rest)
 
 
@@ -94,3 +98,9 @@ def _is_echo(heard: str, saying: str) -> bool:
     words = words_of(heard)
     runs = SequenceMatcher(None, words, words_of(saying), autojunk=False).get_matching_blocks()
     return sum(run.size for run in runs if run.size > 1) >= _ECHO_SHARE * len(words)
+
+
+def _is_scrap(text: str) -> bool:
+    """What is left of an echo can pass for a few words, but hardly for a question."""
+    count = len(_WORD.findall(text))
+    return count < 2 or (count <= _SCRAP_WORDS and not text.endswith(("?", "？")))

@@ -1,17 +1,22 @@
 """A report as bars: in the terminal, or as a picture."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 from jumpseat.files import replacing
 from jumpseat.studio.bench.measure import OURS, Report
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _BAR = 36
 
 
 def as_text(report: Report) -> str:
-    labels, ours = _labels(report), report.tokens_per_second[OURS]
+    labels, ours = labels_of(report.tokens_per_second), report.tokens_per_second[OURS]
     width = max(map(len, labels.values()))
     lines = [
         f"{report.kernels} kernels, {report.threads} threads. The file is "
@@ -47,7 +52,7 @@ def draw(report: Report, title: str, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 3.6), layout="constrained")
-    axes, labels = figure.subplots(), _labels(report)
+    axes, labels = figure.subplots(), labels_of(report.tokens_per_second)
     cells, width = list(report.tokens_per_second[OURS]), 0.8 / len(labels)
     for index, (engine, speeds) in enumerate(report.tokens_per_second.items()):
         places = [place - 0.4 + (index + 0.5) * width for place in range(len(cells))]
@@ -58,11 +63,16 @@ def draw(report: Report, title: str, path: Path) -> None:
     axes.set_title(f"{title}, {report.kernels}, {report.threads} threads", parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
+    save(figure, path)
+
+
+def save(figure: "Figure", path: Path) -> None:
     with replacing(path) as partial:
         figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)
 
 
-def _labels(report: Report) -> dict[str, str]:
+def labels_of(engines: Iterable[str]) -> dict[str, str]:
     """Paths are too long to stand beside a bar."""
-    engines = enumerate(report.tokens_per_second)
-    return {engine: engine if len(engine) <= 24 else f"peer {index}" for index, engine in engines}
+    return {
+        name: name if len(name) <= 24 else f"peer {index}" for index, name in enumerate(engines)
+    }

@@ -1,0 +1,108 @@
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from jumpseat.cli import replies
+from jumpseat.cli.ask import Equipment, GuideArgument
+from jumpseat.cli.options import Json, Threads
+from jumpseat.errors import JumpseatError
+from jumpseat.extras import needs
+
+if TYPE_CHECKING:
+    from jumpseat.guide.answer import Answer
+
+
+def _list_devices(wanted: bool) -> None:
+    if wanted:
+        with needs("voice"):
+            from jumpseat.voice.sound import device_list
+
+            print(device_list() or "There is no audio device.")
+        raise typer.Exit
+
+
+def talk(
+    bundle: GuideArgument,
+    microphone: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="One that --devices lists, or a PulseAudio source."),
+    ] = None,
+    speaker: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="One that --devices lists, or a PulseAudio sink."),
+    ] = None,
+    devices: Annotated[
+        bool,
+        typer.Option(
+            "--devices", callback=_list_devices, is_eager=True, help="List them, and exit."
+        ),
+    ] = False,
+    wake: Annotated[
+        str | None,
+        typer.Option(metavar="PHRASE", help='Answer only after a phrase, such as "hey jumpseat".'),
+    ] = None,
+    push: Annotated[
+        bool, typer.Option("--push", help="Push to talk: answer only after Enter or SIGUSR1.")
+    ] = False,
+    equipment: Equipment = None,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Hold a spoken conversation, until Ctrl-C.
+
+    Without --wake or --push, whatever is said is taken for a question. Speak over an answer to
+    interrupt it, or say "stop".
+    """
+    from jumpseat.device import launcher
+
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # an early press must not end the program
+    launcher.enter(bundle)
+    with needs("voice"):
+        from jumpseat.bundle.manifest import read_manifest
+        from jumpseat.device.assistant import Assistant
+        from jumpseat.device.folder import is_device
+        from jumpseat.device.guides import Guides
+        from jumpseat.device.talk.dialogue import Dialogue
+        from jumpseat.voice.sound import Sound
+
+        if wake is not None and not any(map(str.isalpha, wake)):
+            raise JumpseatError('--wake needs words to listen for, such as "hey jumpseat".')
+        if not is_device(bundle):
+            read_manifest(bundle)
+        sound = Sound(microphone, speaker)
+
+    def show(answer: "Answer") -> None:
+        print(replies.as_json(answer) if as_json else replies.as_heard(answer), flush=True)
+
+    load = partial(
+        Assistant,
+        hears=True,
+        speaks=True,
+        threads=threads,
+        equipment=equipment or (),
+        converses=True,
+    )
+    with closing(sound):
+        dialogue = Dialogue(Guides(bundle, load), sound, show, wake, push)
+        signal.signal(signal.SIGUSR1, lambda *_: dialogue.press())
+        if push:
+            threading.Thread(target=_follow_keys, args=[dialogue.press], daemon=True).start()
+        calls = [f'say "{wake}"'] * bool(wake) + ["press Enter"] * push
+        hint = f"To ask a question, {' or '.join(calls)}" if calls else "Ask a question"
+        print(f"Listening. {hint}. Ctrl-C ends.", file=sys.stderr)
+        dialogue.run()
+    launcher.enter(bundle)
+
+
+def _follow_keys(press: Callable[[], None]) -> None:
+    # Not through sys.stdin, whose lock would keep the interpreter from exiting.
+    while keys := os.read(0, 4096):
+        if b"\n" in keys:
+            press()
