@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
-from jumpseat.bundle.text import Passage, Sentence
+from jumpseat.bundle.text import Passage
+from jumpseat.guide.choice import Candidate
 from jumpseat.guide.everyday import same_words
 from jumpseat.guide.phrases import Phrases
 
+_OTHER_VARIANT = 5.0  # of a score: enough to lose to any passage that also answers
 _SAYS_EXTRA = re.compile(
     r"\b(?:equipped|option(?:al)?|if (?:available|fitted|provided|applicable)|where fitted)\b"
     r"|sonderausstattung|vorhanden|配备|选装",
@@ -31,11 +34,19 @@ class Equipment:
     def has(self, tag: str) -> bool:
         return any(names(tag, name) for name in self._fitted)
 
-    def rules_out(self, sentence: Sentence, question: str) -> bool:
-        """A question that names another variant still hears about that one."""
-        return bool(self._fitted) and any(
-            not self.has(tag) and not names(question, tag) for tag in sentence.variants
-        )
+    def preferred(self, candidates: list[Candidate], question: str) -> list[Candidate]:
+        """Marks down what is for other variants, unless the question names them."""
+
+        def marked(candidate: Candidate) -> Candidate:
+            tags = candidate.passage.sentences[-1].variants
+            if all(self.has(tag) or names(question, tag) for tag in tags):
+                return candidate
+            signs = candidate.signs | {"other_variant": 1}
+            return replace(candidate, signs=signs, score=candidate.score - _OTHER_VARIANT)
+
+        if not self._fitted:
+            return candidates
+        return sorted(map(marked, candidates), key=lambda candidate: -candidate.score)
 
     def worded(self, passage: Passage, phrases: Phrases) -> str:
         """The quote, with the limits that it does not state itself."""

@@ -52,7 +52,7 @@ _FRAME = frozenset(
 _ALSO_THINGS = re.compile(r"locks?|switch(?:es)?|hold|start|charge")
 
 
-def made_whole(text: str, previous: str, likeness: Callable[[str, str], int]) -> str:
+def made_whole(text: str, previous: str, likeness: Callable[[str, str], float]) -> str:
     """`likeness` grows with how alike two things are. A whole question comes back as it is."""
     said, previous = (question.lower().rstrip(" ?？.!。") for question in (text, previous))
     subjects = _subjects(previous)

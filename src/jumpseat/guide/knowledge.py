@@ -2,31 +2,29 @@
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import dataclass
 
 from jumpseat.bundle.approved import read_approved
 from jumpseat.bundle.changes import read_changes
-from jumpseat.bundle.index import Index, fixed_point
+from jumpseat.bundle.index import Index
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import Passage, Section, read_passages
 from jumpseat.engine.encoders import Embedder, Reranker
 from jumpseat.guide.answer import Answer, declined, sources_in
 from jumpseat.guide.approved import ApprovedAnswers, sources_of
-from jumpseat.guide.choice import CANDIDATES, Candidate, choose
 from jumpseat.guide.equipment import Equipment
+from jumpseat.guide.finder import Finder, Finding
 from jumpseat.guide.news import whats_new
 from jumpseat.guide.phrases import PHRASES
-from jumpseat.guide.search import Search, apart
+from jumpseat.guide.search import Search
+from jumpseat.guide.weights import weights_for
 
 
 @dataclass(frozen=True)
 class Found:
     answer: Answer
     passage: Passage | None = None
-    candidates: list[Candidate] = field(default_factory=list)
+    finding: Finding | None = None  # how the manual was searched, if it was
 
 
 class Knowledge:
@@ -40,34 +38,33 @@ class Knowledge:
         self.news = whats_new(read_changes(bundle), language)
         self._passages = read_passages(bundle.path(Part.PASSAGES))
         self._equipment = Equipment(equipment)
-        self._embedder = Embedder(bundle.path(Part.EMBEDDER), threads, kernels)
-        self._reranker = Reranker(bundle.path(Part.RERANKER), threads, kernels)
-        self._search = Search(self._passages, Index.read(bundle.path(Part.INDEX)), self._embedder, language)
-        self._approved = ApprovedAnswers(read_approved(bundle), self._embedder, language)
+        embedder = Embedder(bundle.path(Part.EMBEDDER), threads, kernels)
+        reranker = Reranker(bundle.path(Part.RERANKER), threads, kernels)
+        index = Index.read(bundle.path(Part.INDEX))
+        weights = weights_for(language, index.of_passages)
+        self._search = Search(self._passages, index, embedder, language)
+        self._finder = Finder(self._search, reranker.score, weights, self._equipment)
+        self._approved = ApprovedAnswers(read_approved(bundle), embedder, language)
         self._turn = threading.Lock()
 
     def look_up(self, question: str, approved: bool = True) -> Found:
         with self._turn:
-            entry = approved and self._approved.match(question, self._vector(question))
+            entry = approved and self._approved.match(question, self._search.vector(question))
             if entry:
                 return Found(Answer(question, entry.answer, False, "approved", sources_of(entry)))
-            nears = apart(self._search.near(question))[:CANDIDATES]
-            candidates = [Candidate(n.passage, n.nearness, self._reranker.score(question, n.passage.titled)) for n in nears]
-        passage = choose(candidates, lambda passage: 0.0)
-        if not passage:
-            return Found(declined(question, self.phrases.not_in_manual))
-        return Found(self.quoted(question, passage), passage)
+            finding = self._finder.find(question)
+        if not finding.passages:
+            return Found(declined(question, self.phrases.not_in_manual), None, finding)
+        return Found(self.quoted(question, *finding.passages), finding.passages[0], finding)
 
-    def quoted(self, question: str, passage: Passage) -> Answer:
-        text = self._equipment.worded(passage, self.phrases)
-        return Answer(question, text, declined=False, sources=sources_in(passage))
+    def quoted(self, question: str, *passages: Passage) -> Answer:
+        text = " ".join(self._equipment.worded(passage, self.phrases) for passage in passages)
+        sources = dict.fromkeys(source for passage in passages for source in sources_in(passage))
+        return Answer(question, text, declined=False, sources=list(sources))
 
     def passages_of(self, section: Section) -> list[Passage]:
         return [passage for passage in self._passages if passage.section is section]
 
-    def likeness(self, one: str, other: str) -> int:
+    def likeness(self, one: str, other: str) -> float:
         with self._turn:
-            return int(self._vector(one).astype(np.int64) @ self._vector(other))
-
-    def _vector(self, text: str) -> NDArray[np.int16]:
-        return fixed_point(self._embedder.embed(text))
+            return self._search.likeness(one, other)

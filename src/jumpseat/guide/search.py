@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache, reduce
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from jumpseat.guide.words import search_words
 _ONE = VECTOR_UNIT**2
 _WIDE = 64  # sentences whose surroundings are looked at
 # Points of BM25 that weigh as much as a cosine of 1. People seldom use the manual's words.
-_POINTS = {"en": 100, "de": 100, "zh": 100}
+_POINTS = {"en": 100, "de": 32, "zh": 32}
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Search:
         self, passages: list[Passage], index: Index, embedder: Embedder, language: str
     ) -> None:
         self._passages, self._index, self._embedder = passages, index, embedder
-        self._language = language
+        self.language = language
         self._numbers = {word: number for number, word in enumerate(index.words)}
         if index.of_passages:
             self._entries, self._members = passages, [(n,) for n in range(len(passages))]
@@ -56,20 +57,20 @@ class Search:
         for number, members in enumerate(self._members):
             for entry in members:
                 self._holders[entry].append(number)
-        self.vector = lru_cache(256)(self._vector)
+        self.vector, self.uses = lru_cache(256)(self._vector), lru_cache(1024)(self._uses)
 
-    def uses(self, wording: str) -> int:
+    def _uses(self, wording: str) -> int:
         """How many sentences have all of its words."""
-        found = [self._postings(word)[0] for word in search_words(wording, self._language)]
+        found = [self._postings(word)[0] for word in search_words(wording, self.language)]
         return len(reduce(np.intersect1d, found)) if found else 0
 
     def near(self, question: str) -> list[Near]:
         """The passages around the nearest sentences, best first."""
         index, vector = self._index, self.vector(question)
         cosines = np.einsum("pd,d->p", index.vectors, vector, dtype=np.int32).astype(np.int64)
-        words = sorted(set(search_words(question, self._language)) & self._numbers.keys())
+        words = sorted(set(search_words(question, self.language)) & self._numbers.keys())
         postings = [self._postings(word) for word in words]
-        factor = _ONE // (_POINTS[self._language] * WEIGHT_UNIT)
+        factor = _ONE // (_POINTS[self.language] * WEIGHT_UNIT)
         scores = cosines.copy()
         for entries, weights in postings:
             scores[entries] += weights.astype(np.int64) * factor
@@ -86,20 +87,22 @@ class Search:
             _, rows, own = np.intersect1d(used, entries, assume_unique=True, return_indices=True)
             points[rows, column] = weights[own]
 
-        found = []
+        found, row_of = [], {entry: row for row, entry in enumerate(used)}
         for number in numbers:
             members = list(self._members[number])
             total = index.vectors[members].sum(axis=0, dtype=np.int64)
             length = math.isqrt(int(total @ total)) * VECTOR_UNIT
             cosine = int(cosines[members].sum()) / max(length, 1)
-            shared = int(points[np.searchsorted(used, members)].max(axis=0).sum()) * factor / _ONE
+            shared = int(points[[row_of[entry] for entry in members]].max(axis=0).sum()) * factor / _ONE
             own_lines = tuple(lines[entry] for entry in members)
             found.append(Near(self._passages[number], own_lines, cosine, cosine + shared))
         return sorted(found, key=lambda near: -near.nearness)
 
     def passages(self, text: str, count: int) -> list[Passage]:
-        """The nearest, without those that mostly repeat a nearer one."""
         return [near.passage for near in apart(self.near(text))[:count]]
+
+    def likeness(self, one: str, other: str) -> float:
+        return int(self.vector(one).astype(np.int64) @ self.vector(other)) / _ONE
 
     def _vector(self, text: str) -> NDArray[np.int16]:
         return fixed_point(self._embedder.embed(text))
@@ -110,7 +113,16 @@ class Search:
         return index.entries[own], index.weights[own]
 
 
-def apart(nears: list[Near]) -> list[Near]:
+class _HasPassage(Protocol):
+    @property
+    def passage(self) -> Passage: ...
+
+
+_Found = TypeVar("_Found", bound=_HasPassage)
+
+
+def apart(nears: list[_Found]) -> list[_Found]:
+    """Without those whose passage mostly repeats earlier ones."""
     kept, said = [], set[str]()
     for near in nears:
         texts = {sentence.text for sentence in near.passage.sentences}

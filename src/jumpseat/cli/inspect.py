@@ -1,0 +1,33 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jumpseat.cli.ask import Equipment
+from jumpseat.cli.options import Json, Threads
+
+
+def inspect(
+    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE")],
+    question: Annotated[
+        str | None, typer.Argument(metavar="[QUESTION]", help="Without one, list the passages.")
+    ] = None,
+    equipment: Equipment = None,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Show a bundle's passages and approved answers, or why a question gets its answer."""
+    from jumpseat.bundle.manifest import Bundle
+    from jumpseat.guide.knowledge import Knowledge
+    from jumpseat.studio import inspection
+
+    if question is None:
+        rows = inspection.contents(Bundle(bundle))
+        lines = map(json.dumps, rows) if as_json else inspection.contents_as_text(rows)
+    else:
+        knowledge = Knowledge(Bundle(bundle), threads, None, equipment or ())
+        row = inspection.explanation(knowledge, question)
+        lines = iter([json.dumps(row)]) if as_json else inspection.explanation_as_text(row)
+    for line in lines:
+        print(line)

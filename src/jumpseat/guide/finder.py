@@ -1,0 +1,58 @@
+"""From a question to the passages that answer it, or to none."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from jumpseat.bundle.text import Passage
+from jumpseat.guide.asked import what_is_asked, without_suggestion
+from jumpseat.guide.choice import Candidate, ranked, read_lines, settled
+from jumpseat.guide.equipment import Equipment
+from jumpseat.guide.everyday import in_manuals_words
+from jumpseat.guide.prohibitions import touched, with_rule
+from jumpseat.guide.search import Search
+from jumpseat.guide.trust import trust_signs
+from jumpseat.guide.weights import Weights, weighed
+
+
+@dataclass(frozen=True)
+class Finding:
+    wording: str  # of the question, as it was searched for
+    candidates: list[Candidate]  # best first
+    signs: dict[str, float]  # that the manual answers the question at all
+    trust: float
+    rule: Passage | None  # a prohibition that the question touches
+    passages: tuple[Passage, ...]  # to be said; none if the question is declined
+
+
+@dataclass(frozen=True)
+class Finder:
+    search: Search
+    rerank: Callable[[str, str], float]
+    weights: Weights
+    equipment: Equipment
+
+    def find(self, question: str) -> Finding:
+        search, weights, asked = self.search, self.weights, what_is_asked(question)
+        wording = without_suggestion(question)
+        if search.language == "en":
+            wording = in_manuals_words(wording, search.uses)
+
+        def read(text: Passage) -> float:
+            return self.rerank(wording, text.titled)
+
+        nears = search.near(wording)
+        logits = read_lines(nears, read, weights)
+        candidates = ranked(nears, logits, asked, weights)
+        candidates = settled(self.equipment.preferred(candidates, question), read, weights)
+        best = candidates[0]
+        signs = trust_signs(wording, asked, best, search)
+        trust = weighed(signs, weights.trust)
+
+        passages: tuple[Passage, ...] = (best.passage,) if trust >= 0 else ()
+        rule, around = touched(wording, candidates, logits, search.language) or (None, None)
+        if rule and around and not (passages and rule.sentences[-1].text in best.passage.quote):
+            if asked.whether:
+                passages = (around,)
+            elif passages:
+                passages = with_rule(best, rule) or (around,)
+        return Finding(wording, candidates, signs, trust, rule, passages)

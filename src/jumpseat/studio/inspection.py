@@ -1,0 +1,103 @@
+"""What a bundle holds, and why a question gets its answer, as plain data and as text."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import groupby
+from typing import Any
+
+from jumpseat.bundle.approved import read_approved
+from jumpseat.bundle.manifest import Bundle, Part
+from jumpseat.bundle.text import Passage, read_passages
+from jumpseat.guide.answer import checked_question, sources_in
+from jumpseat.guide.conversation import following
+from jumpseat.guide.knowledge import Knowledge
+from jumpseat.guide.search import apart
+
+_SHOWN = 5  # candidates
+
+Row = dict[str, Any]
+
+
+def contents(bundle: Bundle) -> Iterator[Row]:
+    """The passages that cover the manual once, as "next" would say them, and approved answers."""
+    passages = read_passages(bundle.path(Part.PASSAGES))
+    for _, group in groupby(passages, lambda passage: id(passage.section)):
+        section = list(group)
+        heard = section[:1]
+        while passage := following(heard, section, back=False):
+            heard.append(passage)
+        yield from map(_described, heard)
+    for entry in read_approved(bundle):
+        yield {
+            "approved": entry.question,
+            "answer": entry.answer,
+            "held": entry.held,
+            "rests_on": [" ".join(ground.sentences) for ground in entry.grounds],
+        }
+
+
+def explanation(knowledge: Knowledge, question: str) -> Row:
+    found = knowledge.look_up(checked_question(question))
+    row = asdict(found.answer)
+    del row["timings_ms"]
+    if finding := found.finding:
+        row |= {
+            "searched_for": finding.wording,
+            "trust": round(finding.trust, 2),
+            "trust_signs": _rounded(finding.signs),
+            "prohibition": finding.rule and finding.rule.quote,
+            "candidates": [
+                _described(c.passage)
+                | {"point": c.point.quote, "score": round(c.score, 2), "signs": _rounded(c.signs)}
+                for c in apart(finding.candidates)[:_SHOWN]
+            ],
+        }
+    return row
+
+
+def _described(passage: Passage) -> Row:
+    last = passage.sentences[-1]
+    tags = {"variants": last.variants, "extras": last.extras}
+    return asdict(sources_in(passage)[0]) | {"text": passage.quote} | tags
+
+
+def _rounded(signs: dict[str, float]) -> dict[str, float]:
+    return {name: round(float(value), 2) for name, value in signs.items()}
+
+
+def contents_as_text(rows: Iterator[Row]) -> Iterator[str]:
+    for place, own in groupby(rows, lambda row: "approved" in row or (row["file"], row["section"])):
+        yield "\nApproved answers" if place is True else f"\n{': '.join(filter(None, place))}"
+        for row in own:
+            if "approved" in row:
+                yield f"  {row['approved']}\n    {row['answer']}"
+                yield from (f"    Rests on: {ground}" for ground in row["rests_on"])
+                yield from [f"    HELD: {row['held']}"] if row["held"] else []
+            else:
+                yield f"  {_labels(row)}{row['text']}"
+
+
+def explanation_as_text(row: Row) -> Iterator[str]:
+    yield f"Answer: {row['answer']}"
+    if "candidates" not in row:
+        yield "The question means the same as an approved one."
+        return
+    yield f"Searched for: {row['searched_for']}"
+    yield f"Trust: {row['trust']} (under 0 is declined), from {_listed(row['trust_signs'])}"
+    if row["prohibition"]:
+        yield f"It touches this prohibition, which must be heard: {row['prohibition']}"
+    for number, found in enumerate(row["candidates"], 1):
+        yield f"\n{number}. Score {found['score']}, {found['file']}: {found['section']}"
+        yield f"   {_labels(found)}{found['text']}"
+        yield f"   Point: {found['point']}\n   Signs: {_listed(found['signs'])}"
+
+
+def _labels(row: Row) -> str:
+    labels = [f"page {row['page']}"] if row["page"] else []
+    labels += [f"{name} only" for name in row["variants"]]
+    labels += [f"extra: {name}" if name else "extra" for name in row["extras"]]
+    return f"[{', '.join(labels)}] " if labels else ""
+
+
+def _listed(signs: dict[str, float]) -> str:
+    return ", ".join(f"{n.replace('_', ' ')} {value:g}" for n, value in signs.items() if value)
