@@ -140,3 +140,8 @@ def test_the_topic_of_a_notice_joins_its_paragraph(write, blocks):
         ("warning", "WARNING: Hot parts. Keep clear of the exhaust."),
         ("text", "Close the lid."),
     ]
+
+
+def test_a_warning_ends_the_reach_of_a_heading_that_only_names_a_variant(tags):
+    text = "## Diesel only\n\nWait for the lamp.\n\nWarning: Never run the engine indoors."
+    assert tags(text) == [(only("Diesel"),), ()]

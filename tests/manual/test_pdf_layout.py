@@ -126,3 +126,18 @@ def test_contents_without_a_title_or_leaders_are_dropped(sheet, texts):
         pdf.showPage()
     pdf.lines(50, 600, "Check the tyres.\n\nSee page 4.")
     assert texts(pdf.done()) == ["Check the tyres."]
+
+
+def test_a_large_heading_does_not_mix_the_lines_of_the_next_column(sheet, texts):
+    pdf = sheet()
+    pdf.lines(50, 640, "Open the lid.")
+    pdf.heading(50, 610, "Filters", size=24)
+    pdf.lines(50, 590, "Wash them.")
+    text = (
+        "Switch off the fan and wait\nuntil it has come to rest and\nthe lamp has gone out, and\n"
+    )
+    pdf.lines(300, 638, text + "then pull out the plug and\nput it to one side.")
+    assert (
+        texts(pdf.done())[-1]
+        == text.replace("\n", " ") + "then pull out the plug and put it to one side."
+    )

@@ -18,6 +18,7 @@ _REFERENCE = re.compile(
     rf"(?<=[^\s*(/])(?<!\bm)(?<!\d[ck]m)(?<!\b[ck]m)(?<!\dm)({MARK})(?![\w*])"
     r"|(?<=[\w).]) (\*{1,3}|[⁰¹²³⁴-⁹]{1,2})(?=$|[.,:;)]| [a-z])"
 )
+_AFTER_STOP = re.compile(r"(?<=\w\w)([.,])(\*{1,3}|[⁰¹²³⁴-⁹]{1,2})(?= |$)")
 _LEGEND = re.compile(r"([A-Z]{1,2}) ?(?:[:=]| [-–]) ?(?=[A-Z][a-z])")
 _CODE = re.compile(r"(?<=[:,;] )[A-Z]{1,2}(?=[:;,]|\.$)")
 _STARS_EXPLAINED = re.compile(r"asterisk|(?:marked|symbol|indicated).{0,25}\*", re.IGNORECASE)
@@ -61,7 +62,8 @@ class _Notes:
         if not is_fact and not _REFERENCE.search(piece.text):
             return piece
         parts = []
-        for part in [piece.text] if is_fact else sentences(piece.text):
+        text = _AFTER_STOP.sub(r"\2\1", piece.text)
+        for part in [text] if is_fact else sentences(text):
             after: list[int] = []
             part = _REFERENCE.sub(partial(self.resolved, index, after), part)
             if is_fact:

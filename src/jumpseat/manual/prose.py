@@ -24,10 +24,10 @@ ITEM = re.compile(rf"[{BULLETS}]\s*|(?:[–—+]|\(?[a-z]\)|[a-z]\.)\s+(?![\d\s]
 # Points to a footnote. Raised digits may also be powers, so they count only if a note has them.
 MARK = r"(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡#^]|[⁰¹²³⁴-⁹]{1,2})"
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_LAST_MARK = re.compile(r" ?(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡]|(?<![mnt\d])[⁰¹²³⁴-⁹]{1,2})$")
+_LAST_MARK = re.compile(r" ?(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡]|(?<![mnt])(?<!10)[⁰¹²³⁴-⁹]{1,2})$")
 _SENTENCE_GAP = re.compile(
-    r"(?:(?<=[.!?])|(?<=[.!?][*†‡⁰¹²³⁴-⁹]))(?<!\b[A-Za-z]\.)(?<!\b[Mm](?:ax|in)\.)(?<!pprox\.)"
-    r"(?<!\bNo\.)(?<!^\d\.)(?<!^\d\d\.) (?=[A-ZÄÖÜ])"
+    r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b[Mm](?:ax|in)\.)(?<!pprox\.)(?<!\bNo\.)"
+    r"(?<!^\d\.)(?<!^\d\d\.) (?=[A-ZÄÖÜ])"
 )
 _SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"'”’)\]）*]*$")
 _LEAD_IN = re.compile(

@@ -62,7 +62,13 @@ def tagged(section: Section) -> Section:
     opening = section.blocks[0]
     if _WHOLE_FEATURE.search(opening.text):
         inherited += _own(opening) or [Tag("", optional=True)]
-    return replace(section, blocks=tuple(_blocks(section.blocks, inherited)))
+    blocks = list(_blocks(section.blocks, inherited))
+    # "Vehicles with X" often heads one remark, and the warnings after it are for everyone.
+    if section.headings and any(p.match(section.headings[-1]) for p in (_PACKAGE, _ONLY)):
+        end = next((at for at, b in enumerate(blocks) if b.kind is Kind.WARNING), len(blocks))
+        outer = [tag for heading in section.headings[:-1] for tag in _marked(heading)]
+        blocks[end:] = _blocks(section.blocks[end:], outer)
+    return replace(section, blocks=tuple(blocks))
 
 
 def _blocks(blocks: Sequence[Block], inherited: list[Tag]) -> Iterator[Block]:

@@ -43,6 +43,12 @@ def _labels(span: Text, picture: Box, body: float) -> bool:
     return picture.holds(span) or (below and not span.bold and (centred or span.size < 0.9 * body))
 
 
+def is_small_label(text: str, scale: float) -> bool:
+    """Whether a paragraph labels a drawing, which unlike a picture has no known outline."""
+    plain = not (ends_sentence(text) or starts_block(text) or any(map(str.isdigit, text)))
+    return plain and scale < 0.8 and len(text.split()) <= _LABEL_WORDS and len(text) <= 40
+
+
 def _runs_on(span: Text, others: list[Text]) -> bool:
     """Whether a span is a line of a paragraph."""
     return any(

@@ -15,6 +15,7 @@ from jumpseat.manual.prose import BULLETS, ITEM, STEP, is_lead_in, notice
 
 CHAPTER = -10_000.0  # a level further out than any size of type
 _NUMBERING = re.compile(r"\d+((?:[.-]\d+)+)\.? ")
+_PART = re.compile(r"\d|(chapter|section|part|appendix|kapitel|anhang) ", re.IGNORECASE)
 _NO_TITLE = re.compile(
     r"(fig(ure)?|abb(ildung)?)\.? ?\d|(see|refer|please) |https?:|www\.", re.IGNORECASE
 )
@@ -83,7 +84,7 @@ def titled(line: Line, text: str, depth: int | None = None) -> Title:
 def _reads_as_title(text: str) -> bool:
     if not text or text.rstrip(")").endswith((".", "!", ",", "-", "。")):
         return False
-    if text[0] in "(,*>" or text[:2].islower() or sum(map(str.isalpha, text)) < 0.5 * len(text):
+    if text[0] in "(,.*>" or text[:2].islower() or sum(map(str.isalpha, text)) < 0.5 * len(text):
         return False
     return not (notice(text) or LEADER.search(text) or _NO_TITLE.match(text))
 
@@ -134,6 +135,11 @@ def _levels(titles: list[Title], pages: int) -> dict[Title, float]:
         + 0.5 * (not title.bold and not _depth(title))
         for title in titles
     }
+    if len(numbered[1]) > 20:  # they are the frame, and outrank type that is only a little larger
+        frame = mode(level for title, level in levels.items() if _depth(title) == 1)
+        for title in titles:
+            if not _PART.match(title.text) and title.size < 1.4 * sizes[1]:
+                levels[title] = max(levels[title], frame + 0.3)
     # A heading without a bookmark ranks with the others in its style, if most of those have one.
     depths: dict[float, list[int | None]] = defaultdict(list)
     for title in titles:

@@ -40,7 +40,11 @@ def paragraphs(lines: Iterable[Line], leading: float) -> Iterator[list[Line]]:
 def _continues(held: list[Line], line: Line, leading: float) -> bool:
     last, new = held[-1].text, line.text
     finished = ends_sentence(last.text)
-    if (bare_label(last.text) and len(held) == 1) or LEADER.search(last.text):
+    if bare_label(last.text) and len(held) == 1:
+        return False
+    if LEADER.search(last.text) and (
+        finished or not new.text[0].islower() or LEADER.search(new.text)
+    ):
         return False
     if _opens_block(held, line) or (last.compartment != new.compartment and new.top > last.top):
         return False
@@ -63,6 +67,8 @@ def _continues(held: list[Line], line: Line, leading: float) -> bool:
         return False  # back at the margin after a hanging list entry
     if last.bold and new.bold and not qualifies and abs(last.size - new.size) > 0.4:
         return False  # a heading over a lesser one
+    if last.bold and new.bold and abs(last.x - new.x) < 2 < abs(last.left - new.left):
+        return not finished  # a centred heading
     return qualifies or not _has_room(held[-1], line)
 
 

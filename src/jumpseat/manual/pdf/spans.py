@@ -20,12 +20,15 @@ def spans(words: list[Text]) -> list[Text]:
     found: list[Text] = []
     # Files that place words out of order, and markers that hang before their text.
     for row in rows_of(map(joined, runs)):
-        runs = [[row[0]]]
-        for span in row[1:]:
-            if _is_numeral(runs[-1], span) and span.text.count(" ") > 1 and not span.bold:
-                runs[-1][0].text += "."
-            if _belongs(runs[-1], span) or _is_numeral(runs[-1], span):
-                runs[-1].append(span)
+        runs = []
+        for span in row:
+            # Large type in another column can put two lines in one row.
+            run = next((run for run in reversed(runs[-4:]) if run[-1].level_with(span)), None)
+            numbered = run and _is_numeral(run, span)
+            if run and numbered and span.text.count(" ") > 1 and not span.bold:
+                run[0].text += "."
+            if run and (numbered or _belongs(run, span)):
+                run.append(span)
             else:
                 runs.append([span])
         found += map(joined, runs)

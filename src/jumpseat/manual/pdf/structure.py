@@ -8,7 +8,7 @@ from itertools import groupby
 from jumpseat.manual.document import Block, Kind
 from jumpseat.manual.outline import Heading, Piece
 from jumpseat.manual.pdf import cells
-from jumpseat.manual.pdf.asides import take_footnotes
+from jumpseat.manual.pdf.asides import is_small_label, take_footnotes
 from jumpseat.manual.pdf.bookmarks import Bookmarks
 from jumpseat.manual.pdf.columns import Line, reading_order
 from jumpseat.manual.pdf.contents import LEADER
@@ -107,7 +107,7 @@ class _Reader:
         for index, group in enumerate(groups):
             first, following = group[0], groups[index + 1 : index + 2]
             text = self.vocabulary.join(line.text.text for line in group)
-            if _is_debris(text):
+            if _is_debris(text) or is_small_label(text, first.text.size / self.body.size):
                 continue
             if not first.text.boxed:
                 label = None

@@ -119,7 +119,9 @@ def has_keys(headers: Sequence[str], records: Sequence[Row]) -> bool:
 def is_step(header: str, cells: Row) -> bool:
     if len(cells) != 2 or not cells[0].text.strip(".)").isdecimal():
         return False
-    return header.lower() == "step" or (not header and cells[1].text.endswith("."))
+    return header.lower() == "step" or (
+        not header and "." in cells[1].text[20:] + cells[1].text[-1]
+    )
 
 
 def end_of_label(headers: Sequence[str], records: Sequence[Row], start: int) -> int:

@@ -44,9 +44,6 @@ def worded(
     ticked = [header for header, text in pairs if header and text in _TICKS]
     pairs = [(h, _SPOKEN_MARKS.get(text, text)) for h, text in pairs if h not in ticked]
     context, names, pairs = _with_units(context, names, pairs)
-    alike = len(pairs) == len(row) - labels > 2 and len({text for _, text in pairs}) == 1
-    if alike and _unit(pairs[0][1].rstrip(".)")):
-        pairs = [("", pairs[0][1])]  # one measure for every model
     titled = list(names)
     if names and row[0].lines and _adds_to(headers[0], names[0]):
         header, name = _measured(headers[0], names[0])
@@ -146,7 +143,7 @@ def _statements(subject: str, pairs: Sequence[Pair]) -> list[str]:
             filter(None, [subject, *(_labelled(*case, " " if subject else ", ") for case in cases)])
         )
         pairs = pairs[len(cases) :]
-    if len(pairs) > 2 or not any(header for header, _ in pairs):
+    if len(pairs) > 2 or all(header.count(" ") < 2 for header, _ in pairs):
         alike = groupby(pairs, key=lambda pair: pair[1])
         pairs = [(" and ".join(h for h, _ in run if h), text) for text, run in alike]
     values = [_labelled(*pair) for pair in pairs]
