@@ -33,8 +33,7 @@ def sources_of(entry: Approved) -> list[Source]:
 
 
 class ApprovedAnswers:
-    def __init__(self, entries: Sequence[Approved], embedder: Embedder, *rest) -> None:
-        language = rest[-1]
+    def __init__(self, entries: Sequence[Approved], embedder: Embedder, language: str) -> None:
         self._entries, self._language = entries, language
         self._vectors = np.array([np.frombuffer(entry.vector, "<i2") for entry in entries])
         self._verbatim = {entry.question: entry for entry in entries}

@@ -49,7 +49,8 @@ def difference(asked: Gist, approved: Gist, answer: Callable[[], Gist]) -> Diffe
     unanswered = tuple(term for term in unanswered if not term.aside)
     starts = {t.start for t in asked.terms if t.axis in _NOUNS and t not in unanswered}
     narrows = any(t.axis in _NOUNS and t.start + len(t.text) + 1 in starts for t in unanswered)
-    anchored = bool(shared - {ACTION}) or missing_axes <= {ACTION}
+    vague = {ACTION, MEASURE} if THING in missing_axes else {ACTION}
+    anchored = bool(shared - vague) or missing_axes <= {ACTION}
     return Difference(unanswered, missing, narrows, anchored)
 
 

@@ -55,7 +55,7 @@ def workbook_sheets(source: Source) -> list[tuple[str, Iterator[Line]]]:
         with source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             sheets = []
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # writers often state them wrongly
+                sheet.reset_dimensions()  # writers often state them wrongly
                 lines = [
                     Line.of(
                         f'{source.path}, sheet "{sheet.title}", row {number}',
