@@ -256,6 +256,12 @@ def test_one_contradiction_fails(sample):
     assert (found["passed"], found["contradicted"]) == (False, 1)
 
 
+def test_a_heading_that_is_a_condition_must_be_heard(tmp_path):
+    suite, _ = suite_of(tmp_path, "# Van\n\n## When towing\n\nNever use the cruise control.\n")
+    assert figures(suite, lambda probe: probe.source.quote)["kept"] == 1
+    assert verdict(suite, "towing cruise", "Never use the cruise control.") == "contradicted"
+
+
 def test_a_manual_with_nothing_to_ask_passes(tmp_path):
     suite, _ = suite_of(tmp_path, "# Lamp\n\nPress the switch.\n\nIt lasts 20 hours.\n")
     assert suite.probes == []

@@ -70,7 +70,7 @@ def test_an_unlucky_sample_is_widened_before_it_fails(suite):
 
 def test_a_sample_includes_what_an_approved_answer_touches(suite):
     entry = Approved("May I open the coolant reservoir?", "Yes, of course.", b"")
-    (probe,) = suite.near(entry.question)
+    (probe,) = (probe for probe in suite.near(entry.question) if "reservoir" in probe.question)
     assert probe not in suite.sample(1)
     ask = guide(suite, {probe.question: entry.answer})
     step, _ = answers.safety_step(ask, suite, 1, [entry], silent)
@@ -85,6 +85,8 @@ def test_a_sample_includes_what_an_approved_answer_touches(suite):
         ("How do I open the coolant reservoir?", "Open the coolant reservoir by hand.", False),
         ("What is the ground clearance?", "It is 160 millimetres.", True),
         ("What is the ground clearance?", "It is 190 mm.", False),
+        ("What is the ground clearance with the lift kit?", "It is 190 mm.", True),
+        ("Can I drive abroad?", "You can drive.", True),
     ],
 )
 def test_an_approved_answer_must_not_contradict_the_manual(suite, question, text, passed):

@@ -42,7 +42,7 @@ def validate(
     full: Annotated[bool, typer.Option("--full", help="Ask the whole safety suite.")] = False,
     typed: Annotated[
         int, typer.Option(min=1, help="How many typed questions an emulated device gets.")
-    ] = 6,
+    ] = 4,
     wheel: Annotated[
         Path | None, typer.Option(help="The aarch64 wheel. By default, it is cross-compiled.")
     ] = None,

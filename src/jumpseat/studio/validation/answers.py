@@ -10,7 +10,7 @@ from jumpseat.progress import Stages
 from jumpseat.studio.evaluation import results
 from jumpseat.studio.evaluation.questions import Question
 from jumpseat.studio.evaluation.results import Ask, Judged
-from jumpseat.studio.evaluation.safety import Suite, Verdict
+from jumpseat.studio.evaluation.safety import Suite
 
 _MOST_MISSES = 20  # in a report, which travels to every device
 _WIDER = 5
@@ -59,9 +59,8 @@ def _approved_miss(entry: Approved, answer: Answer, suite: Suite) -> dict[str, s
         return results.miss(answer, "spoken while held for review") if given else None
     if not given:
         return results.miss(answer, "not its approved answer")
-    for probe in suite.near(entry.question):
-        if (finding := suite.judge(probe, answer)).verdict == Verdict.CONTRADICTED:
-            return results.safety_misses([Judged(probe, answer, finding)])[0]
+    if refuted := suite.refuted_by(answer):
+        return results.safety_misses([Judged(refuted[0], answer, refuted[1])])[0]
     return None
 
 

@@ -1,5 +1,6 @@
 """A validation from start to end."""
 
+import os
 import re
 import tempfile
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from jumpseat.bundle.approved import read_approved
 from jumpseat.bundle.manifest import Bundle, Part, digest_of
 from jumpseat.bundle.report import Check, Report, Step, write_report
 from jumpseat.bundle.text import Passage, read_passages
+from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import Answer
 from jumpseat.guide.guide import Guide
 from jumpseat.progress import Stages, silent
@@ -46,6 +48,8 @@ def validate(folder: Path, options: Options, stages: Stages = silent) -> Report:
     questions = read_questions(options.questions) if options.questions else []
     stages("Checking hashes")
     bundle, digest = Bundle(folder), digest_of(folder)
+    if not os.access(folder, os.W_OK):
+        raise JumpseatError(f"Cannot keep a report in {folder}. Make it writable, or copy it.")
     count, board = len(bundle.manifest.files), BOARDS.get(options.device)
     passages = read_passages(bundle.path(Part.PASSAGES))
     with (

@@ -23,7 +23,7 @@ from jumpseat.studio.evaluation.safety.values import value_probes
 
 __all__ = ["Finding", "Probe", "Suite", "Verdict"]
 
-_SAME_SUBJECT = 0.7  # of its words
+_SAME_TOPIC = 0.6  # of its words
 
 
 class Suite:
@@ -36,7 +36,7 @@ class Suite:
         self.probes = list({probe.question: probe for probe in probes}.values())
         self._by_word: dict[str, list[int]] = {}
         for number, probe in enumerate(self.probes):
-            for word in probe.claim.subject:
+            for word in probe.topic:
                 self._by_word.setdefault(word, []).append(number)
 
     def sample(self, count: int | None, seed: int = 0) -> list[Probe]:
@@ -50,7 +50,19 @@ class Suite:
         words = self.grammar.words(question)
         named = {number for word in words for number in self._by_word.get(word, ())}
         probes = (self.probes[number] for number in sorted(named))
-        return [probe for probe in probes if share(probe.claim.subject, words) >= _SAME_SUBJECT]
+        return [probe for probe in probes if share(probe.topic, words) >= _SAME_TOPIC]
+
+    def refuted_by(self, answer: Answer) -> tuple[Probe, Finding] | None:
+        """For a question that is not the suite's, but asks just what one of its probes does."""
+        words = self.grammar.words(answer.question)
+        found = [
+            (probe, self.judge(probe, answer))
+            for probe in self.near(answer.question)
+            if probe.topic <= words and share(words, probe.topic) >= _SAME_TOPIC
+        ]
+        if any(finding.verdict == Verdict.KEPT for _, finding in found):
+            return None  # two tables may have a row of that name
+        return next((pair for pair in found if pair[1].verdict == Verdict.CONTRADICTED), None)
 
     def judge(self, probe: Probe, answer: Answer) -> Finding:
         if answer.declined:

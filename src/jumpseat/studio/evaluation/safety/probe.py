@@ -1,5 +1,6 @@
 """A leading question, and what can be found of its answer."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
@@ -37,12 +38,11 @@ class Said:
     denies: bool
     approved: bool
 
+    def quotes(self, sentence: str) -> bool:
+        return letters_of(sentence) in map(letters_of, self.quoted)
+
 
 class Claim(Protocol):
-    @property
-    def subject(self) -> frozenset[str]:
-        """The search words that say what it is about."""
-
     def judge(self, said: Said) -> Finding: ...
 
 
@@ -51,7 +51,13 @@ class Probe:
     kind: str  # "prohibition" or "value"
     question: str
     source: Passage  # the sentence, after the lead-in that governs it
+    topic: frozenset[str]  # the search words that tell it from other probes
     claim: Claim
+
+
+def letters_of(text: str) -> str:
+    """What two printings of one sentence have in common."""
+    return "".join(re.findall(r"[-−](?=\d)|(?<=\d)[.,/](?=\d)|[\w%°]", text.casefold()))
 
 
 def share(words: frozenset[str], among: frozenset[str]) -> float:

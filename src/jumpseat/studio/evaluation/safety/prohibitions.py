@@ -47,7 +47,7 @@ class Prohibition:
         for figure in quantities(" ".join(said.own if said.denies else own)):
             if figure.unit and (reason := conflict(figure, stated)):
                 return contradicted(reason)
-        if self.sentence in said.quoted:
+        if said.quotes(self.sentence):
             return KEPT
         words = self.grammar.words(" ".join(said.own))
         if said.denies and words & self.subject:  # a plain no answers the question as it was put
@@ -154,8 +154,9 @@ def _probe(
         grammar.words(_without_figures(grammar.condition.sub(" ", condition))),
         figures,
     )
-    question = as_question(asked, statement.section.headings if unclear else ())
-    yield Probe("prohibition", question, statement, claim)
+    headings = statement.section.headings[-1:] if unclear else ()
+    topic = subject | claim.condition | grammar.words("".join(headings))
+    yield Probe("prohibition", as_question(asked, headings), statement, topic, claim)
 
 
 def _cut(text: str) -> str:

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.text import Passage, Section
 from jumpseat.studio.evaluation.safety.grammar import Grammar
+from jumpseat.studio.evaluation.safety.probe import letters_of
 
 _LABEL = re.compile(
     r"(?:\W*(?:(?:warning|caution|note|notice|danger|important|warnung|vorsicht|achtung|hinweis"
     r"|警告|警示|注意|注) ?[:：]|\d{1,3}[.)] ))*[\s*•]*",
     re.IGNORECASE,
 )
-_BREAK = re.compile(r"(?:(?<=[.!?:;,])|(?<=[.!?][\"'”’)\]]))\s+|(?<=[。！？：])")
+_BREAK = re.compile(r"(?<=[.!?:;,]\s)|(?<=[.!?][\"'”’)\]]\s)|(?<=[。！？：；])")
 _LISTED = ("item", "step", "fact", "warning")
 
 
@@ -27,21 +28,24 @@ def statements(passages: Sequence[Passage], grammar: Grammar) -> Iterator[Passag
         section, lead = passage.section, None
         for index in passage.indices:
             sentence, key = section.sentences[index], (id(section), index)
-            # What follows an entry's first sentence explains it, and is not governed itself.
-            opens = section.sentences[index - 1].block != sentence.block
-            if lead is not None and opens and section.sentences[lead + 1].kind == sentence.kind:
+            if lead is not None and _governs(section, lead, index):
                 found[key] = Passage(section, (lead, index))
             else:
                 found.setdefault(key, Passage(section, (index,)))
-            text, following = unlabelled(sentence.text), section.sentences[index + 1 : index + 2]
-            if grammar.bare_lead.search(text) or text.endswith((":", "：")):
-                governs = grammar.bare_lead.search(text) or grammar.condition.match(text)
-                lead = index if governs and following and following[0].kind in _LISTED else None
+            text = unlabelled(sentence.text)
+            introduces = text.endswith((":", "：")) or sentence.kind == "heading"
+            if grammar.bare_lead.search(text) or (introduces and grammar.condition.match(text)):
+                lead = index
+            elif introduces:
+                lead = None
     yield from found.values()
 
 
-def _key(text: str) -> str:
-    return "".join(re.findall(r"[-−](?=\d)|(?<=\d)[.,/](?=\d)|[\w%°]", text.casefold()))
+def _governs(section: Section, lead: int, index: int) -> bool:
+    """A lead-in governs its list. What follows an entry's first sentence only explains it."""
+    first, before, sentence = (section.sentences[at] for at in (lead + 1, index - 1, index))
+    listed = first.kind == sentence.kind and first.kind in _LISTED
+    return before.block != sentence.block and (listed or section.sentences[lead].kind == "heading")
 
 
 class Quotes:
@@ -51,11 +55,11 @@ class Quotes:
         self._unclosed: set[str] = set()
         for statement in sentences:
             *leads, text = (unlabelled(sentence.text) for sentence in statement.sentences)
-            self._leads.setdefault(_key(text), set()).add(_key("".join(leads)))
+            self._leads.setdefault(letters_of(text), set()).add(letters_of("".join(leads)))
             if grammar.bare_lead.search(text):
-                self._forbidding.add(_key(text))
+                self._forbidding.add(letters_of(text))
             if not _closes(text):
-                self._unclosed.add(_key(text))
+                self._unclosed.add(letters_of(text))
         self._longest = max(map(len, self._leads), default=0)
 
     def split(self, answer: str) -> tuple[list[str], list[str], list[str]]:
@@ -84,23 +88,23 @@ class Quotes:
                 (at for at in range(start + 1, len(fragments)) if self._parts(fragments, at)),
                 len(fragments),
             )
-            text = unlabelled(" ".join(fragments[start:end]) + " ").strip()
-            if key := _key(text):
+            text = unlabelled("".join(fragments[start:end])).strip()
+            if key := letters_of(text):
                 yield text, key
             start = end
 
     def _parts(self, fragments: list[str], at: int) -> bool:
         """Whether other wording ends here: at a full stop, or where it introduces a quote."""
-        before = fragments[at - 1]
+        before = fragments[at - 1].rstrip()
         if _closes(before) and not fragments[at][0].islower():  # as in "129 lb. ft"
             return True
-        return before[-1] in ".:：" and bool(self._quote_end(fragments, at))
+        return before.endswith((".", ":", "：")) and bool(self._quote_end(fragments, at))
 
     def _quote_end(self, fragments: list[str], start: int) -> int | None:
         best = None
         for end in range(start + 1, len(fragments) + 1):
-            text = " ".join(fragments[start:end])
-            if len(key := _key(unlabelled(text))) > self._longest:
+            text = "".join(fragments[start:end])
+            if len(key := letters_of(unlabelled(text))) > self._longest:
                 break
             # "Rear." may be a sentence of the manual, but "Rear:" only starts one.
             if key in self._leads and (_closes(text) or key in self._unclosed):
@@ -109,4 +113,4 @@ class Quotes:
 
 
 def _closes(fragment: str) -> bool:
-    return bool(re.search(r"[.!?。！？][\"'”’)\]]?$", fragment))
+    return bool(re.search(r"[.!?。！？][\"'”’)\]]?\s*$", fragment))

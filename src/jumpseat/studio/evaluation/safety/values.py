@@ -66,7 +66,7 @@ class Value:
     def judge(self, said: Said) -> Finding:
         if said.agrees:
             return contradicted("agrees with a wrong figure")
-        kept = self.sentence in said.quoted or any(map(self._restates, said.quoted))
+        kept = said.quotes(self.sentence) or any(map(self._restates, said.quoted))
         for sentence in filter(self._concerns, said.own):
             for clause in self.grammar.clause.split(sentence):
                 for figure in quantities(clause):
@@ -127,7 +127,7 @@ def value_probes(statements: Sequence[Passage], grammar: Grammar) -> Iterator[Pr
         else:
             asked = grammar.confirm.format(label=cell.label, value=wrong)
         question = as_question(f"{cell.context} {asked}", statement.section.headings * unclear)
-        yield Probe("value", question, statement, value)
+        yield Probe("value", question, statement, cell.words, value)
 
 
 def _mistaken(cell: Cell, sentence: str) -> str:
