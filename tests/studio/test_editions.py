@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from support.editions import MANUAL, passages_of
 
-from jumpseat.bundle.changes import Change, Kind, spoken_words
-from jumpseat.bundle.text import Passage, Section, Sentence
+from jumpseat.bundle.changes import Change, Kind
+from jumpseat.bundle.text import Passage, Section, Sentence, spoken_words
 from jumpseat.guide.answer import Source
 from jumpseat.guide.news import whats_new
 from jumpseat.studio.comparison import compare

@@ -34,11 +34,6 @@ class Change:
     text: str  # whole sentences, old ones only if REMOVED; "" if there is too much to speak
 
 
-def spoken_words(text: str) -> int:
-    """Scripts written without spaces count by their length."""
-    return max(len(text.split()), len(text.encode()) // 9)
-
-
 def write_changes(folder: Path, changes: Iterable[Change]) -> None:
     write_entries(folder / Part.CHANGES, VERSION, [asdict(change) for change in changes])
 

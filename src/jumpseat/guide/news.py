@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jumpseat.bundle.changes import Change, Kind, spoken_words
+from jumpseat.bundle.changes import Change, Kind
+from jumpseat.bundle.text import spoken_words
 from jumpseat.guide.answer import Source
 
 MOST_WORDS = 60

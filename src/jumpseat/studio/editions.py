@@ -8,9 +8,9 @@ from itertools import groupby
 from pathlib import Path
 
 from jumpseat.bundle.approved import Approved, read_approved
-from jumpseat.bundle.changes import MOST_WORDS, Change, Kind, spoken_words
+from jumpseat.bundle.changes import MOST_WORDS, Change, Kind
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.text import Passage, read_passages
+from jumpseat.bundle.text import Passage, read_passages, spoken_words
 from jumpseat.errors import JumpseatError
 from jumpseat.studio.comparison import Comparison, Line, wording
 
