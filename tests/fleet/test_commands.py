@@ -1,23 +1,23 @@
 """The commands, as a maker and a device run them."""
 
 import json
-import shutil
 import subprocess
 import sys
 from contextlib import redirect_stdout
 from importlib.metadata import version
 from io import StringIO
+from pathlib import Path
 
 import pytest
-from support.fleet import tiny_bundle, validated
+from support.fleet import tiny_bundle, validated, wheel
 from support.programs import assert_refused, command, jumpseat, output_of, program
 from support.services import free_ports, listens, running
 
+import jumpseat as package
 from jumpseat import Guide, JumpseatError
 from jumpseat.bundle.report import Check
 from jumpseat.cli import app
 from jumpseat.device import gates
-from jumpseat.device.folder import Device
 
 QUESTION = "How often should I change the engine oil?"
 
@@ -35,13 +35,23 @@ def run(*arguments):
     return output.getvalue()
 
 
-def test_a_real_bundle_reaches_a_device_in_little_memory(tmp_path, sample_bundle):
-    fleet, car, bundle = tmp_path / "fleet", tmp_path / "car", tmp_path / "bundle"
-    shutil.copytree(sample_bundle, bundle, ignore=shutil.ignore_patterns("validation-*"))
-    answer = Guide.open(bundle).ask(QUESTION)
+@pytest.fixture(scope="module")
+def check(sample_bundle):
+    answer = Guide.open(sample_bundle).ask(QUESTION)
+    return Check(QUESTION, answer.answer, answer.declined)
 
-    check = Check(QUESTION, answer.answer, answer.declined)
-    validated(bundle, checks=[check], application=version("jumpseat"))
+
+@pytest.fixture
+def bundle(tmp_path, sample_bundle, check):
+    (tmp_path / "bundle").mkdir()
+    for path in sample_bundle.iterdir():
+        if not path.name.startswith("validation-"):
+            (tmp_path / "bundle" / path.name).symlink_to(path)
+    return validated(tmp_path / "bundle", checks=[check], application=version("jumpseat"))
+
+
+def test_a_real_bundle_reaches_a_device_in_little_memory(tmp_path, bundle):
+    fleet, car = tmp_path / "fleet", tmp_path / "car"
     (port,) = free_ports(1)
     run("fleet", "enroll", fleet, "car", "--url", f"http://127.0.0.1:{port}", "-o", car)
     run("fleet", "publish", fleet, bundle, "--version", "1.0")
@@ -58,10 +68,39 @@ def test_a_real_bundle_reaches_a_device_in_little_memory(tmp_path, sample_bundle
     assert json.loads(run("device", "status", car, "--json"))["version"] == "1.0"
     assert "devices that run it: 1" in run("fleet", "status", fleet)
 
-    device = Device(car)
+
+@pytest.mark.long
+def test_the_health_check_fails_a_release_that_answers_otherwise(rig, bundle, check):
+    slot = rig.enroll(url="http://127.0.0.1:1").releases / "slot"
+    slot.parent.mkdir()
     other = vars(check) | {"answer": "Never.", "application": version("jumpseat")}
-    fault = gates.ask_real_questions(device.bundle(device.state().active), None, [other])
-    assert "another answer" in fault
+    assert "another answer" in gates.ask_real_questions(bundle.rename(slot), None, [other])
+
+
+@pytest.mark.long
+def test_a_real_application_is_checked_and_answers_and_updates(rig, bundle, check):
+    files = {
+        f"jumpseat/{path.relative_to(folder)}": path.read_bytes()
+        for folder in map(Path, package.__path__)
+        for path in folder.rglob("*")
+        if path.is_file() and path.suffix != ".pyc"
+    }
+    files["jumpseat/__init__.py"] += b"import sys; print('I am 9.0', file=sys.stderr)"
+    files["jumpseat-9.0.dist-info/METADATA"] = "Name: jumpseat\nVersion: 9.0\n"
+    car = rig.enroll().folder
+
+    def ship(name, *options):
+        run("fleet", "publish", rig.fleet.folder, bundle, "--version", name, *options)
+        run("fleet", "rollout", rig.fleet.folder, name)
+        updated = jumpseat("device", "update", car)
+        asked = jumpseat("ask", car, QUESTION, "--json")
+        assert json.loads(asked.stdout)["answer"] == check.answer
+        return updated.returncode, "I am 9.0" in updated.stderr, "I am 9.0" in asked.stderr
+
+    assert ship("1", "--application", wheel(rig.folder, "9.0", files)) == (0, False, True)
+    del files["jumpseat/device/updater.py"]
+    assert ship("2", "--application", wheel(rig.folder, "9.1", files)) == (1, True, True)
+    assert ship("3") == (0, True, False)
 
 
 def test_a_makers_day(tmp_path):

@@ -45,7 +45,7 @@ def car(rig):
     return car
 
 
-@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.long)])
+@pytest.mark.parametrize("stride", [13, pytest.param(1, marks=pytest.mark.long)])
 def test_a_cut_at_each_step_that_writes(rig, car, stride):
     switched = set()
     for number, step in enumerate(count(1, stride), 2):

@@ -1,5 +1,7 @@
 import json
+import sys
 import time
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +34,7 @@ def update(
 
     launcher.enter(folder)
 
+    _import_tuf_lightly()
     from jumpseat.cli.stages import shown
     from jumpseat.device import updater
     from jumpseat.device.folder import Device
@@ -106,3 +109,11 @@ def recipe(
     from jumpseat.device.units import greengrass_recipe
 
     print(json.dumps(greengrass_recipe(wheels, folder), indent=2))
+
+
+def _import_tuf_lightly() -> None:
+    """Where boto3 is installed, TUF imports it for a signer, and it outweighs the whole updater."""
+    if "boto3" not in sys.modules:
+        sys.modules["boto3"] = None  # type: ignore[assignment]
+        import_module("tuf.ngclient")
+        del sys.modules["boto3"]

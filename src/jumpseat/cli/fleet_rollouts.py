@@ -144,4 +144,10 @@ def _line(rollout: dict[str, Any]) -> str:
 
 
 def _pairs(fields: dict[str, Any]) -> str:
-    return ", ".join(f"{name}: {value}" for name, value in fields.items() if value)
+    return ", ".join(f"{name}: {_plain(value)}" for name, value in fields.items() if value)
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(_plain, value))
+    return f"({_pairs(value)})" if isinstance(value, dict) else str(value)

@@ -70,21 +70,19 @@ class Server:
 
     @contextmanager
     def _ask(
-        self, method: str, path: str, headers: dict[str, str], **body: Any
+        self, method: str, path: str, headers: dict[str, str], **options: Any
     ) -> Iterator[urllib3.BaseHTTPResponse]:
-        streamed = {"preload_content": False, "decode_content": False, "redirect": False}
+        options |= {"preload_content": False, "decode_content": False, "redirect": False}
         try:
             url = f"{self._url}/v1/{path}"
-            reply = self._fleet.request(
-                method, url, headers=headers | self._credential, **streamed, **body
-            )
+            reply = self._fleet.request(method, url, headers=headers | self._credential, **options)
             # Each request gets a fresh presigned address, which never sees the credential.
             if method == "GET" and (location := reply.get_redirect_location()):
                 reply.close()
                 if self._url.startswith("https") and not location.startswith("https://"):
                     raise JumpseatError(f"{self._url} redirected to storage that has no HTTPS.")
                 reply = self._storage.request(
-                    method, checked_url(location), headers=headers, **streamed, **body
+                    method, checked_url(location), headers=headers, **options
                 )
                 if reply.status == 403:
                     raise Cut("The storage refused the address, which may have expired.")

@@ -74,7 +74,9 @@ def update(
             with device.changing() as state:
                 if not (timer and gives_up(state, installer.release_bytes)):
                     raise problem from error
-                return record(state, job and job.id, Outcome(Status.FAILED, f"Gave up. {problem}"))
+                return record(
+                    state, job.id if job else None, Outcome(Status.FAILED, f"Gave up. {problem}")
+                )
         finally:
             try:
                 _report(device, link, told)
@@ -122,7 +124,7 @@ def _work(device: Device, link: Link, installer: Installer, job: Job | None) -> 
             return not job or _next_job(link) == job
         return True
 
-    return installer.install(version, job and job.id, still_wanted)
+    return installer.install(version, job.id if job else None, still_wanted)
 
 
 def _setback(device: Device, error: Exception, wasted: int) -> JumpseatError:

@@ -49,7 +49,7 @@ class Authority:
 
 def _first() -> bytes:
     key = ec.generate_private_key(ec.SECP256R1())
-    signs_certificates_and_lists = x509.KeyUsage(*[False] * 5, True, True, False, False)
+    signs_certificates_and_lists = x509.KeyUsage(*[bit in (5, 6) for bit in range(9)])
     certificate = (
         _builder(_NAME, key)
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), True)

@@ -7,12 +7,12 @@ from itertools import groupby
 from typing import Any
 
 import boto3
-from sqlalchemy import Row, Select, select
+from sqlalchemy import select
 
 from jumpseat.fleet import rollouts, tables
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.store import aws_errors
-from jumpseat.fleet.tables import executions
+from jumpseat.fleet.tables import AnyRow, Query, executions
 from jumpseat.fleet.tracking import note_version
 from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import Status
@@ -93,7 +93,7 @@ class Iot:
                     ended.append(row)
         self._mark(ended, None)
 
-    def _create(self, rows: list[Row[Any]]) -> None:
+    def _create(self, rows: list[AnyRow]) -> None:
         first = rows[0]
         job = f"jumpseat-{first.rollout}-{secrets.token_hex(6)}"
         prefix = self._iot.describe_thing(thingName=first.device)["thingArn"].rpartition("/")[0]
@@ -106,18 +106,18 @@ class Iot:
             targetSelection="SNAPSHOT",
         )
 
-    def _rows(self, condition: Any) -> list[Row[Any]]:
+    def _rows(self, condition: Any) -> list[AnyRow]:
         with self._database.reading() as db:
             return list(db.execute(_executions(condition)))
 
-    def _mark(self, rows: list[Row[Any]], job: str | None) -> None:
+    def _mark(self, rows: list[AnyRow], job: str | None) -> None:
         with self._database.writing() as db:
             for row in rows:
                 one = executions.update().filter_by(device=row.device, rollout=row.rollout)
                 db.execute(one, {"aws_job": job})
 
 
-def _executions(condition: Any) -> Select[Any]:
+def _executions(condition: Any) -> Query:
     joined = select(executions, tables.rollouts.c.version).join_from(executions, tables.rollouts)
     return joined.where(condition).order_by(executions.c.rollout)
 

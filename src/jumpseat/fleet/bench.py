@@ -11,10 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from jumpseat.bundle.manifest import REQUIRED, Part, digest_of, sha256_of
@@ -56,7 +57,7 @@ class _Car:
                 return reply.read()
 
             own = f"things/{self.name}"
-            status = {"version": self.version, "since": None, "failed": {}, "problem": None}
+            status: Json = {"version": self.version, "since": None, "failed": {}, "problem": None}
             ask(f"{own}/status", status)
             job = json.loads(ask(f"{own}/jobs/start-next", {})).get("execution")
             if job:
@@ -88,11 +89,10 @@ def measure(count: int, stages: Stages) -> Json:
                 changed = _publish(fleet, Path(scratch) / version, version)
                 number = rollouts.start(fleet, version, _PLAN, _BY)
                 start, before = time.perf_counter(), sum(car.requests for car in cars)
-                _drive(cars, port, changed, verdict, stages)
+                run_pass = partial(_Car.run_pass, port=port, changed=changed, verdict=verdict)
+                ended = _drive(fleet, number, cars, run_pass, stages)
                 seconds = time.perf_counter() - start
                 requests = sum(car.requests for car in cars) - before
-                with fleet.database.reading() as db:
-                    ended = views.rollout(db, number)
                 figures[version] = {name: ended[name] for name in ("state", "stage", "devices")} | {
                     "seconds": round(seconds, 1),
                     "devices_per_second": round(count / seconds),
@@ -102,17 +102,22 @@ def measure(count: int, stages: Stages) -> Json:
             return figures | {"server_peak_mb": round(int(peak[0]) * 1024 / 1e6)}
 
 
-def _drive(cars: list[_Car], port: int, changed: str, verdict: Status, stages: Stages) -> None:
-    """Those that have had no job keep asking, until a round in which none gets one."""
+def _drive(
+    fleet: Fleet, number: int, cars: list[_Car], run_pass: Callable[[_Car], bool], stages: Stages
+) -> Json:
+    """A round for each stage, in which all that have had no job ask for one."""
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        while cars:
+        for _ in _PLAN.stages:
             progress, idle = stages(f"{len(cars):,} devices ask for a job"), []
-            passes = pool.map(lambda car: car.run_pass(port, changed, verdict), cars)
-            for done, (car, had_job) in enumerate(zip(cars, passes, strict=True), 1):
-                progress(done, len(cars))
+            for done, (car, had_job) in enumerate(zip(cars, pool.map(run_pass, cars), strict=True)):
+                progress(done + 1, len(cars))
                 if not had_job:
                     idle.append(car)
-            cars = idle if len(idle) < len(cars) else []
+            with fleet.database.reading() as db:
+                cars, rollout = idle, views.rollout(db, number)
+            if rollout["state"] != rollouts.State.RUNNING:
+                break
+    return rollout
 
 
 def _publish(fleet: Fleet, folder: Path, version: str) -> str:

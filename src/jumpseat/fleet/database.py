@@ -14,8 +14,6 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet.tables import REVISION, records
 from jumpseat.protocol.stored import Json
 
-_TAKE_TURN = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "SELECT pg_advisory_xact_lock(8470)"}
-
 
 class Database:
     def __init__(self, where: Path | str) -> None:
@@ -38,6 +36,7 @@ class Database:
                 url.set(drivername="postgresql+psycopg"), pool_size=16, pool_pre_ping=True
             )
         self.name = where if isinstance(where, Path) else url.render_as_string()
+        self.is_embedded = isinstance(where, Path)
         self._turn = threading.Lock()  # threads queue here, since SQLite would make them poll
         self._migrate()
 
@@ -51,9 +50,15 @@ class Database:
             raise JumpseatError(f"Cannot use the database {self.name}: {cause}.") from error
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, synced: bool = True) -> Iterator[Connection]:
+        """What is not `synced` outlives a killed process, but perhaps not a power cut."""
         with self._turn, self.reading() as connection:
-            connection.exec_driver_sql(_TAKE_TURN[self._engine.name])
+            if self.is_embedded:
+                raw = connection.connection.cursor()
+                raw.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql("SELECT pg_advisory_xact_lock(8470)")
             yield connection
 
     def close(self) -> None:

@@ -1,16 +1,18 @@
-"""Answering devices' messages, whichever transport brought them and proved who sent them."""
+"""Answering devices' messages, whichever transport brought them and proved who sent them.
+
+No write here waits for the disk. If one is lost, the device gets its job again, and says the same.
+"""
 
 import re
 import time
 from collections import Counter
-from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam
+from sqlalchemy import Connection, bindparam
 
 from jumpseat.fleet import rollouts, tracking
 from jumpseat.fleet.database import Database
 from jumpseat.fleet.messages import Echo, Request, StatusMessage, parse, rejection
-from jumpseat.fleet.tables import executions
+from jumpseat.fleet.tables import AnyRow, executions
 from jumpseat.fleet.tables import rollouts as rollout_table
 from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import Code, Rejected, Status
@@ -46,7 +48,7 @@ class Desk:
     def status(self, device: str, payload: bytes) -> Json:
         self._count(device)
         status = parse(StatusMessage, payload)
-        with self._database.writing() as db:
+        with self._database.writing(synced=False) as db:
             tracking.note_seen(db, device, status.problem)
             if status.failed:
                 tracking.note_rollbacks(db, device, status.failed)
@@ -59,7 +61,7 @@ class Desk:
             case [jobs.START_NEXT]:
                 return self._start_next(device, request)
             case [job, "update"]:
-                with self._database.writing() as db:
+                with self._database.writing(synced=False) as db:
                     return _update(db, _find(db, device, job), request)
             case ["get"]:
                 row = self._pending(device)
@@ -74,14 +76,14 @@ class Desk:
                     return _described(_find(db, device, job), request)
         raise rejection(Code.INVALID_TOPIC, "There is no such operation.")
 
-    def _pending(self, device: str) -> Row[Any] | None:
+    def _pending(self, device: str) -> AnyRow | None:
         with self._database.reading() as db:
             return db.execute(_PENDING, {"name": device}).first()
 
     def _start_next(self, device: str, request: Request) -> Json:
         row = self._pending(device)
         if row and row.status == Status.QUEUED:
-            with self._database.writing() as db:
+            with self._database.writing(synced=False) as db:
                 if row := db.execute(_PENDING, {"name": device}).first():
                     rollouts.move(db, row, Status.IN_PROGRESS, request.statusDetails or {})
                     row = db.execute(_PENDING, {"name": device}).one()
@@ -95,7 +97,7 @@ class Desk:
             raise rejection(Code.THROTTLED, f"The limit is {MESSAGES_PER_MINUTE} a minute.")
 
 
-def _update(db: Connection, row: Row[Any], request: Request) -> Json:
+def _update(db: Connection, row: AnyRow, request: Request) -> Json:
     if not request.status:
         raise rejection(Code.INVALID_REQUEST, "An update needs a status.")
     if request.expectedVersion not in (None, row.number):
@@ -111,24 +113,24 @@ def _update(db: Connection, row: Row[Any], request: Request) -> Json:
     )
 
 
-def _find(db: Connection, device: str, job: str) -> Row[Any]:
+def _find(db: Connection, device: str, job: str) -> AnyRow:
     named = _JOB.fullmatch(job)
     if named and (row := db.execute(_NAMED, {"name": device, "which": int(named[1])}).first()):
         return row
     raise rejection(Code.NOT_FOUND, "This device has no such job.")
 
 
-def _summary(row: Row[Any]) -> Json:
+def _summary(row: AnyRow) -> Json:
     times = {"queuedAt": row.queued, "startedAt": row.started, "lastUpdatedAt": row.updated}
     numbers = {"jobId": f"rollout-{row.rollout}", "versionNumber": row.number, "executionNumber": 1}
     return numbers | {name: int(value) for name, value in times.items() if value}
 
 
-def _state(row: Row[Any]) -> Json:
+def _state(row: AnyRow) -> Json:
     return {"status": row.status, "statusDetails": row.details, "versionNumber": row.number}
 
 
-def _described(row: Row[Any] | None, request: Request) -> Json:
+def _described(row: AnyRow | None, request: Request) -> Json:
     if not row:
         return {}
     execution = _summary(row) | _state(row) | {"thingName": row.device}

@@ -82,6 +82,9 @@ def bridged(fleet: Fleet, desk: Desk, url: str) -> Iterator[None]:
     context.load_cert_chain(identity)
     topics = [status_topic("+"), *(jobs_topic("+", operation) for operation in _OPERATIONS)]
 
+    def subscribe(client: Client, *_: object) -> None:
+        client.subscribe([(topic, 1) for topic in topics])
+
     def receive(client: Client, _: object, message: MQTTMessage) -> None:
         try:
             _answer(fleet, desk, client, message)
@@ -93,7 +96,7 @@ def bridged(fleet: Fleet, desk: Desk, url: str) -> Iterator[None]:
     client.reconnect_delay_set(1, 10)
     client.enable_logger(_log)
     client.suppress_exceptions = True  # they are logged, and other devices still get answers
-    client.on_connect = lambda *_: client.subscribe([(topic, 1) for topic in topics])
+    client.on_connect = subscribe
     client.on_connect_fail = lambda *_: _log.warning("No connection to %s. Trying again.", url)
     client.on_message = receive
     client.connect_async(*broker_address(url))
@@ -106,17 +109,17 @@ def bridged(fleet: Fleet, desk: Desk, url: str) -> Iterator[None]:
 
 
 def _answer(fleet: Fleet, desk: Desk, client: Client, message: MQTTMessage) -> None:
-    topic = message.topic
+    topic, payload = message.topic, bytes(message.payload)
     device = topic.removeprefix("$aws/").split("/")[1]
     with fleet.database.reading() as db:
         if not is_enrolled(db, device):  # the broker may not have read the revocations yet
             raise JumpseatError("This device is not enrolled.")
     if topic == status_topic(device):
-        desk.status(device, message.payload)
+        desk.status(device, payload)
         return
     try:
         operation = topic.removeprefix(jobs_topic(device, ""))
-        verdict, reply = "accepted", desk.job(device, operation, message.payload)
+        verdict, reply = "accepted", desk.job(device, operation, payload)
     except Rejected as error:
         verdict, reply = "rejected", error.reply
     client.publish(f"{topic}/{verdict}", json.dumps(reply), qos=1)

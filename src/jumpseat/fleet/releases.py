@@ -5,11 +5,10 @@ import zipfile
 from dataclasses import asdict
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from jumpseat.bundle import manifest
 from jumpseat.bundle.report import Report, read_reports
@@ -18,7 +17,7 @@ from jumpseat.files import replacing
 from jumpseat.fleet.database import note
 from jumpseat.fleet.folder import Fleet, checked_name
 from jumpseat.fleet.store import FolderStore
-from jumpseat.fleet.tables import releases
+from jumpseat.fleet.tables import AnyRow, releases
 from jumpseat.progress import Stages, silent
 from jumpseat.protocol.release import RELEASE, STICK, STICK_FILE, Blob, Release, blob_of, pieces
 
@@ -79,7 +78,7 @@ def publish(
     return added
 
 
-def find(db: Connection, version: str) -> Row[Any]:
+def find(db: Connection, version: str) -> AnyRow:
     if row := db.execute(select(releases).where(releases.c.version == version)).first():
         return row
     latest = db.scalars(select(releases.c.version).order_by(releases.c.published.desc()).limit(5))

@@ -9,13 +9,13 @@ from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet import plans, releases
 from jumpseat.fleet.database import note
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.tables import devices, executions, rollouts
+from jumpseat.fleet.tables import AnyRow, devices, executions, rollouts
 from jumpseat.protocol.jobs import Status
 from jumpseat.protocol.stored import Json
 
@@ -121,7 +121,7 @@ def withdraw(db: Connection, *which: Any) -> None:
         _recount(db, number)
 
 
-def move(db: Connection, execution: Row[Any], status: Status, details: Json) -> None:
+def move(db: Connection, execution: AnyRow, status: Status, details: Json) -> None:
     """Changes one execution, and halts or advances its rollout if that follows."""
     now = time.time()
     which = {"whose": execution.device, "which": execution.rollout}

@@ -3,11 +3,9 @@
 import logging
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
-from fastapi import Path as InPath
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Path, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, JSONResponse, RedirectResponse, Response
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -24,6 +22,7 @@ from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Rejected
 from jumpseat.protocol.stored import Json
 
 _STORED = re.compile(r"files/[0-9a-f]{64}|metadata/(\d{1,20}\.)?[a-z]{1,9}\.json", re.ASCII)
+_SMALL_BYTES = 1 << 16  # sent in one piece, since streaming costs four more turns of a thread
 _log = logging.getLogger(__name__)
 
 
@@ -55,34 +54,43 @@ def make_app(fleet: Fleet, desk: Desk) -> FastAPI:
 def _add_device_routes(app: FastAPI, fleet: Fleet, desk: Desk) -> None:
     """These are the busy ones, so they leave out FastAPI's checks of parameters."""
 
-    def message(answer: Callable[[str, str, bytes], Json]) -> Callable[[Request], object]:
+    def add(method: str, path: str, answer: Callable[[str, Request, bytes], Response]) -> None:
         def handle(request: Request, body: bytes) -> Response:
             device = _caller(fleet, tables.devices, request)
-            if device != request.path_params["thing"]:
+            if request.path_params.get("thing", device) != device:
                 raise HTTPException(403, "A device can act only as itself.")
-            return JSONResponse(answer(device, request.path_params.get("operation", ""), body))
+            return answer(device, request, body)
 
         async def route(request: Request) -> Response:
-            return await run_in_threadpool(handle, request, await _body(request))
+            body = await _body(request)
+            if fleet.database.is_embedded:  # its work takes less than a turn of a thread would
+                return handle(request, body)
+            return await run_in_threadpool(handle, request, body)
 
-        return route
+        app.add_route(f"/v1/{path}", route, [method])
 
-    def stored(request: Request) -> Response:
-        _caller(fleet, tables.devices, request)
-        name = request.url.path.removeprefix("/v1/")
+    def job(device: str, request: Request, body: bytes) -> Response:
+        return JSONResponse(desk.job(device, request.path_params["operation"], body))
+
+    def status(device: str, _: Request, body: bytes) -> Response:
+        return JSONResponse(desk.status(device, body))
+
+    def stored(_: str, request: Request, __: bytes) -> Response:
+        name = request.scope["path"].removeprefix("/v1/")
         if _STORED.fullmatch(name):
             where = fleet.store.locate(name)
-            if isinstance(where, Path) and where.is_file():
-                return FileResponse(where)
             if isinstance(where, str):
                 return RedirectResponse(where)
+            if where.is_file():
+                if where.stat().st_size > _SMALL_BYTES or "Range" in request.headers:
+                    return FileResponse(where)
+                return Response(where.read_bytes(), media_type="application/octet-stream")
         raise HTTPException(404)
 
-    status = message(lambda device, _, body: desk.status(device, body))
-    app.add_route("/v1/things/{thing}/jobs/{operation:path}", message(desk.job), ["POST"])
-    app.add_route("/v1/things/{thing}/status", status, ["POST"])
-    app.add_route("/v1/metadata/{name}", stored)
-    app.add_route("/v1/files/{name}", stored)
+    add("POST", "things/{thing}/jobs/{operation:path}", job)
+    add("POST", "things/{thing}/status", status)
+    add("GET", "metadata/{name}", stored)
+    add("GET", "files/{name}", stored)
 
 
 def _operator_routes(fleet: Fleet) -> APIRouter:
@@ -130,7 +138,7 @@ def _operator_routes(fleet: Fleet) -> APIRouter:
 
     @router.post("/rollouts/{number}/{action}")
     def control(
-        number: Annotated[int, InPath(gt=0, lt=2**31)], action: rollouts.Action, by: By
+        number: Annotated[int, Path(gt=0, lt=2**31)], action: rollouts.Action, by: By
     ) -> Json:
         with fleet.database.writing() as db:
             return views.rollout(db, rollouts.control(db, number, action, by))

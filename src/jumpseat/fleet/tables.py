@@ -1,5 +1,7 @@
 """The fleet's tables. Times are seconds since 1970. A change here needs a migration."""
 
+from typing import Any
+
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -9,9 +11,14 @@ from sqlalchemy import (
     Index,
     Integer,
     MetaData,
+    Row,
+    Select,
     Table,
     Text,
 )
+
+AnyRow = Row[*tuple[Any, ...]]
+Query = Select[*tuple[Any, ...]]
 
 REVISION = "0001"
 metadata = MetaData()

@@ -1,13 +1,12 @@
 """What operators see, as plain data for the commands and the routes."""
 
 from datetime import UTC, datetime
-from typing import Any
 
-from sqlalchemy import Connection, Row, Select, func, select
+from sqlalchemy import Connection, func, select
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet import rollouts, tables
-from jumpseat.fleet.tables import devices, executions, history, records, releases
+from jumpseat.fleet.tables import AnyRow, Query, devices, executions, history, records, releases
 from jumpseat.protocol.stored import Json
 
 _TIMES = {"published", "seen", "since", "reported", "time", "updated"}
@@ -17,7 +16,7 @@ def overview(db: Connection) -> Json:
     enrolled = select(devices.c.version, func.count()).where(devices.c.token.is_not(None))
     running = dict(db.execute(enrolled.group_by("version")).all())
     names = "version", "digest", "bundle_digest", "application", "published", "by", "validations"
-    listed = _rows(db, select(releases.c[*names]).order_by(releases.c.published))
+    listed = _rows(db, select(*releases.c[*names]).order_by(releases.c.published))
     every = db.execute(select(tables.rollouts).order_by("id")).all()
     return {
         "devices": sum(running.values()),
@@ -38,8 +37,8 @@ def device(db: Connection, name: str) -> Json:
     found = _rows(db, _devices().where(devices.c.name == name))
     if not found:
         raise JumpseatError(f"The fleet has no device {name!r}.")
-    ran = select(history.c["version", "since", "reported"]).filter_by(device=name)
-    jobs = select(executions.c["rollout", "status", "details", "updated"]).filter_by(device=name)
+    ran = select(*history.c["version", "since", "reported"]).filter_by(device=name)
+    jobs = select(*executions.c["rollout", "status", "details", "updated"]).filter_by(device=name)
     return found[0] | {
         "history": _rows(db, ran.order_by(history.c.id)),
         "jobs": _rows(db, jobs.order_by(executions.c.rollout)),
@@ -48,15 +47,15 @@ def device(db: Connection, name: str) -> Json:
 
 def log(db: Connection) -> list[Json]:
     columns = records.c["time", "by", "action", "subject", "details"]
-    return _rows(db, select(columns).order_by(records.c.id))
+    return _rows(db, select(*columns).order_by(records.c.id))
 
 
-def _devices() -> Select[Any]:
+def _devices() -> Query:
     columns = devices.c["name", "group", "hardware", "version", "problem", "seen"]
-    return select(columns, devices.c.token.is_(None).label("revoked"))
+    return select(*columns, devices.c.token.is_(None).label("revoked"))
 
 
-def _rollout(db: Connection, row: Row[Any]) -> Json:
+def _rollout(db: Connection, row: AnyRow) -> Json:
     counts = rollouts.counts(db, row.id)
     over = not counts.keys() & {rollouts.WAITING, *rollouts.OPEN}
     names = "id", "version", "groups", "hardware", "stages", "halt_percent", "soak_minutes"
@@ -67,7 +66,7 @@ def _rollout(db: Connection, row: Row[Any]) -> Json:
     }
 
 
-def _rows(db: Connection, query: Select[Any]) -> list[Json]:
+def _rows(db: Connection, query: Query) -> list[Json]:
     return [
         {name: _iso(value) if name in _TIMES else value for name, value in row.items()}
         for row in db.execute(query).mappings()
