@@ -290,6 +290,14 @@ def test_a_download_that_only_drips_ends_the_pass(rig, car, proxy, monkeypatch):
         update(car)
 
 
+def test_another_user_may_ask_but_not_update(rig, car, monkeypatch):
+    rig.ship("2")
+    monkeypatch.setattr(os, "geteuid", lambda: car.folder.stat().st_uid + 1)
+    with pytest.raises(PermissionError, match="Only its owner"):
+        update(car)
+    assert Follower(car.folder, text_of).current() == "1"
+
+
 def test_one_update_runs_at_a_time(rig, car):
     def second(*_):
         with pytest.raises(JumpseatError, match="Another update"):

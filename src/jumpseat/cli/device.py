@@ -73,8 +73,9 @@ def status(folder: DeviceArgument, as_json: Json = False) -> None:
         "failed": state.failed,
         "problem": state.problem,
     }
+    plain = shown | {"failed": " ".join(state.failed.values())}
     lines = (
-        f"{name}: {value or 'none'}" for name, value in shown.items() if value or name == "version"
+        f"{name}: {value or 'none'}" for name, value in plain.items() if value or name == "version"
     )
     print(json.dumps(shown) if as_json else "\n".join(lines))
 

@@ -1,6 +1,7 @@
 """A device's folder: its credential, its state, and a slot for each release."""
 
 import fcntl
+import os
 import secrets
 import shutil
 import time
@@ -37,9 +38,15 @@ class Device:
             return STATE.read(self._state)
         return State(time_floor=self.enrolment.enrolled)
 
+    def check_owner(self) -> None:
+        """What root wrote here would be closed to the user that the guide runs as."""
+        if (owner := self.folder.stat().st_uid) != os.geteuid():
+            raise PermissionError(f"Only its owner, user {owner}, may change {self.folder}")
+
     @contextmanager
     def changing(self) -> Iterator[State]:
         """The updater and a running guide both write the state, so they take turns."""
+        self.check_owner()
         with locked(self.folder / SETTINGS):
             state = self.state()
             before = state.content()

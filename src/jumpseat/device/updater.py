@@ -96,6 +96,7 @@ def update_from(
 
 @contextmanager
 def _alone(device: Device) -> Iterator[None]:
+    device.check_owner()
     with ExitStack() as stack:
         try:
             stack.enter_context(locked(device.folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
