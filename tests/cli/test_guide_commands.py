@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import soundfile
 from reportlab.pdfgen.canvas import Canvas
+from support.cabin import device_with
 from support.programs import assert_refused, command, hear_interrupts, jumpseat, program
 
 from jumpseat import Guide
@@ -86,14 +87,25 @@ def test_a_recorded_question_is_answered_aloud(sample_bundle, recording, tmp_pat
     )
     answer, silence = rows(done)
     assert answer["sources"][0]["section"].endswith("Child locks")
-    assert list(answer["timings_ms"]) == ["first_sentence", "first_audio", "total"]
+    assert list(answer["timings_ms"]) == ["heard", "first_sentence", "first_audio", "total"]
     assert (silence["question"], silence["declined"]) == ("", True)
+    assert done.stderr.count("\n") == done.stderr.count("silence.wav holds no sound") == 1
 
     heard = Recogniser(Bundle(sample_bundle).path(Part.RECOGNISER), "en").transcribe(
         read_audio(said)
     )
     words = set(re.findall(r"\w+", f"{answer['answer']} {silence['answer']}".lower()))
     assert len(words & set(re.findall(r"\w+", heard.lower()))) > 0.7 * len(words)
+
+
+def test_a_conversation_on_a_device_follows_on_and_announces_its_release(sample_bundle, tmp_path):
+    device = device_with(sample_bundle, tmp_path / "car")
+    lines = f"{QUESTION}\nsay that again\nstop\n"
+    done = jumpseat("ask", device, "--conversation", "--json", stdin=lines)
+    first, again, stopped = rows(done)
+    assert first["answer"] == again["answer"] and not again["declined"]
+    assert stopped["answer"] == ""
+    assert done.stderr.count("Release 2.0") == 1
 
 
 def test_a_built_bundle_opens_no_network_connection(sample_bundle, recording, tmp_path):

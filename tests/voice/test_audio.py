@@ -6,7 +6,8 @@ import pytest
 import soundfile
 
 from jumpseat.errors import JumpseatError
-from jumpseat.voice.audio import RATE, read_audio, write_audio
+from jumpseat.voice.audio import RATE, flaw_of, read_audio, write_audio
+from jumpseat.voice.tape import Tape
 
 
 def tone(rate, seconds=1.0, hertz=440):
@@ -101,10 +102,10 @@ def test_a_missing_file_or_a_folder_is_named(tmp_path):
 
 
 def test_a_long_recording_is_refused_before_it_is_decoded(read, monkeypatch):
-    assert len(read(encoded(np.zeros(120 * 8000), 8000))) == 120 * RATE
+    assert len(read(encoded(np.zeros(300 * 8000), 8000))) == 300 * RATE
     monkeypatch.delattr(soundfile.SoundFile, "read")
-    with pytest.raises(JumpseatError, match=r"lasts 121\.0 s, and the limit is 120 s"):
-        read(encoded(np.zeros(121 * 8000), 8000))
+    with pytest.raises(JumpseatError, match=r"lasts 301\.0 s, and the limit is 300 s"):
+        read(encoded(np.zeros(301 * 8000), 8000))
 
 
 def test_written_audio_is_a_16_bit_wav_that_clips_and_does_not_wrap(tmp_path):
@@ -119,3 +120,22 @@ def test_written_audio_is_a_16_bit_wav_that_clips_and_does_not_wrap(tmp_path):
 def test_writing_over_a_folder_is_refused(tmp_path):
     with pytest.raises(JumpseatError, match="is a folder"):
         write_audio(tmp_path, tone(RATE), RATE)
+
+
+def test_a_silent_or_clipped_recording_is_told_from_a_good_one(spoken):
+    speech = spoken("Where is the spare wheel?")
+    clipped = np.clip(speech * 8, -1, 1)
+    assert flaw_of(speech) is None
+    assert "no sound" in flaw_of(speech[:0]) and "no sound" in flaw_of(speech * 0)
+    assert "clipped" in flaw_of(clipped) and "clipped" in flaw_of(clipped / 3)
+
+
+def test_a_tape_holds_answers_of_two_voices_once(tmp_path):
+    tape = Tape()
+    for rate in (22050, 16000):
+        tape.start_answer(rate)
+        tape.add(tone(rate), rate)
+    for name, seconds in (("both.wav", 2.6), ("none.wav", 0)):
+        tape.save(tmp_path / name, 22050)
+        assert soundfile.info(tmp_path / name).duration == pytest.approx(seconds, abs=0.001)
+    assert np.abs(soundfile.read(tmp_path / "both.wav")[0][:22050] - tone(22050)).max() < 1e-4

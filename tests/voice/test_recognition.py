@@ -2,10 +2,16 @@ import re
 
 import numpy as np
 import pytest
+import soundfile
+import soxr
 from support.models import WHISPER
 
+from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.models.source import as_gguf
-from jumpseat.voice.recognition import Recogniser, without_echo
+from jumpseat.voice.audio import read_audio
+from jumpseat.voice.recognition import Recogniser
+from jumpseat.voice.synthesis import PiperVoice
+from jumpseat.voice.vocabulary import write_vocabulary
 
 
 @pytest.fixture(scope="module")
@@ -42,15 +48,53 @@ def test_speech_past_whispers_window_is_heard(recogniser, spoken):
 
 
 @pytest.mark.parametrize(
-    ("tokens", "kept"),
+    ("rate", "channels", "subtype"),
+    [(8000, 1, "PCM_16"), (44100, 2, "PCM_24"), (48000, 2, "FLOAT")],
+)
+def test_every_rate_and_depth_gives_the_same_words(
+    recogniser, spoken, tmp_path, rate, channels, subtype
+):
+    text = "How do I open the window?"
+    samples = np.tile(soxr.resample(spoken(text), 16000, rate)[:, None], channels) * 0.9
+    soundfile.write(tmp_path / "clip.wav", samples, rate, subtype)
+    assert words(recogniser.transcribe(read_audio(tmp_path / "clip.wav"))) == words(text)
+
+
+def test_a_noise_that_gets_past_detection_has_no_words(recogniser):
+    noise = np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
+    assert recogniser.transcribe_speech([noise]) == ""
+
+
+def test_the_manuals_words_steer_what_is_heard(recogniser, spoken, tmp_path):
+    manual = ["Use the ISOFIX points for a child seat."]
+    write_vocabulary(tmp_path / "words", manual * 5 + ["Keep it in the car at all times."] * 50)
+    steered = Recogniser(as_gguf(WHISPER, "q8_0"), "en", vocabulary=tmp_path / "words")
+    question = spoken("Where are the isofix points?")
+    assert "isofix" not in recogniser.transcribe(question).lower()
+    assert "isofix" in steered.transcribe(question).lower()
+
+
+@pytest.fixture(scope="module")
+def own_voice(sample_bundle):
+    bundle = Bundle(sample_bundle)
+    return PiperVoice(bundle.path(Part.VOICE), bundle.path(Part.VOICE_SETTINGS), threads=2)
+
+
+@pytest.mark.parametrize(
+    ("written", "heard"),
     [
-        ("abcabcab", "abc"),
-        ("xabab", "xab"),
-        ("xaaaaa", "xa"),
-        ("xaa", "xaa"),
-        ("ababc", "ababc"),
-        ("", ""),
+        ("Use 2.9 bar or 42 psi.", r"2\.9 ?bar.* 42 ?psi"),
+        ("The current is 15 A.", r"15.?amp"),
+        ("Use 5W-30 oil.", r"5.?w.?30"),
+        ("The size is 225/45R17.", r"2.?25\W*45\W*r.?17"),
+        ("Tighten to 175 N·m.", r"175 (newton.?meters|nm)"),
+        ("It works at −20 °C.", r"(minus |-)20 ?(degrees celsius|°c)"),
+        ("Turn it 1/2 turn.", r"half"),
+        ("Call 1-877-555-0142.", r"1\W*877\W*555\W*0\W*142"),
+        ("Wait 5-10 min.", r"(5|five) to (10|ten) minutes"),
+        ("Touch **Controls > Service**.", r"controls\W+then service"),
     ],
 )
-def test_only_a_repeating_ending_is_dropped(tokens, kept):
-    assert without_echo(list(tokens)) == list(kept)
+def test_a_listener_gets_the_figures_that_the_guide_says(recogniser, own_voice, written, heard):
+    speech = soxr.resample(np.concatenate(list(own_voice.speak(written))), own_voice.rate, 16000)
+    assert re.search(heard, recogniser.transcribe(speech).lower())

@@ -6,12 +6,15 @@ import time
 from pathlib import Path
 
 import numpy as np
+import piper
 import pytest
 from huggingface_hub import hf_hub_download
 
 from jumpseat.errors import JumpseatError
+from jumpseat.voice.pieces import pieces
 from jumpseat.voice.spoken import spoken_form
-from jumpseat.voice.synthesis import PiperVoice, pieces
+from jumpseat.voice.synthesis import PiperVoice
+from jumpseat.voice.vits import Vits
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
@@ -67,25 +70,20 @@ def test_double_brackets_are_text_and_not_phonemes(voice):
     ("words", "expected"),
     [
         ("Stop", ["Stop."]),
-        (
-            "Always close the small rear charge port.",
-            ["Always close", "the small rear charge port."],
-        ),
+        ("Always close the small rear charge port.", ["Always close the small rear charge port."]),
         (
             "If the light on the port is red, wait. Then try again, or call us.",
             ["If the light on the port is red,", "wait.", "Then try again, or call us."],
         ),
+        ("Note: it is hot. Wait.", ["Note: it is hot.", "Wait."]),
         (
-            "Lower the vehicle and tighten the lug nuts in a star pattern.",
-            ["Lower the vehicle", "and tighten the lug nuts", "in a star pattern."],
+            f"Lower the {'big ' * 18}car and tighten the lug nuts.",
+            [f"Lower the {'big ' * 18}car", "and tighten the lug nuts."],
         ),
-        (
-            "Use one thousand two hundred thirty-four newton meters of torque on it.",
-            ["Use one thousand two hundred thirty-four newton meters of torque", "on it."],
-        ),
+        ("请停车。然后等待。", ["请停车。", "然后等待。"]),
     ],
 )
-def test_the_first_piece_is_a_short_clause_that_cuts_no_number(words, expected):
+def test_the_first_piece_is_a_clause_and_the_others_are_sentences(words, expected):
     assert list(pieces(words)) == expected
 
 
@@ -94,20 +92,38 @@ def test_the_first_piece_is_a_short_clause_that_cuts_no_number(words, expected):
 )
 def test_pieces_are_bounded_and_lose_nothing(words):
     parts = list(pieces(words))
-    assert max(map(len, parts)) <= 160
+    assert max(map(len, parts)) <= 240
     assert "".join(parts).replace(" ", "") == words.replace(" ", "")
 
 
-def test_pieces_are_equally_loud_and_pause_longer_after_a_sentence(voice):
-    clause, sentence = voice.speak("If it is red, stop the car.")
-    assert voice.rate == 22_050
-    for piece, pause in ((clause, 0.15), (sentence, 0.35)):
-        sound = np.trim_zeros(piece, "b")
-        assert (piece.dtype, piece.ndim) == (np.float32, 1)
-        assert 0.4 < len(sound) / voice.rate < 2.5
-        assert (len(piece) - len(sound)) / voice.rate == pytest.approx(pause, abs=0.01)
-        assert 0.06 < sound.std() < 0.101
-        assert np.abs(sound).max() < 1
+def test_stretches_join_to_what_piper_makes_in_one_go(files):
+    """With no noise in either, so that they can be compared."""
+    whole = piper.PiperVoice.load(*files)
+    ids = whole.phonemes_to_ids(whole.phonemize("Close the small rear charge port first.")[0])
+    wanted = whole.phoneme_ids_to_audio(ids, piper.SynthesisConfig(noise_scale=0, noise_w_scale=0))
+    stretches, lasts = zip(*Vits(files[0], 1).stream(ids, (0, 1, 0), 0, urgent=True), strict=True)
+    assert lasts[-2:] == (False, True)
+    assert len(stretches[0]) < len(wanted) / 4
+    assert np.abs(np.concatenate(stretches) - wanted).max() < 0.03 * np.abs(wanted).max()
+
+
+def test_speech_starts_at_once_ends_in_a_pause_and_is_the_same_each_time(voice):
+    speech, again = (np.concatenate(list(voice.speak("Stop the car."))) for _ in range(2))
+    sound = np.trim_zeros(speech, "b")
+    assert (voice.rate, speech.dtype) == (22_050, np.float32)
+    assert np.array_equal(speech, again)
+    assert np.abs(sound[: voice.rate // 20]).max() > 0.003
+    assert (len(speech) - len(sound)) / voice.rate == pytest.approx(0.35, abs=0.01)
+    assert 0.2 < np.abs(sound).max() < 1
+
+
+def test_a_voice_of_another_language_says_figures_in_that_language(files, tmp_path):
+    config = tmp_path / "german.json"
+    config.write_text(json.dumps(json.loads(files[1].read_bytes()) | {"espeak": {"voice": "de"}}))
+    german = PiperVoice(files[0], config, 1)
+    figure, word = (np.concatenate(list(german.speak(text))) for text in ("**3**", "drei"))
+    assert german.language == "de"
+    assert np.array_equal(figure, word)
 
 
 def test_the_first_piece_does_not_wait_for_the_rest(voice):
@@ -150,7 +166,7 @@ def test_bad_voice_files_are_named(files, tmp_path):
 def test_a_voice_whose_phonemizer_would_download_is_refused(files, tmp_path):
     config = tmp_path / "other.json"
     config.write_text(json.dumps(json.loads(files[1].read_bytes()) | {"phoneme_type": "pinyin"}))
-    with pytest.raises(JumpseatError, match="not an English espeak voice"):
+    with pytest.raises(JumpseatError, match="not an espeak voice"):
         PiperVoice(files[0], config, 1)
 
 

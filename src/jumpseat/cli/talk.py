@@ -97,8 +97,11 @@ def talk(
         calls = [f'say "{wake}"'] * bool(wake) + ["press Enter"] * push
         hint = f"To ask a question, {' or '.join(calls)}" if calls else "Ask a question"
         print(f"Listening. {hint}. Ctrl-C ends.", file=sys.stderr)
-        dialogue.run()
-    launcher.enter(bundle)
+        while True:
+            dialogue.run()
+            sound.close()
+            launcher.enter(bundle)  # returns only if the new application fails, and is rolled back
+            sound.reopen()
 
 
 def _follow_keys(press: Callable[[], None]) -> None:

@@ -17,10 +17,10 @@ from jumpseat.files import replacing
 Samples = NDArray[np.float32]
 
 RATE = 16_000
-MAX_SECONDS = 120
+MAX_SECONDS = 300
 
 _CLIPPED_SHARE = 0.02
-_MAX_BYTES = 200_000_000  # holds MAX_SECONDS of stereo floats at 192 kHz
+_MAX_BYTES = 200_000_000  # holds MAX_SECONDS of 24-bit stereo at 96 kHz
 _UNKNOWN_FRAMES = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 # A program writing to a pipe cannot go back to fill in the length, so it leaves zero or a
 # value near 2 or 4 GiB.

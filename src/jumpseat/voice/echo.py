@@ -46,23 +46,29 @@ class EchoCanceller:
     def __init__(self) -> None:
         self._heard, self._played, self._left = np.zeros((3, _HISTORY))
         self._chunks = self._lessons = 0
+        self._silent_for = _HISTORY  # samples
         self._delay: int | None = None
         self._forget()
 
     @property
     def playing(self) -> bool:
         """Whether sound that was played may still reach the microphone."""
-        return bool(self._played[-_LONGEST_DELAY:].any())
+        return self._silent_for < _LONGEST_DELAY
 
     def clean(self, heard: Samples, played: Samples) -> Cleaned:
         """Takes one CHUNK of each, from the same moment at the sound card."""
-        self._heard, self._played = _after(self._heard, heard), _after(self._played, played)
+        self._silent_for = 0 if played.any() else self._silent_for + CHUNK
         self._chunks += 1
-        if self._delay is not None and self._played.any():
+        _shift(self._heard, heard)
+        if self._silent_for > _HISTORY:
+            late = self._heard[-_FRAME:-CHUNK].astype(np.float32)
+            return Cleaned(late, late, slipped=False)
+        _shift(self._played, played)
+        if self._delay is not None:
             left, foreign = self._subtract(_HISTORY, self._delay)
         else:
             left = foreign = self._heard[-_FRAME:-CHUNK]
-        self._left = _after(self._left, left)
+        _shift(self._left, left)
         slipped = self.playing and self._chunks % 2 == 0 and foreign.any() and self._refit()
         return Cleaned(left.astype(np.float32), foreign.astype(np.float32), bool(slipped))
 
@@ -121,8 +127,8 @@ class EchoCanceller:
         self._weights = np.linalg.solve(gram + ridge[:, None, None] * np.eye(_TAPS), target)[..., 0]
 
 
-def _after(history: NDArray[np.float64], chunk: NDArray[Any]) -> NDArray[np.float64]:
-    return np.concatenate([history[CHUNK:], chunk])
+def _shift(history: NDArray[np.float64], chunk: NDArray[Any]) -> None:
+    history[:-CHUNK], history[-CHUNK:] = history[CHUNK:], chunk
 
 
 def _spectra(sound: NDArray[np.float64], end: int, count: int) -> NDArray[np.complex128]:

@@ -1,5 +1,7 @@
 """Following a live microphone: when someone starts to speak, and how long ago they stopped."""
 
+from collections import deque
+
 import numpy as np
 
 from jumpseat.voice.audio import RATE, Samples
@@ -8,21 +10,22 @@ from jumpseat.voice.echo import EchoCanceller
 
 CHUNK_SECONDS = CHUNK / RATE
 
-_STILL_SPEAKING = 0.3
+_STILL_SPEAKING = 0.2
 _SILENT = 1e-4
 # The detector misses quiet speech, so its input is brought towards one level.
 _LEVEL, _MAX_GAIN, _FADE = 0.3, 50.0, 0.99
-_FRESH_AFTER = 150  # chunks without speech, after which the detector has grown slow to wake
+_RISE = 1.8  # over the usual power, which wakes the detector
+_USUAL_UP, _USUAL_DOWN = 0.03, 0.1
+_LEAD_IN, _AWAKE = 4, 12  # chunks
 
 
 class Ear:
     """Holds the turn that is being spoken, and a moment of sound before it. It stores nothing."""
 
     def __init__(self) -> None:
-        self._canceller, self._detector = EchoCanceller(), Detector()
+        self._canceller, self._sentry = EchoCanceller(), _Sentry()
         self._chunks: list[Samples] = []
-        self._peak = 0.0
-        self._count = self._run = self._unheard = 0
+        self._count = self._run = 0
         self._evidence = 0.0
         self.last_speech = 0  # the number of the turn's last chunk of speech, or 0 between turns
         self.overlapped = False  # whether the guide spoke during the turn
@@ -51,7 +54,7 @@ class Ear:
             return
         self._count += 1
         self._chunks.append(chunk)
-        chance = self._chance(foreign)
+        chance = self._sentry.chance(foreign)
         self._run, self._evidence = (
             (self._run + 1, self._evidence + chance) if chance > MAYBE else (0, 0)
         )
@@ -61,13 +64,37 @@ class Ear:
         elif not self.last_speech:
             del self._chunks[: -self._run - BEFORE // CHUNK - 1]
 
-    def _chance(self, chunk: Samples) -> float:
+
+class _Sentry:
+    """The detector, asleep while the sound is steady: it is most of the work of an idle guide."""
+
+    def __init__(self) -> None:
+        self._detector = Detector()
+        self._missed: deque[Samples] = deque(maxlen=_LEAD_IN)
+        self._peak = self._usual = 0.0
+        self._awake_for = 0
+
+    def chance(self, chunk: Samples) -> float:
+        """The probability that the next CHUNK of the stream holds speech."""
         centred = chunk - chunk.mean()
-        peak = float(np.abs(centred).max())
+        treble = np.diff(chunk)  # road noise is mostly rumble
+        peak, power = float(np.abs(centred).max()), float(np.square(treble).sum())
         self._peak = max(peak, _FADE * self._peak)
-        self._unheard = 0 if self._run or self.last_speech else self._unheard + 1
-        if self._unheard % _FRESH_AFTER == _FRESH_AFTER - 1:
-            self._detector.reset()
-        if peak < _SILENT:
+        stands_out = power > _RISE * self._usual
+        self._usual += (power - self._usual) * (_USUAL_UP if power > self._usual else _USUAL_DOWN)
+        if peak < _SILENT:  # the detector would take the step out of it for speech
+            self._awake_for = max(self._awake_for - 1, 0)
+            self._missed.clear()
             return 0
-        return self._detector.probability(centred * min(max(_LEVEL / self._peak, 1), _MAX_GAIN))
+        if not (stands_out or self._awake_for):
+            self._missed.append(centred)
+            return 0
+        gain = min(max(_LEVEL / self._peak, 1), _MAX_GAIN)
+        if not self._awake_for:
+            self._detector.reset()
+            for earlier in self._missed:
+                self._detector.probability(earlier * gain)
+        self._missed.clear()
+        chance = self._detector.probability(centred * gain)
+        self._awake_for = _AWAKE if stands_out or chance > MAYBE else self._awake_for - 1
+        return chance

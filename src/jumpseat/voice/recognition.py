@@ -24,6 +24,7 @@ _PAUSE = RATE // 5
 _SILENCE_AFTER = RATE
 _SHORTEST_WINDOW = 3 * RATE
 _MOST_TOKENS_A_SECOND = 10
+_NO_SPEECH, _NO_SPEECH_TOKENS = 0.5, ("<|nospeech|>", "<|nocaptions|>")
 _CHOICES = 10
 _OUT_OF_REACH = 7.0  # no word gains this many nats from the vocabulary
 
@@ -43,6 +44,9 @@ class Recogniser:
             tokenizer.control[name] for name in ("<|startoftranscript|>", *task, "<|notimestamps|>")
         ]
         self._end = tokenizer.control["<|endoftext|>"]  # every id above it is a control token
+        self._no_speech = [
+            token for name, token in tokenizer.control.items() if name in _NO_SPEECH_TOKENS
+        ]
         self._suppressed = [token for token in self._model.suppressed if token < self._end]
         self._piece = cache(lambda token: tokenizer.decode([token]))
         self._vocabulary = vocabulary and Vocabulary(vocabulary, language, tokenizer.encode)
@@ -61,12 +65,20 @@ class Recogniser:
         silence = max(_SILENCE_AFTER, _SHORTEST_WINDOW - len(clip))
         window = np.pad(clip * np.float32(0.5 / np.abs(clip).max()), (0, silence))
         session = self._model.listen(log_mel(window, self._model.mel_count))
+        if self._hears_no_speech(session):
+            return ""
         tokens = best_reading(
             partial(self._following, session),
             self._vocabulary.gain if self._vocabulary else lambda text, whole: 0,
             _MOST_TOKENS_A_SECOND * len(window) // RATE,
         )
         return self._model.tokenizer.decode(tokens)
+
+    def _hears_no_speech(self, session: Session) -> bool:
+        """Whisper's own opinion, for a sudden noise that gets past voice detection."""
+        logits = session.feed(self._start[:1])
+        weights = np.exp(logits - logits.max())
+        return bool(weights[self._no_speech].sum() > _NO_SPEECH * weights.sum())
 
     def _following(
         self, session: Session, tokens: Tokens

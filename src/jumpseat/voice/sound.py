@@ -1,5 +1,6 @@
 """The microphone and the speaker, as one PortAudio stream, so that their samples stay in step."""
 
+import ctypes
 import os
 import queue
 import threading
@@ -95,9 +96,9 @@ class Sound:
             yield chunk[:, 0], chunk[:, 1]
 
     @property
-    def behind(self) -> bool:
-        """Whether sound has been heard that `read` has not yet given."""
-        return not self._blocks.empty()
+    def seconds_behind(self) -> float:
+        """Of sound that has been heard, and that `read` has not yet given."""
+        return self._blocks.qsize() * CHUNK / RATE
 
     def nudge(self) -> None:
         self._blocks.put(None)
@@ -136,6 +137,8 @@ def _portaudio() -> Any:
         raise JumpseatError(
             "Live audio needs the PortAudio library. On Debian: apt install libportaudio2"
         ) from error
+    with suppress(OSError):  # ALSA prints each underrun itself, unless it has a handler to call
+        ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(ctypes.CDLL(None).getpid)
     return sounddevice
 
 

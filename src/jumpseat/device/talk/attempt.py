@@ -1,13 +1,17 @@
 """Working out the reply to a turn while it is not yet certain that the turn is over."""
 
+import logging
 import threading
 import time
 from dataclasses import dataclass, field
 
 from jumpseat.device.assistant import Assistant
 from jumpseat.device.talk.intents import Intent, Kind, Moment, intent_of
+from jumpseat.errors import JumpseatError
 from jumpseat.voice.audio import RATE, Samples
 from jumpseat.voice.mouth import Speech
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -30,6 +34,13 @@ class Attempt:
         return len(self.samples) / RATE
 
     def run(self) -> None:
+        try:
+            self._work_out()
+        except JumpseatError as error:  # the next question may well go right
+            log.warning("That could not be answered. %s", error)
+            self.intent = Intent(Kind.NOTHING)
+
+    def _work_out(self) -> None:
         recogniser, voice = self.assistant.recogniser, self.assistant.voice
         assert recogniser and voice
         intent = intent_of(recogniser.transcribe_speech([self.samples]), self.moment)

@@ -11,7 +11,7 @@ from jumpseat.device.talk.attempt import Attempt
 from jumpseat.device.talk.intents import USUAL_WAKE_PHRASE, Kind, Moment, seconds_to_wait
 from jumpseat.guide.answer import Answer, milliseconds_since
 from jumpseat.voice.audio import flaw_of
-from jumpseat.voice.listening import Ear
+from jumpseat.voice.listening import CHUNK_SECONDS, Ear
 from jumpseat.voice.mouth import Mouth, Speech
 from jumpseat.voice.sound import DeviceLostError, Sound
 
@@ -46,7 +46,9 @@ class Dialogue:
         self._attempt: Attempt | None = None
         self._presses = 0
         self._released = False  # by a second press, which ends the turn
-        self._called_until = self._answered_until = self._next_check = self._spoke_at = 0.0
+        self._now = 0.0  # in seconds of sound, as are the next three
+        self._called_until = self._answered_until = self._next_check = 0.0
+        self._spoke_at = 0.0  # by the performance counter
         self._news: str | None = None
         self._restart = False
 
@@ -56,6 +58,7 @@ class Dialogue:
 
     def run(self) -> None:
         """Returns only when a new release needs the program to start again."""
+        self._restart = False
         try:
             while not self._restart or self._ear.last_speech or self._mouth.busy:
                 try:
@@ -66,18 +69,19 @@ class Dialogue:
             self._mouth.hush()
 
     def step(self) -> None:
-        ear, now = self._ear, time.perf_counter()
+        ear, sound, now = self._ear, self._sound, self._now
         if self._mouth.busy:
             self._answered_until = now + _ATTENTION
         if self._presses:
             self._presses = 0
-            self._pressed(now)
+            self._pressed()
         listens = self._wake_phrase or now < max(self._called_until, self._answered_until)
-        for heard, played in self._sound.read():
+        for heard, played in sound.read():
+            self._now += CHUNK_SECONDS
             if listens or ear.last_speech:
                 ear.hear(heard, played)
             if ear.last_speech and not ear.quiet_seconds:
-                self._spoke_at = time.perf_counter() - self._sound.input_delay
+                self._spoke_at = time.perf_counter() - sound.input_delay - sound.seconds_behind
         if self._work.done():
             self._work.result()  # raises what the work raised
         if ear.last_speech:
@@ -85,13 +89,13 @@ class Dialogue:
         else:
             self._idle(now)
 
-    def _pressed(self, now: float) -> None:
+    def _pressed(self) -> None:
         if self._called_until and self._ear.last_speech:
             self._released = True
             return
         self._mouth.hush()
         self._end_turn()
-        self._called_until = now + _ATTENTION
+        self._called_until = self._now + self._sound.seconds_behind + _ATTENTION
         log.warning("Ask your question.")
 
     def _follow_turn(self) -> None:
@@ -101,7 +105,7 @@ class Dialogue:
             self._mouth.hush()
         if attempt and attempt.last_speech != ear.last_speech and not (over and attempt.final):
             attempt.outdated.set()
-        if not self._work.done() or self._sound.behind:
+        if not self._work.done() or self._sound.seconds_behind:
             return
         if attempt and attempt.intent and not attempt.outdated.is_set():
             if over or ear.quiet_seconds >= seconds_to_wait(attempt.intent):
@@ -116,7 +120,7 @@ class Dialogue:
         moment = Moment(
             self._wake_phrase,
             attending=self._open or bool(self._called_until),
-            answered=self._spoke_at < self._answered_until,
+            answered=self._now - ear.seconds < self._answered_until,
             saying=self._mouth.text if ear.overlapped else "",
         )
         self._attempt = Attempt(self._assistant, ear.turn(), moment, ear.last_speech, final)
@@ -130,7 +134,7 @@ class Dialogue:
             return
         self._called_until = 0
         if attempt.intent.kind == Kind.WAKE:
-            self._pressed(time.perf_counter())
+            self._pressed()
             return
         if attempt.speech:
             self._mouth.say(attempt.speech)

@@ -19,7 +19,7 @@ _STOP = re.compile(
 )
 # A question that breaks off after one of these words is not over.
 _DANGLING = re.compile(
-    r"(?:\b(?:the|a|an|my|your|to|of|for|with|and|or|but|if|when|i|how|um|uh|er"
+    r"(?:\b(?:the|a|an|my|your|to|of|for|with|and|or|but|if|when|i|how|is|are|does|should|um|uh|er"
     r"|der|die|das|den|dem|eine[mnr]?|meine[mnr]?|und|oder|wenn|ich)\W*|\.\.\.|[,…，-])$",
     re.IGNORECASE,
 )

@@ -44,7 +44,7 @@ def wait_for(condition: Callable[[], T | None], what: str) -> T:
 class Cabin:
     def __init__(self, folder: Path) -> None:
         self._socket = folder / "socket"
-        self._environment = os.environ | {
+        self.environment = os.environ | {
             "PULSE_SERVER": f"unix:{self._socket}",
             **dict.fromkeys(("PULSE_RUNTIME_PATH", "PULSE_STATE_PATH"), str(folder)),
             "PULSE_COOKIE": str(folder / "cookie"),
@@ -76,7 +76,7 @@ class Cabin:
 
     def play(self, samples: Samples) -> None:
         subprocess.run(
-            ["pacat", *_FORMAT], input=samples.tobytes(), env=self._environment, check=True
+            ["pacat", *_FORMAT], input=samples.tobytes(), env=self.environment, check=True
         )
 
     def wait_for_quiet(self, seconds: float) -> None:
@@ -97,7 +97,7 @@ class Cabin:
 
     @contextmanager
     def _running(self, *command: str, **streams: Any) -> Iterator[subprocess.Popen[bytes]]:
-        with subprocess.Popen(command, env=self._environment, **streams) as process:
+        with subprocess.Popen(command, env=self.environment, **streams) as process:
             try:
                 yield process
             finally:

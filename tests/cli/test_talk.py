@@ -1,0 +1,88 @@
+"""`talk` and `bench` in real time, on a PulseAudio null sink."""
+
+import json
+import signal
+from contextlib import ExitStack, chdir
+
+import numpy as np
+import pytest
+import soundfile
+from support.programs import assert_refused, jumpseat, program
+
+from jumpseat.studio.bench.cabin import PROGRAMS, Cabin, wait_for
+from jumpseat.voice.audio import RATE
+
+QUESTION = "How do I turn on the child locks?"
+
+
+@pytest.fixture
+def cabin(tmp_path_factory):
+    for name in PROGRAMS:
+        program(name)
+    return Cabin(tmp_path_factory.mktemp("pulse"))
+
+
+def test_it_answers_aloud_and_outlives_its_sound_card(cabin, sample_bundle, spoken, tmp_path):
+    def ask(talker):
+        cabin.play(spoken(QUESTION))
+        assert talker.answer().startswith("Heard: ")
+        assert "child" in talker.answer().lower()
+        assert talker.answer().startswith("  Source: manual.md")
+        start = cabin.now()
+        wait_for(lambda: np.count_nonzero(np.abs(cabin.sound_since(start)) > 0.05) > 1000, "speech")
+
+    with ExitStack() as power, chdir(tmp_path):
+        power.enter_context(cabin.powered())
+        with cabin.talking(sample_bundle, "--push", "--speaker", "cabin") as talker:
+            talker.message("Listening")
+            talker.process.stdin.write(b"\n")
+            talker.process.stdin.flush()
+            talker.message("Ask your question")
+            ask(talker)
+            power.close()
+            talker.message("audio device is gone")
+            power.enter_context(cabin.powered())
+            talker.message("is back")
+            talker.process.send_signal(signal.SIGUSR1)
+            talker.message("Ask your question")
+            ask(talker)
+            talker.process.terminate()
+            assert talker.process.wait() == 128 + signal.SIGTERM
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_device_gets_one_message(cabin, sample_bundle, tmp_path):
+    asking = "talk", sample_bundle, "--microphone", "absent"
+    assert_refused(jumpseat(*asking, **cabin.environment), "no audio device", "'absent'")
+    assert_refused(jumpseat("talk", tmp_path), "not a bundle")
+    with cabin.powered():
+        done = jumpseat(*asking, **cabin.environment)
+        assert_refused(done, "'absent'", "--devices")
+        assert "pulse" in jumpseat("talk", "--devices", **cabin.environment).stdout
+
+
+@pytest.mark.long
+def test_bench_times_every_target(cabin, sample_bundle, tmp_path):
+    chart, peer = tmp_path / "stages.png", program("llama-bench")
+    done = jumpseat(
+        "bench", sample_bundle, "--turns", 3, "--peer", peer, "--chart", chart, "--json"
+    )
+    report = json.loads(done.stdout)
+    assert list(report["stages_ms"]) == ["jumpseat", peer]
+    assert report["hands_free_ms"]["median"] > 450  # the wait alone
+    assert None not in report.values()
+    assert chart.read_bytes().startswith(b"\x89PNG")
+
+
+def test_bench_counts_word_errors_and_right_answers(sample_bundle, spoken, tmp_path):
+    soundfile.write(tmp_path / "a.wav", spoken("Open the window."), RATE)
+    soundfile.write(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, RATE), RATE)
+    (tmp_path / "said.csv").write_text("file,text\na.wav,Open the left window\n")
+    (tmp_path / "asked.csv").write_text(f"question,facts\n{QUESTION},child\n{QUESTION}?,zebra\n")
+    done = jumpseat(
+        *("bench", sample_bundle, "--json", "--noise", tmp_path / "noise.wav"),
+        *("--recordings", tmp_path / "said.csv", "--questions", tmp_path / "asked.csv"),
+    )
+    report = json.loads(done.stdout)
+    assert report["word_errors"]["recordings"] == {"clean": 0.25, "noise": 0.25}
+    assert (report["answerable"], report["right"]) == (2, {"typed": 1, "clean": 1, "noise": 1})

@@ -1,0 +1,46 @@
+import pytest
+
+from jumpseat.device.talk.intents import Intent, Kind, Moment, intent_of, seconds_to_wait
+
+SAYING = "To turn on the child locks, touch Controls. Say next for more."
+OPEN = Moment("hey jumpseat", attending=True, answered=False, saying="")
+ASLEEP = Moment("hey jumpseat", attending=False, answered=False, saying="")
+SPEAKING = Moment("hey jumpseat", attending=True, answered=True, saying=SAYING)
+SPEAKING_ASLEEP = Moment("hey jumpseat", attending=False, answered=True, saying=SAYING)
+NOTHING = Intent(Kind.NOTHING)
+
+
+def asks(text):
+    return Intent(Kind.QUESTION, text)
+
+
+@pytest.mark.parametrize(
+    ("heard", "moment", "intent"),
+    [
+        ("", OPEN, NOTHING),
+        ("Wipers", OPEN, asks("Wipers")),
+        ("Jump start a car.", OPEN, asks("Jump start a car.")),
+        ("Hey, jump seat. Where is the jack?", OPEN, asks("Where is the jack?")),
+        ("Where is the jack?", ASLEEP, NOTHING),
+        ("Hey John, where is the jack?", ASLEEP, NOTHING),
+        ("Hey jumpsuit where is the jack?", ASLEEP, asks("where is the jack?")),
+        ("I will ask it. Hey Jumpseat, wipers?", ASLEEP, asks("wipers?")),
+        ("Hey Jumpseat!", ASLEEP, Intent(Kind.WAKE)),
+        ("Next.", ASLEEP, NOTHING),
+        ("Next.", SPEAKING_ASLEEP, asks("Next.")),
+        ("Where is the jack?", SPEAKING_ASLEEP, NOTHING),
+        ("Okay, stop!", SPEAKING_ASLEEP, Intent(Kind.STOP, "Okay, stop!")),
+        ("Stop the charging early?", SPEAKING, asks("Stop the charging early?")),
+        ("How do I turn on the child locks?", SPEAKING, asks("How do I turn on the child locks?")),
+        ("on the child locks, touch controls", SPEAKING, NOTHING),
+        ("Say next for more.", SPEAKING, NOTHING),
+        ("A wild fox.", SPEAKING, NOTHING),
+    ],
+)
+def test_words_are_meant_for_the_guide_or_not(heard, moment, intent):
+    assert intent_of(heard, moment) == intent
+
+
+@pytest.mark.parametrize("fragment", ["How do I", "Where is the...", "When it rains,", "What is?"])
+def test_a_question_that_breaks_off_is_waited_for(fragment):
+    assert seconds_to_wait(asks(fragment)) > 1 > 2 * seconds_to_wait(asks("Wipers?"))
