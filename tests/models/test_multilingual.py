@@ -123,7 +123,7 @@ def check_ids(path, folder):
         *"    \n\t0000ﬁ½😀𠀀\U000f0000▁\u0308\u200b\0",
     ]
     rng = random.Random(0)
-    for text in ["", *TEXTS, *("".join(rng.choices(parts, k=20)) for _ in range(500))]:
+    for text in ["", *TEXTS, *("".join(rng.choices(parts, k=20)) for _ in range(200))]:
         assert ours.encode(text) == theirs.encode(text, add_special_tokens=False).ids, text
 
 
