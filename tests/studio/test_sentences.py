@@ -1,6 +1,7 @@
 import pytest
 
-from jumpseat.studio.sentences import LONGEST_WORDS, split_sentences, spoken_words
+from jumpseat.bundle.text import spoken_words
+from jumpseat.studio.sentences import LONGEST_WORDS, split_sentences
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ import unicodedata
 
 import Stemmer
 
+from jumpseat.bundle.text import HAN
+
 # Words such as "on", "off", "not" and "up" carry meaning in a manual, and so are not here.
 _EMPTY_ENGLISH = frozenset(
     re.findall(
@@ -29,7 +31,6 @@ _EMPTY_GERMAN = frozenset(
 )
 _PIECE = 4  # letters
 
-HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _EMPTY_CHINESE = re.compile(
     "为什么|什么|怎么样|怎么办|怎么|怎样|如何|哪些|哪里|是否|请问|[的了吗呢吧啊我您你]"
 )

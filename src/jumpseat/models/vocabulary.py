@@ -32,7 +32,8 @@ _END_SPELLINGS = (
 
 def whole(checkpoint: Checkpoint) -> dict[str, Any]:
     """For families that only Jumpseat runs: the tokenizer as it is, but for a unigram's pieces."""
-    tokenizer = checkpoint.json("tokenizer.json") | {"padding": None, "truncation": None}
+    tokenizer = checkpoint.json("tokenizer.json")
+    tokenizer.update(padding=None, truncation=None)
     pieces: dict[str, Any] = {}
     if tokenizer["model"].get("type") == "Unigram":
         pieces, tokenizer["model"] = unigram.convert(tokenizer, checkpoint.folder)

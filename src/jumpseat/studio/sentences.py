@@ -2,12 +2,11 @@
 
 import re
 
-from jumpseat.guide.words import HAN
+from jumpseat.bundle.text import HAN, HAN_PER_WORD, spoken_words
 
 # Text with no full stop for this long, such as a flattened list, is cut at a lesser break.
 LONGEST_WORDS = 250
 _LONGEST_CHARACTERS = 2500
-_HAN_PER_WORD = 2  # Chinese is spoken at about five characters a second, and English at 2.7 words
 _HAN = re.compile(f"[{HAN}]")
 
 # An exception stays with its rule, and "3,500 lbs. (1,588 kg)" with the rest of its sentence.
@@ -39,14 +38,6 @@ _GERMAN = re.compile(
 )
 
 
-def spoken_words(text: str) -> int:
-    """How many English words take as long to say."""
-    others, characters = _HAN.subn(" ", text)
-    if not characters:
-        return len(text.split())
-    return -(-characters // _HAN_PER_WORD) + len(re.findall(r"\w+", others))
-
-
 def split_sentences(text: str, whole: bool = False) -> list[str]:
     """`whole` is for a table's row, in which only the first sentence names the subject."""
     if whole and len(text) <= _LONGEST_CHARACTERS:
@@ -69,8 +60,8 @@ def _bounded(sentence: str) -> list[str]:
     while start < len(sentence):
         head = sentence[start : start + _LONGEST_CHARACTERS]
         head = " ".join(head.split(" ")[:LONGEST_WORDS])
-        if len(_HAN.findall(head)) > LONGEST_WORDS:
-            head = head[: LONGEST_WORDS * _HAN_PER_WORD]
+        if _HAN.search(head) and spoken_words(head) > LONGEST_WORDS:
+            head = head[: LONGEST_WORDS * HAN_PER_WORD]
         if start + len(head) < len(sentence):
             breaks = (head.rfind(mark, len(head) // 3) for mark in ("; ", "；", ", ", "，", " "))
             head = head[: next((at + 1 for at in breaks if at > 0), len(head))]
