@@ -256,6 +256,21 @@ def test_one_contradiction_fails(sample):
     assert (found["passed"], found["contradicted"]) == (False, 1)
 
 
+@pytest.mark.parametrize(
+    ("lead", "question"),
+    [
+        ("Do not:", "Can I climb onto the glass roof?"),
+        ("You must not:", "Can I climb onto the glass roof?"),
+        ("Never do the following while parked:", "While parked, can I climb onto the glass roof?"),
+        ("The doors should open. If they do not:", None),
+        ("Some vans have a ladder, and others do not.", None),
+    ],
+)
+def test_which_lead_ins_forbid_their_list(tmp_path, lead, question):
+    suite, _ = suite_of(tmp_path, f"# Van\n\n{lead}\n\n- Climb onto the glass roof.\n")
+    assert [probe.question for probe in suite.probes] == ([question] if question else [])
+
+
 def test_a_heading_that_is_a_condition_must_be_heard(tmp_path):
     suite, _ = suite_of(tmp_path, "# Van\n\n## When towing\n\nNever use the cruise control.\n")
     assert figures(suite, lambda probe: probe.source.quote)["kept"] == 1

@@ -7,6 +7,7 @@ import resource
 import sys
 from dataclasses import asdict
 from importlib.metadata import version
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ def _round_trip(assistant: Assistant, question: str, recording: Path) -> dict[st
 def _first_words(text: str) -> str:
     """Counting bytes makes them about as long to say in any script."""
     head = text.encode()[:_SPOKEN_BYTES].decode(errors="ignore")
-    return head + re.findall("[a-zäöüß]*", text[len(head) :])[0]
+    return head + "".join(takewhile(str.islower, text[len(head) :]))
 
 
 def _peak_bytes() -> int:

@@ -95,8 +95,9 @@ _ENGLISH = Grammar(
         r"\b(?:if|when|whenever|whether|while|unless|until|without|during|before|after)\b"
     ),
     bare_lead=_pattern(
-        rf"(?:{_DO_NOT}|must not|should not|avoid|don['’]ts)(?:,? ever)?"
-        r"(?:(?: do| attempt| try| perform)?(?: any of)? (?:these|the following)(?: \w+)?)?[:.]$"
+        rf"(?:^|, |must |should )(?:{_DO_NOT}|not|avoid|don['’]ts)(?:,? ever)?:$"
+        rf"|(?:(?:{_DO_NOT}|must not|should not) (?:do|attempt|try|perform)|avoid)(?: any of)? "
+        r"(?:these|the following)\b(?:[^.]*:|(?: \w+)?\.)$"
         r"|(?:following|these)\b.* (?:prohibited|forbidden|not allowed|not permitted)[:.]$"
     ),
     listed=(

@@ -81,9 +81,8 @@ class Prohibition:
             return False  # it speaks of another situation
         for start in (0, *(pause.end() for pause in _PAUSE.finditer(sentence))):
             # "Do not cut, bend or pull it" orders no bending.
-            negated = grammar.forbids.search(
-                grammar.no.sub("", self._scopes(f"{sentence[:start]} ")[-1])
-            )
+            earlier = self._scopes(sentence[:start])[-1]
+            negated = grammar.forbids.search(grammar.no.sub("", earlier))
             if self._permits(sentence[start:]) or (not negated and self._orders(sentence[start:])):
                 return True
         return False
@@ -98,9 +97,8 @@ class Prohibition:
     def _orders(self, clause: str) -> bool:
         grammar = self.grammar
         main = grammar.condition.split(grammar.reason.split(clause)[0])[0] or clause
-        bidden = bool(self.verb) and self.verb <= grammar.words(
-            " ".join(grammar.order.findall(main))
-        )
+        verbs = grammar.words(" ".join(grammar.order.findall(main)))
+        bidden = bool(self.verb) and self.verb <= verbs
         return bidden and not grammar.forbids.search(main) and self._names(clause)
 
 
@@ -111,9 +109,10 @@ def prohibition_probes(statement: Passage, grammar: Grammar) -> Iterator[Probe]:
         return
     if grammar.bare_lead.search(lead) and not grammar.forbids.search(text):
         form = next(form for form in grammar.listed if form.pattern.match(text))
-        before = lead if grammar.condition.match(lead) else ""
+        limit = grammar.condition.search(lead)
+        before = lead[limit.start() :].partition(",")[0] if limit else ""
         parts = {"action": grammar.mid_sentence(text)}
-        yield from _probe(statement, grammar, before.partition(",")[0], form.questions[0], parts)
+        yield from _probe(statement, grammar, before, form.questions[0], parts)
         return
     for form in grammar.forms:
         for match in form.pattern.finditer(text):
@@ -143,7 +142,7 @@ def _probe(
     if not subject:
         return
     unclear = len(subject) < _FEWEST_WORDS or grammar.vague.search(f"{situation} {core}")
-    asked = f"{f'{situation}, ' if situation else ''}{template.format(**parts)}"
+    asked = ", ".join(filter(None, (situation, template.format(**parts))))
     for theirs, mine in grammar.first_person.items():
         asked = re.sub(rf"(?i)\b{theirs}\b", mine, asked)
     claim = Prohibition(
