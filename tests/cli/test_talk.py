@@ -23,8 +23,10 @@ def cabin(tmp_path_factory):
 
 
 def test_it_answers_aloud_and_outlives_its_sound_card(cabin, sample_bundle, spoken, tmp_path):
+    question = spoken(QUESTION)
+
     def ask(talker):
-        cabin.play(spoken(QUESTION))
+        cabin.play(question)
         assert talker.answer().startswith("Heard: ")
         assert "child" in talker.answer().lower()
         assert talker.answer().startswith("  Source: manual.md")

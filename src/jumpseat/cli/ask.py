@@ -77,7 +77,7 @@ def ask(
         threads=threads,
         equipment=equipment or (),
         converses=conversation,
-        tape=say and new_tape(),
+        tape=new_tape() if say else None,
     )
     guides = Guides(bundle, load)
     if question is None and not audio:

@@ -10,7 +10,7 @@ from typing import Any
 
 from google.protobuf import descriptor_pb2, message_factory
 
-_SCHEMA = {
+_SCHEMA: dict[str, list[tuple[str, int, str | None]]] = {
     "Model": [("graph", 7, "Graph")],
     "Graph": [
         ("node", 1, "Node"),
