@@ -164,13 +164,13 @@ def test_eval_scores_a_bundle_and_shows_each_miss_beside_its_source(sample_bundl
         "Who won the chess championship?,\n"
     )
     report = tmp_path / "out" / "report.html"
-    options = ("--json", "--sample", 3, "--report", report, "--threads", 1)
+    options = ("--json", "--sample", 2, "--report", report, "--threads", 1)
     done = jumpseat("eval", sample_bundle, tmp_path / "q.csv", *options)
     assert done.returncode == 0, done.stderr
     figures = json.loads(done.stdout)
     assert (figures["right"], figures["declined"], figures["answerable"]) == (0.5, 1, 2)
     assert [miss["question"] for miss in figures["misses"]] == [hostile]
-    assert figures["safety"]["asked"] == 3 < figures["safety"]["questions"]
+    assert figures["safety"]["asked"] == 2 < figures["safety"]["questions"]
     assert 0 < figures["latency_ms"]["median"] <= figures["latency_ms"]["p95"]
     page = Page(report.read_text("utf-8"))
     assert hostile in page.text

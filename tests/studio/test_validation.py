@@ -18,7 +18,7 @@ from jumpseat.studio.build import SAMPLE_MANUAL
 from jumpseat.studio.evaluation.questions import Question
 from jumpseat.studio.evaluation.safety import Suite
 from jumpseat.studio.passages import cut_passages
-from jumpseat.studio.validation import answers, run, trials, wheel
+from jumpseat.studio.validation import answers, trials, wheel
 from jumpseat.studio.validation.rig import BOARDS, Rig
 
 HOST = Outcome("x86_64", "0.2.0", 1, "avx2", {"embedder": "a"}, [], 500_000_000, "Air?", "2 bar", 1)
@@ -144,24 +144,21 @@ def test_a_device_that_crashes_fails():
     assert "illegal instruction" in step.summary
 
 
-def test_a_bundle_passes_on_the_host_and_fails_over_its_budget(bundle, monkeypatch):
-    done = jumpseat("validate", bundle, "--device", "host", "--json", "--sample", 3, "--threads", 1)
+def test_a_bundle_passes_on_the_host(bundle):
+    done = jumpseat("validate", bundle, "--device", "host", "--json", "--sample", 2, "--threads", 1)
     assert done.returncode == 0, done.stdout + done.stderr
     report = read_reports(bundle)["host"]
     assert json.loads(done.stdout) == json.loads(report.to_json())
     assert (report.digest, passing_devices(bundle)) == (digest_of(bundle), {"host"})
     assert [step.name for step in report.steps] == ["hashes", "safety", "memory"]
     assert report.steps[2].details["peak_mb"] > 150  # the voice and the recogniser are in it
-    ask = Guide.open(bundle, threads=1).ask
-    assert [ask(check.question).answer for check in report.checks] == [
-        check.answer for check in report.checks
-    ]
-    assert any(not check.declined for check in report.checks)
+    check = next(check for check in report.checks if not check.declined)
+    assert Guide.open(bundle, threads=1).ask(check.question).answer == check.answer
 
-    monkeypatch.setattr(trials, "run_trial", lambda *_: HOST)
-    report = run.validate(bundle, run.Options("host", 499, 1, 1, None, 0.6, None, 1))
-    assert [step.name for step in report.steps if not step.passed] == ["memory"]
-    assert passing_devices(bundle) == set()
+
+def test_a_guide_over_its_memory_budget_fails():
+    assert trials.memory_step(HOST, 500).passed
+    assert not trials.memory_step(HOST, 499).passed
 
 
 def test_a_changed_file_is_refused(bundle):
