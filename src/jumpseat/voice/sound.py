@@ -1,4 +1,7 @@
-"""The microphone and the speaker, as one PortAudio stream, so that their samples stay in step."""
+"""The microphone and the speaker, through PortAudio.
+
+They are two streams. A duplex one never catches up after a stall, so each would add to its delay.
+"""
 
 import ctypes
 import os
@@ -6,8 +9,8 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import numpy as np
@@ -19,8 +22,9 @@ from jumpseat.voice.detection import CHUNK
 
 _RATES = (22_050, 48_000, 44_100, 16_000)  # the first is that of most voices
 _BUFFER = 0.064  # seconds, each way
+_STEADY_BLOCKS = 12
 _MOST_BLOCKS = 300  # ten seconds that nobody has read
-_SILENT_FOR = 2.0  # seconds without a block, after which the device is taken to be gone
+_SILENT_FOR = 3.0  # seconds without a block, after which the device is taken to be gone
 _PULSE_SETTINGS = {"input": "PULSE_SOURCE", "output": "PULSE_SINK"}
 
 
@@ -38,22 +42,22 @@ class Sound:
     def __init__(self, microphone: str | None, speaker: str | None) -> None:
         self._names = {"input": microphone, "output": speaker}
         self._blocks: queue.SimpleQueue[Samples | None] = queue.SimpleQueue()
-        self._waiting: deque[Samples] = deque()
-        self._lock = threading.Lock()
-        self._stream: Any = None
+        self._waiting, self._played = _Queue(), _Queue()
+        self._backlogs = deque([0], _STEADY_BLOCKS)
+        self._streams = ExitStack()
         self.open()
 
     def open(self) -> None:
         portaudio = _portaudio()
-        devices = [_device(portaudio, kind, name) for kind, name in self._names.items()]
+        microphone, speaker = (_device(portaudio, kind, name) for kind, name in self._names.items())
         for rate in _RATES:
+            self.rate = rate
             try:
-                self._stream = portaudio.Stream(
-                    rate, rate * CHUNK // RATE, devices, 1, "float32", _BUFFER, callback=self._swap
-                )
-                self._stream.start()
+                self.input_delay = self._start(portaudio.InputStream, microphone, self._capture)
+                self.output_delay = self._start(portaudio.OutputStream, speaker, self._supply)
                 break
             except portaudio.PortAudioError as error:
+                self._streams.close()
                 reason = error.args[0].rpartition(": ")[2]
         else:
             names = " and ".join(repr(name or "default") for name in self._names.values())
@@ -61,17 +65,13 @@ class Sound:
                 f"Cannot open the audio devices {names}: {reason}. "
                 "`jumpseat talk --devices` lists their names."
             )
-        self.rate: int = rate
-        self.input_delay, self.output_delay = self._stream.latency
         self._resampler = soxr.ResampleStream(rate, RATE, 2, quality="LQ")
         self._unread = np.empty((0, 2), np.float32)
-        self._last_block = time.monotonic()
+        self._captured_at = self._supplied_at = time.monotonic()
 
     def close(self) -> None:
         self.hush()
-        if self._stream:
-            self._stream.close(ignore_errors=True)
-            self._stream = None
+        self._streams.close()
 
     def reopen(self) -> bool:
         self.close()
@@ -87,9 +87,8 @@ class Sound:
         """Waits for sound or a nudge. Yields each CHUNK heard, at RATE, with the one played."""
         with suppress(queue.Empty):
             if (block := self._blocks.get(timeout=0.2)) is not None:
-                self._last_block = time.monotonic()
                 self._unread = np.concatenate([self._unread, self._resampler.resample_chunk(block)])
-        if self._blocks.empty() and time.monotonic() - self._last_block > _SILENT_FOR:
+        if time.monotonic() - min(self._captured_at, self._supplied_at) > _SILENT_FOR:
             raise DeviceLostError("The audio device is gone, or has stopped.")
         while len(self._unread) >= CHUNK:
             chunk, self._unread = self._unread[:CHUNK], self._unread[CHUNK:]
@@ -104,30 +103,58 @@ class Sound:
         self._blocks.put(None)
 
     def play(self, samples: Samples) -> None:
-        with self._lock:
-            self._waiting.append(samples)
+        self._waiting.put(samples)
 
     def hush(self) -> None:
-        with self._lock:
-            self._waiting.clear()
+        self._waiting.take(len(self._waiting))
 
     @property
     def seconds_to_play(self) -> float:
-        with self._lock:
-            return sum(map(len, self._waiting)) / self.rate
+        return len(self._waiting) / self.rate
 
-    def _swap(self, heard: Samples, played: Samples, frames: int, *_: object) -> None:
-        played[:], filled = 0, 0
-        with self._lock:
-            while self._waiting and filled < frames:
-                samples = self._waiting.popleft()
-                now, later = samples[: frames - filled], samples[frames - filled :]
-                played[filled : filled + len(now), 0] = now
-                filled += len(now)
-                if len(later):
-                    self._waiting.appendleft(later)
+    def _start(self, kind: Any, device: int, callback: Callable[..., None]) -> float:
+        """Returns the stream's delay."""
+        block = self.rate * CHUNK // RATE
+        stream = kind(self.rate, block, device, 1, "float32", _BUFFER, callback=callback)
+        self._streams.callback(stream.close)
+        stream.start()
+        return float(stream.latency)
+
+    def _supply(self, block: Samples, frames: int, *_: object) -> None:
+        self._supplied_at = time.monotonic()
+        block[:, 0] = samples = self._waiting.take(frames)
+        self._played.put(samples)
+
+    def _capture(self, block: Samples, frames: int, *_: object) -> None:
+        self._captured_at = time.monotonic()
+        both = np.column_stack([block, self._played.take(frames)])
+        # A stall leaves played sound waiting here, which would then come later than its echo.
+        self._backlogs.append(len(self._played))
+        if (backlog := min(self._backlogs)) > 2 * frames:
+            self._played.take(backlog - frames)
+            self._backlogs.append(0)
         if self._blocks.qsize() < _MOST_BLOCKS:
-            self._blocks.put(np.hstack([heard, played]))
+            self._blocks.put(both)
+
+
+class _Queue:
+    """Samples between two threads. When it runs out, it gives silence."""
+
+    def __init__(self) -> None:
+        self._samples: Samples = np.empty(0, np.float32)
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def put(self, samples: Samples) -> None:
+        with self._lock:
+            self._samples = np.concatenate([self._samples, samples])
+
+    def take(self, count: int) -> Samples:
+        with self._lock:
+            taken, self._samples = self._samples[:count], self._samples[count:]
+        return np.concatenate([taken, np.zeros(count - len(taken), np.float32)])
 
 
 def _portaudio() -> Any:

@@ -139,7 +139,8 @@ class Dialogue:
         if attempt.speech:
             self._mouth.say(attempt.speech)
             attempt.clock["first_audio"] = time.perf_counter() + self._sound.output_delay
-        clock = {"first_sentence": attempt.clock["heard"]} | attempt.clock
+        clock = attempt.clock
+        clock.setdefault("first_sentence", clock["heard"])
         clock["total"] = max(clock.values())
         timings = {name: milliseconds_since(self._spoke_at, at) for name, at in clock.items()}
         self._show(replace(attempt.assistant.answer(attempt.intent.text), timings_ms=timings))
