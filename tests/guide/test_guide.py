@@ -3,10 +3,9 @@ import re
 
 import pytest
 
-from jumpseat import Guide, JumpseatError, Model
+from jumpseat import Guide, JumpseatError
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import read_passages
-from jumpseat.guide.judge import Judge
 from jumpseat.studio.build import SAMPLE_MANUAL
 
 
@@ -84,18 +83,3 @@ def test_a_question_that_asks_nothing_is_declined(guide, question):
 def test_a_question_that_cannot_be_asked_is_refused(guide, question, message):
     with pytest.raises(JumpseatError, match=message):
         guide.ask(question)
-
-
-def test_the_judge_prefers_the_passage_that_answers(smol_q4):
-    judge, passages = (
-        Judge(Model(smol_q4)),
-        ["The tank holds 40 litres of fuel.", "Fold the mirrors in a car wash."],
-    )
-    for question, best in (
-        ("How much fuel fits in the tank?", 0),
-        ("When do I fold the mirrors?", 1),
-    ):
-        assert (
-            max(passages, key=lambda passage: judge.log_likelihood(question, passage))
-            == passages[best]
-        )

@@ -1,8 +1,9 @@
 import random
 
 import pytest
+from support.texts import passages_of
 
-from jumpseat.manual import Block, Kind, Section, read_manual
+from jumpseat.manual import Block, Kind, Section, Tag, read_manual
 from jumpseat.studio.passages import MOST_WORDS, cut_passages
 from jumpseat.studio.sentences import LONGEST_WORDS, split_sentences
 
@@ -145,3 +146,26 @@ def test_every_sentence_can_be_quoted_and_no_quote_is_long():
         found = quotes(*zip(kinds, map(" ".join, texts), strict=True))
         assert all(any(sentence in quote for quote in found) for text in texts for sentence in text)
         assert max(len(quote.split()) for quote in found) <= MOST_WORDS
+
+
+@pytest.mark.parametrize(
+    ("heading", "lead"),
+    [
+        ("When towing", "When towing: "),
+        ("Don'ts", "Don'ts: "),
+        ("Bei Frost", "Bei Frost: "),
+        ("When to change the oil", ""),
+        ("Wheels", ""),
+    ],
+)
+def test_a_heading_that_governs_its_section_leads_every_quote(heading, lead):
+    found = passages_of(*(filler("Drive", 40) for _ in range(3)), headings=("Care", heading))
+    assert [passage.quote for passage in found] == [lead + filler("Drive", 40)] * 3
+
+
+def test_a_quote_does_not_run_from_one_variant_into_another():
+    blocks = (Block(Kind.TEXT, f"{name} text.", tags=(Tag(name, False),)) for name in "AB")
+    assert [(p.quote, p.sentences[0].variants) for p in passages_of(*blocks)] == [
+        ("A text.", ("A",)),
+        ("B text.", ("B",)),
+    ]

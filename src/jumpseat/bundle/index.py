@@ -27,7 +27,9 @@ class Index:
     of_passages: bool = False
 
     def write(self, path: Path) -> None:
-        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        arrays = {
+            name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
         words = np.frombuffer("\n".join(self.words).encode(), np.uint8)
         path.write_bytes(save(arrays | {"words": words}))
 

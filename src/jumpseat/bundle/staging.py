@@ -15,9 +15,7 @@ from jumpseat.files import sync
 
 _INNER_STAGE = ".partial"
 # Nothing else in a folder is ever replaced or removed, but for the manifest.
-_OWN_FILE = re.compile(
-    "|".join(part.replace(".", r"-[0-9a-f]{12}\.") for part in (*Part, *Series))
-)
+_OWN_FILE = re.compile("|".join(part.replace(".", r"-[0-9a-f]{12}\.") for part in (*Part, *Series)))
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+MOST_WORDS = 70  # of an answer: about 25 seconds of speech
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"  # for a character class
 HAN_PER_WORD = 2  # Chinese is spoken at about five characters a second, and English at 2.7 words
 
@@ -26,6 +27,10 @@ class Sentence:
     page: int | None
     variants: tuple[str, ...] = ()  # it holds only for a product that is each of these
     extras: tuple[str, ...] = ()  # options that it needs; "" is one that has no name
+
+    @property
+    def introduces(self) -> bool:
+        return self.text.endswith((":", "："))
 
 
 @dataclass(frozen=True)

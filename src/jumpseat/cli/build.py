@@ -30,7 +30,9 @@ def build(
     ] = None,
     previous: Annotated[
         Path | None,
-        typer.Option(metavar="BUNDLE", help="The last edition, so that the guide knows what is new."),
+        typer.Option(
+            metavar="BUNDLE", help="The last edition, so that the guide knows what is new."
+        ),
     ] = None,
     language: Annotated[str, typer.Option(metavar="CODE", help="en, de or zh.")] = "en",
     voice: Annotated[

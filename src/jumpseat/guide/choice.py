@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from jumpseat.bundle.text import Passage, spoken_words
-from jumpseat.guide.asked import Asked
+from jumpseat.bundle.text import MOST_WORDS, Passage, spoken_words
+from jumpseat.guide.asked import shows_how
 from jumpseat.guide.search import Line, Near, apart, best_lines
 from jumpseat.guide.weights import Weights, weighed
 
-MOST_WORDS = 70  # about 25 seconds of speech
 _COSINE_IN_LOGITS = 20
+_LATER_STEP = re.compile(r"(?!1\.)\d+\. ")
 _FIGURE = re.compile(r"\d\d")
 
 Read = Callable[[Passage], float]  # the reranker's logit for a text, beside the question
@@ -36,7 +36,7 @@ def read_lines(nears: list[Near], read: Read, weights: Weights) -> dict[str, flo
 
 
 def ranked(
-    nears: Iterable[Near], logits: dict[str, float], asked: Asked, weights: Weights
+    nears: Iterable[Near], logits: dict[str, float], question: str, weights: Weights
 ) -> list[Candidate]:
     """The passages that hold a sentence which was read, best first."""
     candidates = []
@@ -44,7 +44,7 @@ def ranked(
         read = [line for line in near.lines if line.sentence.titled in logits]
         if read:
             point = max(read, key=lambda line: _worth(line, logits))
-            signs = _signs(near, point, logits[point.sentence.titled], asked)
+            signs = _signs(near, point, logits[point.sentence.titled], question)
             score = weighed(signs, weights.choice)
             candidates.append(Candidate(near.passage, point.sentence, signs, score))
     return sorted(candidates, key=lambda candidate: -candidate.score)
@@ -59,7 +59,9 @@ def settled(candidates: list[Candidate], read: Read, weights: Weights) -> list[C
     wholes = [read(rival.passage) for rival in rivals]
     leads = (whole - min(wholes) for whole in wholes)
     judged = [
-        replace(rival, signs=rival.signs | {"whole": lead}, score=rival.score + weights.whole * lead)
+        replace(
+            rival, signs=rival.signs | {"whole": lead}, score=rival.score + weights.whole * lead
+        )
         for rival, lead in zip(rivals, leads, strict=True)
     ]
     others = [c for c in candidates if not any(c is rival for rival in rivals)]
@@ -70,24 +72,22 @@ def _worth(line: Line, logits: dict[str, float]) -> float:
     return logits[line.sentence.titled] + _COSINE_IN_LOGITS * line.cosine
 
 
-def _signs(near: Near, point: Line, logit: float, asked: Asked) -> dict[str, float]:
+def _signs(near: Near, point: Line, logit: float, question: str) -> dict[str, float]:
     passage, sentences = near.passage, near.passage.sentences
-    first, words = passage.indices[0], spoken_words(passage.quote)
-    fits = any(asked.fits(sentence.text) for sentence in sentences)
+    first = passage.indices[0]
+    # All entries of a list share its introduction, which therefore cannot tell them apart.
+    body = [line for line in near.lines if not line.sentence.sentences[0].introduces] or near.lines
     return {
         "relevance": logit,
-        "cosine": point.cosine,
-        "words_shared": point.nearness - point.cosine,
+        "nearness": max(line.nearness for line in body),
         "passage_cosine": near.cosine,
-        "passage_words_shared": near.nearness - near.cosine,
-        "point_first": point is near.lines[0],
+        "passage_words": near.nearness - near.cosine,
         "opens_section": first == 0,
-        "opens_paragraph": passage.section.sentences[first - 1].block != sentences[0].block or first == 0,
+        "opens_paragraph": first == 0
+        or passage.section.sentences[first - 1].block != sentences[0].block,
+        "later_step": bool(_LATER_STEP.match(body[0].sentence.quote)),
         "table_fact": sentences[-1].kind == "fact",
-        "has_figure": bool(_FIGURE.search(passage.quote)),
-        "value_at_point": bool(asked.value) and asked.fits(point.sentence.quote),
-        "value": bool(asked.value) and fits,
-        "action": asked.how and fits,
-        "length": min(words, MOST_WORDS) / MOST_WORDS,
-        "too_long": words > MOST_WORDS,
+        "figure": bool(_FIGURE.search(passage.quote)),
+        "action": shows_how(question, passage.quote),
+        "too_long": spoken_words(passage.quote) > MOST_WORDS,
     }

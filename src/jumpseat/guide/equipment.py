@@ -53,7 +53,11 @@ class Equipment:
         quote, last = passage.quote, passage.sentences[-1]
         unsaid = [tag for tag in last.variants if not names(quote, tag)]
         before = [phrases.only_for.format(", ".join(unsaid))] if unsaid else []
-        lacking = [tag for tag in last.extras if not self.has(tag or " ".join(passage.section.headings[-1:]))]
+        lacking = [
+            tag
+            for tag in last.extras
+            if not self.has(tag or " ".join(passage.section.headings[-1:]))
+        ]
         after = [phrases.needs.format(tag) for tag in lacking if tag and not names(quote, tag)]
         if "" in lacking and not _SAYS_EXTRA.search(quote):
             after.append(phrases.an_extra)

@@ -33,9 +33,9 @@ def in_manuals_words(question: str, uses: Callable[[str], int]) -> str:
             return None
         equal, near = (max(table.get(stems, [said]), key=uses) for table in (same, looser))
         if uses(equal) > _RARER * uses(said):
-            return equal
-        best = near if uses(near) > _RARER * uses(said) else equal
-        return f"{said} ({best})" if uses(best) > 2 * uses(said) else said
+            said = equal
+        hint = near if uses(near) > _RARER * uses(said) else equal
+        return f"{said} ({hint})" if uses(hint) > 2 * uses(said) else said
 
     return _rewritten(question, wording)
 

@@ -1,17 +1,20 @@
 """From a question to the passages that answer it, or to none."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from jumpseat.bundle.text import Passage
-from jumpseat.guide.asked import what_is_asked, without_suggestion
+from jumpseat.guide.asked import asks_whether, without_suggestion
 from jumpseat.guide.choice import Candidate, ranked, read_lines, settled
 from jumpseat.guide.equipment import Equipment
 from jumpseat.guide.everyday import in_manuals_words
 from jumpseat.guide.prohibitions import touched, with_rule
 from jumpseat.guide.search import Search
-from jumpseat.guide.trust import trust_signs
 from jumpseat.guide.weights import Weights, weighed
+from jumpseat.guide.words import search_words
+
+_MOST_LACKING = 8  # words that are weighed, at an embedding each
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Finder:
     equipment: Equipment
 
     def find(self, question: str) -> Finding:
-        search, weights, asked = self.search, self.weights, what_is_asked(question)
+        search, weights = self.search, self.weights
         wording = without_suggestion(question)
         if search.language == "en":
             wording = in_manuals_words(wording, search.uses)
@@ -42,17 +45,31 @@ class Finder:
 
         nears = search.near(wording)
         logits = read_lines(nears, read, weights)
-        candidates = ranked(nears, logits, asked, weights)
+        candidates = ranked(nears, logits, question, weights)
         candidates = settled(self.equipment.preferred(candidates, question), read, weights)
         best = candidates[0]
-        signs = trust_signs(wording, asked, best, search)
+        signs = _trust_signs(wording, best, search)
         trust = weighed(signs, weights.trust)
 
         passages: tuple[Passage, ...] = (best.passage,) if trust >= 0 else ()
         rule, around = touched(wording, candidates, logits, search.language) or (None, None)
         if rule and around and not (passages and rule.sentences[-1].text in best.passage.quote):
-            if asked.whether:
+            if asks_whether(question):
                 passages = (around,)
             elif passages:
                 passages = with_rule(best, rule) or (around,)
         return Finding(wording, candidates, signs, trust, rule, passages)
+
+
+def _trust_signs(question: str, best: Candidate, search: Search) -> dict[str, float]:
+    """A word that the passage lacks weighs as much as it is like the whole question.
+
+    So in "how do I open the sunroof", a lacking "sunroof" weighs more than a lacking "open".
+    """
+    signs = {"base": 1, "score": best.score, "relevance": best.signs["relevance"]}
+    if search.language != "en":
+        return signs
+    said = set(search_words(best.passage.titled))
+    words = dict.fromkeys(re.findall(r"[^\W\d]+", question.casefold()))
+    lacking = [word for word in words if set(search_words(word)) - said][:_MOST_LACKING]
+    return signs | {"lacking": max((search.likeness(w, question) for w in lacking), default=0)}

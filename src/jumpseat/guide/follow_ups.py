@@ -31,7 +31,7 @@ _ALTERNATIVES = [
         r"\b(?:inside|outside)\b",
         r"\b(?:open|close|shut)(?:ing)?\b|\bclosing\b",
         r"\b(?:lock|unlock)(?:ing)?\b",
-        r"\b(?:on|off)\b(?! the| a)",
+        r"(?:(?<=turn )|(?<=switch ))on\b|\bon$|\boff\b",
         r"\d+",
         r"\b(?:vorne?|hinten)\b",
         r"\b(?:links|rechts)\b",
@@ -68,7 +68,7 @@ def made_whole(text: str, previous: str, likeness: Callable[[str, str], float]) 
         if (word := row.search(new)) and row.search(previous):
             changed = row.sub(word[0], previous, count=1)
             unheard = set(search_words(new)) - set(search_words(changed)) - _FRAME
-            return f"{changed} {new}" if unheard else changed
+            return f"{changed} {new}" if unheard and new not in changed else changed
     narrows = _CIRCUMSTANCE.match(rest) or any(row.fullmatch(new) for row in _ALTERNATIVES)
     if narrows or _PRONOUN.search(rest) or not subjects or not rest.isascii():
         return f"{previous} {new}"

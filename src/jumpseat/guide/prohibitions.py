@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from jumpseat.bundle.text import Passage, spoken_words
-from jumpseat.guide.choice import MOST_WORDS, Candidate
+from jumpseat.bundle.text import MOST_WORDS, Passage, spoken_words
+from jumpseat.guide.choice import Candidate
 from jumpseat.guide.words import search_words
 
 _FORBIDS = re.compile(
@@ -44,8 +44,8 @@ def touched(
 def _rule_at(passage: Passage, index: int) -> Passage | None:
     """The sentence with those that introduce it, if they forbid something."""
     sentences = passage.section.sentences
-    leads = [i for i in passage.indices if i < index and sentences[i].text.endswith((":", "："))]
-    if sentences[index].text.endswith((":", "：")):
+    leads = [i for i in passage.indices if i < index and sentences[i].introduces]
+    if sentences[index].introduces:
         return None
     forbids = any(_FORBIDS.search(sentences[i].text) for i in (*leads, index))
     return Passage(passage.section, (*leads, index)) if forbids else None
@@ -54,7 +54,7 @@ def _rule_at(passage: Passage, index: int) -> Passage | None:
 def with_rule(best: Candidate, rule: Passage) -> tuple[Passage, ...] | None:
     """The answer, shortened to leave time for the rule. None if its point would be lost."""
     passage, room = best.passage, MOST_WORDS - spoken_words(rule.quote)
-    while spoken_words(passage.quote) > room or passage.quote.endswith((":", "：")):
+    while spoken_words(passage.quote) > room or passage.sentences[-1].introduces:
         if passage.indices[-1] <= best.point.indices[-1]:
             return None
         passage = Passage(passage.section, passage.indices[:-1])

@@ -14,6 +14,7 @@ from jumpseat.engine.encoders import Embedder
 from jumpseat.guide.words import search_words
 
 _ONE = VECTOR_UNIT**2
+_SAMPLE = 20  # sentences that are read to see whether words stand side by side
 _WIDE = 64  # sentences whose surroundings are looked at
 # Points of BM25 that weigh as much as a cosine of 1. People seldom use the manual's words.
 _POINTS = {"en": 100, "de": 32, "zh": 32}
@@ -60,9 +61,14 @@ class Search:
         self.vector, self.uses = lru_cache(256)(self._vector), lru_cache(1024)(self._uses)
 
     def _uses(self, wording: str) -> int:
-        """How many sentences have all of its words."""
-        found = [self._postings(word)[0] for word in search_words(wording, self.language)]
-        return len(reduce(np.intersect1d, found)) if found else 0
+        """How many sentences have its words, side by side."""
+        words = search_words(wording, self.language)
+        found = reduce(np.intersect1d, [self._postings(word)[0] for word in words or [""]])
+        if len(words) < 2 or not len(found):
+            return len(found)
+        sample = [self._entries[entry].titled for entry in found[:: 1 + len(found) // _SAMPLE]]
+        texts = (" ".join(search_words(text, self.language)) for text in sample)
+        return len(found) * sum(" ".join(words) in text for text in texts) // len(sample)
 
     def near(self, question: str) -> list[Near]:
         """The passages around the nearest sentences, best first."""
@@ -93,7 +99,9 @@ class Search:
             total = index.vectors[members].sum(axis=0, dtype=np.int64)
             length = math.isqrt(int(total @ total)) * VECTOR_UNIT
             cosine = int(cosines[members].sum()) / max(length, 1)
-            shared = int(points[[row_of[entry] for entry in members]].max(axis=0).sum()) * factor / _ONE
+            shared = (
+                int(points[[row_of[entry] for entry in members]].max(axis=0).sum()) * factor / _ONE
+            )
             own_lines = tuple(lines[entry] for entry in members)
             found.append(Near(self._passages[number], own_lines, cosine, cosine + shared))
         return sorted(found, key=lambda near: -near.nearness)

@@ -19,16 +19,28 @@ def weighed(signs: dict[str, float], weights: dict[str, float]) -> float:
 
 
 ENGLISH = Weights(
-    rounds=((16, 0.0),),
-    choice={"relevance": 0.5, "cosine": 7, "passage_cosine": 7, "too_long": -1.5},
+    rounds=((8, 2.0), (16, 0.0)),
+    choice={
+        "relevance": 0.53,
+        "nearness": 11.68,
+        "passage_cosine": 5.1,
+        "passage_words": 34.62,
+        "opens_section": 0.74,
+        "opens_paragraph": 1.21,
+        "later_step": -2.67,
+        "table_fact": 1.35,
+        "figure": 0.3,
+        "action": 0.64,
+        "too_long": -6.59,
+    },
     close=1.5,
     rivals=3,
     whole=0.2,
-    trust={"relevance": 1, "cosine": 10, "base": 0},
+    trust={"base": -4.14, "score": 0.41, "relevance": 0.32, "lacking": -2.34},
 )
 MULTILINGUAL = Weights(
     rounds=((8, 0.0),),
-    choice={"relevance": 1, "passage_cosine": 8, "passage_words_shared": 8, "too_long": -3},
+    choice={"relevance": 1, "passage_cosine": 8, "passage_words": 8, "too_long": -3},
     close=0,
     rivals=0,
     whole=0,
@@ -37,7 +49,7 @@ MULTILINGUAL = Weights(
 # A format 1 bundle has an index of passages, and a reranker with no adapter.
 FORMAT_1 = Weights(
     rounds=((8, 0.0),),
-    choice={"relevance": 1, "cosine": 40, "words_shared": 40},
+    choice={"relevance": 1, "nearness": 40},
     close=0,
     rivals=0,
     whole=0,

@@ -26,6 +26,7 @@ from jumpseat.studio.comparison import compare
 from jumpseat.studio.editions import list_changes, read_edition
 from jumpseat.studio.indexing import make_index
 from jumpseat.studio.passages import cut_passages
+from jumpseat.studio.reranker import write_adapted
 from jumpseat.studio.speech import find_voice, write_speech
 
 log = logging.getLogger(__name__)
@@ -77,6 +78,9 @@ def build_bundle(
             origins[Part.VOICE] = speaker.origin
         files = {Part.LANGUAGE_MODEL: as_gguf(model, "q4_0", stages)}
         Model(files[Part.LANGUAGE_MODEL], threads).session(1).feed([0])  # proves that it runs
+        if tongue.code == "en":
+            write_adapted(helpers.pop(Part.RERANKER), stage / Part.RERANKER, stages)
+            origins[Part.RERANKER] += ", adapted"
         files |= {part: as_gguf(name, "q8_0", stages) for part, name in helpers.items()}
         for part, path in files.items():
             shutil.copyfile(path, stage / part)

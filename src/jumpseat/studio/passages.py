@@ -8,13 +8,11 @@ sentence that leans on the one before it ("Doing so can...") starts no passage u
 import re
 
 from jumpseat import manual
-from jumpseat.bundle.text import Passage, Section, Sentence
-from jumpseat.guide.words import HAN
+from jumpseat.bundle.text import HAN, MOST_WORDS, Passage, Section, Sentence, spoken_words
 from jumpseat.manual import Kind
 from jumpseat.studio.leads import LISTED, NOTICES, find_leads
-from jumpseat.studio.sentences import split_sentences, spoken_words
+from jumpseat.studio.sentences import split_sentences
 
-MOST_WORDS = 68  # about 25 seconds of speech
 _FRAME_WORDS = 5  # left for the guide to name a variant or an extra
 _ENOUGH_WORDS = 30  # from here on, a passage does not start a paragraph that it cannot finish
 
@@ -56,7 +54,7 @@ def cut_passages(source: manual.Section) -> list[Passage]:
         if start < covered and _LEANS.match(sentences[start].text):
             continue
         end = _end(sentences, leads, start)
-        while end - start > 1 and sentences[end - 1].text.endswith((":", "：")):
+        while end - start > 1 and sentences[end - 1].introduces:
             end -= 1
         if not introductions.issuperset(range(start, end)):
             passages.append(Passage(section, (*leads[sentences[start].block], *range(start, end))))

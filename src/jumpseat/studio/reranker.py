@@ -1,0 +1,28 @@
+"""The English reranker, adapted to manuals. `training/reranker` makes the adapter."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from jumpseat.models.convert import convert, recipe_named
+from jumpseat.models.source import locate
+from jumpseat.progress import Stages
+
+ADAPTER = Path(__file__).with_suffix(".safetensors")
+
+
+def write_adapted(model: str, target: Path, stages: Stages) -> None:
+    """Each weight gains the product of its two LoRA factors, before it is rounded."""
+    source, factors = locate(model), load_file(ADAPTER)
+    weights = load_file(source / "model.safetensors")
+    for name in {key.rpartition(".")[0] for key in factors}:
+        up, down = (factors[f"{name}.lora_{side}"].astype(np.float64) for side in "BA")
+        weights[f"{name}.weight"] = (weights[f"{name}.weight"] + up @ down).astype(np.float32)
+    with tempfile.TemporaryDirectory() as name:
+        for settings in source.glob("*.json"):
+            shutil.copy(settings, name)
+        save_file(weights, Path(name, "model.safetensors"))
+        convert(Path(name), target, recipe_named("q8_0"), stages, "the reranker")

@@ -1,0 +1,44 @@
+import pytest
+from support.texts import passages_of
+
+from jumpseat.guide.choice import Candidate
+from jumpseat.guide.equipment import Equipment
+from jumpseat.guide.phrases import PHRASES
+from jumpseat.manual import Block, Kind, Tag
+
+DIESEL, PETROL = Tag("Diesel", optional=False), Tag("Petrol", optional=False)
+
+
+def tagged(text, *tags):
+    return passages_of(Block(Kind.TEXT, text, tags=tags), headings=("Sunroof",))[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "tag", "fitted", "said"),
+    [
+        ("Wait for the lamp.", DIESEL, [], "For Diesel only: Wait for the lamp."),
+        ("On a diesel, wait.", DIESEL, [], "On a diesel, wait."),
+        ("Slide it.", Tag("", True), [], "Slide it. This is an optional extra."),
+        ("Slide it (if equipped).", Tag("", True), [], "Slide it (if equipped)."),
+        ("Slide it.", Tag("", True), ["sunroof"], "Slide it."),
+        ("Touch Maps.", Tag("Plus Pack", True), ["diesel"], "Touch Maps. This needs Plus Pack."),
+        ("Touch Maps.", Tag("Plus Pack", True), ["plus pack"], "Touch Maps."),
+    ],
+)
+def test_a_listener_hears_what_a_quote_is_limited_to(text, tag, fitted, said):
+    assert Equipment(fitted).worded(tagged(text, tag), PHRASES["en"]) == said
+
+
+@pytest.mark.parametrize(
+    ("fitted", "question", "first"),
+    [
+        ([], "how much oil", "3.5 l."),
+        (["diesel"], "how much oil", "4 l."),
+        (["gasoline"], "how much oil", "3.5 l."),
+        (["diesel"], "how much oil in the petrol one", "3.5 l."),
+    ],
+)
+def test_a_car_hears_about_its_own_variant(fitted, question, first):
+    passages = {2: tagged("3.5 l.", PETROL), 1: tagged("4 l.", DIESEL)}
+    candidates = [Candidate(passage, passage, {}, score) for score, passage in passages.items()]
+    assert Equipment(fitted).preferred(candidates, question)[0].passage.quote == first
