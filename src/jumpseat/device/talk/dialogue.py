@@ -18,7 +18,7 @@ from jumpseat.voice.sound import DeviceLostError, Sound
 log = logging.getLogger(__name__)
 
 # All in seconds.
-_PAUSE = 0.09  # of quiet, after which work on the reply starts
+_PAUSE = 0.06  # of quiet, after which work on the reply starts
 _GLANCE = 1.3  # of a turn spoken over the guide, after which it is checked for an interruption
 _LONGEST_TURN = 28
 _ATTENTION = 8  # that the guide waits for a question once called, and for "next" after an answer
