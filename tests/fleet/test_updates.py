@@ -62,6 +62,7 @@ def test_a_correction_among_a_thousand_answers_costs_little(rig, car, proxy):
     proxy.bytes = 0
     assert update(car).status == "SUCCEEDED"
     assert (car.bundle(car.state().active) / "manifest.json").stat().st_size > 300_000
+    print(f"The correction cost {proxy.bytes:,} bytes")
     assert 30_000 < proxy.bytes < 120_000
 
 
