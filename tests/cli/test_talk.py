@@ -9,7 +9,7 @@ import pytest
 import soundfile
 from support.programs import assert_refused, jumpseat, program
 
-from jumpseat.studio.bench.cabin import PROGRAMS, Cabin, wait_for
+from jumpseat.studio.bench.cabin import AUDIBLE, PROGRAMS, Cabin, wait_for
 from jumpseat.voice.audio import RATE
 
 QUESTION = "How do I turn on the child locks?"
@@ -61,6 +61,25 @@ def test_a_missing_device_gets_one_message(cabin, sample_bundle, tmp_path):
         done = jumpseat(*asking, **cabin.environment)
         assert_refused(done, "'absent'", "--devices")
         assert "pulse" in jumpseat("talk", "--devices", **cabin.environment).stdout
+
+
+@pytest.mark.long
+def test_hands_free_it_ignores_itself_and_obeys_stop(cabin, sample_bundle, spoken):
+    """The machine must be quiet enough to play sound without stalls."""
+    question, stop = spoken(QUESTION) / 2, spoken("Stop.") / 2
+    with cabin.powered(), cabin.talking(sample_bundle, "--json") as talker:
+        talker.message("Listening")
+        cabin.play(question)
+        assert not json.loads(talker.answer())["declined"]
+        cabin.wait_for_quiet(3)
+        assert talker.answers.empty()
+        cabin.play(question)
+        assert not json.loads(talker.answer())["declined"]
+        cabin.play(np.pad(stop, (RATE, 0)))
+        assert json.loads(talker.answer())["answer"] == ""
+        start = cabin.now()
+        cabin.wait_for_quiet(1)
+        assert np.abs(cabin.sound_since(start + RATE // 2)).max() < AUDIBLE
 
 
 @pytest.mark.long
