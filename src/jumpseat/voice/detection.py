@@ -18,6 +18,8 @@ CHUNK = SileroVoiceActivityDetector.chunk_samples()  # 32 ms
 # threshold of 0.5 loses short commands in road noise, whose own runs add up to about 0.6 at most.
 MAYBE = 0.15
 EVIDENCE = 1.0
+_FAINT = 0.07  # to which speech in noise can sink, once it has begun
+_RUMBLE = 101  # samples whose mean holds what is under about 100 Hz
 
 # The detector wakes late on soft first sounds, such as "f" and "h", and more so in noise. Padded
 # spans that touch are joined, which bridges the pauses inside a question.
@@ -36,12 +38,16 @@ def speech_spans(samples: Samples) -> list[tuple[int, int]]:
     if not samples.any():
         return []
     chunks = np.pad(samples, (0, -len(samples) % CHUNK)).reshape(-1, CHUNK)
-    probabilities = _probabilities(_levelled(chunks))
+    probabilities = _probabilities(_levelled(_without_rumble(chunks)))
     edges = np.flatnonzero(np.diff(probabilities > MAYBE, prepend=False, append=False))
     spans: list[tuple[int, int]] = []
     for first, last in edges.reshape(-1, 2).tolist():
         if probabilities[first:last].sum() < EVIDENCE:
             continue
+        while first and probabilities[first - 1] > _FAINT:
+            first -= 1
+        while last < len(probabilities) and probabilities[last] > _FAINT:
+            last += 1
         start = max(first * CHUNK - BEFORE, 0)
         if spans and start <= spans[-1][1]:
             start, _ = spans.pop()
@@ -49,14 +55,21 @@ def speech_spans(samples: Samples) -> list[tuple[int, int]]:
     return spans
 
 
+def _without_rumble(chunks: Samples) -> Samples:
+    """The detector hears speech in road noise better without it."""
+    padded = np.pad(chunks.reshape(-1), (_RUMBLE // 2 + 1, _RUMBLE // 2), "reflect")
+    sums = np.cumsum(padded, dtype=np.float64)
+    rumble = (sums[_RUMBLE:] - sums[:-_RUMBLE]) / _RUMBLE
+    return chunks - rumble.astype(np.float32).reshape(chunks.shape)
+
+
 def _levelled(chunks: Samples) -> Samples:
     """Bring a recording to one level, because the detector misses quiet speech.
 
     The loudest few chunks do not set the level, so a click cannot hide a soft voice.
     """
-    centred = chunks - np.median(chunks)
-    peak = float(np.sort(np.abs(centred).max(axis=1))[-_CLICK_CHUNKS:][0])
-    levelled: Samples = np.clip(centred * _LEVEL / max(peak, _LEVEL / _MAX_GAIN), -1, 1)
+    peak = float(np.sort(np.abs(chunks).max(axis=1))[-_CLICK_CHUNKS:][0])
+    levelled: Samples = np.clip(chunks * _LEVEL / max(peak, _LEVEL / _MAX_GAIN), -1, 1)
     return levelled
 
 

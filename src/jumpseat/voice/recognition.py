@@ -25,6 +25,7 @@ _SILENCE_AFTER = RATE
 _SHORTEST_WINDOW = 3 * RATE
 _MOST_TOKENS_A_SECOND = 10
 _NO_SPEECH, _NO_SPEECH_TOKENS = 0.5, ("<|nospeech|>", "<|nocaptions|>")
+_INVENTED_TOKENS = 3  # as in "Oh." Whisper also doubts whole questions in noise, wrongly.
 _CHOICES = 10
 _OUT_OF_REACH = 7.0  # no word gains this many nats from the vocabulary
 
@@ -65,14 +66,14 @@ class Recogniser:
         silence = max(_SILENCE_AFTER, _SHORTEST_WINDOW - len(clip))
         window = np.pad(clip * np.float32(0.5 / np.abs(clip).max()), (0, silence))
         session = self._model.listen(log_mel(window, self._model.mel_count))
-        if self._hears_no_speech(session):
-            return ""
+        doubtful = self._hears_no_speech(session)
         tokens = best_reading(
             partial(self._following, session),
             self._vocabulary.gain if self._vocabulary else lambda text, whole: 0,
             _MOST_TOKENS_A_SECOND * len(window) // RATE,
         )
-        return self._model.tokenizer.decode(tokens)
+        invented = doubtful and len(tokens) <= _INVENTED_TOKENS
+        return "" if invented else self._model.tokenizer.decode(tokens)
 
     def _hears_no_speech(self, session: Session) -> bool:
         """Whisper's own opinion, for a sudden noise that gets past voice detection."""
