@@ -10,18 +10,46 @@ from jumpseat.cli import app
 from jumpseat.engine.sampling import Settings
 
 FLAGS = {
-    "demo": "-o --output --threads",
-    "build": "-o --output --model --threads",
-    "ask": "--audio --say --style --json --threads",
-    "generate": "--system --raw -n --max-tokens --temperature --top-k --top-p --min-p --seed "
-    "--stop --repetition-penalty --logprobs --drafts --cache-bits --threads --decode-threads "
+    "demo": "--output -o --threads",
+    "build": "--output -o --model --approved --previous --language --voice --threads",
+    "ask": "--audio --say --style --conversation --equipment --json --threads",
+    "talk": "--microphone --speaker --devices --wake --push --equipment --json --threads",
+    "inspect": "--equipment --json --threads",
+    "validate": "--device --questions --min-score --memory --sample --full --typed --wheel --json "
+    "--threads",
+    "generate": "--system --raw --max-tokens -n --temperature --top-k --top-p --min-p "
+    "--repetition-penalty --seed --stop --logprobs --drafts --cache-bits --threads "
+    "--decode-threads --kernels --json",
+    "quantize": "--output -o --type",
+    "bench": "--peer --rounds --turns --questions --voice --recordings --noise --chart --threads "
     "--kernels --json",
-    "quantize": "-o --output --type",
-    "bench": "--peer --rounds --chart --threads --kernels --json",
-    "export": "-o --output",
+    "export": "--output -o",
+    "eval": "--report --sample --seed --json --threads",
+    "fleet serve": "--port --host --tls",
+    "fleet enroll": "--url -o --output --group --hardware",
+    "fleet publish": "--version --application",
+    "fleet rollout": "--group --hardware --stages --halt-above --soak",
+    "fleet pause": "",
+    "fleet resume": "",
+    "fleet advance": "",
+    "fleet cancel": "",
+    "fleet status": "--json",
+    "fleet devices": "--json",
+    "fleet log": "--json",
+    "fleet export": "-o --output",
+    "fleet revoke": "",
+    "fleet token": "--revoke",
+    "fleet rotate": "--root-key --new-root-key",
+    "fleet configure": "--database --store --broker --aws-policy --certificate --require",
+    "fleet bench": "--devices --json",
+    "device update": "--from --timer --forget-failures",
+    "device status": "--json",
+    "device units": "-o --output",
+    "device recipe": "--folder",
 }
 MEMBERS = {
-    "Guide": {"open": "bundle threads kernels", "ask": "question"},
+    "Guide": {"open": "bundle threads kernels equipment", "ask": "question", "conversation": ""},
+    "Conversation": {"ask": "question", "prepare": "question"},
     "Model": {
         "__init__": "model threads kernels decode_threads cache_bits",
         "encode": "text literal",
@@ -42,11 +70,17 @@ MEMBERS = {
 }
 
 
+def flags_of(group, prefix=""):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from flags_of(command, f"{name} ")
+        else:
+            flags = {flag for option in command.params for flag in option.opts if flag[0] == "-"}
+            yield prefix + name, flags
+
+
 def test_commands_keep_their_flags():
-    found = {
-        name: {flag for option in command.params for flag in option.opts if flag[0] == "-"}
-        for name, command in typer.main.get_command(app).commands.items()
-    }
+    found = dict(flags_of(typer.main.get_command(app)))
     assert found == {name: set(flags.split()) for name, flags in FLAGS.items()}
 
 

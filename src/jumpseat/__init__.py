@@ -10,13 +10,15 @@ if TYPE_CHECKING:
     from jumpseat.engine.reply import Reply
     from jumpseat.engine.session import Session
     from jumpseat.guide.answer import Answer, Source
+    from jumpseat.guide.conversation import Conversation
     from jumpseat.guide.guide import Guide
 
-__all__ = ["Answer", "Guide", "JumpseatError", "Model", "Reply", "Session", "Source"]
+__all__ = ["Answer", "Conversation", "Guide", "JumpseatError", "Model", "Reply", "Session", "Source"]
 
 # Imported on first use, so that a command pays only for the rooms that it needs.
 _HOMES = {
     "Answer": "guide.answer",
+    "Conversation": "guide.conversation",
     "Guide": "guide.guide",
     "Model": "engine.model",
     "Reply": "engine.reply",

@@ -16,6 +16,10 @@ def test_a_question_that_asks_how_wants_an_action():
         ("Fuse 16, rating 30 A, is that correct?", "Fuse 16, rating , is that correct?"),
         ("is it safe to drive at 60 mph", "is it safe to drive at 60 mph"),
         ("what does error 12 mean", "what does error 12 mean"),
+        ("Is there a 12 V socket?", "Is there a 12 V socket?"),
+        ("Is error 503 serious?", "Is error 503 serious?"),
+        ("Is the trailer safe above 80 km/h?", "Is the trailer safe above 80 km/h?"),
+        ("what is the fuse 12", "what is the fuse 12"),
         ("what is fuse 12", "what is fuse 12"),
     ],
 )

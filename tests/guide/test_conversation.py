@@ -21,10 +21,8 @@ def test_a_procedure_comes_a_few_steps_at_a_time(guide):
         turns.append(talk.ask("next"))
     steps = [re.findall(r"(?:^| )(\d)\. ", turn.answer) for turn in turns]
     assert [step for turn in steps for step in turn] == list("12345")
-    assert turns[0].answer.endswith(SAYS.say_next)
-    assert [turn.answer.endswith(SAYS.say_next) for turn in turns].count(True) == sum(
-        map(bool, steps)
-    ) - 1
+    assert all(turn.answer.endswith(SAYS.say_next) for turn in turns[:2])
+    assert SAYS.say_next not in turns[-2].answer
     assert all(turn.sources for turn in turns[:-1])
     assert "supported only by a jack" in turns[-2].answer
     assert turns[-1].answer == SAYS.nothing_more
@@ -50,8 +48,15 @@ def test_tell_me_more_adds_to_the_answer(guide):
 def test_a_follow_up_keeps_the_question_and_changes_its_subject(guide):
     talk = guide.conversation()
     assert "3 years" in talk.ask("How often should I replace the brake fluid?").answer
-    assert talk.ask("Who won the cup final?").declined
     assert "2 years" in talk.ask("And the cabin filter?").answer
+
+
+def test_after_a_declined_question_only_next_returns_to_the_earlier_one(guide):
+    talk = guide.conversation()
+    talk.ask(WHEEL)
+    assert talk.ask("Who won the cup final?").declined
+    assert talk.ask("Tell me more").declined
+    assert "star pattern" in talk.ask("next").answer
 
 
 def test_preparing_changes_nothing(guide):

@@ -18,6 +18,8 @@ def tagged(text, *tags):
     [
         ("Wait for the lamp.", DIESEL, [], "For Diesel only: Wait for the lamp."),
         ("On a diesel, wait.", DIESEL, [], "On a diesel, wait."),
+        ("Check it at idle.", Tag("AT", False), [], "For AT only: Check it at idle."),
+        ("Steer.", Tag("Enhanced Pilot", True), ["Pilot"], "Steer. This needs Enhanced Pilot."),
         ("Slide it.", Tag("", True), [], "Slide it. This is an optional extra."),
         ("Slide it (if equipped).", Tag("", True), [], "Slide it (if equipped)."),
         ("Slide it.", Tag("", True), ["sunroof"], "Slide it."),
@@ -33,7 +35,7 @@ def test_a_listener_hears_what_a_quote_is_limited_to(text, tag, fitted, said):
     ("fitted", "question", "first"),
     [
         ([], "how much oil", "3.5 l."),
-        (["diesel"], "how much oil", "4 l."),
+        (["1.5 diesel engine"], "how much oil", "4 l."),
         (["gasoline"], "how much oil", "3.5 l."),
         (["diesel"], "how much oil in the petrol one", "3.5 l."),
     ],

@@ -18,6 +18,8 @@ def manual(**counts):
         ("the front boot", manual(trunk=40, front_trunk=9), "the front trunk"),
         ("my kid is three", manual(child=9), "my kid (child) is three"),
         ("my child is three", manual(kid=9), "my child is three"),
+        ("stop emergency braking", manual(parking_brake=9), "stop emergency braking"),
+        ("it rolls back, seat belts lock", manual(rear_seat=9), "it rolls back, seat belts lock"),
         ("a fire hazard", manual(hazard_warning=9), "a fire hazard"),
     ],
 )

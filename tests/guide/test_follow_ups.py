@@ -23,6 +23,8 @@ def likeness(one, other):
         (OIL, "OK, how about the gearbox", "how much oil does the gearbox take"),
         (LOCKS, "and off?", "how do i turn off the child locks"),
         (LOCKS, "How do I turn them off?", "how do i turn the child locks off"),
+        ("turn on the wipers in the rain", "turn them off", "turn the wipers off"),
+        ("the 18 inch pressure", "and with 5 people?", "the 18 inch pressure with 5 people"),
         ("Welcher Druck gilt vorne?", "Und hinten?", "welcher druck gilt hinten"),
         ("前轮胎压是多少？", "那后轮呢？", "后轮胎压是多少"),
     ],
@@ -33,7 +35,14 @@ def test_a_follow_up_is_made_whole(previous, text, whole):
 
 @pytest.mark.parametrize(
     "text",
-    ["How do I open the hood?", "and how do I open the hood", "how much fuel does it hold", "jack"],
+    [
+        "How do I open the hood?",
+        "and how do I open the hood",
+        "how much fuel does it hold",
+        "Is it safe to charge?",
+        "And my battery is dead, what do I do?",
+        "jack",
+    ],
 )
 def test_a_question_with_its_own_subject_is_left_alone(text):
     assert made_whole(text, LOCKS, likeness) == text

@@ -83,3 +83,14 @@ def test_a_question_that_asks_nothing_is_declined(guide, question):
 def test_a_question_that_cannot_be_asked_is_refused(guide, question, message):
     with pytest.raises(JumpseatError, match=message):
         guide.ask(question)
+
+
+@pytest.mark.parametrize(
+    ("question", "rule"),
+    [
+        ("Can I put my feet on the dashboard?", "Never rest your feet on the dashboard."),
+        ("How do I oil the studs?", "Do not oil or grease the studs."),
+    ],
+)
+def test_a_question_that_touches_a_prohibition_hears_it(guide, question, rule):
+    assert rule in guide.ask(question).answer

@@ -26,6 +26,12 @@ def rule_for(question, *blocks, language="en"):
     [
         ("how do I remove the radiator cap", ["Turn the radiator cap.", CAP], "en", CAP),
         ("is it OK to fill a can indoors", LIST, "en", f"{LIST[0]} Fill a can indoors."),
+        (
+            "can I touch the fan",
+            ["Do not do any of the following.", Block(Kind.ITEM, "Touch the fan.")],
+            "en",
+            "Do not do any of the following. Touch the fan.",
+        ),
         ("what colour is the radiator grille", [CAP], "en", None),
         ("how do I remove the cap", ["Remove the cap if the lamps do not work."], "en", None),
         (

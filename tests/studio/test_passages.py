@@ -153,6 +153,7 @@ def test_every_sentence_can_be_quoted_and_no_quote_is_long():
     [
         ("When towing", "When towing: "),
         ("Don'ts", "Don'ts: "),
+        ("Things you must never do", "Things you must never do: "),
         ("Bei Frost", "Bei Frost: "),
         ("When to change the oil", ""),
         ("Wheels", ""),
@@ -169,3 +170,13 @@ def test_a_quote_does_not_run_from_one_variant_into_another():
         ("A text.", ("A",)),
         ("B text.", ("B",)),
     ]
+
+
+def test_an_outer_heading_that_forbids_leads_too():
+    (passage,) = passages_of("Open the case.", headings=("Never do these", "Power", "Battery"))
+    assert passage.quote == "Never do these: Open the case."
+
+
+def test_what_follows_a_supposition_is_not_quoted_without_it():
+    found = passages_of("If the lamp is blue, the engine is cold. You may keep driving.")
+    assert [passage.indices for passage in found] == [(0, 1)]

@@ -14,12 +14,14 @@ _WHETHER = re.compile(
     r"|吗\W*$",
     re.IGNORECASE,
 )
-_CHECKS = re.compile(
-    r"(?:^|[:,] )(?:is|are)\b(?! it (?:ok|safe))|(?:right|correct)\W*$", re.IGNORECASE
-)
-_LAST_FIGURE = re.compile(
-    r"(?<=\s)[-−]?\d[\d.,/]*(?: ?[^\s\d,?]{1,8}){0,2}"
-    r"(?=(?: for [^,?]+)?(?:, (?:is that )?(?:right|correct))?\W*$)"
+# The figure that ends "is the capacity 45 litres?" or "the capacity is 45 litres, right?".
+_SUGGESTION = re.compile(
+    r"(?P<before>.*?\b(?:is|are) (?:the|my|its) .*?|.*(?=\d.*\b(?:right|correct)\W*$))"
+    r"(?<=\s)(?<!\ba )(?<!\bat )(?<!\bto )(?<!over )(?<!under )(?<!above )(?<!below )"
+    r"[-−]?\d[\d.,/]*(?: ?(?:[^\s\d,?]{1,4}|lb-ft|liters|litres|gallons|miles|months|years"
+    r"|hours|minutes|inches|degrees))?"
+    r"(?P<after>(?: for [^,?]+)?(?:, (?:is that )?(?:right|correct))?\W*)",
+    re.IGNORECASE,
 )
 
 
@@ -34,4 +36,6 @@ def asks_whether(question: str) -> bool:
 
 def without_suggestion(question: str) -> str:
     """Drops the figure in "is the tank's capacity 45 litres?", which may be another row's."""
-    return _LAST_FIGURE.sub("", question) if _CHECKS.search(question) else question
+    found = _SUGGESTION.fullmatch(question)
+    asks = found and (asks_whether(question) or found["after"].startswith(","))
+    return found["before"] + found["after"] if found and asks else question

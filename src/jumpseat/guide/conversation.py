@@ -8,6 +8,7 @@ from jumpseat.bundle.text import Passage
 from jumpseat.guide.answer import Answer, checked_question, declined, timed
 from jumpseat.guide.follow_ups import made_whole
 from jumpseat.guide.knowledge import Knowledge
+from jumpseat.guide.prohibitions import forbids
 from jumpseat.guide.requests import Request, request_in
 
 
@@ -17,6 +18,7 @@ class _State:
     question: str = ""  # the latest that was answered, made whole
     heard: tuple[Passage, ...] = ()  # of its answer so far; none if that was an approved one
     news_heard: int = 0
+    missed: bool = False  # a later question was declined, so only "next" still means this one
 
 
 def following(heard: Sequence[Passage], section: Sequence[Passage], back: bool) -> Passage | None:
@@ -62,12 +64,15 @@ class Conversation:
     def _after(self, state: _State, text: str) -> _State:
         request = request_in(text)
         if request is None:
-            whole = state.question and made_whole(text, state.question, self._knowledge.likeness)
-            return self._answering(state, whole or text)
+            if state.question and not state.missed:
+                text = made_whole(text, state.question, self._knowledge.likeness)
+            return self._answering(state, text)
         if request == Request.NEWS:
             return self._telling_news(_State())
         if request == Request.REPEAT and state.answer:
             return state
+        if request == Request.MORE and state.missed:
+            return replace(state, answer=declined(text, self._phrases.not_in_manual))
         if state.news_heard:
             return self._telling_news(state)
         if not state.question:
@@ -83,14 +88,17 @@ class Conversation:
     def _answering(self, state: _State, question: str) -> _State:
         found = self._knowledge.look_up(question)
         if found.answer.declined:
-            return replace(state, answer=found.answer)
+            return replace(state, answer=found.answer, missed=True)
         state = _State(found.answer, question)
         return self._quoting(state, found.passage) if found.passage else state
 
     def _quoting(self, state: _State, passage: Passage) -> _State:
-        state = replace(state, heard=(*state.heard, passage))
+        state = replace(state, heard=(*state.heard, passage), missed=False)
         rest = passage.section.sentences[passage.indices[-1] + 1 :]
-        goes_on = all(any(s.kind == "step" for s in part) for part in (passage.sentences, rest))
+        steps = any(sentence.kind == "step" for sentence in passage.sentences)
+        goes_on = steps and any(
+            s.kind == "step" or forbids(s.text) or s.kind == "warning" for s in rest
+        )
         return self._prompting(state) if goes_on else state
 
     def _telling_news(self, state: _State) -> _State:

@@ -15,14 +15,22 @@ _SAYS_EXTRA = re.compile(
     r"|sonderausstattung|vorhanden|配备|选装",
     re.IGNORECASE,
 )
+_KIND = frozenset({"engine", "transmission", "gearbox", "model", "models", "version", "variant"})
 
 
 def _words(text: str) -> str:
-    return " ".join(["", *re.findall(r"[\w+]+", same_words(text).casefold()), ""])
+    words = re.findall(r"[\w+]+", same_words(text).casefold())
+    return " ".join(["", *(word for word in words if word not in _KIND), ""])
 
 
 def names(text: str, tag: str) -> bool:
-    return _words(tag) in _words(text)
+    """Any of the tag's alternatives. A short code must keep its capitals, so "at" is no "AT"."""
+    return any(
+        re.search(rf"\b{name}\b", text)
+        if re.fullmatch("[A-Z]{1,3}", name)
+        else _words(name) in _words(text)
+        for name in tag.split(" or ")
+    )
 
 
 class Equipment:
@@ -32,7 +40,7 @@ class Equipment:
         self._fitted = [name for name in fitted if name.strip()]
 
     def has(self, tag: str) -> bool:
-        return any(names(tag, name) for name in self._fitted)
+        return any(names(name.upper(), tag) for name in self._fitted)
 
     def preferred(self, candidates: list[Candidate], question: str) -> list[Candidate]:
         """Marks down what is for other variants, unless the question names them."""
@@ -53,11 +61,9 @@ class Equipment:
         quote, last = passage.quote, passage.sentences[-1]
         unsaid = [tag for tag in last.variants if not names(quote, tag)]
         before = [phrases.only_for.format(", ".join(unsaid))] if unsaid else []
-        lacking = [
-            tag
-            for tag in last.extras
-            if not self.has(tag or " ".join(passage.section.headings[-1:]))
-        ]
+        # An extra with no name goes by its heading, as in "Sunroof (if equipped)".
+        heading = "".join(passage.section.headings[-1:]).partition("(")[0].strip() or quote
+        lacking = [tag for tag in last.extras if not self.has(tag or heading)]
         after = [phrases.needs.format(tag) for tag in lacking if tag and not names(quote, tag)]
         if "" in lacking and not _SAYS_EXTRA.search(quote):
             after.append(phrases.an_extra)

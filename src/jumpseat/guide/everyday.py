@@ -8,6 +8,7 @@ from importlib.resources import files
 import Stemmer
 
 _WORD = re.compile(r"\w+")
+_PAUSE = re.compile(r"[,.;:?!]")
 _LONGEST = 4  # words of an entry
 _RARER = 4  # a word gives way to one that the manual uses this many times as often
 # These mean something that their stems do not.
@@ -46,19 +47,21 @@ def _rewritten(text: str, wording: Callable[[_Stems, str], str | None]) -> str:
     pieces, copied = [], 0
     for first, word in enumerate(words):
         for last in reversed(range(first, min(first + _LONGEST, len(words)))):
-            end = words[last].end()
-            if word.start() >= copied and (
-                new := wording(stems[first : last + 1], text[word.start() : end])
-            ):
+            said = text[word.start() : words[last].end()]
+            whole = word.start() >= copied and not _PAUSE.search(said)
+            if whole and (new := wording(stems[first : last + 1], said)):
                 pieces += [text[copied : word.start()], new]
-                copied = end
+                copied = words[last].end()
     return "".join(pieces) + text[copied:]
 
 
 def _stems(text: str) -> _Stems:
     words = [word.lower() for word in _WORD.findall(text)]
     stems = Stemmer.Stemmer("english", 0).stemWords(words)
-    return tuple(word if word in _WHOLE else stem for word, stem in zip(words, stems, strict=True))
+    return tuple(
+        word if word in _WHOLE or (before, word) == ("emergency", "braking") else stem
+        for before, word, stem in zip(["", *words], words, stems, strict=False)
+    )
 
 
 @cache

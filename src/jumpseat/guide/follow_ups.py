@@ -14,7 +14,11 @@ _WHOLE = re.compile(
     r"|will|wie|was|wo|wann|warum|welche\w*|kann|darf|muss)\b|.*(?:怎|什么|如何|多少|哪|吗)"
 )
 _PRONOUN = re.compile(r"\b(?:it|them|that|this|those|they|one|ones)\b")
-_CIRCUMSTANCE = re.compile(r"(?:in|when|while|with|without|if|at|on|during|after|before) ")
+_EMPTY_IT = re.compile(r"\bit (?:take|safe|ok|okay) to\b")
+_CLAUSE = re.compile(r", (?:how|what|where|why|can|should)\b")
+_CIRCUMSTANCE = re.compile(
+    r"\b(?:in|when|while|with|without|if|at|during|after|before|(?<!turn )(?<!switch )on) "
+)
 
 # In a follow-up, one word of a row takes the place of another.
 _ALTERNATIVES = [
@@ -58,17 +62,19 @@ def made_whole(text: str, previous: str, likeness: Callable[[str, str], float]) 
     subjects = _subjects(previous)
     ellipsis = _ELLIPSIS.fullmatch(said)
     rest = next(filter(None, ellipsis.groups())).removesuffix("呢") if ellipsis else said
-    if _WHOLE.match(rest) or not ellipsis:
-        if not subjects or _subjects(rest) or not _PRONOUN.search(rest):
+    if _WHOLE.match(rest) or _CLAUSE.search(rest) or not ellipsis:
+        if not subjects or _subjects(rest) or _EMPTY_IT.search(rest) or not _PRONOUN.search(rest):
             return text
-        return _PRONOUN.sub(lambda _: f"the {subjects[-1]}", rest, count=1)
+        subject = (_subjects(_CIRCUMSTANCE.split(previous)[0]) or subjects)[-1]
+        return _PRONOUN.sub(lambda _: f"the {subject}", rest, count=1)
 
     new = re.sub(r"^(?:for )?(?:the |my |a )?| ones?$", "", rest)
     for row in _ALTERNATIVES:
         if (word := row.search(new)) and row.search(previous):
             changed = row.sub(word[0], previous, count=1)
             unheard = set(search_words(new)) - set(search_words(changed)) - _FRAME
-            return f"{changed} {new}" if unheard and new not in changed else changed
+            if not unheard or new in changed:
+                return changed
     narrows = _CIRCUMSTANCE.match(rest) or any(row.fullmatch(new) for row in _ALTERNATIVES)
     if narrows or _PRONOUN.search(rest) or not subjects or not rest.isascii():
         return f"{previous} {new}"

@@ -10,16 +10,21 @@ from jumpseat.guide.words import search_words
 _FORBIDS = re.compile(
     r"(?:^|[,:;.(] ?|\b(?:and|but|so|please) )(?:never|do not|don['’]ts?|avoid)\b"
     r"|\b(?:must|should|shall)(?: not| never|n['’]t)\b|\b(?:prohibited|forbidden)\b"
-    r"|\bnot (?:allowed|permitted)\b"
+    r"|\bnot (?:allowed|permitted)\b|\bunder no circumstances\b"
     r"|\b(?:niemals|nie|keinesfalls|auf keinen fall|verboten)\b"
     r"|\b(?:(?-i:Sie)|darf|dürfen)\b[^,]*\bnicht\b|\bnicht \w+n[.!]"
     r"|切勿|请勿|不要|严禁|禁止|不得",
     re.IGNORECASE,
 )
+_LISTS = re.compile(r"\b(?:the following|these)(?: \w+)?\.$")
 _LEAVE = "ok okay safe allowed fine alright 可以"
 _TOUCHES = 0.75  # of a question's words are in the rule
 _FEWEST_WORDS = 2
 _AS_RELEVANT = 3.0  # logits under the best sentence's
+
+
+def forbids(text: str) -> bool:
+    return bool(_FORBIDS.search(text))
 
 
 def touched(
@@ -44,11 +49,12 @@ def touched(
 def _rule_at(passage: Passage, index: int) -> Passage | None:
     """The sentence with those that introduce it, if they forbid something."""
     sentences = passage.section.sentences
-    leads = [i for i in passage.indices if i < index and sentences[i].introduces]
+    earlier = (i for i in passage.indices if i < index)
+    leads = [i for i in earlier if sentences[i].introduces or _LISTS.search(sentences[i].text)]
     if sentences[index].introduces:
         return None
-    forbids = any(_FORBIDS.search(sentences[i].text) for i in (*leads, index))
-    return Passage(passage.section, (*leads, index)) if forbids else None
+    rule = Passage(passage.section, (*leads, index))
+    return rule if any(forbids(sentence.text) for sentence in rule.sentences) else None
 
 
 def with_rule(best: Candidate, rule: Passage) -> tuple[Passage, ...] | None:

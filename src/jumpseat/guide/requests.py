@@ -12,30 +12,33 @@ class Request(Enum):
 
 
 _POLITE = re.compile(
-    r"\b(?:please|ok|okay|thanks|thank you|sorry|yes|yeah|alright|right|and|so|now|hey"
+    r"\b(?:please|ok|okay|thanks|thank you|sorry|alright|right|and|so|now|hey"
     r"|(?:can|could|would) you|bitte|danke|und|gut)\b|请|好的|一下|[吗呢吧]"
 )
 _FORMS = {
     Request.NEXT: (
         r"(?:what s |whats |what is |what comes |what |go to )?(?:the )?next(?: steps?| one)?"
-        r"|continue|go on|carry on|keep going|done|then|then what|what then|what do i do next"
+        r"|yes|(?:yes |yeah )?(?:next|continue|go on)|carry on|keep going"
+        r"|done|then|then what|what then|what do i do next"
         r"|weiter|nächster schritt|dann|下一步|继续|然后"
     ),
     Request.MORE: (
-        r"(?:tell me |say |give me )?more(?: details?| information| info)?(?: about (?:it|that|this))?"
-        r"|anything else|what else|is there more"
+        r"(?:tell me |say |give me )?more(?: details?| information| info)?"
+        r"(?: about (?:it|that|this))?|anything else|what else|is there more"
         r"|(?:erzähl mir |sag mir )?mehr(?: dazu)?|更多|详细说说|还有"
     ),
     Request.REPEAT: (
-        r"repeat(?: that| it| the last step| the answer)?(?: again)?|(?:say (?:that |it )?|come )?again"
+        r"repeat(?: that| it| the last step| the answer)?(?: again)?"
+        r"|(?:say (?:that |it )?|come )?again"
         r"|pardon|what was that|what did you say|one more time|once more"
         r"|wiederholen?|noch ?(?:ein)?mal|wie|重复|再说一[遍次]"
     ),
     Request.NEWS: (
         r"(?:tell me )?(?:what s|whats|what is|what has|what|anything|is there anything) "
-        r"(?:new|changed|different)(?: (?:in|with|since) (?:this|the)(?: \w+)? "
-        r"(?:manual|guide|edition|release|version|update))?"
-        r"|was ist neu|was gibt (?:es|s) neues|was hat sich geändert|有什么(?:新变化|更新|变化|新内容)"
+        r"(?:new|changed|different)(?: (?:in|with|since) (?:(?:this|the|my) )?(?:\w+ )?"
+        r"(?:manual|guide|edition|release|version|update|time|car))?"
+        r"|was ist neu|was gibt (?:es|s) neues|was hat sich geändert"
+        r"|有什么(?:新变化|更新|变化|新内容)"
     ),
 }
 

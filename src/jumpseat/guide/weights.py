@@ -40,11 +40,17 @@ ENGLISH = Weights(
 )
 MULTILINGUAL = Weights(
     rounds=((8, 0.0),),
-    choice={"relevance": 1, "passage_cosine": 8, "passage_words": 8, "too_long": -3},
-    close=0,
-    rivals=0,
-    whole=0,
-    trust={"base": -1.8, "score": 1},
+    choice={
+        "relevance": 1,
+        "passage_cosine": 8,
+        "passage_words": 8,
+        "opens_paragraph": 2,
+        "too_long": -3,
+    },
+    close=4,
+    rivals=3,
+    whole=3,
+    trust={"base": 2.3, "relevance": 1},
 )
 # A format 1 bundle has an index of passages, and a reranker with no adapter.
 FORMAT_1 = Weights(

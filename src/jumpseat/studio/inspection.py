@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any
 
 from jumpseat.bundle.approved import read_approved
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import Passage, read_passages
 from jumpseat.guide.answer import checked_question, sources_in
-from jumpseat.guide.conversation import following
 from jumpseat.guide.knowledge import Knowledge
 from jumpseat.guide.search import apart
 
@@ -19,14 +18,10 @@ Row = dict[str, Any]
 
 
 def contents(bundle: Bundle) -> Iterator[Row]:
-    """The passages that cover the manual once, as "next" would say them, and approved answers."""
+    """The passages that cover the manual once, and the approved answers."""
     passages = read_passages(bundle.path(Part.PASSAGES))
     for _, group in groupby(passages, lambda passage: id(passage.section)):
-        section = list(group)
-        heard = section[:1]
-        while passage := following(heard, section, back=False):
-            heard.append(passage)
-        yield from map(_described, heard)
+        yield from map(_described, _covering(list(group)))
     for entry in read_approved(bundle):
         yield {
             "approved": entry.question,
@@ -53,6 +48,16 @@ def explanation(knowledge: Knowledge, question: str) -> Row:
             ],
         }
     return row
+
+
+def _covering(section: list[Passage]) -> Iterator[Passage]:
+    """A passage is passed over if the next one holds all that it would add."""
+    shown = -1
+    for passage, later in zip_longest(section, section[1:]):
+        new = [index for index in passage.indices if index > shown]
+        if new and not (later and set(new) <= set(later.indices) and shown >= 0):
+            shown = new[-1]
+            yield passage
 
 
 def _described(passage: Passage) -> Row:

@@ -26,12 +26,17 @@ _LEANS = re.compile(
 )
 _CLOSED = re.compile(r"[.!?:;,。！？：；，、][\"'”’“«»)\]）」]*$")
 # Under such a heading, a sentence may not hold, or may mean its opposite.
-_GOVERNS = re.compile(
-    r"(?:\d[\d.]* )?(?:(?:when(?:ever)?(?! (?:to|should|is|are|do|does|can)\b)|while|if|before|after"
-    r"|in case|in the event|during|never|do not|don['’]?ts?|things? to avoid|what not to"
-    r"|wenn|falls|bei|vor de[mr]|nach de[mr]|niemals)\b|如果|请勿|切勿|禁止|.*时$)",
+_CONDITION = re.compile(
+    r"(?:\d[\d.]* )?(?:when(?:ever)?(?! (?:to|should|is|are|do|does|can)\b)|while|if|before|after"
+    r"|in case|in the event|during|wenn|falls|bei|vor de[mr]|nach de[mr])\b|如果|.*时$",
     re.IGNORECASE,
 )
+_FORBIDDING = re.compile(
+    r"^(?:do not|don['’]?ts?|avoid)\b|\b(?:never|must not|not to do|to avoid$|prohibited|forbidden"
+    r"|not allowed|not permitted|niemals|verboten\w*)\b|请勿|切勿|禁止",
+    re.IGNORECASE,
+)
+_SUPPOSES = re.compile(r"(?:\w+: )?(?:(?:if|when|wenn|falls)\b|如果)", re.IGNORECASE)
 _LONGEST_CONDITION = 12  # words
 
 
@@ -51,7 +56,7 @@ def cut_passages(source: manual.Section) -> list[Passage]:
     introductions = {index for lead in leads for index in lead}
     passages, covered = [], 0
     for start in range(len(condition), len(sentences)):
-        if start < covered and _LEANS.match(sentences[start].text):
+        if start < covered and _leans(sentences, start):
             continue
         end = _end(sentences, leads, start)
         while end - start > 1 and sentences[end - 1].introduces:
@@ -63,11 +68,25 @@ def cut_passages(source: manual.Section) -> list[Passage]:
 
 
 def _condition(source: manual.Section) -> list[Sentence]:
-    """The section's heading, as a sentence that leads all its passages, if it governs them."""
-    heading = source.headings[-1].rstrip(" .:：") if source.headings and source.blocks else ""
-    if not _GOVERNS.match(heading) or "?" in heading or spoken_words(heading) > _LONGEST_CONDITION:
-        return []
-    return [Sentence(f"{heading}:", "heading", -1, source.blocks[0].page)]
+    """The headings that govern the section, as sentences that lead all its passages.
+
+    A chapter such as "In case of emergency" is too far off to be a condition, unless it forbids.
+    """
+    found = []
+    for depth, written in enumerate(source.headings if source.blocks else ()):
+        heading = written.rstrip(" .:：")
+        near = depth >= len(source.headings) - 2
+        governs = _FORBIDDING.search(heading) or (near and _CONDITION.match(heading))
+        if governs and "?" not in heading and spoken_words(heading) <= _LONGEST_CONDITION:
+            found.append(Sentence(f"{heading}:", "heading", -1, source.blocks[0].page))
+    return found
+
+
+def _leans(sentences: list[Sentence], index: int) -> bool:
+    """Also what follows a supposition: "If the lamp is blue, it is cold. You may drive on."."""
+    own, before = sentences[index], sentences[index - 1]
+    supposed = own.block == before.block and _SUPPOSES.match(before.text)
+    return bool(_LEANS.match(own.text) or (supposed and not _SUPPOSES.match(own.text)))
 
 
 def _tags(block: manual.Block) -> tuple[tuple[str, ...], tuple[str, ...]]:
