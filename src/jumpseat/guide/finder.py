@@ -48,7 +48,7 @@ class Finder:
         candidates = ranked(nears, logits, question, weights)
         candidates = settled(self.equipment.preferred(candidates, question), read, weights)
         best = candidates[0]
-        signs = _trust_signs(wording, best, search)
+        signs = _trust_signs(wording, candidates, search)
         trust = weighed(signs, weights.trust)
 
         passages: tuple[Passage, ...] = (best.passage,) if trust >= 0 else ()
@@ -61,12 +61,14 @@ class Finder:
         return Finding(wording, candidates, signs, trust, rule, passages)
 
 
-def _trust_signs(question: str, best: Candidate, search: Search) -> dict[str, float]:
+def _trust_signs(question: str, candidates: list[Candidate], search: Search) -> dict[str, float]:
     """A word that the passage lacks weighs as much as it is like the whole question.
 
     So in "how do I open the sunroof", a lacking "sunroof" weighs more than a lacking "open".
     """
-    signs = {"base": 1, "score": best.score, "relevance": best.signs["relevance"]}
+    best = candidates[0]
+    signs = {"base": 1, "score": best.score}
+    signs |= {name: max(c.signs[name] for c in candidates) for name in ("relevance", "nearness")}
     if search.language != "en":
         return signs
     said = set(search_words(best.passage.titled))

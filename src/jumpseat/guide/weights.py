@@ -36,7 +36,7 @@ ENGLISH = Weights(
     close=1.5,
     rivals=3,
     whole=0.2,
-    trust={"base": -4.14, "score": 0.41, "relevance": 0.32, "lacking": -2.34},
+    trust={"base": -3.58, "relevance": 0.5, "nearness": 8.43, "lacking": -2.51},
 )
 MULTILINGUAL = Weights(
     rounds=((8, 0.0),),
@@ -50,7 +50,7 @@ MULTILINGUAL = Weights(
     close=4,
     rivals=3,
     whole=3,
-    trust={"base": 2.3, "relevance": 1},
+    trust={"base": 2.0, "relevance": 1},
 )
 # A format 1 bundle has an index of passages, and a reranker with no adapter.
 FORMAT_1 = Weights(
