@@ -185,3 +185,9 @@ def test_a_good_release_reaches_all_and_a_bad_one_halts_at_its_first_stage(devic
     assert (figures["good"]["stage"], figures["good"]["devices"]) == (3, {"succeeded": devices})
     assert (figures["bad"]["state"], figures["bad"]["stage"]) == ("halted", 1)
     assert figures["bad"]["devices"]["waiting"] == devices * 0.99
+
+
+def test_services_cannot_change_under_a_running_server(rig, car):
+    with pytest.raises(JumpseatError, match="server is running"):
+        run("fleet", "configure", rig.fleet.folder, "--broker", "mqtts://localhost:1")
+    assert "pi5" in run("fleet", "configure", rig.fleet.folder, "--require", "pi5")

@@ -147,3 +147,16 @@ def test_a_device_gets_its_own_thing_and_a_revocable_certificate(aws):
     credentials.revoke(aws.fleet, "a", "ann")
     described = iot.describe_certificate(certificateId=principal.rpartition("/")[2])
     assert described["certificateDescription"]["status"] == "REVOKED"
+
+
+def test_a_superseded_job_at_aws_is_no_failure(aws, monkeypatch):
+    number = aws.roll_out("1")
+    chores(aws.fleet)
+    execution = open_at_aws()["a"]
+    execution.status = "REJECTED"
+    details = {"detailsMap": {"reason": "Superseded: release 1 is not needed."}}
+    described = execution.to_get_dict() | {"statusDetails": details}
+    monkeypatch.setattr(execution, "to_get_dict", lambda: described)
+    chores(aws.fleet)
+    shown = aws.view("rollout", number)
+    assert (shown["state"], shown["devices"]) == ("running", {"superseded": 1, "queued": 3})

@@ -10,7 +10,8 @@ from support.fleet import answer_of, text_of, tiny_bundle, update, validated, wh
 from support.programs import jumpseat
 
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.device.following import Follower
+from jumpseat.device import launcher
+from jumpseat.device.following import Follower, NotOffered
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet import releases
 
@@ -134,3 +135,101 @@ def test_what_a_later_application_stored_survives_and_a_newer_format_is_refused(
     path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 2}))
     with pytest.raises(JumpseatError, match="Upgrade Jumpseat"):
         car.state()
+
+
+@pytest.mark.parametrize("fault", [NotOffered("no voice"), MemoryError()])
+def test_a_fault_of_the_caller_is_not_held_against_the_release(rig, car, fault):
+    def load(bundle):
+        if text_of(bundle) == "2":
+            raise fault
+        return text_of(bundle)
+
+    guide = Follower(car.folder, load)
+    rig.ship("2")
+    update(car)
+    assert guide.current() == "1"
+    if isinstance(fault, NotOffered):
+        with pytest.raises(NotOffered):
+            Follower(car.folder, load)
+    assert (answer_of(car), car.state().failed) == ("2", {})
+
+
+@pytest.mark.parametrize("previous_starts", [False, True])
+def test_across_applications_blame_waits_for_the_previous_release(
+    rig, car, monkeypatch, previous_starts
+):
+    def become(words):
+        options = (words[at + 1] for at, word in enumerate(words) if word == "-X")
+        monkeypatch.setattr(sys, "_xoptions", dict(option.split("=", 1) for option in options))
+        raise SystemExit
+
+    rig.ship("2", wheels=[application(rig.folder, "8", "")])
+    update(car)
+    monkeypatch.setattr(launcher, "_become", become)
+    for start in (lambda: launcher.enter(car.folder), lambda: Follower(car.folder, fussy)):
+        with pytest.raises(SystemExit):
+            start()
+    launcher.enter(car.folder)
+    if previous_starts:
+        assert Follower(car.folder, fussy).current() == "1"
+        assert "no memory" in car.state().failed.popitem()[1]
+    else:
+        with pytest.raises(JumpseatError, match="does not start"):
+            Follower(car.folder, lambda bundle: 1 / 0)
+        assert (answer_of(car), car.state().failed) == ("2", {})
+
+
+def test_starts_that_are_cut_do_not_count_once_a_release_has_started(rig, car):
+    def cut(bundle):
+        counted.append((bundle / "starts").stat().st_size)
+
+    counted = []
+    rig.ship("2")
+    update(car)
+    for _ in range(2):
+        Follower(car.folder, cut)
+    assert counted == [1, 0]
+
+
+@pytest.mark.parametrize("ending", ["1 / 0", "os.kill(os.getpid(), 11)", "sys.exit(1)"])
+def test_the_installed_updater_takes_over_from_one_that_crashes(rig, car, ending):
+    main = f"import os, sys\nif 'update' in sys.argv: {ending}"
+    rig.ship("2", wheels=[application(rig.folder, "8", main)])
+    update(car)
+    done = jumpseat("device", "update", car.folder)
+    expected = (1, False) if "exit" in ending else (0, True)
+    assert (done.returncode, "Release 2 is active" in done.stdout) == expected
+
+
+def test_an_application_that_hangs_is_rolled_back(rig, car, monkeypatch):
+    rig.ship("2", wheels=[application(rig.folder, "8", "import signal; signal.pause()")])
+    update(car)
+    monkeypatch.setattr(launcher, "_START_SECONDS", 0.1)
+    launcher.enter(car.folder)
+    assert (answer_of(car), "did not start" in car.state().problem) == ("1", True)
+
+
+def test_an_application_that_is_damaged_on_the_device_is_unpacked_again(rig, car):
+    rig.ship("2", wheels=[application(rig.folder, "8", "pass")])
+    update(car)
+    main = car.application(car.state().active) / "jumpseat" / "__main__.py"
+    main.write_text("pas(")
+    launcher.enter(car.folder)
+    assert (answer_of(car), car.state().failed) == ("1", {})
+    update(car)
+    assert (answer_of(car), main.read_text()) == ("2", "pass")
+    assert len(list(car.applications.iterdir())) == 1
+
+
+def test_a_wheel_that_is_renamed_or_damaged_is_refused(rig, car, monkeypatch):
+    path = application(rig.folder, "9", "print('whole')")
+    copy = path.with_stem(f"{path.stem} (1)")
+    copy.write_bytes(path.read_bytes())
+    with pytest.raises(JumpseatError, match=r"renamed|not a wheel"):
+        rig.publish("2", wheels=[copy])
+    path.write_bytes(path.read_bytes().replace(b"whole", b"holed"))
+    with pytest.raises(JumpseatError, match="damaged"):
+        rig.publish("2", wheels=[path])
+    monkeypatch.setattr(releases, "_application", lambda *_: "9")
+    rig.ship("2", wheels=[path])
+    assert "cannot be unpacked" in update(car).message

@@ -32,7 +32,7 @@ def update(
     """One pass: take the next job, report, and exit."""
     from jumpseat.device import launcher
 
-    launcher.enter(folder)
+    launcher.enter_watched(folder)
 
     _import_tuf_lightly()
     from jumpseat.cli.stages import shown

@@ -1,6 +1,7 @@
 """The application that a release carries: wheels, unpacked beside the earlier one."""
 
 import importlib.metadata
+import secrets
 import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
@@ -60,6 +61,8 @@ def unpack(wheels: list[Path], folder: Path) -> None:
             archive.extractall(partial)
     for path in (*partial.rglob("*"), partial):
         sync(path)
+    if folder.exists():  # it is damaged; `tidy` removes it once no guide holds it
+        folder.rename(folder.with_name(f".{secrets.token_hex(8)}"))
     partial.rename(folder)
     sync(folder.parent)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jumpseat.bundle.manifest import Bundle, Part, Series
+from jumpseat.device.following import NotOffered
 from jumpseat.device.talk.intents import is_stop
 from jumpseat.engine.cpus import default_threads
-from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS, Answer, declined, milliseconds_since
 from jumpseat.guide.guide import Guide
@@ -121,7 +121,7 @@ def _voice(bundle: Bundle, threads: int) -> "Voice":
     from jumpseat.voice.synthesis import PiperVoice
 
     if not bundle.has(Part.VOICE):
-        raise JumpseatError(
+        raise NotOffered(
             f"{bundle.folder} has no voice, so it cannot speak. Build it again with --voice."
         )
     voice = PiperVoice(bundle.path(Part.VOICE), bundle.path(Part.VOICE_SETTINGS), threads)

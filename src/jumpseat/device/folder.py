@@ -11,6 +11,7 @@ from pathlib import Path
 
 from jumpseat.bundle.manifest import Bundle
 from jumpseat.device.state import STATE, Slot, State
+from jumpseat.device.unpacked import is_whole, wheels_in
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.enrolment import ENROLMENT, SETTINGS
 from jumpseat.protocol.stored import locked
@@ -65,11 +66,16 @@ class Device:
         and the next update mends them."""
         try:
             Bundle(self.bundle(slot))
-            damaged = False
+            application = self.application(slot)
+            damaged = bool(application and not is_whole(application, wheels_in(self.bundle(slot))))
         except JumpseatError:
             damaged = True
         with self.changing() as state:
-            if state.active != slot or not state.previous:
+            if state.active != slot:
+                return
+            if not state.previous:
+                if damaged and not state.repair:
+                    state.repair = slot.version
                 return
             state.activate(state.previous, time.time())
             state.announced, state.previous = state.previous.digest, None

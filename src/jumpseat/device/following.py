@@ -3,7 +3,7 @@
 import fcntl
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -15,8 +15,13 @@ from jumpseat.protocol.stored import locked
 
 T = TypeVar("T")
 STARTS = "starts"  # in a slot: one byte for each start in a row that took its process down
+STARTED = "started"  # in a slot: it has started once, so a start that is cut proves nothing
 _MAX_CRASHES = 3
 _log = logging.getLogger(__name__)
+
+
+class NotOffered(JumpseatError):
+    """The caller asks for what a sound release need not have, such as a voice."""
 
 
 class Follower(Generic[T]):
@@ -48,8 +53,8 @@ class Follower(Generic[T]):
         try:
             if self._device.state().active != self._tried and not self.needs_restart:
                 self._move()
-        except (JumpseatError, OSError) as error:
-            _log.warning("Staying on release %s. %s", self.version, error)
+        except (JumpseatError, OSError, MemoryError) as error:
+            _log.warning("Staying on release %s. %s", self.version, str(error) or repr(error))
         assert self._loaded
         return self._loaded[1]
 
@@ -79,17 +84,21 @@ class Follower(Generic[T]):
                 "`jumpseat device update`."
             )
         self._tried = active
+        if reason := launcher.take_failure(active):
+            self._fall_back(active, previous, reason)
+            return
         try:
             self._start(active, may_give_up=bool(previous))
         except Exception as error:
-            if isinstance(error.__cause__, ModuleNotFoundError):  # an extra, and not the release
+            lacks_extra = isinstance(error.__cause__, ModuleNotFoundError)
+            crowded = isinstance(error, MemoryError) and self._loaded  # by the release that runs
+            if isinstance(error, NotOffered) or lacks_extra or crowded:
                 raise
             self._fall_back(active, previous, str(error) or repr(error))
 
     def _fall_back(self, active: Slot, previous: Slot | None, reason: str) -> None:
         if previous and not self._loaded and not self._runs(previous):
-            self._device.roll_back(active, reason)
-            launcher.enter(self._device.folder)
+            launcher.retreat(self._device.application(previous), active, reason)
         if previous and not self._loaded:
             with suppress(Exception):
                 self._start(previous, may_give_up=False)
@@ -111,10 +120,14 @@ class Follower(Generic[T]):
         bundle = self._device.bundle(slot)
         with ExitStack() as hold:
             hold.enter_context(locked(bundle, fcntl.LOCK_SH))
-            with _counted(bundle / STARTS) as crashes:
+            proven = (bundle / STARTED).exists()
+            with nullcontext(0) if proven else _counted(bundle / STARTS) as crashes:
                 if may_give_up and crashes >= _MAX_CRASHES:
                     raise JumpseatError(f"It crashed {crashes} times in a row while loading.")
                 self._loaded = slot, self._load(bundle)
+            if not proven:
+                with suppress(OSError):
+                    (bundle / STARTED).touch()
             self._hold.close()
             self._hold = hold.pop_all()
 

@@ -15,7 +15,7 @@ from jumpseat.guide.guide import Guide
 
 
 def check(bundle: Path) -> None:
-    # An application that cannot update could never be replaced.
+    # The application runs the updater too.
     for module in ("jumpseat.cli", "jumpseat.device.updater"):
         import_module(module)
     Device(bundle.parent.parent).state()

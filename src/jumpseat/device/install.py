@@ -8,12 +8,12 @@ from jumpseat.device import gates, staging
 from jumpseat.device.application import Unfit, wheels_for_here
 from jumpseat.device.downloads import Downloads
 from jumpseat.device.folder import Device
-from jumpseat.device.following import STARTS
+from jumpseat.device.following import STARTED, STARTS
 from jumpseat.device.links import Source
 from jumpseat.device.state import Slot, State
 from jumpseat.device.trust import signed_release
 from jumpseat.progress import Stages
-from jumpseat.protocol.jobs import Status
+from jumpseat.protocol.jobs import SUPERSEDED, Status
 from jumpseat.protocol.release import RELEASE, Release, digest_of_all
 
 _MAX_CUT_CHECKS = 3
@@ -25,14 +25,19 @@ class Outcome:
     message: str
 
 
-def refusal(slot: Slot, state: State) -> str | None:
+class Superseded(Unfit):
+    """The device has a later release, which says nothing against this one."""
+
+
+def check_allowed(slot: Slot, state: State) -> None:
     if slot.digest in state.failed:
-        return f"It already failed on this device. {state.failed[slot.digest]}"
+        raise Unfit(f"It already failed on this device. {state.failed[slot.digest]}")
     if not slot.order:
-        return "The fleet has not rolled it out."
+        raise Unfit("The fleet has not rolled it out.")
     if state.active and slot.order < state.active.order:
-        return f"The fleet rolled it out before {state.active.version}, and has not returned to it."
-    return None
+        raise Superseded(
+            f"The fleet rolled it out before {state.active.version}, and has not returned to it."
+        )
 
 
 def record(state: State, job: str | None, outcome: Outcome) -> Outcome:
@@ -40,7 +45,8 @@ def record(state: State, job: str | None, outcome: Outcome) -> Outcome:
     if job and outcome.status:
         state.reports[job] = [outcome.status, outcome.message]
     state.problem = None if outcome.status == Status.SUCCEEDED else outcome.message
-    state.incoming, state.staged, state.repair = None, False, None
+    state.repair = None
+    state.expect(None)
     state.count_for(None)
     return outcome
 
@@ -60,11 +66,9 @@ class Installer:
         if ready and (reason := gates.objection(device, version)):  # spares hashing it all again
             return self._wait(version, reason)
         try:
-            slot, release = self._stage(version)
+            slot, release = self._stage(version, job)
         except Unfit as error:
-            outcome = Outcome(Status.REJECTED, f"Refused release {version}. {error}")
-            with device.changing() as state:
-                return record(state, job, outcome)
+            return self._refuse(version, job, error)
         active = device.state().active
         if not active or active.digest != slot.digest:
             if reason := gates.objection(device, version):
@@ -78,21 +82,31 @@ class Installer:
                 return Outcome(None, f"The fleet has withdrawn or paused release {version}.")
         return self._switch(slot, job)
 
-    def _stage(self, version: str) -> tuple[Slot, Release]:
+    def _stage(self, version: str, job: str | None) -> tuple[Slot, Release]:
         device = self._device
-        document, order = signed_release(device, self.downloads.source, version)
+        document, order = signed_release(device, self.downloads.source, version, job)
         what = f"the document of release {version}"
         release = RELEASE.decode(self.downloads.read(document, what), what)
         wheels = list(wheels_for_here(release.wheels).values())
         slot = Slot(version, release.digest, digest_of_all(wheels) if wheels else None, order)
         with device.changing() as state:
-            if reason := refusal(slot, state):
-                raise Unfit(reason)
-            state.incoming, state.staged = slot, False
+            check_allowed(slot, state)
+            state.expect(slot, job)
         files = staging.files_of(device, slot, release, self.downloads)
         self.release_bytes = sum(blob.bytes for blob in files.values())
         staging.fill(device, slot, files, self.downloads, self._stages)
         return slot, release
+
+    def _refuse(self, version: str, job: str | None, error: Unfit) -> Outcome:
+        outcome = Outcome(Status.REJECTED, f"Refused release {version}. {error}")
+        with self._device.changing() as state:
+            if job and isinstance(error, Superseded):
+                message = f"{SUPERSEDED} release {version} is not needed. {error}"
+                state.reports[job], state.problem = [Status.REJECTED, message], None
+                return Outcome(None, message)
+            if job or version in (state.repair, state.incoming and state.incoming.version):
+                record(state, job, outcome)  # a stick that is refused leaves other work alone
+        return outcome
 
     def _wait(self, version: str, reason: str) -> Outcome:
         message = f"Release {version} is staged, and waits for the vehicle: {reason}."
@@ -113,7 +127,8 @@ class Installer:
             return str(error)
 
     def _switch(self, slot: Slot, job: str | None) -> Outcome:
-        (self._device.bundle(slot) / STARTS).unlink(missing_ok=True)
+        for name in (STARTS, STARTED):
+            (self._device.bundle(slot) / name).unlink(missing_ok=True)
         with self._device.changing() as state:
             if not state.active:
                 state.announced = slot.digest

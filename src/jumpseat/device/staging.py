@@ -11,10 +11,11 @@ from jumpseat.device import application
 from jumpseat.device.downloads import Downloads, part_of, size_of
 from jumpseat.device.folder import Device
 from jumpseat.device.state import Slot
+from jumpseat.device.unpacked import is_whole, wheels_in
 from jumpseat.errors import JumpseatError
 from jumpseat.files import replacing, sync
 from jumpseat.progress import Stages
-from jumpseat.protocol.release import Blob, Release, blob_of, pieces
+from jumpseat.protocol.release import BAD_ARCHIVE, Blob, Release, blob_of, pieces
 
 _SPARE_BYTES = 16 << 20  # so that the state can still be written
 
@@ -59,10 +60,13 @@ def fill(
         for name, blob in lacking.items():
             downloads.fetch(blob, folder / name, advance)
             done += blob.bytes
-    if (unpacked := device.application(slot)) and not unpacked.exists():
-        wheels = [folder / name for name in files if name.endswith(".whl")]
-        _check_space(folder, application.unpacked_bytes(wheels))
-        application.unpack(wheels, unpacked)
+    wheels = wheels_in(folder)
+    if (unpacked := device.application(slot)) and not is_whole(unpacked, wheels):
+        try:
+            _check_space(folder, application.unpacked_bytes(wheels))
+            application.unpack(wheels, unpacked)
+        except BAD_ARCHIVE as error:
+            raise application.Unfit(f"One of its wheels cannot be unpacked: {error}.") from error
     for path in (folder, device.releases, device.folder):
         sync(path)
 

@@ -23,6 +23,7 @@ class State:
     since: float | None = None  # when it became active, if the clock was known
     previous: Slot | None = None
     incoming: Slot | None = None
+    incoming_job: str | None = None  # none for a stick or a repair
     staged: bool = False  # all of the incoming release is here
     announced: str | None = None  # a digest
     repair: str | None = None  # a version whose files were damaged on the device
@@ -40,6 +41,9 @@ class State:
 
     def activate(self, slot: Slot, now: float) -> None:
         self.active, self.since = slot, now if self.knows_time(now) else None
+
+    def expect(self, slot: Slot | None, job: str | None = None) -> None:
+        self.incoming, self.incoming_job, self.staged = slot, job, False
 
     def count_for(self, job: str | None) -> None:
         if job is None or job != self.job:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,9 +11,10 @@ from tuf.ngclient.fetcher import FetcherInterface
 from tuf.ngclient.updater import Updater
 
 from jumpseat.device.folder import Device
-from jumpseat.device.links import Missing, Source, read_whole
+from jumpseat.device.links import Missing, Source, Stick, read_whole
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.enrolment import FIRST_ROOT
+from jumpseat.protocol.jobs import rollout_of
 from jumpseat.protocol.release import METADATA_LIFETIME, Blob
 from jumpseat.protocol.stored import write_private
 
@@ -51,15 +53,27 @@ class _Updater(Updater):
         """Nothing reads the link, since trust always starts from the first root."""
 
 
-def signed_release(device: Device, source: Source, version: str) -> tuple[Blob, int]:
-    """The document of a release, and its place in the order of rollouts."""
+class _StickUpdater(_Updater):
+    """Where the device's own metadata is newer than the stick's, it decides until it expires."""
+
+    def _load_timestamp(self) -> None:
+        with suppress(exceptions.BadVersionNumberError):
+            super()._load_timestamp()
+
+
+def signed_release(
+    device: Device, source: Source, version: str, job: str | None
+) -> tuple[Blob, int]:
+    """The document of a release, and the job's place in the order of rollouts."""
     folder = device.folder / "trust"
     for leftover in folder.rglob(".*.partial"):
         leftover.unlink()
     now = max(time.time(), device.state().time_floor)
+    from_stick = isinstance(source, Stick)
     try:
         root = (device.folder / FIRST_ROOT).read_bytes()
-        updater = _Updater(str(folder), "metadata", fetcher=_Fetcher(source), bootstrap=root)
+        kind = _StickUpdater if from_stick else _Updater
+        updater = kind(str(folder), "metadata", fetcher=_Fetcher(source), bootstrap=root)
         signed = updater.refresh_at(now)
         target = updater.get_targetinfo(version)
     except exceptions.ExpiredMetadataError as error:
@@ -70,10 +84,12 @@ def signed_release(device: Device, source: Source, version: str) -> tuple[Blob, 
     except (exceptions.RepositoryError, exceptions.DownloadError) as error:
         raise JumpseatError(
             f"Refused the fleet's metadata ({error}). It is old, changed, or another fleet's."
+            + (" Write the stick again with `jumpseat fleet export`." if from_stick else "")
         ) from error
     with device.changing() as state:
         # Metadata that has not expired bounds `now`, so a clock that jumps ahead cannot stick.
         state.time_floor = max(now, signed)
     if not target:
         raise JumpseatError(f"Refused release {version!r}: the fleet has not signed it.")
-    return Blob(target.hashes["sha256"], target.length), target.custom["order"]
+    order = target.custom.get("rollouts", {}).get(rollout_of(job), target.custom["order"])
+    return Blob(target.hashes["sha256"], target.length), order

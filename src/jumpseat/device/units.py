@@ -28,6 +28,7 @@ After=network-online.target
 
 [Service]
 Type=oneshot
+TimeoutStartSec=2h
 User={folder.owner()}
 ExecStart={start("device", "update", str(folder), "--timer")}
 Nice=10

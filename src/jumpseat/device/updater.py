@@ -14,7 +14,7 @@ from jumpseat.device.folder import Device
 from jumpseat.device.gates import Health, ask_real_questions
 from jumpseat.device.https import Server
 from jumpseat.device.install import Installer, Outcome, record
-from jumpseat.device.links import Cut, Link, Stick
+from jumpseat.device.links import Cut, Link, Stick, read_whole
 from jumpseat.device.state import State
 from jumpseat.errors import JumpseatError
 from jumpseat.progress import Stages, silent
@@ -25,6 +25,7 @@ from jumpseat.protocol.stored import Json, locked
 
 _FIRST_WAIT, _LONGEST_WAIT = 1800, 24 * 3600
 _MAX_SETBACKS = 10
+_STICK_FILE_BYTES = 65_536
 _SETTLED = {Code.INVALID_STATE_TRANSITION, Code.TERMINAL_STATE, Code.NOT_FOUND}
 _log = logging.getLogger(__name__)
 
@@ -89,9 +90,10 @@ def update_from(
 ) -> Outcome:
     if not (stick / STICK_FILE).is_file():
         raise JumpseatError(f"{stick} holds no release. Write one with `jumpseat fleet export`.")
+    source = Stick(stick)
+    version = STICK.decode(read_whole(source, STICK_FILE, _STICK_FILE_BYTES), stick / STICK_FILE)
     with _alone(device):
-        installer = Installer(device, Stick(stick), health, stages)
-        return installer.install(STICK.read(stick / STICK_FILE), None, lambda: True)
+        return Installer(device, source, health, stages).install(version, None, lambda: True)
 
 
 @contextmanager
@@ -109,7 +111,11 @@ def _alone(device: Device) -> Iterator[None]:
 
 
 def _work(device: Device, link: Link, installer: Installer, job: Job | None) -> Outcome:
+    earlier = device.state().incoming_job
+    ended = earlier and not job and _has_ended(link, earlier)
     with device.changing() as state:
+        if ended:
+            state.expect(None)
         if job and not job.version:
             outcome = Outcome(Status.REJECTED, f"Refused job {job.id}, which names no release.")
             return record(state, job.id, outcome)
@@ -154,6 +160,20 @@ def _next_job(link: Link) -> Job | None:
         case {"operation": jobs.OPERATION, "release": str(version)}:
             return Job(name, version)
     return Job(name, None)
+
+
+def _has_ended(link: Link, job: str) -> bool:
+    """A paused job is not offered either, but what it has fetched is still needed."""
+    try:
+        reply = link.request(f"{job}/get", {})
+    except Rejected as error:
+        return error.reply.get("code") in _SETTLED
+    except Cut:
+        return False
+    match reply:
+        case {"execution": {"status": Status.QUEUED | Status.IN_PROGRESS}}:
+            return False
+    return True
 
 
 def _report(device: Device, link: Link, told: Json | None) -> Json:

@@ -79,19 +79,29 @@ class Iot:
             summary["thingArn"].rpartition("/")[2]: summary["jobExecutionSummary"]
             for summary in pages.search("executionSummaries[]")
         }
+        reasons = {
+            name: self._reason(job, name)
+            for name in (row.device for row in self._rows(executions.c.aws_job == job))
+            if found.get(name, {}).get("status") == Status.REJECTED
+        }
         ended = []
         with self._database.writing() as db:
             for row in db.execute(_executions(executions.c.aws_job == job)).all():
                 theirs = found.get(row.device, {}).get("status", row.status)
                 status = _OURS.get(theirs) or Status(theirs)
                 if status != row.status and row.status in rollouts.OPEN and status != Status.QUEUED:
-                    rollouts.move(db, row, status, {"reason": f"AWS reports {theirs}."})
+                    reason = reasons.get(row.device) or f"AWS reports {theirs}."
+                    rollouts.move(db, row, status, {"reason": reason})
                 if status == Status.SUCCEEDED:
                     since = found[row.device]["lastUpdatedAt"].timestamp()
                     note_version(db, row.device, row.version, since)
                 if row.device in found and status not in rollouts.OPEN:
                     ended.append(row)
         self._mark(ended, None)
+
+    def _reason(self, job: str, name: str) -> str:
+        execution = self._iot.describe_job_execution(jobId=job, thingName=name)["execution"]
+        return str(execution.get("statusDetails", {}).get("detailsMap", {}).get("reason", ""))
 
     def _create(self, rows: list[AnyRow]) -> None:
         first = rows[0]

@@ -127,7 +127,8 @@ def _summary(row: AnyRow) -> Json:
 
 
 def _state(row: AnyRow) -> Json:
-    return {"status": row.status, "statusDetails": row.details, "versionNumber": row.number}
+    status = Status.REJECTED if row.status == rollouts.SUPERSEDED else row.status
+    return {"status": status, "statusDetails": row.details, "versionNumber": row.number}
 
 
 def _described(row: AnyRow | None, request: Request) -> Json:

@@ -1,7 +1,8 @@
 """A fleet's folder: its settings and keys, and by default its database and its store."""
 
+import fcntl
 import re
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,10 @@ from jumpseat.fleet.authority import Authority
 from jumpseat.fleet.database import Database
 from jumpseat.fleet.signing import Signing
 from jumpseat.fleet.store import FolderStore, S3Store, Store
-from jumpseat.fleet.tables import records, releases
+from jumpseat.fleet.tables import records, releases, rollouts
 from jumpseat.protocol.enrolment import broker_address
 from jumpseat.protocol.release import Blob
-from jumpseat.protocol.stored import Format, known, locked
+from jumpseat.protocol.stored import Format, Json, known, locked
 
 _SETTINGS_FILE = "fleet.json"
 _FIXED_ONCE_USED = {"database", "store", "aws_policy"}
@@ -58,6 +59,10 @@ class Fleet:
         """Held around what changes keys, metadata or jobs at AWS, and before any transaction."""
         return locked(self.folder)
 
+    def serving(self) -> AbstractContextManager[None]:
+        """Held by a server, which reads the settings only when it starts."""
+        return locked(self.keys, fcntl.LOCK_SH)
+
     def configure(self, **changes: Any) -> None:
         settings = replace(self.settings, **changes)
         changed = {name for name in changes if changes[name] != getattr(self.settings, name)}
@@ -72,7 +77,15 @@ class Fleet:
             broker_address(settings.broker)
         elif settings.aws_policy:
             raise JumpseatError("AWS IoT needs its data endpoint. Name it with --broker.")
-        with self.lock():
+        with self.lock(), ExitStack() as stack:
+            try:
+                if changed - {"require"}:
+                    stack.enter_context(locked(self.keys, fcntl.LOCK_EX | fcntl.LOCK_NB))
+            except BlockingIOError as error:
+                raise JumpseatError(
+                    f"A server is running on {self.folder}, and would not notice the change. "
+                    "Stop it, configure the fleet, and start it again."
+                ) from error
             self.database.close()
             self._open(settings)
             self.sign()  # which also proves that the database and the store work
@@ -82,7 +95,12 @@ class Fleet:
         """Signs the list of releases afresh. The caller holds the lock."""
         with self.database.reading() as db:
             rows = db.execute(select(releases)).all()
-        listed = {row.version: (Blob(row.document, row.document_bytes), row.order) for row in rows}
+            lifted = select(rollouts).join(releases).where(rollouts.c.order < releases.c.order)
+            places: dict[str, Json] = {row.version: {"order": row.order} for row in rows}
+            # A rollout keeps its place when its release goes out again, perhaps to another group.
+            for row in db.execute(lifted):
+                places[row.version].setdefault("rollouts", {})[str(row.id)] = row.order
+        listed = {r.version: (Blob(r.document, r.document_bytes), places[r.version]) for r in rows}
         self.signing.sign(self.store, listed)
 
     def _open(self, settings: Settings) -> None:

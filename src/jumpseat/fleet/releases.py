@@ -19,7 +19,17 @@ from jumpseat.fleet.folder import Fleet, checked_name
 from jumpseat.fleet.store import FolderStore
 from jumpseat.fleet.tables import AnyRow, releases
 from jumpseat.progress import Stages, silent
-from jumpseat.protocol.release import RELEASE, STICK, STICK_FILE, Blob, Release, blob_of, pieces
+from jumpseat.protocol.release import (
+    BAD_ARCHIVE,
+    RELEASE,
+    STICK,
+    STICK_FILE,
+    WHEEL_NAME,
+    Blob,
+    Release,
+    blob_of,
+    pieces,
+)
 
 
 def publish(
@@ -86,15 +96,16 @@ def find(db: Connection, version: str) -> AnyRow:
     raise JumpseatError(f"The fleet has no release {version!r}. {hint}")
 
 
-def put_last(fleet: Fleet, version: str) -> None:
+def put_last(fleet: Fleet, version: str) -> int:
     """Signs that this release goes out after all the others. Devices never go back in that order,
     so a return to an earlier release cannot be forged or replayed. The caller holds the lock."""
     with fleet.database.writing() as db:
         highest = db.scalar(select(func.max(releases.c.order))) or 0
-        order = max(highest + 1, int(time.time()))  # as for the metadata's versions
         if not 0 < find(db, version).order == highest:
-            db.execute(releases.update().where(releases.c.version == version), {"order": order})
+            highest = max(highest + 1, int(time.time()))  # as for the metadata's versions
+            db.execute(releases.update().where(releases.c.version == version), {"order": highest})
     fleet.sign()
+    return highest
 
 
 def export(fleet: Fleet, version: str, stick: Path, by: str, stages: Stages = silent) -> None:
@@ -159,9 +170,16 @@ def _application(wheels: tuple[Path, ...], oldest: str) -> str | None:
     for path in wheels:
         try:
             name, version, _, _ = parse_wheel_filename(path.name)
-            zipfile.ZipFile(path).close()
-        except (ValueError, zipfile.BadZipFile) as error:
+            with zipfile.ZipFile(path) as archive:
+                damaged = archive.testzip()
+        except (ValueError, *BAD_ARCHIVE) as error:
             raise JumpseatError(f"{path} is not a wheel. Make one with `pip wheel`.") from error
+        if damaged:
+            raise JumpseatError(f"{path} is damaged, at {damaged}. Copy or build it again.")
+        if not WHEEL_NAME.fullmatch(path.name):
+            raise JumpseatError(
+                f"{path} has been renamed. Give it the name that it was built with."
+            )
         if name == "jumpseat":
             versions.add(version)
     if wheels and len(versions) != 1:

@@ -16,10 +16,12 @@ from jumpseat.fleet import plans, releases
 from jumpseat.fleet.database import note
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.tables import AnyRow, devices, executions, rollouts
+from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import Status
 from jumpseat.protocol.stored import Json
 
 WAITING = "WAITING"  # for its stage; devices never see this status
+SUPERSEDED = "SUPERSEDED"  # the device has a later release; it sees this as REJECTED
 OPEN = (Status.QUEUED, Status.IN_PROGRESS)
 _FAILURES = (Status.FAILED, Status.REJECTED)
 _ITSELF = "the fleet"
@@ -59,9 +61,10 @@ def start(fleet: Fleet, version: str, plan: plans.Plan, by: str) -> int:
                     f"The fleet has: {', '.join(sorted(present)) or 'none'}."
                 )
     with fleet.lock():
-        releases.put_last(fleet, version)
+        order = releases.put_last(fleet, version)
         with fleet.database.writing() as db:
             row = asdict(plan) | {"version": version, "state": State.RUNNING, "forgiven": 0}
+            row["order"] = order
             number: int = db.execute(rollouts.insert().returning(rollouts.c.id), row).scalar_one()
             running = dict(db.execute(chosen).all())
             _add(db, number, plans.assign(running, version, plan.stages))
@@ -121,8 +124,10 @@ def withdraw(db: Connection, *which: Any) -> None:
         _recount(db, number)
 
 
-def move(db: Connection, execution: AnyRow, status: Status, details: Json) -> None:
+def move(db: Connection, execution: AnyRow, status: str, details: Json) -> None:
     """Changes one execution, and halts or advances its rollout if that follows."""
+    if status == Status.REJECTED and details.get("reason", "").startswith(jobs.SUPERSEDED):
+        status = SUPERSEDED
     now = time.time()
     which = {"whose": execution.device, "which": execution.rollout}
     times = {"started": execution.started or now, "updated": now}
@@ -134,7 +139,7 @@ def move(db: Connection, execution: AnyRow, status: Status, details: Json) -> No
         _set(
             db,
             rollout.id,
-            offered=rollout.offered - (status == Status.CANCELED),
+            offered=rollout.offered - (status in (Status.CANCELED, SUPERSEDED)),
             succeeded=rollout.succeeded + (status == Status.SUCCEEDED) - was_success,
             failed=rollout.failed + (status in _FAILURES),
         )

@@ -54,6 +54,7 @@ class Server:
         settings = self._fleet.settings
         with ExitStack() as stack:
             stack.enter_context(self._socket)
+            stack.enter_context(self._fleet.serving())
             stack.enter_context(self._doing_chores())
             if settings.broker and not settings.aws_policy:
                 from jumpseat.fleet.mosquitto import bridged

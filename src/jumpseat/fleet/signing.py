@@ -26,7 +26,7 @@ from tuf.api.metadata import (  # type: ignore[attr-defined]
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.store import Store
 from jumpseat.protocol.release import METADATA_LIFETIME, Blob
-from jumpseat.protocol.stored import Format, write_private
+from jumpseat.protocol.stored import Format, Json, write_private
 
 _ONLINE_ROLES = ("targets", "snapshot", "timestamp")
 _ROOT_LIFETIME = timedelta(days=3650)
@@ -65,8 +65,8 @@ class Signing:
     def is_due(self) -> bool:
         return not 0 <= time.time() - self._signed().time < METADATA_LIFETIME.total_seconds() / 30
 
-    def sign(self, store: Store, releases: dict[str, tuple[Blob, int]]) -> None:
-        """`releases` has each one's document and its order, by version."""
+    def sign(self, store: Store, releases: dict[str, tuple[Blob, Json]]) -> None:
+        """`releases` has each one's document and its places in the order, by version."""
         self._renew_root()
         now, root = time.time(), self._root()
         # Taken from the clock, so that a fleet restored from a backup still moves forward.
@@ -74,8 +74,8 @@ class Signing:
         _SIGNED.write(self._keys / "signed.json", {"number": number, "time": 0})
         expires = datetime.fromtimestamp(int(now), UTC) + METADATA_LIFETIME
         files = {
-            version: TargetFile(b.bytes, {"sha256": b.sha256}, version, {"custom": {"order": n}})
-            for version, (b, n) in releases.items()
+            version: TargetFile(b.bytes, {"sha256": b.sha256}, version, {"custom": places})
+            for version, (b, places) in releases.items()
         }
         roles = (
             Targets(number, expires=expires, targets=files),

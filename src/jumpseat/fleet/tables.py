@@ -20,7 +20,7 @@ from sqlalchemy import (
 AnyRow = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]
 
-REVISION = "0001"
+REVISION = "0002"
 metadata = MetaData()
 
 devices = Table(
@@ -73,6 +73,7 @@ rollouts = Table(
     Column("succeeded", Integer),
     Column("failed", Integer),
     Column("forgiven", Integer),  # failures from before an operator resumed it
+    Column("order", BigInteger),  # its release's, when it started
 )
 executions = Table(
     "executions",

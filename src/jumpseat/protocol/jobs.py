@@ -1,5 +1,6 @@
 """The AWS IoT Jobs protocol, which both transports carry."""
 
+import re
 from enum import StrEnum
 
 from jumpseat.protocol.stored import Json
@@ -7,6 +8,7 @@ from jumpseat.protocol.stored import Json
 MAX_MESSAGE_BYTES = 131_072
 START_NEXT = "start-next"
 OPERATION = "jumpseat-install"  # a job's document is {"operation": OPERATION, "release": VERSION}
+SUPERSEDED = "Superseded:"  # opens the reason for a REJECTED that is no failure
 
 
 class Status(StrEnum):
@@ -39,6 +41,12 @@ class Rejected(Exception):
 
 def document(version: str) -> Json:
     return {"operation": OPERATION, "release": version}
+
+
+def rollout_of(job: str | None) -> str | None:
+    """The number in a job's id: rollout-N from our server, and jumpseat-N-... through AWS."""
+    found = re.match(r"(?:rollout|jumpseat)-(\d+)", job or "")
+    return found[1] if found else None
 
 
 def detail(text: str) -> str:

@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import zipfile
+import zlib
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import pairwise
@@ -11,9 +13,11 @@ from jumpseat.protocol.stored import Format, Json
 
 METADATA_LIFETIME = timedelta(days=30)
 STICK_FILE = "release.json"
+WHEEL_NAME = re.compile(r"\w[\w.+!-]{0,200}\.whl", re.ASCII)
+# What zipfile raises for an archive that is damaged, encrypted or oddly compressed.
+BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 _HASH = re.compile(r"[0-9a-f]{64}")
-_WHEEL = re.compile(r"\w[\w.+!-]{0,200}\.whl", re.ASCII)
 _CUT = re.compile(rb'"sha256": "0[0-7]')  # one entry in 32
 
 
@@ -44,7 +48,7 @@ class Release:
     checks: list[Json]  # questions, with the answers that validation saw
 
     def __post_init__(self) -> None:
-        if not all(map(_WHEEL.fullmatch, self.wheels)):
+        if not all(map(WHEEL_NAME.fullmatch, self.wheels)):
             raise ValueError(self.wheels)
 
     @property
