@@ -13,7 +13,16 @@ if TYPE_CHECKING:
     from jumpseat.guide.conversation import Conversation
     from jumpseat.guide.guide import Guide
 
-__all__ = ["Answer", "Conversation", "Guide", "JumpseatError", "Model", "Reply", "Session", "Source"]
+__all__ = [
+    "Answer",
+    "Conversation",
+    "Guide",
+    "JumpseatError",
+    "Model",
+    "Reply",
+    "Session",
+    "Source",
+]
 
 # Imported on first use, so that a command pays only for the rooms that it needs.
 _HOMES = {

@@ -1,4 +1,4 @@
-"""Writing a file so that its readers see the old one or the new one, whole."""
+"""Writing a file so that its readers see the old one or the new one, whole, and where to cache."""
 
 import os
 import secrets
@@ -7,6 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jumpseat"
 
 
 def sync(path: Path) -> None:

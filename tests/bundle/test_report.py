@@ -11,7 +11,7 @@ from jumpseat.bundle.report import (
     Check,
     Report,
     Step,
-    passing_devices,
+    passing_reports,
     read_reports,
     report_path,
     write_report,
@@ -31,13 +31,13 @@ def test_only_devices_that_passed_every_step_count(tmp_path, report):
     failed = replace(report, device="pi5", steps=[*report.steps, Step("logits", False, "", {})])
     write_report(tmp_path, failed)
     write_report(tmp_path, replace(report, device="pi4", steps=[]))
-    assert passing_devices(tmp_path) == {"host"}
+    assert set(passing_reports(tmp_path)) == {"host"}
     assert read_reports(tmp_path)["pi5"] == failed
 
 
 def test_a_report_counts_only_for_its_digest_and_its_device(tmp_path, report):
     report_path(tmp_path, "pi5").write_text(report.to_json())
-    assert passing_devices(tmp_path) == {"host"}
+    assert set(passing_reports(tmp_path)) == {"host"}
     (tmp_path / NAME).write_text("{ }")
     assert read_reports(tmp_path) == {}
 
@@ -54,7 +54,7 @@ def test_a_report_counts_only_for_its_digest_and_its_device(tmp_path, report):
 def test_a_newer_or_damaged_report_is_refused(tmp_path, report, change, words):
     report_path(tmp_path, "host").write_text(json.dumps(json.loads(report.to_json()) | change))
     with pytest.raises(JumpseatError, match=words):
-        passing_devices(tmp_path)
+        set(passing_reports(tmp_path))
 
 
 def test_reading_a_report_needs_no_numpy():

@@ -22,6 +22,7 @@ def cabin(tmp_path_factory):
     return Cabin(tmp_path_factory.mktemp("pulse"))
 
 
+@pytest.mark.long
 def test_it_answers_aloud_and_outlives_its_sound_card(cabin, sample_bundle, spoken, tmp_path):
     question = spoken(QUESTION)
 
@@ -49,7 +50,7 @@ def test_it_answers_aloud_and_outlives_its_sound_card(cabin, sample_bundle, spok
             talker.message("Ask your question")
             ask(talker)
             talker.process.terminate()
-            assert talker.process.wait() == 128 + signal.SIGTERM
+            assert talker.process.wait(120) == 128 + signal.SIGTERM
     assert not list(tmp_path.iterdir())
 
 

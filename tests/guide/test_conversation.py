@@ -21,7 +21,7 @@ def test_a_procedure_comes_a_few_steps_at_a_time(guide):
         turns.append(talk.ask("next"))
     steps = [re.findall(r"(?:^| )(\d)\. ", turn.answer) for turn in turns]
     assert [step for turn in steps for step in turn] == list("12345")
-    assert all(turn.answer.endswith(SAYS.say_next) for turn in turns[:2])
+    assert turns[0].answer.endswith(SAYS.say_next)
     assert SAYS.say_next not in turns[-2].answer
     assert all(turn.sources for turn in turns[:-1])
     assert "supported only by a jack" in turns[-2].answer

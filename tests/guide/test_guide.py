@@ -59,7 +59,10 @@ def test_a_passage_has_the_manuals_sentences_and_rows_word_for_word(passages):
         for sentence in passage.sentences:
             said = words(sentence.text)
             if sentence.kind == "fact":
-                assert any(all(words(cell) in said for cell in row) for row in rows[2:]), said
+                cells = ([words(cell).lower() for cell in row] for row in rows[2:])
+                assert any(all(cell in said.lower() for cell in row) for row in cells), said
+            elif sentence.kind == "heading":
+                assert said in map(words, passage.section.headings)
             else:
                 assert said in words(section)
 

@@ -9,7 +9,7 @@ from support.programs import assert_refused, jumpseat, program
 from jumpseat import Guide, JumpseatError
 from jumpseat.bundle.approved import Approved
 from jumpseat.bundle.manifest import Part, digest_of, read_manifest
-from jumpseat.bundle.report import passing_devices, read_reports
+from jumpseat.bundle.report import passing_reports, read_reports
 from jumpseat.guide.answer import Answer
 from jumpseat.manual import read_manual
 from jumpseat.progress import silent
@@ -149,7 +149,7 @@ def test_a_bundle_passes_on_the_host(bundle):
     assert done.returncode == 0, done.stdout + done.stderr
     report = read_reports(bundle)["host"]
     assert json.loads(done.stdout) == json.loads(report.to_json())
-    assert (report.digest, passing_devices(bundle)) == (digest_of(bundle), {"host"})
+    assert (report.digest, set(passing_reports(bundle))) == (digest_of(bundle), {"host"})
     assert [step.name for step in report.steps] == ["hashes", "safety", "memory"]
     assert report.steps[2].details["peak_mb"] > 150  # the voice and the recogniser are in it
     check = next(check for check in report.checks if not check.declined)
@@ -167,7 +167,7 @@ def test_a_changed_file_is_refused(bundle):
     path.unlink()
     path.write_bytes(changed)
     assert_refused(jumpseat("validate", bundle, "--device", "host"), path.name, "hash")
-    assert passing_devices(bundle) == set()
+    assert set(passing_reports(bundle)) == set()
 
 
 def test_missing_programs_are_named(bundle, tmp_path):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from jumpseat.device.talk.intents import Intent, Kind, Moment, intent_of, seconds_to_wait
@@ -35,6 +37,8 @@ def asks(text):
         ("on the child locks, touch controls", SPEAKING, NOTHING),
         ("Say next for more.", SPEAKING, NOTHING),
         ("A wild fox.", SPEAKING, NOTHING),
+        ("Tire pressure.", replace(SPEAKING, called=True), asks("Tire pressure.")),
+        ("The car is slow.", replace(ASLEEP, wake_phrase="hey car"), NOTHING),
     ],
 )
 def test_words_are_meant_for_the_guide_or_not(heard, moment, intent):
@@ -44,3 +48,7 @@ def test_words_are_meant_for_the_guide_or_not(heard, moment, intent):
 @pytest.mark.parametrize("fragment", ["How do I", "Where is the...", "When it rains,", "What is?"])
 def test_a_question_that_breaks_off_is_waited_for(fragment):
     assert seconds_to_wait(asks(fragment)) > 1 > 2 * seconds_to_wait(asks("Wipers?"))
+
+
+def test_a_whole_question_may_end_in_a_preposition():
+    assert seconds_to_wait(asks("What is this button for?")) == seconds_to_wait(asks("Wipers?"))

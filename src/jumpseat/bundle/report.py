@@ -72,8 +72,8 @@ def read_reports(folder: Path) -> dict[str, Report]:
     return {name: r for name, r in reports.items() if (r.device, r.digest) == (name, digest)}
 
 
-def passing_devices(folder: Path) -> set[str]:
-    return {device for device, report in read_reports(folder).items() if report.passed}
+def passing_reports(folder: Path) -> dict[str, Report]:
+    return {device: report for device, report in read_reports(folder).items() if report.passed}
 
 
 def _read(path: Path) -> Report:

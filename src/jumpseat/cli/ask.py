@@ -8,20 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jumpseat.cli import replies
-from jumpseat.cli.options import Json, Threads
+from jumpseat.cli.options import Equipment, GuideArgument, Json, Threads
 from jumpseat.errors import JumpseatError
 
 if TYPE_CHECKING:
     from jumpseat.device.assistant import Assistant
     from jumpseat.device.guides import Guides
-
-GuideArgument = Annotated[
-    Path, typer.Argument(metavar="BUNDLE", help="A bundle, or a device's folder.")
-]
-Equipment = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME", help="The variant, or an option that is fitted. May be repeated."),
-]
 
 
 class Style(StrEnum):

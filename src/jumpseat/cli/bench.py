@@ -99,7 +99,7 @@ def _model(
 def _turns(
     folder: Path, peers: list["Peer"], turns: int, picture: Path | None, threads: int, as_json: bool
 ) -> None:
-    with needs("voice"):
+    with needs("all"):
         from jumpseat.bundle.manifest import Bundle
         from jumpseat.device.assistant import Assistant
         from jumpseat.studio.bench import voice_chart

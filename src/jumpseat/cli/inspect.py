@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from jumpseat.cli.ask import Equipment
-from jumpseat.cli.options import Json, Threads
+from jumpseat.cli.options import Equipment, Json, Threads
 
 
 def inspect(

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,3 +15,10 @@ KernelSet = Annotated[
     str | None, typer.Option(help="Such as scalar, avx2, neon or dotprod. By default, the fastest.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+GuideArgument = Annotated[
+    Path, typer.Argument(metavar="BUNDLE", help="A bundle, or a device's folder.")
+]
+Equipment = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="The variant, or an option that is fitted. May be repeated."),
+]

@@ -3,15 +3,14 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jumpseat.cli import replies
-from jumpseat.cli.ask import Equipment, GuideArgument
-from jumpseat.cli.options import Json, Threads
+from jumpseat.cli.options import Equipment, GuideArgument, Json, Threads
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 
@@ -91,14 +90,16 @@ def talk(
     )
     with closing(sound):
         dialogue = Dialogue(Guides(bundle, load), sound, show, wake, push)
-        signal.signal(signal.SIGUSR1, lambda *_: dialogue.press())
         if push:
+            signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # in the background, reading just fails
             threading.Thread(target=_follow_keys, args=[dialogue.press], daemon=True).start()
         calls = [f'say "{wake}"'] * bool(wake) + ["press Enter"] * push
         hint = f"To ask a question, {' or '.join(calls)}" if calls else "Ask a question"
-        print(f"Listening. {hint}. Ctrl-C ends.", file=sys.stderr)
         while True:
+            signal.signal(signal.SIGUSR1, lambda *_: dialogue.press())
+            print(f"Listening. {hint}. Ctrl-C ends.", file=sys.stderr)
             dialogue.run()
+            signal.signal(signal.SIGUSR1, signal.SIG_IGN)
             sound.close()
             launcher.enter(bundle)  # returns only if the new application fails, and is rolled back
             sound.reopen()
@@ -106,6 +107,7 @@ def talk(
 
 def _follow_keys(press: Callable[[], None]) -> None:
     # Not through sys.stdin, whose lock would keep the interpreter from exiting.
-    while keys := os.read(0, 4096):
-        if b"\n" in keys:
-            press()
+    with suppress(OSError):
+        while keys := os.read(0, 4096):
+            if b"\n" in keys:
+                press()

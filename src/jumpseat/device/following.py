@@ -35,6 +35,7 @@ class Follower(Generic[T]):
         self._hold = ExitStack()
         self._tried: Slot | None = None
         self._loaded: tuple[Slot, T] | None = None
+        self._reported = ""
         self._move()
 
     @property
@@ -54,7 +55,9 @@ class Follower(Generic[T]):
             if self._device.state().active != self._tried and not self.needs_restart:
                 self._move()
         except (JumpseatError, OSError, MemoryError) as error:
-            _log.warning("Staying on release %s. %s", self.version, str(error) or repr(error))
+            if (reason := str(error) or repr(error)) != self._reported:
+                self._reported = reason
+                _log.warning("Staying on release %s. %s", self.version, reason)
         assert self._loaded
         return self._loaded[1]
 

@@ -11,7 +11,7 @@ from packaging.version import Version
 from sqlalchemy import Connection, func, select
 
 from jumpseat.bundle import manifest
-from jumpseat.bundle.report import Report, read_reports
+from jumpseat.bundle.report import Report, passing_reports
 from jumpseat.errors import JumpseatError
 from jumpseat.files import replacing
 from jumpseat.fleet.database import note
@@ -154,7 +154,7 @@ def rotate_keys(fleet: Fleet, root_key: Path | None, new_root_key: Path | None, 
 
 
 def _passing_reports(folder: Path, required: list[str]) -> list[Report]:
-    passing = {device: report for device, report in read_reports(folder).items() if report.passed}
+    passing = passing_reports(folder)
     if lacking := [device for device in required if device not in passing] or (
         [] if passing else ["host"]
     ):

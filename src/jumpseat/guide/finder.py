@@ -64,7 +64,7 @@ class Finder:
 def _trust_signs(question: str, candidates: list[Candidate], search: Search) -> dict[str, float]:
     """A word that the passage lacks weighs as much as it is like the whole question.
 
-    So in "how do I open the sunroof", a lacking "sunroof" weighs more than a lacking "open".
+    So in "can I fold the armrest", a lacking "armrest" weighs more than a lacking "fold".
     """
     best = candidates[0]
     signs = {"base": 1, "score": best.score}

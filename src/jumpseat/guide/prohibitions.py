@@ -13,7 +13,7 @@ _FORBIDS = re.compile(
     r"|\bnot (?:allowed|permitted)\b|\bunder no circumstances\b"
     r"|\b(?:niemals|nie|keinesfalls|auf keinen fall|verboten)\b"
     r"|\b(?:(?-i:Sie)|darf|dürfen)\b[^,]*\bnicht\b|\bnicht \w+n[.!]"
-    r"|切勿|请勿|不要|严禁|禁止|不得",
+    r"|切勿|请勿|不要(?!求)|严禁|禁止|不得(?!不)",
     re.IGNORECASE,
 )
 _LISTS = re.compile(r"\b(?:the following|these)(?: \w+)?\.$")

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
+from jumpseat.files import cache_folder
 from jumpseat.formats.checkpoint import read_settings
 from jumpseat.models import family_of, hub
 from jumpseat.models.convert import convert, recipe_named
@@ -37,7 +38,7 @@ def as_gguf(model: str | os.PathLike[str], recipe: str, stages: Stages = silent)
     files = sorted(path for path in source.iterdir() if path.is_file())
     state = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     key = hashlib.sha256(repr((_CONVERTER_VERSION, state)).encode()).hexdigest()[:16]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jumpseat"
+    cache = cache_folder()
     target = cache / f"{key}-{recipe}.gguf"
     if not target.exists():
         convert(source, target, recipe_named(recipe), stages, Path(model).name)

@@ -74,10 +74,10 @@ def build_bundle(
     with staging(target, tongue.code, origins) as stage:
         passages = _passages(manuals, stages("Reading the manual"))
         write_passages(stage / Part.PASSAGES, passages)
-        if speaker := find_voice(tongue.code, voice):
-            origins[Part.VOICE] = speaker.origin
         files = {Part.LANGUAGE_MODEL: as_gguf(model, "q4_0", stages)}
         Model(files[Part.LANGUAGE_MODEL], threads).session(1).feed([0])  # proves that it runs
+        if speaker := find_voice(tongue.code, voice):
+            origins[Part.VOICE] = speaker.origin
         if tongue.code == "en":
             write_adapted(helpers.pop(Part.RERANKER), stage / Part.RERANKER, stages)
             origins[Part.RERANKER] += ", adapted"

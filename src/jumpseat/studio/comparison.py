@@ -95,7 +95,7 @@ def _leads(section: Section, heard: tuple[int, ...], index: int) -> list[int]:
         for lead in heard
         if lead < run
         or section.sentences[lead].kind == "heading"
-        or (section.sentences[lead].text.endswith((":", "：")) and (listed or lead == index - 1))
+        or (section.sentences[lead].introduces and (listed or lead == index - 1))
     ]
 
 

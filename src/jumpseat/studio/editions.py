@@ -12,14 +12,13 @@ from jumpseat.bundle.changes import MOST_WORDS, Change, Kind
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import Passage, read_passages, spoken_words
 from jumpseat.errors import JumpseatError
+from jumpseat.guide.prohibitions import forbids
 from jumpseat.studio.comparison import Comparison, Line, wording
 
 _RUN_WORDS = 32  # leaves the first turn room for its summary
 _MOST_MINOR = 3  # additions, rewordings or removals told of one section; the rest is pointed to
-_FORBIDS = re.compile(
-    r"\b(?:never|do not|don[’']t|must not|warning:|caution|danger|nie|niemals|keinesfalls"
-    r"|warnung|achtung|vorsicht|gefahr)(?!\w)|请勿|切勿|禁止|不得|不要|警告",
-    re.IGNORECASE,
+_NOTICE = re.compile(
+    r"\b(?:warning|caution|danger|attention|warnung|achtung|vorsicht|gefahr)\b|警告", re.IGNORECASE
 )
 _FIGURE = re.compile(
     r"-?\d[\d.,/]*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty"
@@ -56,7 +55,11 @@ def list_changes(comparison: Comparison) -> list[Change]:
             change.text if change.text and change.kind == Kind.WARNING else change, change
         )
     ranks = {kind: rank for rank, kind in enumerate(Kind)}
-    return sorted(once.values(), key=lambda c: (ranks[c.kind], not _FORBIDS.search(c.text)))
+    return sorted(once.values(), key=lambda c: (ranks[c.kind], not _is_grave(c.text)))
+
+
+def _is_grave(text: str) -> bool:
+    return forbids(text) or bool(_NOTICE.search(text))
 
 
 def _sections(lines: list[Line]) -> Iterator[list[Line]]:
@@ -73,7 +76,7 @@ def _kind(line: Line) -> Kind | None:
     if line.same or not line.key or (line.sentence.kind == "heading" and not line.partner):
         return None
     old = line.partner.sentence.text if line.partner else ""
-    if line.sentence.kind == "warning" or _FORBIDS.search(f"{old} {_text([line])}"):
+    if line.sentence.kind == "warning" or any(map(_is_grave, (old, _text([line])))):
         return Kind.WARNING
     if not line.partner:
         return Kind.ADDED
@@ -108,7 +111,7 @@ def _losses(lines: list[Line], new_homes: set[str], remaining: set[str]) -> Iter
 def _abridged(changes: list[Change]) -> Iterator[Change]:
     counts = Counter[object]()
     for change in changes:
-        if change.kind not in (Kind.WARNING, Kind.VALUE) and not _FORBIDS.search(change.text):
+        if change.kind not in (Kind.WARNING, Kind.VALUE) and not _is_grave(change.text):
             counts[place := (change.kind, change.file, change.headings)] += 1
             if counts[place] > _MOST_MINOR + 1:
                 continue
@@ -137,7 +140,7 @@ def _change(kind: Kind, run: list[Line], section: list[Line], quote: bool = True
     first, last = run[0], run[-1]
     texts = [_text(run)]
     if kind != Kind.REMOVED:
-        if last.sentence.text.endswith((":", "：")):
+        if last.sentence.introduces:
             run = run + section[last.index + 1 : last.index + 2]
             texts.append(_text(run))
         if first.leans and first.before and _kind(first.before) != kind:

@@ -128,7 +128,7 @@ def _ground(passage: Passage, overlap: Callable[[str], int]) -> Ground:
     kept = [
         sentence
         for block, count in zip(blocks, counts, strict=True)
-        if 3 * count >= max(counts) or block[0].kind in _BINDING or block[-1].text[-1] in ":："
+        if 3 * count >= max(counts) or block[0].kind in _BINDING or block[-1].introduces
         for sentence in block
     ]
     pages = tuple(dict.fromkeys(sentence.page for sentence in kept))

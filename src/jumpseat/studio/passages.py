@@ -33,7 +33,7 @@ _CONDITION = re.compile(
 )
 _FORBIDDING = re.compile(
     r"^(?:do not|don['’]?ts?|avoid)\b|\b(?:never|must not|not to do|to avoid$|prohibited|forbidden"
-    r"|not allowed|not permitted|niemals|verboten\w*)\b|请勿|切勿|禁止",
+    r"|not allowed|not permitted|niemals|verboten\w*)\b|请勿|切勿|禁止|严禁",
     re.IGNORECASE,
 )
 _SUPPOSES = re.compile(r"(?:\w+: )?(?:(?:if|when|wenn|falls)\b|如果)", re.IGNORECASE)

@@ -1,13 +1,13 @@
 """What a bundle needs to hear and speak: a voice, the manual's vocabulary, and ready-made audio."""
 
 import logging
-import os
 import re
 import shutil
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,8 @@ from jumpseat.bundle.manifest import Part, Series, sha256_of
 from jumpseat.bundle.text import Passage
 from jumpseat.engine.cpus import default_threads
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing
+from jumpseat.extras import needs
+from jumpseat.files import cache_folder, replacing
 from jumpseat.models import hub
 from jumpseat.progress import Progress
 from jumpseat.voice.vocabulary import write_vocabulary
@@ -53,13 +54,13 @@ def find_voice(language: str, name: str | None = None) -> VoiceFiles | None:
             raise
         log.warning("This guide will not speak, unless you name a voice with --voice. %s", error)
         return None
-    try:
-        from jumpseat.voice.synthesis import PiperVoice
-
-        speaker = PiperVoice(model, settings, threads=1)  # more threads might round differently
-    except ModuleNotFoundError:
+    if not find_spec("piper"):
         log.warning("Without the 'voice' extra, no audio is made ahead of time.")
         return VoiceFiles(origin, model, settings, None)
+    with needs("voice"):
+        from jumpseat.voice.synthesis import PiperVoice
+
+    speaker = PiperVoice(model, settings, threads=1)  # more threads might round differently
     if speaker.language != language:
         raise JumpseatError(
             f"The voice {name} speaks {speaker.language!r}, and the guide is in {language!r}. "
@@ -100,7 +101,7 @@ def _write_audio(
     from jumpseat.voice.stored import key_of, recorded
 
     maker = key_of(f"{version('jumpseat')} {sha256_of(voice.model)} {sha256_of(voice.settings)}")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jumpseat"
+    cache = cache_folder()
 
     def store(text: str) -> None:
         name = Series.SPEECH.member(key_of(text))

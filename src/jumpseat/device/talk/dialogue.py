@@ -4,13 +4,15 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 from jumpseat.device.guides import Guides
 from jumpseat.device.talk.attempt import Attempt
 from jumpseat.device.talk.intents import USUAL_WAKE_PHRASE, Kind, Moment, seconds_to_wait
+from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import Answer, milliseconds_since
-from jumpseat.voice.audio import flaw_of
+from jumpseat.voice.audio import Samples, flaw_of
 from jumpseat.voice.listening import CHUNK_SECONDS, Ear
 from jumpseat.voice.mouth import Mouth, Speech
 from jumpseat.voice.sound import DeviceLostError, Sound
@@ -45,6 +47,7 @@ class Dialogue:
         self._work: Future[None] = self._worker.submit(lambda: None)
         self._attempt: Attempt | None = None
         self._presses = 0
+        self._may_be_muted = True
         self._released = False  # by a second press, which ends the turn
         self._now = 0.0  # in seconds of sound, as are the next three
         self._called_until = self._answered_until = self._next_check = 0.0
@@ -78,6 +81,7 @@ class Dialogue:
         listens = self._wake_phrase or now < max(self._called_until, self._answered_until)
         for heard, played in sound.read():
             self._now += CHUNK_SECONDS
+            self._watch_microphone(heard)
             if listens or ear.last_speech:
                 ear.hear(heard, played)
             if ear.last_speech and not ear.quiet_seconds:
@@ -88,6 +92,13 @@ class Dialogue:
             self._follow_turn()
         else:
             self._idle(now)
+
+    def _watch_microphone(self, heard: Samples) -> None:
+        """Warns once of a microphone that has given nothing but zeros since the start."""
+        if self._may_be_muted and (heard.any() or self._now > _ATTENTION):
+            self._may_be_muted = False
+            if not heard.any():
+                log.warning("The microphone's signal %s", flaw_of(heard))
 
     def _pressed(self) -> None:
         if self._called_until and self._ear.last_speech:
@@ -122,6 +133,7 @@ class Dialogue:
             attending=self._open or bool(self._called_until),
             answered=self._now - ear.seconds < self._answered_until,
             saying=self._mouth.text if ear.overlapped else "",
+            called=bool(self._called_until),
         )
         self._attempt = Attempt(self._assistant, ear.turn(), moment, ear.last_speech, final)
         self._work = self._worker.submit(self._attempt.run)
@@ -172,7 +184,8 @@ class Dialogue:
     def _follow_release(self) -> None:
         self._assistant = self._guides.current()
         self._news = self._guides.news() or self._news
-        self._restart = self._guides.needs_restart
+        with suppress(JumpseatError, OSError):  # `current` has reported it
+            self._restart = self._guides.needs_restart
 
     def _say(self, text: str) -> None:
         assert self._assistant.voice

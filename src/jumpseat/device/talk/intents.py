@@ -19,8 +19,10 @@ _STOP = re.compile(
 )
 # A question that breaks off after one of these words is not over.
 _DANGLING = re.compile(
-    r"(?:\b(?:the|a|an|my|your|to|of|for|with|and|or|but|if|when|i|how|is|are|does|should|um|uh|er"
-    r"|der|die|das|den|dem|eine[mnr]?|meine[mnr]?|und|oder|wenn|ich)\W*|\.\.\.|[,…，-])$",
+    r"(?:\b(?:the|an|my|your|and|or|but|if|when|i|how|is|are|does|should|um|uh|er"
+    r"|der|das|den|dem|eine[mnr]?|meine[mnr]?|und|oder|wenn|ich)\W*"
+    r"|\b(?:a|to|of|for|with|die)[^\w?]*"  # "What is it for?" is whole
+    r"|\.\.\.|[,…，-])$",
     re.IGNORECASE,
 )
 # Seconds of quiet that end a turn.
@@ -51,6 +53,7 @@ class Moment:
     attending: bool  # a question needs no wake phrase
     answered: bool  # lately, so that "stop" and "next" need none
     saying: str  # what the guide was saying meanwhile
+    called: bool = False  # by the button or the phrase, so even one word is a question
 
 
 def intent_of(heard: str, moment: Moment) -> Intent:
@@ -65,7 +68,8 @@ def intent_of(heard: str, moment: Moment) -> Intent:
     if request_in(text):
         meant = addressed or moment.answered
     else:
-        meant = rest is not None or (addressed and not (moment.saying and _is_scrap(text)))
+        scrap = moment.saying and not moment.called and _is_scrap(text)
+        meant = rest is not None or (addressed and not scrap)
     return Intent(Kind.QUESTION, text) if meant else Intent(Kind.NOTHING)
 
 
@@ -87,7 +91,8 @@ def after_phrase(heard: str, phrase: str) -> str | None:
         letters = ""
         for word in _WORD.finditer(heard, clause.start()):
             letters += word[0].lower()
-            if len(letters) > 2 * len(wanted):
+            # In letters, "the car" is very like "hey car".
+            if len(letters) > 2 * len(wanted) or (letters == "the" and wanted[:3] != "the"):
                 break
             if (likeness := SequenceMatcher(None, letters, wanted).ratio()) > best:
                 best, rest = likeness, heard[word.end() :]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from jumpseat.errors import JumpseatError
 from jumpseat.progress import Progress
 from jumpseat.studio.bench.turns import Assistant, spoken
 from jumpseat.studio.evaluation.questions import Question
@@ -43,7 +44,12 @@ class HearingReport:
 def recorded_clips(path: Path) -> list[Clip]:
     """From a table of `file`, relative to it, and `text`."""
     cells = (row.cells for row in read_rows(path, _COLUMNS))
-    return [Clip("recordings", row["text"], read_audio(path.parent / row["file"])) for row in cells]
+    clips = []
+    for row in cells:
+        if not (samples := read_audio(path.parent / row["file"])).any():
+            raise JumpseatError(f"{row['file']} holds no sound. Take it out of {path}.")
+        clips.append(Clip("recordings", row["text"], samples))
+    return clips
 
 
 def spoken_clips(

@@ -98,7 +98,11 @@ def measure_turns(
     if not cabin.is_possible():
         log.warning("Timing `talk` needs PulseAudio's programs %s.", " and ".join(cabin.PROGRAMS))
         return report
-    live = measure_live(bundle.folder, threads, questions[:_LIVE_TURNS], stages("Talking"))
+    try:
+        live = measure_live(bundle.folder, threads, questions[:_LIVE_TURNS], stages("Talking"))
+    except JumpseatError as error:
+        log.warning("`talk` could not be timed. %s", error)
+        return report
     return replace(
         report,
         hands_free_ms=_spread(live.hands_free_ms) if live.hands_free_ms else None,

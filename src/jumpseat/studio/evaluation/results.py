@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from jumpseat.bundle.text import spoken_words
 from jumpseat.guide.answer import Answer
 from jumpseat.progress import Progress
 from jumpseat.studio.evaluation.questions import Question
@@ -62,7 +63,7 @@ def question_figures(results: Sequence[Marked]) -> dict[str, Any]:
     """A share of no questions is None."""
     marks = Counter(result.mark for result in results)
     answerable = sum(result.question.answerable for result in results)
-    words = [len(result.answer.answer.split()) for result in results if not result.answer.declined]
+    words = [spoken_words(result.answer.answer) for result in results if not result.answer.declined]
     kinds = Counter(result.question.kind for result in results)
     hits = Counter(result.question.kind for result in results if not result.mark.is_miss)
     return {

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jumpseat.bundle.manifest import sha256_of
+from jumpseat.files import cache_folder
 from jumpseat.progress import Stages
 from jumpseat.studio.validation import wheel as wheels
 from jumpseat.studio.validation.programs import require, run
@@ -50,7 +51,7 @@ class Rig:
 @contextmanager
 def rig(board: Board, wheel: Path | None, stages: Stages) -> Iterator[Rig]:
     """Sets up what is missing. One process at a time holds the rig."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jumpseat" / "rig"
+    cache = cache_folder() / "rig"
     if wheel:
         wheels.metadata_of(wheel)
     source = None if wheel else wheels.source_tree()
