@@ -144,6 +144,7 @@ def test_an_interrupted_build_leaves_the_earlier_bundle(sample_bundle, tiny_q4, 
     assert how == signal.SIGKILL or list(tmp_path.iterdir()) == [target]
 
 
+@pytest.mark.long  # the hub's client retries for half a minute
 def test_a_build_with_no_network_says_so(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
