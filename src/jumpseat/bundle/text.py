@@ -92,4 +92,5 @@ def read_passages(path: Path) -> list[Passage]:
 
 
 def _sentence(row: dict[str, Any]) -> Sentence:
-    return Sentence(**row | {tags: tuple(row.get(tags, ())) for tags in ("variants", "extras")})
+    tags = (tuple(row.get(name, ())) for name in ("variants", "extras"))  # format 1 has neither
+    return Sentence(row["text"], row["kind"], row["block"], row["page"], *tags)

@@ -48,6 +48,7 @@ class Search:
         self._passages, self._index, self._embedder = passages, index, embedder
         self.language = language
         self._numbers = {word: number for number, word in enumerate(index.words)}
+        self._members: list[tuple[int, ...]]  # the entries of each passage
         if index.of_passages:
             self._entries, self._members = passages, [(n,) for n in range(len(passages))]
         else:
