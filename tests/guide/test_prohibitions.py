@@ -32,6 +32,7 @@ def rule_for(question, *blocks, language="en"):
             "en",
             "Do not do any of the following. Touch the fan.",
         ),
+        ("what is the oil level", ["If the oil level is low, do not drive."], "en", None),
         ("what colour is the radiator grille", [CAP], "en", None),
         ("how do I remove the cap", ["Remove the cap if the lamps do not work."], "en", None),
         (

@@ -17,6 +17,7 @@ _FORBIDS = re.compile(
     re.IGNORECASE,
 )
 _LISTS = re.compile(r"\b(?:the following|these)(?: \w+)?\.$")
+_CONDITION = re.compile(r"^(?:\w+: )?(?:if|when)\b[^,]*, (?=do not|don['’]t|never)", re.IGNORECASE)
 _LEAVE = "ok okay safe allowed fine alright 可以"
 _TOUCHES = 0.75  # of a question's words are in the rule
 _FEWEST_WORDS = 2
@@ -41,9 +42,14 @@ def touched(
             logit = logits.get(Passage(passage.section, (index,)).titled, least - 1)
             if logit >= least and (rule := _rule_at(passage, index)):
                 share = len(asked.intersection(search_words(rule.titled, language))) / len(asked)
-                if share >= _TOUCHES:
+                if share >= _TOUCHES and asked & set(search_words(_deed(rule), language)):
                     found.append(((share, logit), rule, passage))
     return max(found, key=lambda row: row[0])[1:] if found else None
+
+
+def _deed(rule: Passage) -> str:
+    """Without an opening condition: "If the pressure is low, do not drive" is about driving."""
+    return _CONDITION.sub("", rule.quote)
 
 
 def _rule_at(passage: Passage, index: int) -> Passage | None:
