@@ -129,7 +129,6 @@ def ablations(fit: list[Case], test: list[Case], weights: Weights) -> Iterator[t
     yield "the adapter", without(set(), unadapted)
     with patch("jumpseat.guide.finder.in_manuals_words", lambda question, uses: question):
         yield "everyday words", without(set())
-    yield "close calls", scores(test, fitted(fit, replace(weights, rivals=0)))
     models = {"base", "relevance", "nearness", "passage_cosine", "passage_words"}
     yield "the other signs for a passage", without(set(weights.choice) - models)
     yield "lacking words", without(set(weights.trust) - models)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 class Weights:
     rounds: tuple[tuple[int, float], ...]  # sentences read by then, and a logit that ends reading
     choice: dict[str, float]
-    close: float  # scores this near the best make a close call
-    rivals: int
-    whole: float  # of a rival's logit
     trust: dict[str, float]  # the guide declines if these come to less than 0
+    close: float = 0  # scores this near the best make a close call
+    rivals: int = 0  # that are read whole in one
+    whole: float = 0  # of a rival's logit
 
 
 def weighed(signs: dict[str, float], weights: dict[str, float]) -> float:
@@ -33,9 +33,6 @@ ENGLISH = Weights(
         "action": 0.64,
         "too_long": -6.59,
     },
-    close=1.5,
-    rivals=3,
-    whole=0.2,
     trust={"base": -3.58, "relevance": 0.5, "nearness": 8.43, "lacking": -2.51},
 )
 MULTILINGUAL = Weights(
@@ -56,9 +53,6 @@ MULTILINGUAL = Weights(
 FORMAT_1 = Weights(
     rounds=((8, 0.0),),
     choice={"relevance": 1, "nearness": 40},
-    close=0,
-    rivals=0,
-    whole=0,
     trust={"base": -13, "score": 1},
 )
 
