@@ -4,8 +4,7 @@ from typing import Annotated
 import typer
 
 from jumpseat.cli import stages
-from jumpseat.cli.options import ModelArgument
-from jumpseat.errors import JumpseatError
+from jumpseat.cli.options import ModelArgument, refuse_overwriting
 
 
 def export(
@@ -18,7 +17,6 @@ def export(
 
     with stages.shown() as stage:
         source = as_gguf(model, "q8_0", stage)
-    if output.exists() and output.samefile(source):
-        raise JumpseatError(f"{output} is the model itself. Name another file to write.")
+    refuse_overwriting(source, output)
     for number, name in enumerate(export_plan(source, output)):
         print(f"program {number}: {name}")

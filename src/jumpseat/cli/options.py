@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from jumpseat.errors import JumpseatError
+
 ModelArgument = Annotated[
     str, typer.Argument(metavar="MODEL", help="A GGUF file, a checkpoint folder or a hub id.")
 ]
@@ -22,3 +24,8 @@ Equipment = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="The variant, or an option that is fitted. May be repeated."),
 ]
+
+
+def refuse_overwriting(source: Path, output: Path) -> None:
+    if output.exists() and output.samefile(source):
+        raise JumpseatError(f"{output} is the model itself. Name another file to write.")

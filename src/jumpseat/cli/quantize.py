@@ -4,8 +4,7 @@ from typing import Annotated
 import typer
 
 from jumpseat.cli import stages
-from jumpseat.cli.options import ModelArgument
-from jumpseat.errors import JumpseatError
+from jumpseat.cli.options import ModelArgument, refuse_overwriting
 
 
 def quantize(
@@ -19,8 +18,7 @@ def quantize(
     from jumpseat.models.source import locate
 
     recipe, source = recipe_named(stored), locate(model)
-    if output.exists() and output.samefile(source):
-        raise JumpseatError(f"{output} is the model itself. Name another file to write.")
+    refuse_overwriting(source, output)
     with stages.shown() as stage:
         convert(source, output, recipe, stage, Path(model).name)
     file = GgufFile(output)

@@ -55,10 +55,10 @@ def _deed(rule: Passage) -> str:
 def _rule_at(passage: Passage, index: int) -> Passage | None:
     """The sentence with those that introduce it, if they forbid something."""
     sentences = passage.section.sentences
-    earlier = (i for i in passage.indices if i < index)
-    leads = [i for i in earlier if sentences[i].introduces or _LISTS.search(sentences[i].text)]
     if sentences[index].introduces:
         return None
+    earlier = (i for i in passage.indices if i < index)
+    leads = [i for i in earlier if sentences[i].introduces or _LISTS.search(sentences[i].text)]
     rule = Passage(passage.section, (*leads, index))
     return rule if any(forbids(sentence.text) for sentence in rule.sentences) else None
 
