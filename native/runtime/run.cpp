@@ -66,24 +66,32 @@ int64_t run(const std::vector<Session*>& sessions, const js_batch* batches, int3
   const auto buffer = [&](int32_t i, int row) {
     return i == JS_NONE ? Rows() : first.buffers[i].from(row);
   };
+  // One row's attention divides badly between threads, so each takes whole sequences if it can.
+  const int count = int(sessions.size());
+  const bool by_sequence = rows == count && count >= 2 * pool.threads();
+  Pool alone(1);
+  std::vector<Schedule::Count> before(count + 1);
   for (int i = 0; i < program.ops; ++i) {
     const js_op& op = plan.ops[program.first_op + i];
-    const auto step = [&](size_t s, Schedule::Count before, Schedule::Count count) {
+    for (int s = 0; s < count; ++s)
+      before[s + 1] = {before[s].input + schedules[s].steps[i].input,
+                       before[s].output + schedules[s].steps[i].output};
+    const auto step = [&](int s, int end, Pool& threads, int thread) {
+      const auto [input, output] = before[s];
       Cache* cache =
           op.code == JS_STORE || op.code == JS_ATTEND ? &sessions[s]->caches[op.cache] : nullptr;
-      kOperations[op.code]({op, batches[s], model, pool, buffer(op.input, before.input),
-                            buffer(op.values, before.output), buffer(op.rotations, before.output),
-                            buffer(op.output, before.output), cache, count.input, count.output,
-                            first.scratch.as<float>(), scratch});
+      kOperations[op.code]({op, batches[s], model, threads, buffer(op.input, input),
+                            buffer(op.values, output), buffer(op.rotations, output),
+                            buffer(op.output, output), cache, before[end].input - input,
+                            before[end].output - output,
+                            first.scratch.as<float>() + thread * scratch, scratch});
     };
-    const bool at_once = is_product(op) || op.code == JS_NORM;
-    Schedule::Count before = {0, 0};
-    for (size_t s = 0; s < sessions.size(); ++s) {
-      const Schedule::Count count = schedules[s].steps[i];
-      if (!at_once) step(s, before, count);
-      before = {before.input + count.input, before.output + count.output};
-    }
-    if (at_once) step(0, {0, 0}, before);
+    if (is_product(op) || op.code == JS_NORM)
+      step(0, count, pool, 0);
+    else if (by_sequence)
+      pool.run(count, [&](int s, int thread) { step(s, s + 1, alone, thread); });
+    else
+      for (int s = 0; s < count; ++s) step(s, s + 1, pool, 0);
   }
   for (int row = 0; row < result_rows; ++row)
     copy_finite(buffer(program.result, row).floats(0), int(width), result + row * width);

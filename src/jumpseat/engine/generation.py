@@ -35,6 +35,9 @@ class Writer:
         self._draft: list[int] = []
         session.rewind(self.reused)
 
+    def drop_draft(self) -> None:
+        self._draft = []
+
     def next_batch(self) -> tuple[list[int], int]:
         """Tokens to feed, and after how many of them it needs the logits."""
         batch, self._unfed = self._unfed[:BATCH_ROWS], self._unfed[BATCH_ROWS:]

@@ -30,18 +30,13 @@ class Job:
     reused: int = 0  # tokens of the prompt that were in the cache
 
 
-class _Writer(Writer):
-    def drop_draft(self) -> None:
-        self._draft = []
-
-
 class Scheduler:
     def __init__(self, model: Model, context: int) -> None:
         self._ends = model.tokenizer.ends
         self._idle = [model.session(context) for _ in range(SLOTS)]  # untouched room costs nothing
         self._arrivals: SimpleQueue[Job | None] = SimpleQueue()
         self._waiting: list[Job] = []
-        self._running: dict[Job, _Writer] = {}
+        self._running: dict[Job, Writer] = {}
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -94,7 +89,7 @@ class Scheduler:
             if max(coming, default=0) >= length + _WORTH_WAITING:
                 return
             session = self._session_with(source, length)
-            writer = _Writer(session, job.prompt, job.settings, self._ends, job.sampler)
+            writer = Writer(session, job.prompt, job.settings, self._ends, job.sampler)
             self._idle.remove(session)
             self._running[self._waiting.pop(0)], job.reused = writer, writer.reused
 
