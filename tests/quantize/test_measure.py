@@ -73,6 +73,14 @@ def test_a_long_text_gets_the_tokens_that_it_would_in_one_piece(tmp_path, monkey
     assert max(lengths) < len(text) / 2
 
 
+def test_a_context_past_the_model_s_own_gets_a_warning(tiny_q4, caplog):
+    model = Model(tiny_q4, 1)
+    chunks_of(model, TEXT * 40, model.longest)
+    assert not caplog.text
+    chunks_of(model, TEXT * 40, model.longest + 1)
+    assert f"made for {model.longest} tokens" in caplog.text
+
+
 def test_bad_input_is_named(tiny_q4, starting, tmp_path):
     model = Model(tiny_q4, 1)
     (tmp_path / "wide.txt").write_text(PROSE, "utf-16")

@@ -4,6 +4,7 @@ As in llama-perplexity, the text is cut into chunks that each start with an empt
 the second half of a chunk is scored, so that every prediction has some context.
 """
 
+import logging
 import math
 import re
 import sys
@@ -25,6 +26,8 @@ from jumpseat.engine.session import BATCH_ROWS
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.codecs.grid import Floats
 from jumpseat.progress import Progress
+
+log = logging.getLogger(__name__)
 
 Chunks = NDArray[np.int32]  # [chunks, context]
 
@@ -74,6 +77,8 @@ def chunks_of(model: Model, text: str, context: int = 512, limit: int | None = N
     """The text's whole chunks, or the first `limit` of them."""
     if context < LEAST_CONTEXT:
         raise JumpseatError(f"A context of {context} is too short. Use {LEAST_CONTEXT} or more.")
+    if context > model.longest:
+        log.warning("The model is made for %s tokens, and predicts badly past them.", model.longest)
     wanted = None if limit is None else min(limit * context, sys.maxsize)
     ids = np.fromiter(islice(chain(model.start_tokens, _tokens(model, text)), wanted), np.int32)
     if len(ids) < context:
