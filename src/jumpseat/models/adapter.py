@@ -12,7 +12,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.types import F16, F32, Q8_0
-from jumpseat.models.variant import LAYER_INPUTS
+from jumpseat.models.variant import LAYER_INPUTS, METHOD_KEY
 from jumpseat.models.weights import Weight
 
 BASE_KEY = "jumpseat.adapter.base"
@@ -32,7 +32,7 @@ def base_identity(model: GgufFile) -> str:
     Smoothing changes it, and rightly: the matrices then have other inputs or outputs.
     """
     digest = hashlib.sha256(model.text("general.architecture").encode())
-    if "smoothkeys" in model.text("jumpseat.method", default="").split("+"):
+    if "smoothkeys" in model.text(METHOD_KEY, default="").split("+"):
         digest.update(b"smoothkeys")  # it rescales queries and keys, and may leave every norm alone
     for name, tensor in sorted(model.tensors.items()):
         if name.startswith("blk."):

@@ -11,6 +11,7 @@ from jumpseat.formats.gguf_file import GgufFile
 ACTIVATIONS_KEY = "jumpseat.activations"
 RANGES_KEY = "jumpseat.activation_ranges"
 CACHE_BITS_KEY = "jumpseat.cache_bits"
+METHOD_KEY = "jumpseat.method"
 
 # What quantized weights are multiplied by: int8 with a scale for each block of 32, for each token,
 # or for all tokens; or floats.

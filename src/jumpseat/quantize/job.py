@@ -25,7 +25,7 @@ from jumpseat.formats.mixes import Mix
 from jumpseat.formats.types import F32, StoredType
 from jumpseat.formats.writer import Encoded, write_gguf
 from jumpseat.models.convert import convert, recipe_named
-from jumpseat.models.variant import ACTIVATIONS, ACTIVATIONS_KEY, RANGES_KEY
+from jumpseat.models.variant import ACTIVATIONS, ACTIVATIONS_KEY, METHOD_KEY, RANGES_KEY
 from jumpseat.progress import Progress, Stages, silent
 from jumpseat.quantize import arrays, budget, choosing, preparing
 from jumpseat.quantize.arrays import Floats
@@ -40,8 +40,6 @@ from jumpseat.quantize.work import Work, working
 __all__ = ["Request", "digest_of", "outliers", "quantize"]
 
 log = logging.getLogger(__name__)
-
-METHOD_KEY = "jumpseat.method"
 
 
 def quantize(
