@@ -11,8 +11,8 @@ from support.programs import jumpseat
 
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.device import launcher
-from jumpseat.device.following import Follower, NotOffered
-from jumpseat.errors import JumpseatError
+from jumpseat.device.following import Follower
+from jumpseat.errors import JumpseatError, NotOffered
 from jumpseat.fleet import releases
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jumpseat.bundle.manifest import Bundle, Part, Series
-from jumpseat.device.following import NotOffered
 from jumpseat.device.talk.intents import is_stop
 from jumpseat.engine.cpus import default_threads
+from jumpseat.errors import NotOffered
 from jumpseat.extras import needs
 from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS, Answer, declined, milliseconds_since
 from jumpseat.guide.guide import Guide

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from jumpseat.device import launcher
 from jumpseat.device.folder import Device
 from jumpseat.device.state import Slot
-from jumpseat.errors import JumpseatError
+from jumpseat.errors import JumpseatError, NotOffered
 from jumpseat.protocol.stored import locked
 
 T = TypeVar("T")
@@ -18,10 +18,6 @@ STARTS = "starts"  # in a slot: one byte for each start in a row that took its p
 STARTED = "started"  # in a slot: it has started once, so a start that is cut proves nothing
 _MAX_CRASHES = 3
 _log = logging.getLogger(__name__)
-
-
-class NotOffered(JumpseatError):
-    """The caller asks for what a sound release need not have, such as a voice."""
 
 
 class Follower(Generic[T]):
