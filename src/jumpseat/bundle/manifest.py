@@ -7,8 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from jumpseat.errors import JumpseatError
+from jumpseat.versioned import decode_versioned
 
 NAME = "manifest.json"
 FORMAT = "jumpseat-bundle"
@@ -89,25 +91,20 @@ def read_manifest(folder: Path) -> Manifest:
         raise JumpseatError(
             f"{folder} is not a bundle: it has no {NAME}. Make one with `jumpseat build`."
         )
-    try:
-        with path.open("rb") as file:
-            fields = json.loads(file.read(_MAX_BYTES))
-        if fields["format"] != FORMAT or fields["version"] < 1:
-            raise ValueError(FORMAT)
-        if fields["version"] > VERSION:
-            raise JumpseatError(
-                f"{folder} is a bundle of format {fields['version']}, and this Jumpseat reads up "
-                f"to {VERSION}. Upgrade Jumpseat."
-            )
-        files = {part: Entry(**entry) for part, entry in fields["files"].items()}
-        if not all(map(_PART_NAME.fullmatch, files)):
-            raise ValueError(_PART_NAME)
-        if not all(_FILE_NAME.fullmatch(files[part].path) for part in {*REQUIRED, *files}):
-            raise ValueError(_FILE_NAME)
-        oldest = fields["oldest_application"] if fields["version"] > 1 else "0.1.0"
-        return Manifest(fields["language"], fields["models"], files, oldest)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise _damaged(folder, f"{NAME} is not a bundle's manifest") from error
+    with path.open("rb") as file:
+        data = file.read(_MAX_BYTES)
+    complaint = "is damaged, or is not a bundle's manifest. Copy or build the bundle again."
+    return decode_versioned(data, path, VERSION, _manifest, name=FORMAT, complaint=complaint)
+
+
+def _manifest(fields: dict[str, Any]) -> Manifest:
+    files = {part: Entry(**entry) for part, entry in fields["files"].items()}
+    if not all(map(_PART_NAME.fullmatch, files)):
+        raise ValueError(_PART_NAME)
+    if not all(_FILE_NAME.fullmatch(files[part].path) for part in {*REQUIRED, *files}):
+        raise ValueError(_FILE_NAME)
+    oldest = fields.get("oldest_application", "0.1.0")  # format 1 names none
+    return Manifest(fields["language"], fields["models"], files, oldest)
 
 
 class Bundle:
