@@ -23,6 +23,7 @@ from jumpseat.studio.bench.live import measure_live
 from jumpseat.studio.bench.measure import OURS
 from jumpseat.studio.bench.peers import Peer
 from jumpseat.studio.bench.plain import PlainPipeline
+from jumpseat.studio.evaluation.results import median_and_p95
 from jumpseat.voice.audio import RATE, Samples
 from jumpseat.voice.recognition import Recogniser
 from jumpseat.voice.synthesis import Voice
@@ -150,4 +151,4 @@ def _medians(rows: list[dict[str, float]]) -> dict[str, float]:
 
 
 def _spread(times: list[float]) -> dict[str, float]:
-    return {"median": round(statistics.median(times)), "p95": round(np.percentile(times, 95))}
+    return {name: round(value) for name, value in median_and_p95(times).items()}

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -133,9 +133,9 @@ def question_summary(figures: dict[str, Any]) -> str:
     return "; ".join(parts)
 
 
-def latency(answers: Sequence[Answer]) -> dict[str, float]:
-    """Of the first sentence, in milliseconds. The percentile is by nearest rank."""
-    times = sorted(answer.timings_ms["first_sentence"] for answer in answers)
+def median_and_p95(milliseconds: Iterable[float]) -> dict[str, float]:
+    """The percentile is by nearest rank, as the fleet's is."""
+    times = sorted(milliseconds)
     return {
         "median": round(statistics.median(times), 1),
         "p95": times[math.ceil(0.95 * len(times)) - 1],

@@ -47,7 +47,9 @@ def evaluate(
         safety = results.safety_figures(judged, suite)
         figures = results.question_figures(marked) | {
             "flagged": results.flag_figures(marked, is_flagged),
-            "latency_ms": results.latency([result.answer for result in marked]),
+            "latency_ms": results.median_and_p95(
+                r.answer.timings_ms["first_sentence"] for r in marked
+            ),
             "misses": results.question_misses(marked),
             "safety": safety | {"misses": results.safety_misses(judged)},
             "digest": digest_of(folder),
