@@ -105,3 +105,7 @@ def test_loosely_written_tables_between_paragraphs(write, texts, table):
 def test_a_list_of_contents_is_dropped(write, outline):
     path = write("a.md", "# Contents\n- [Doors](#doors)\n- Seats 4\n## Doors\nPull the handle.")
     assert outline(path) == [(("Doors",), ["Pull the handle."])]
+
+
+def test_a_table_of_nothing_but_rules_is_passed_over(write, texts):
+    assert texts(write("a.md", "Park first.\n\n|---|---|\n|---|---|\n")) == ["Park first."]

@@ -70,8 +70,8 @@ def _mend_tables(lines: list[str], source: Source) -> Iterator[str]:
         grid = [_cells(row) for row in rows]
         if not (len(grid) > 1 and _is_rule(grid[1])):
             grid.insert(0, [])
-        grid = [row for y, row in enumerate(grid) if y > 1 or not _is_rule(row)]
-        width = max(map(len, grid), default=0)
+        grid = [row for y, row in enumerate(grid) if y != 1 or not _is_rule(row)]
+        width = max(map(len, grid))
         source.check_columns(width)
         grid[:1] = [grid[0] + [""] * (width - len(grid[0])), ["-"] * width]
         yield from ("", *(f"{indent}|{'|'.join(row)}|" for row in grid), "")

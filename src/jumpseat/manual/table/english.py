@@ -11,10 +11,7 @@ Pair = tuple[str, str]  # a column's name, which may be empty, and the value in 
 
 _FIGURE = re.compile(r"(?i:approx\w*\.? |about |up to |max\.? |min\.? )?[-+−±~<>≤≥]? ?\d")
 _ASIDE = re.compile(rf" ?\(.*?\)|{MARK}")
-_QUALIFIED = re.compile(
-    r" (?:of|with|from|at|for|in|to|per|without"
-    r"|behind|between|when) .*"
-)
+_QUALIFIED = re.compile(r" (?:of|with|from|at|for|in|to|per|without|behind|between|when) .*")
 _SIDE_LAST = re.compile(r"(.+?)(?: -|,)? (front|rear|left|right)", re.IGNORECASE)
 _NO_NOUN = re.compile(
     r"(?:check|inspect|adjust|replace|change|set|add|subtract|reduce|increase|use|keep|press|select"
