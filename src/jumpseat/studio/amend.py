@@ -44,8 +44,11 @@ def amend_bundle(
         write_approved(stage, entries)
         if bundle.has(Part.VOICE) and find_spec("piper"):
             _respeak(bundle, stage, before, entries, threads, stages("Speaking"))
-    complaints = {conflict(entry.answer, entry.grounds): entry.question for entry in added}
-    return [f"The answer to “{asked}” {what}." for what, asked in complaints.items() if what]
+    return [
+        f"The answer to “{entry.question}” {complaint}."
+        for entry in added
+        if (complaint := conflict(entry.answer, entry.grounds))
+    ]
 
 
 def _approved(

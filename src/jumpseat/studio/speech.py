@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from jumpseat.bundle.manifest import Part, Series, sha256_of
 from jumpseat.bundle.text import Passage, sections_of
-from jumpseat.engine.cpus import default_threads
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 from jumpseat.files import cache_folder, replacing
@@ -75,7 +74,7 @@ def write_speech(
     passages: list[Passage],
     texts: Iterable[str],
     language: str,
-    threads: int | None,
+    threads: int,
     progress: Progress,
 ) -> None:
     if language != "zh":  # the vocabulary finds words by the spaces between them
@@ -88,7 +87,7 @@ def write_speech(
     if voice:
         shutil.copyfile(voice.model, stage / Part.VOICE)
         shutil.copyfile(voice.settings, stage / Part.VOICE_SETTINGS)
-        write_audio(stage, voice, set(texts), threads or default_threads(), progress)
+        write_audio(stage, voice, set(texts), threads, progress)
 
 
 def write_audio(
