@@ -36,6 +36,7 @@ def test_a_listener_hears_what_a_quote_is_limited_to(text, tag, fitted, said):
     [
         ([], "how much oil", "3.5 l."),
         (["1.5 diesel engine"], "how much oil", "4 l."),
+        ("diesel", "how much oil", "4 l."),
         (["gasoline"], "how much oil", "3.5 l."),
         (["diesel"], "how much oil in the petrol one", "3.5 l."),
     ],

@@ -37,7 +37,8 @@ class Equipment:
     """The variant and the options of one product, as far as they are known."""
 
     def __init__(self, fitted: Iterable[str] = ()) -> None:
-        self._fitted = [name for name in fitted if name.strip()]
+        given = [fitted] if isinstance(fitted, str) else fitted
+        self._fitted = [name for name in given if name.strip()]
 
     def has(self, tag: str) -> bool:
         return any(names(name.upper(), tag) for name in self._fitted)

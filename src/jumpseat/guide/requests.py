@@ -48,8 +48,7 @@ _FORMS = {
         r"|(?:s |is |was )?(?:not|isn ?t|wasn ?t) (?:very |really )?"
         r"(?:helpful|helping|useful|correct|what i (?:asked|meant|wanted|needed)(?: for)?)"
         r"|(?:s |re |is |are |was )?"
-        r"(?:no help|unhelpful|useless|wrong"
-        r"|(?:the |a )?(?:wrong|bad) answer))"
+        r"(?:no help|unhelpful|useless|wrong|(?:the |a )?(?:wrong|bad) answer))"
         r"(?: at all| much)?|(?:no )?that did ?n[o ]?t work"
         r"|(?:no )?that(?: ?s| is) not"  # "right" has gone with the polite words
         r"|(?:nein )?(?:das )?(?:hat (?:mir )?nicht geholfen|hilft (?:mir )?nicht(?: weiter)?"
