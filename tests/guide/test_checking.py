@@ -7,8 +7,10 @@ import pytest
 from jumpseat.guide.checking import fault_in
 
 
-def sentences_of(text):
-    return re.split(r"(?<=\.) (?=[A-Z])", text)
+def passes(wording, text):
+    """For any sentence of the text, or for all of it, as a table's row is kept whole."""
+    sentences = {text, *re.split(r"(?<=\.) (?=[A-Z])", text)}
+    return any(not fault_in(wording, sentence) for sentence in sentences)
 
 
 def wrong_rewordings(name):
@@ -18,7 +20,7 @@ def wrong_rewordings(name):
         body = passage.split(": ", 1)[1]
         for kind, answer in (line.split(": ", 1) for line in lines):
             if kind != "faithful":
-                yield answer, sentences_of(body)
+                yield answer, body
 
 
 @pytest.mark.parametrize(
@@ -27,7 +29,7 @@ def wrong_rewordings(name):
 def test_no_wrong_rewording_passes(name, count):
     cases = list(wrong_rewordings(name))
     assert len(cases) == count
-    assert [case[0] for case in cases if not fault_in(*case)] == []
+    assert [case[0] for case in cases if passes(*case)] == []
 
 
 @pytest.mark.parametrize(
@@ -40,11 +42,10 @@ def test_no_wrong_rewording_passes(name, count):
         ("You can also tow at 30 mph (48 km/h).", "Tow at 30 mph."),
         ("To turn it on or off, press Mode.", "Press Mode to turn it on or off."),
         ("For the van, the tank holds 60 litres.", "The tank holds 60 litres for the van."),
-        ("Simply lift the flap. Pull the knob.", "Lift the flap, and pull the knob."),
     ],
 )
 def test_an_edit_that_keeps_the_meaning_passes(passage, wording):
-    assert fault_in(wording, sentences_of(passage)) == ""
+    assert fault_in(wording, passage) == ""
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,9 @@ def test_an_edit_that_keeps_the_meaning_passes(passage, wording):
         ("Apply the brake when you park.", "The brake is applied when you park."),
         ("The brake is applied when you park.", "Apply the brake when you park."),
         ("You must apply the brake on a slope.", "You apply the brake on a slope."),
+        ("The green lamp should be illuminated.", "Illuminate the green lamp."),
+        ("The belt must be replaced by a dealer.", "Replace the belt by a dealer."),
+        ("The belt must be replaced.", "Replac the belt."),
         ("You may hear a click.", "Hear a click."),
         ("Fill the tank with diesel exhaust fluid.", "Fill the tank with diesel."),
         ("If the brake lamp comes on, stop driving.", "If the brake lamp comes on."),
@@ -79,7 +83,7 @@ def test_an_edit_that_keeps_the_meaning_passes(passage, wording):
     ],
 )
 def test_the_passages_own_words_can_still_be_wrong(passage, wording):
-    assert fault_in(wording, sentences_of(passage))
+    assert fault_in(wording, passage)
 
 
 def test_no_exchange_of_two_figures_passes():
@@ -94,6 +98,6 @@ def test_no_exchange_of_two_figures_passes():
         one, other = chance.sample(range(3), 2)
         swapped = list(figures)
         swapped[one], swapped[other] = figures[other], figures[one]
-        passage = sentences_of(shape.format(*figures))
+        passage = shape.format(*figures)
         assert fault_in(shape.format(*figures), passage) == ""
         assert fault_in(shape.format(*swapped), passage), shape.format(*swapped)

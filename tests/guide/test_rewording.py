@@ -1,17 +1,20 @@
 import pytest
 
 from jumpseat.bundle.text import Passage
-from jumpseat.guide.rewording import Wording, checked, shortened
+from jumpseat.guide.choice import Candidate
+from jumpseat.guide.finder import Finding
+from jumpseat.guide.rewording import Wording, checked, may_shorten, shortened
 from jumpseat.manual import Block, Kind, Section
 from jumpseat.studio.passages import cut_passages
 
 WARNING = "Warning: Never drive with the flap open."
 
 
-def part_around(text, *blocks):
+def part_around(text, *blocks, read=None):
     passages = cut_passages(Section("manual.md", ("Roof", "Flap"), blocks))
-    point = next(i for i, s in enumerate(passages[0].section.sentences) if text in s.text)
-    return Passage(passages[0].section, (point,)), shortened(passages[0], [point], passages)
+    index = next(i for i, s in enumerate(passages[0].section.sentences) if text in s.text)
+    point = Passage(passages[0].section, (index,))
+    return point, shortened(passages[0], point, read or (lambda one: 5 * (one == point)), passages)
 
 
 def flap():
@@ -57,7 +60,24 @@ def test_a_condition_in_a_sentence_of_its_own_is_kept(point, text):
     assert part_around(point, Block(Kind.TEXT, text))[1].quote == text
 
 
-def test_a_procedure_stays_whole():
+def test_a_procedure_stays_whole_and_costs_no_reranking():
     steps = ["1. Let the engine cool.", "2. Remove the cap.", "3. Add coolant."]
-    _, part = part_around("Remove", *(Block(Kind.STEP, step) for step in steps))
+    _, part = part_around("Remove", *(Block(Kind.STEP, step) for step in steps), read=pytest.fail)
     assert part.quote == " ".join(steps)
+
+
+def test_a_sentence_that_answers_about_as_well_stays():
+    logits = {"The flap is glass.": 0, "The flap tilts.": 4.5, "The flap slides.": 5}
+    block = Block(Kind.TEXT, " ".join(logits))
+    _, part = part_around("slides", block, read=lambda one: logits[one.quote])
+    assert part.quote == "The flap tilts. The flap slides."
+
+
+def test_a_point_of_several_sentences_as_in_format_1_is_quoted():
+    point, passage = flap()
+    whole = Passage(passage.section, (0, 1))
+    findings = (
+        Finding("", {}, [Candidate(whole, found, {}, 0)], {}, 0, None, (whole,))
+        for found in (point, whole)
+    )
+    assert list(map(may_shorten, findings)) == [True, False]

@@ -16,11 +16,24 @@ from jumpseat.guide.ways import ways_of
 )
 def test_a_direct_way_is_offered_and_passes_the_check(sentence, way):
     assert way in ways_of(sentence)
-    assert fault_in(way, [sentence]) == ""
+    assert fault_in(way, sentence) == ""
 
 
 @pytest.mark.parametrize(
     "sentence", ["If fog, rain or snow falls, slow down.", "Use 32 psi (front) on a full load."]
 )
 def test_nothing_is_offered_that_moves_or_drops_a_condition(sentence):
+    assert ways_of(sentence) == [sentence]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The green lamp should be illuminated.",
+        "A click should be heard.",
+        "The key must be detected.",
+        "The belt must be replaced by a dealer.",
+    ],
+)
+def test_what_the_listener_is_not_to_do_becomes_no_order(sentence):
     assert ways_of(sentence) == [sentence]

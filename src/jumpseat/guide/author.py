@@ -6,12 +6,12 @@ from itertools import takewhile
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import Passage
 from jumpseat.bundle.tuning import Style, read_tunings
-from jumpseat.engine.generation import Writer
+from jumpseat.engine.generation import Writer, advance
 from jumpseat.engine.model import Model
 from jumpseat.engine.sampling import Settings
 from jumpseat.engine.session import reusable
 from jumpseat.errors import JumpseatError
-from jumpseat.guide.prompt import Prompt, lines
+from jumpseat.guide.prompt import Prompt
 from jumpseat.guide.ways import ways_of
 
 _CONTEXT = 1024
@@ -46,6 +46,7 @@ class Author:
         return ways[left[0]]
 
     def questions(self, passages: Sequence[Passage], seeds: Sequence[int]) -> list[str]:
+        """One about each passage, or "" where it ran out of room. They share passes."""
         writers = [
             Writer(
                 session,
@@ -55,7 +56,18 @@ class Author:
             )
             for session, passage, seed in zip(self._sessions, passages, seeds, strict=False)
         ]
-        return lines(self._model, writers)
+        while live := {writer: len(writer.ready) for writer in writers if not writer.finish_reason}:
+            advance(list(live), None)
+            for writer, seen in live.items():
+                if "\n" in self._text(writer, seen):
+                    writer.finish_reason = "stop"
+        return [
+            self._text(writer).partition("\n")[0].strip() if writer.finish_reason == "stop" else ""
+            for writer in writers
+        ]
+
+    def _text(self, writer: Writer, start: int = 0) -> str:
+        return self._model.decode([token for token, _ in writer.ready][start:])
 
     def _prompted(self, passage: Passage) -> list[int]:
         return self._prompt.opening + self._prompt.passage(passage.titled)[-_MOST_PART:]

@@ -35,6 +35,10 @@ def following(heard: Sequence[Passage], section: Sequence[Passage], back: bool) 
     )
 
 
+def _opening(answer: Answer) -> Passage | None:
+    return next(iter(answer.evidence.passages), None)
+
+
 class Conversation:
     """Made by `Guide.conversation`, for one person."""
 
@@ -82,17 +86,17 @@ class Conversation:
         if state.heard:
             passage = self._following(state.heard, back=request == Request.MORE)
         else:
-            passage = self._knowledge.look_up(state.question, approved=False).passage
+            passage = _opening(self._knowledge.look_up(state.question, approved=False))
         if not passage:
             return replace(state, answer=declined(text, self._phrases.nothing_more))
         return self._quoting(replace(state, answer=self._knowledge.quoted(text, passage)), passage)
 
     def _answering(self, state: _State, question: str) -> _State:
-        found = self._knowledge.look_up(question)
-        if found.answer.declined:
-            return replace(state, answer=found.answer, missed=True)
-        state = _State(found.answer, question)
-        return self._quoting(state, found.passage) if found.passage else state
+        answer = self._knowledge.look_up(question)
+        if answer.declined:
+            return replace(state, answer=answer, missed=True)
+        state, passage = _State(answer, question), _opening(answer)
+        return self._quoting(state, passage) if passage else state
 
     def _quoting(self, state: _State, passage: Passage) -> _State:
         state = replace(state, heard=(*state.heard, passage), missed=False)

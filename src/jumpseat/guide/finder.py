@@ -20,6 +20,7 @@ _MOST_LACKING = 8  # words that are weighed, at an embedding each
 @dataclass(frozen=True)
 class Finding:
     wording: str  # of the question, as it was searched for
+    logits: dict[str, float]  # the reranker's, of each titled sentence that it read
     candidates: list[Candidate]  # best first
     signs: dict[str, float]  # that the manual answers the question at all
     trust: float
@@ -58,7 +59,7 @@ class Finder:
                 passages = (around,)
             elif passages:
                 passages = with_rule(best, rule) or (around,)
-        return Finding(wording, candidates, signs, trust, rule, passages)
+        return Finding(wording, logits, candidates, signs, trust, rule, passages)
 
 
 def _trust_signs(question: str, candidates: list[Candidate], search: Search) -> dict[str, float]:

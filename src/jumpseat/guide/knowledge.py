@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jumpseat.bundle.approved import read_approved
 from jumpseat.bundle.changes import read_changes
@@ -18,16 +18,9 @@ from jumpseat.guide.equipment import Equipment
 from jumpseat.guide.finder import Finder, Finding
 from jumpseat.guide.news import whats_new
 from jumpseat.guide.phrases import PHRASES
-from jumpseat.guide.rewording import checked, may_shorten, points_of, shortened
+from jumpseat.guide.rewording import checked, may_shorten, shortened
 from jumpseat.guide.search import Search
 from jumpseat.guide.weights import weights_for
-
-
-@dataclass(frozen=True)
-class Found:
-    answer: Answer
-    passage: Passage | None = None
-    finding: Finding | None = None  # how the manual was searched, if it was
 
 
 class Knowledge:
@@ -56,34 +49,32 @@ class Knowledge:
         self._approved = ApprovedAnswers(read_approved(bundle), embedder, language)
         self._turn = threading.Lock()
 
-    def look_up(self, question: str, approved: bool = True) -> Found:
+    def look_up(self, question: str, approved: bool = True) -> Answer:
         with self._turn:
             entry = approved and self._approved.match(question, self._search.vector(question))
             if entry:
-                return Found(Answer(question, entry.answer, False, "approved", sources_of(entry)))
+                return Answer(question, entry.answer, False, "approved", sources_of(entry))
             finding = self._finder.find(question)
         if not finding.passages:
-            return Found(declined(question, self.phrases.not_in_manual, finding), None, finding)
+            return declined(question, self.phrases.not_in_manual, finding)
         if self._author and may_shorten(finding):
             return self._generated(question, finding, self._author)
-        answer = self.quoted(question, *finding.passages, finding=finding)
-        return Found(answer, finding.passages[0], finding)
+        return self.quoted(question, *finding.passages, finding=finding)
 
-    def _generated(self, question: str, finding: Finding, author: Author) -> Found:
+    def _generated(self, question: str, finding: Finding, author: Author) -> Answer:
+        def read(sentence: Passage) -> float:
+            known = finding.logits.get(sentence.titled)
+            return self.relevance(finding.wording, sentence.titled) if known is None else known
+
         best = finding.candidates[0]
-        others = self.passages_of(best.passage.section)
-        points = points_of(
-            best.passage, best.point, lambda text: self.relevance(finding.wording, text.titled)
-        )
-        passage = shortened(best.passage, points, others)
+        passage = shortened(best.passage, best.point, read, self.passages_of(best.passage.section))
         with self._turn:
             wording = checked(author.answer(best.point, question), best.point, passage)
         answer = self.quoted(question, passage, finding=finding)
-        answer = replace(answer, evidence=replace(answer.evidence, failed_check=wording.fault))
-        if wording.text:
-            text = self._equipment.worded(passage, self.phrases, wording.text)
-            answer = replace(answer, answer=text, origin=Style.GENERATED.value)
-        return Found(answer, passage, finding)
+        if not wording.text:
+            return replace(answer, evidence=replace(answer.evidence, failed_check=wording.fault))
+        text = self._equipment.worded(passage, self.phrases, wording.text)
+        return replace(answer, answer=text, origin=Style.GENERATED.value)
 
     def quoted(self, question: str, *passages: Passage, finding: Finding | None = None) -> Answer:
         text = " ".join(self._equipment.worded(passage, self.phrases) for passage in passages)

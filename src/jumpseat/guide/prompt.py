@@ -3,9 +3,6 @@
 The passage comes before the question, so one adapter both asks about a passage and answers from it.
 """
 
-from collections.abc import Sequence
-
-from jumpseat.engine.generation import Writer, advance
 from jumpseat.engine.model import Model
 
 REFUSAL = "Not in the manual."
@@ -30,15 +27,3 @@ class Prompt:
 
     def _line(self, text: str, label: str) -> list[int]:
         return self._model.encode(f" {' '.join(text.split())}\n{label}", literal=True)
-
-
-def lines(model: Model, writers: Sequence[Writer]) -> list[str]:
-    """What each writes before its line ends, or "" if it runs out of room. They share passes."""
-    texts = [""] * len(writers)
-    while not all(writer.finish_reason for writer in writers):
-        advance(writers, None)
-        for number, writer in enumerate(writers):
-            text, ended, _ = model.decode([token for token, _ in writer.ready]).partition("\n")
-            if ended or writer.finish_reason == "stop":
-                texts[number], writer.finish_reason = text.strip(), "stop"
-    return texts

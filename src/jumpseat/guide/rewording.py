@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from jumpseat.bundle.text import Passage, Sentence
 from jumpseat.guide.checking import fault_in
-from jumpseat.guide.checking.terms import qualifies, unlabelled
+from jumpseat.guide.checking.terms import unlabelled
 from jumpseat.guide.choice import Read
 from jumpseat.guide.finder import Finding
 from jumpseat.guide.prohibitions import forbids
 
 _AS_GOOD = 1.0  # logits under the point's
 _RESTRICTS = re.compile(r"\b(?:only|unless|must|make sure|ensure|except)\b", re.IGNORECASE)
+_QUALIFIES = re.compile(r"(?:however|but|except|otherwise|this (?:only|does not))\b", re.IGNORECASE)
 _URGES = re.compile(r"\b(?:immediately|at once|as soon as|pull over|stop driving)\b", re.IGNORECASE)
 _COMES_AFTER = re.compile(r"(?:after|afterwards|once|next|now|finally|when done)\b", re.IGNORECASE)
 _ANNOUNCES = re.compile(
@@ -40,27 +41,24 @@ def may_reword(sentence: Sentence) -> bool:
 
 def may_shorten(finding: Finding) -> bool:
     best = finding.candidates[0]
+    point, *more = best.point.sentences  # a bundle of format 1 points to whole passages
     lists_rules = any(s.introduces and binds(s) for s in best.passage.sentences)
-    return may_reword(best.point.sentences[0]) and not (finding.rule or lists_rules)
+    return may_reword(point) and not (more or finding.rule or lists_rules)
 
 
-def points_of(passage: Passage, point: Passage, read: Read) -> list[int]:
-    """The sentence that search chose, and those that the reranker finds about as good."""
-    if len(passage.indices) == 1:
-        return list(passage.indices)
-    logits = {index: read(Passage(passage.section, (index,))) for index in passage.indices}
-    least = logits[point.indices[0]] - _AS_GOOD
-    return [index for index, logit in logits.items() if logit >= least]
-
-
-def shortened(passage: Passage, points: Sequence[int], others: Sequence[Passage]) -> Passage:
-    """The points, what goes on from them or restricts them, and warnings, with what each needs.
+def shortened(passage: Passage, point: Passage, read: Read, others: Sequence[Passage]) -> Passage:
+    """The point and any sentence about as good, what goes on from them or restricts them, and
+    warnings, with what each needs.
 
     Each of the section's passages makes sense alone, so a sentence needs what they all give it.
     A procedure stays whole, and so does a passage that calls for haste.
     """
     sentences, indices = passage.section.sentences, passage.indices
-    if _URGES.search(passage.quote) or any(sentences[i].kind == "step" for i in points):
+    if _URGES.search(passage.quote) or point.sentences[0].kind == "step":
+        return passage
+    least = read(point) - _AS_GOOD
+    points = [index for index in indices if read(Passage(passage.section, (index,))) >= least]
+    if any(sentences[index].kind == "step" for index in points):
         return passage
 
     def needs(index: int) -> set[int]:
@@ -75,7 +73,8 @@ def shortened(passage: Passage, points: Sequence[int], others: Sequence[Passage]
     for index in indices:
         text, is_step = sentences[index].text, sentences[index].kind == "step"
         leans = index - 1 in needs(index) and not is_step
-        if index - 1 in said and (leans or qualifies(text) or _RESTRICTS.search(text)):
+        limits = _QUALIFIES.match(unlabelled(text)) or _RESTRICTS.search(text)
+        if index - 1 in said and (leans or limits):
             said.add(index)
     for index in reversed(indices):
         if index in said:
@@ -87,7 +86,7 @@ def checked(draft: str, point: Passage, passage: Passage) -> Wording:
     """The passage, with the model's draft in the place of its point."""
     if draft.lower() == unlabelled(point.quote).lower():
         return Wording()
-    if fault := fault_in(draft, [point.quote]):
+    if fault := fault_in(draft, point.quote):
         return Wording(fault=fault)
     number = "".join(_STEP_NUMBER.findall(point.quote))
     said = {index: passage.section.sentences[index].text for index in passage.indices}

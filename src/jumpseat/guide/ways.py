@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from jumpseat.guide.checking.terms import bare_verbs, unlabelled
+from jumpseat.guide.checking.terms import order_for, unlabelled
 
 MOST_WAYS = 64
 
@@ -28,7 +28,7 @@ _AFTERTHOUGHT = _pattern(
 _BIDDING = _pattern(r"(?:^|(?<=, ))you (?:can|may|must|should|need to) (?:also )?(?!not|only|hear)")
 _PASSIVE = _pattern(
     r"(?P<opening>^|[^,]*, )(?P<thing>(?:[\w-]+ ){1,6}?)(?:must|should|needs? to|is to|are to) be "
-    r"(?P<verb>\w+)(?P<rest>(?:(?! and | or ).)*)"
+    r"(?P<verb>\w+)(?P<rest>(?:(?! and | or | by (?!\w+ing\b)).)*)"
 )
 _OPENING = _pattern(
     r"(?P<opening>(?:to|for|if|when|whenever|while|before|after|once|in|during|at)\b[^,:]+), "
@@ -55,9 +55,8 @@ def _without(pattern: re.Pattern[str]) -> Callable[[str], list[str]]:
 
 
 def _as_an_order(text: str) -> Iterator[str]:
-    if found := _PASSIVE.fullmatch(text):
-        for verb in bare_verbs(found["verb"]):
-            yield f"{found['opening']}{verb} {_small(found['thing']).strip()}{found['rest']}"
+    if (found := _PASSIVE.fullmatch(text)) and (verb := order_for(found["verb"])):
+        yield f"{found['opening']}{verb} {_small(found['thing']).strip()}{found['rest']}"
 
 
 def _answer_first(text: str) -> Iterator[str]:

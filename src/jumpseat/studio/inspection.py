@@ -32,10 +32,10 @@ def contents(bundle: Bundle) -> Iterator[Row]:
 
 
 def explanation(knowledge: Knowledge, question: str) -> Row:
-    found = knowledge.look_up(checked_question(question))
-    row = asdict(found.answer)
+    answer = knowledge.look_up(checked_question(question))
+    row = asdict(answer)
     del row["timings_ms"]
-    if finding := found.finding:
+    if finding := answer.evidence.finding:
         row |= {
             "searched_for": finding.wording,
             "trust": round(finding.trust, 2),

@@ -1,13 +1,11 @@
-"""Whether the model's wording says only what its passage says.
+"""Whether the model's wording says only what a sentence of the manual says.
 
-Nothing is taken on trust. Each term is traced to the passage, and the wording passes only if it
-comes from there by edits that keep the meaning: leaving out whole sentences, padding and
-remarks, moving a condition to the other end, turning a passive into an instruction, and
-joining sentences.
+Nothing is taken on trust. Each term is traced to the sentence, and the wording passes only if it
+comes from there by edits that keep the meaning: leaving out padding and remarks, moving a
+condition to the other end, and turning a passive into an instruction.
 """
 
 import re
-from collections.abc import Sequence
 
 from jumpseat.guide.checking.edits import Edit
 from jumpseat.guide.checking.rules import RULES
@@ -19,14 +17,13 @@ __all__ = ["fault_in"]
 MOST_CHARACTERS = 1000  # of a wording; tracing is more than linear
 
 
-def fault_in(wording: str, sentences: Sequence[str]) -> str:
+def fault_in(wording: str, sentence: str) -> str:
     """Why the wording may not be spoken, or ""."""
     if len(wording) > MOST_CHARACTERS:
         return "is too long"
-    edit = Edit(wording, sentences)
-    for number in edit.sentences:
-        if forbids(sentences[number]) and _letters(sentences[number]) not in _letters(wording):
-            return "rewords a prohibition"
+    if forbids(sentence) and _letters(sentence) not in _letters(wording):
+        return "rewords a prohibition"
+    edit = Edit(wording, sentence)
     return next((fault for rule in RULES for fault in rule(edit)), "")
 
 

@@ -1,37 +1,34 @@
-"""A wording beside its passage: what it kept, what it left out and what it added."""
+"""A wording beside its sentence: what it kept, what it left out and what it added."""
 
-from collections.abc import Sequence
 from itertools import groupby
 
 from jumpseat.guide.checking.terms import Term, terms_of
 from jumpseat.guide.checking.tracing import traced
 
-Clause = tuple[int, int]  # a sentence of the passage, and a clause of it
+Clause = int  # as `Term` counts them
 
 
 class Edit:
     """A place is an index into `source`, and `at` one into `said`."""
 
-    def __init__(self, wording: str, sentences: Sequence[str]) -> None:
-        self.wording, self.texts = wording, sentences
+    def __init__(self, wording: str, sentence: str) -> None:
+        self.wording, self.sentence = wording, sentence
         self.said = list(terms_of(wording.replace(". ", ": ")))
-        self.source = [t for number, text in enumerate(sentences) for t in terms_of(text, number)]
+        self.source = list(terms_of(sentence))
         self.place_of = traced(self.said, self.source)
         self.at = {place: at for at, place in self.place_of.items()}
         # The places of the terms that count, in the order in which they are said.
         self.kept = [place for place in self.place_of.values() if self.source[place].counts]
-        self.sentences = sorted({self.source[place].sentence for place in self.kept})
         self.clauses: dict[Clause, list[int]] = {}
         for place, term in enumerate(self.source):
-            if term.counts and term.sentence in self.sentences:
-                self.clauses.setdefault(self.clause_of(place), []).append(place)
+            if term.counts:
+                self.clauses.setdefault(term.clause, []).append(place)
 
     def clause_of(self, place: int) -> Clause:
-        return self.source[place].sentence, self.source[place].clause
+        return self.source[place].clause
 
     def text_of(self, clause: Clause) -> str:
-        terms = (term for place, term in enumerate(self.source) if self.clause_of(place) == clause)
-        return " ".join(term.text.lower() for term in terms)
+        return " ".join(term.text.lower() for term in self.source if term.clause == clause)
 
     def added(self) -> list[int]:
         return [at for at in range(len(self.said)) if at not in self.place_of]

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from jumpseat.guide.checking.edits import Clause, Edit
-from jumpseat.guide.checking.terms import FREE_WORDS, Role, Term, qualifies, unlabelled
+from jumpseat.guide.checking.terms import FREE_WORDS, Role, Term, order_for
 
 _FEWEST_TERMS = 2
 _GOVERNING = (Role.NEGATION, Role.CONDITION, Role.LIMIT)
@@ -13,11 +13,6 @@ _BINDING = (*_GOVERNING, Role.PLACE)
 _MODALS = frozenset({"must", "should", "shall", "need", "can", "may"})
 _REMARKS = re.compile(r"(?:which|such as|see|refer to|as shown|for example|e g)\b")
 _REASONS = re.compile(r"(?:because|so that|to (?:avoid|prevent|ensure|reduce|help|protect))\b")
-_LEANS_BACK = re.compile(
-    r"(?:otherwise|if (?:so|not|it|this)|in (?:this|that|these|such)|then|doing so|this|these|it"
-    r"|they|instead)\b",
-    re.IGNORECASE,
-)
 
 
 def _nothing_new(edit: Edit) -> Iterator[str]:
@@ -55,7 +50,9 @@ def _becomes_an_order(edit: Edit, verb: int) -> bool:
     words = [other.text.lower() for other in edit.source[max(0, verb - 4) : verb]]
     if term.passive:
         bidden = not _MODALS.isdisjoint(words) or "to" in words
-        bidden &= not edit.said[at].text.endswith("ed") or term.text != edit.said[at].text
+        bidden &= edit.said[at].text.lower() == order_for(term.text.lower())
+        # What is to be done "by a dealer" is not for the listener to do.
+        bidden &= not any(other.key == "by" and other.counts for other in edit.source[verb:])
     else:
         bidden = "you" in words and term.text.lower() == edit.said[at].text.lower()
     before = (other for other in edit.said[:at] if other.clause == edit.said[at].clause)
@@ -64,19 +61,17 @@ def _becomes_an_order(edit: Edit, verb: int) -> bool:
 
 def _clauses_stay_whole(edit: Edit) -> Iterator[str]:
     """Only remarks, conversions and closing reasons may go, and those only whole."""
-    for _, group in groupby(edit.clauses, lambda clause: clause[0]):
-        clauses = list(group)
-        for clause in clauses:
-            dropped = edit.dropped(clause)
-            if dropped and (edit.touches(clause) or not _may_go(edit, clause, clauses)):
-                yield f"drops “{' '.join(term.text for term in dropped)}”"
+    for clause in edit.clauses:
+        dropped = edit.dropped(clause)
+        if dropped and (edit.touches(clause) or not _may_go(edit, clause)):
+            yield f"drops “{' '.join(term.text for term in dropped)}”"
 
 
-def _may_go(edit: Edit, clause: Clause, clauses: list[Clause]) -> bool:
+def _may_go(edit: Edit, clause: Clause) -> bool:
     terms, words = [edit.source[place] for place in edit.clauses[clause]], edit.text_of(clause)
     if terms[0].aside:
         return _converts(edit, clause) or bool(_REMARKS.match(words) and not _limits(terms))
-    main = [other for other in clauses if not _first(edit, other).aside]
+    main = [other for other in edit.clauses if not _first(edit, other).aside]
     if _has_figure(terms) or _limits(terms) or clause == main[0]:
         return False
     return clause == main[-1] and bool(_REMARKS.match(words) or _REASONS.match(words))
@@ -105,37 +100,11 @@ def _has_figure(terms: list[Term]) -> bool:
     return any(term.role == Role.FIGURE for term in terms)
 
 
-def _sentences_keep_their_company(edit: Edit) -> Iterator[str]:
-    texts, drawn = [unlabelled(text) for text in edit.texts], edit.sentences
-    for number in drawn:
-        leads = [earlier for earlier in range(number) if texts[earlier].endswith(":")]
-        if any(lead not in drawn for lead in leads[-1:]):
-            yield "drops the sentence that introduces it"
-        if number and number - 1 not in drawn and _LEANS_BACK.match(texts[number]):
-            yield "drops the sentence that it leans on"
-    for number in range(1, len(texts)):
-        if number not in drawn and number - 1 in drawn and qualifies(texts[number]):
-            yield "drops the exception"
-
-
 def _clauses_keep_their_order(edit: Edit) -> Iterator[str]:
     """But for an opening condition or purpose, which may move."""
-    order = edit.said_order()
-    if [sentence for sentence, _ in order] != sorted(sentence for sentence, _ in order):
-        yield "mixes its sentences"
-    for _, group in groupby(order, lambda clause: clause[0]):
-        said = list(group)
-        if said != sorted(said) and not _only_its_opening_moved(edit, said):
-            yield "reorders its clauses"
-    for place, after in pairwise(edit.kept):
-        one, other = (edit.said[edit.at[p]] for p in (place, after))
-        if edit.source[place].sentence != edit.source[after].sentence:
-            runs_on = one.clause == other.clause or (
-                other.role == Role.CONDITION and other.text.islower()
-                and edit.said[edit.at[after] - 1].key != "and"
-            )  # fmt: skip
-            if runs_on:
-                yield "runs two sentences together"
+    said = edit.said_order()
+    if said != sorted(said) and not _only_its_opening_moved(edit, said):
+        yield "reorders its clauses"
 
 
 def _only_its_opening_moved(edit: Edit, said: list[Clause]) -> bool:
@@ -148,7 +117,7 @@ def _only_its_opening_moved(edit: Edit, said: list[Clause]) -> bool:
     if len(opening) == len(rest) == 1:
         return said in (rest + opening, rest + opening + rest)
     # With a second comma, the first may be a list's, as in "if a, b or c, do d".
-    commas = len(re.findall(r", (?!then |which )", edit.texts[clauses[0][0]]))
+    commas = len(re.findall(r", (?!then |which )", edit.sentence))
     conditions = any(_first(edit, clause).role == Role.CONDITION for clause in rest)
     return said == rest + opening and commas == 1 and not conditions
 
@@ -188,7 +157,6 @@ RULES = (
     _clauses_stay_whole,
     _words_keep_their_form,
     _duties_stay,
-    _sentences_keep_their_company,
     _clauses_keep_their_order,
     _terms_keep_their_order,
     _terms_keep_their_partners,

@@ -50,6 +50,18 @@ _PARTICIPLES = {
     **{"made": "make", "withdrawn": "withdraw", "worn": "wear", "given": "give", "sent": "send"},
     **{"set": "set", "reset": "reset", "put": "put", "shut": "shut", "heard": "hear"},
 }
+_DEEDS = frozenset(
+    re.findall(
+        r"\w+",
+        """add adjust apply balance carry change charge check clean close complete connect consult
+        correct cover discard disconnect drain drive dry empty enable engage fasten fill fit fold
+        follow hold inflate insert inspect install keep lift lock loosen lower lubricate maintain
+        mount move observe open park perform place position prepare press pull push put raise
+        recalibrate recharge refill refit remove renew repair replace reset restrain rinse rotate
+        secure select service set shift shut store switch take test tighten top transport treat turn
+        unlock unplug update upgrade use verify wash wear wipe withdraw""",
+    )
+)
 FREE_WORDS = frozenset({"a", "an", "the", "your", "and", "also"})  # that a wording may add
 _UNDOES = re.compile(r"(?:un|dis|de|anti|counter|mis|non)\w{3}|\w+less$|in(?:act|cor|comp|op|suf)")
 _AS_IF = re.compile(
@@ -57,7 +69,6 @@ _AS_IF = re.compile(
     r"|assuming|in case|in the event|on condition)\b",
     re.IGNORECASE,
 )
-_QUALIFIES = re.compile(r"(?:however|but|except|otherwise|this (?:only|does not))\b", re.IGNORECASE)
 _LABEL = re.compile(r"^(?:(?:note|notice|tip|important) ?: ?|\d{1,3}[.)] |[•*-] )+", re.IGNORECASE)
 _TOKEN = re.compile(
     r"(?:(?<![\w)])-)?(?:(?<![\w.])\.)?\d+(?:[.,/:]\d+)*|'s\b|[^\W\d_]+|\s-\s|[^\w\s\"'.!?*®™-]"
@@ -79,8 +90,7 @@ class Term:
     text: str
     key: str  # what two forms of one word share
     role: Role
-    sentence: int
-    clause: int  # counted within the sentence; what stands in brackets has a number of its own
+    clause: int  # counted from the start; what stands in brackets has a number of its own
     aside: bool  # in brackets
     after_comma: bool
     passive: bool  # a participle after "is", which an instruction puts first
@@ -94,22 +104,18 @@ def unlabelled(sentence: str) -> str:
     return _LABEL.sub("", sentence)
 
 
-def qualifies(sentence: str) -> bool:
-    """Whether it makes an exception to the one before."""
-    return bool(_QUALIFIES.match(unlabelled(sentence)))
+def order_for(participle: str) -> str:
+    """The verb that bids someone do it, or "" if it may be no deed, as "illuminated" is none."""
+    root = _PARTICIPLES.get(participle) or participle.removesuffix("ed")
+    spellings = (root, f"{root}e", re.sub(r"(.)\1$", r"\1", re.sub("i$", "y", root)))
+    return next((verb for verb in spellings if verb in _DEEDS and _is_participle(participle)), "")
 
 
-def bare_verbs(participle: str) -> list[str]:
-    """How its verb may be spelled. The model knows which of them is a word."""
-    if not participle.endswith("ed"):
-        return [_PARTICIPLES[participle]] if participle in _PARTICIPLES else []
-    root = participle.removesuffix("ed")
-    return list(
-        dict.fromkeys([root, f"{root}e", re.sub(r"(.)\1$", r"\1", re.sub("i$", "y", root))])
-    )
+def _is_participle(word: str) -> bool:
+    return word.endswith("ed") or word in _PARTICIPLES
 
 
-def terms_of(text: str, sentence: int = 0) -> Iterator[Term]:
+def terms_of(text: str) -> Iterator[Term]:
     stem = Stemmer.Stemmer("english", 0).stemWord
     tokens = [token.strip() for token in _TOKEN.findall(_plain(unlabelled(text)))]
     words = ["", "", *(token.lower() for token in tokens), ""]
@@ -125,11 +131,11 @@ def terms_of(text: str, sentence: int = 0) -> Iterator[Term]:
         if token in _BREAKS:
             continue
         role = _role(token, before, after, stem(word), opens=before in ("", ":"))
-        is_participle = word.endswith("ed") or word in _PARTICIPLES
-        passive = is_participle and (before in _BE or (earlier in _BE and before.endswith("ly")))
+        after_be = before in _BE or (earlier in _BE and before.endswith("ly"))
+        passive = after_be and _is_participle(word)
         key = re.sub(r",(?=\d{3}\b)", "", stem(_PARTICIPLES.get(word, word)))
         own = latest if depth else clause
-        yield Term(token, key, role, sentence, own, depth > 0, "," in tokens[:at], passive)
+        yield Term(token, key, role, own, depth > 0, "," in tokens[:at], passive)
 
 
 def _plain(text: str) -> str:

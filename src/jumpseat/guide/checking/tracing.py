@@ -1,4 +1,4 @@
-"""Finding where in the passage each term of an answer comes from."""
+"""Finding where in a sentence each term of its rewording comes from."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,22 +9,18 @@ def traced(said: Sequence[Term], source: Sequence[Term]) -> dict[int, int]:
     """A place in `source` for each place in `said` that has one; none serves twice.
 
     The longest shared runs are taken first, and of two alike the one nearest to what was taken.
-    A lone word of a sentence that nothing else comes from is left untraced.
     """
     places: dict[int, int] = {}
 
-    def worth(run: tuple[int, int, int]) -> tuple[int, bool, int, int]:
+    def worth(run: tuple[int, int, int]) -> tuple[int, int, int]:
         start, origin, length = run
-        used = any(source[place].sentence == source[origin].sentence for place in places.values())
         counted = sum(term.counts for term in source[origin : origin + length])
         beside = min(places, key=lambda at: abs(at - start), default=None)
         drift = 0 if beside is None else abs(origin - start - places[beside] + beside)
-        return counted if used or counted > 1 else 0, used, length, -drift
+        return counted, length, -drift
 
     while runs := list(_runs(said, source, places)):
-        start, origin, length = best = max(runs, key=worth)
-        if places and worth(best)[:2] == (0, False):
-            break
+        start, origin, length = max(runs, key=worth)
         places |= {start + step: origin + step for step in range(length)}
     return dict(sorted(places.items()))
 
@@ -40,15 +36,10 @@ def _runs(
         for place, other in enumerate(source)
         if term.key == other.key and at not in places and place not in taken
     }
-
-    def goes_on(at: int, place: int) -> bool:
-        both = {(at, place), (at + 1, place + 1)} <= free
-        return both and source[place].sentence == source[place + 1].sentence
-
     for at, place in sorted(free):
-        if not goes_on(at - 1, place - 1):
+        if (at - 1, place - 1) not in free:
             length = 1
-            while goes_on(at + length - 1, place + length - 1):
+            while (at + length, place + length) in free:
                 length += 1
             if any(term.role != Role.GLUE for term in said[at : at + length]):
                 yield at, place, length

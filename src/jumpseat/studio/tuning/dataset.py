@@ -130,10 +130,10 @@ def _is_table(passage: Passage) -> bool:
 
 
 def _supported(passage: Passage, question: str, answer: str) -> Example | None:
-    answer, texts = _VERDICT.sub("", answer), [sentence.text for sentence in passage.sentences]
+    answer = _VERDICT.sub("", answer)
     if len(question.split()) not in _QUESTION_WORDS or not answer or "the manual" in question:
         return None
-    if fault_in(answer, texts):
+    if fault_in(answer, passage.quote):
         return None
     answer = answer[0].upper() + answer[1:]
     return example(question, answer, passage, "table" if _is_table(passage) else "answer")
