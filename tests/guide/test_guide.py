@@ -6,6 +6,7 @@ import pytest
 from jumpseat import Guide, JumpseatError
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import read_passages
+from jumpseat.errors import NotOffered
 from jumpseat.studio.build import SAMPLE_MANUAL
 
 
@@ -97,3 +98,8 @@ def test_a_question_that_cannot_be_asked_is_refused(guide, question, message):
 )
 def test_a_question_that_touches_a_prohibition_hears_it(guide, question, rule):
     assert rule in guide.ask(question).answer
+
+
+def test_a_style_that_a_bundle_lacks_is_no_reason_to_roll_it_back(sample_bundle):
+    with pytest.raises(NotOffered, match="no tuned model"):
+        Guide.open(sample_bundle, style="generated")

@@ -10,7 +10,7 @@ from jumpseat.engine.generation import Writer, advance
 from jumpseat.engine.model import Model
 from jumpseat.engine.sampling import Settings
 from jumpseat.engine.session import reusable
-from jumpseat.errors import JumpseatError
+from jumpseat.errors import NotOffered
 from jumpseat.guide.prompt import Prompt
 from jumpseat.guide.ways import ways_of
 
@@ -85,11 +85,11 @@ def author_for(
     tunings = read_tunings(bundle)
     style = style or (tunings[-1].style if tunings else Style.QUOTED)
     if style not in list(Style):
-        raise JumpseatError(f"There is no style {style}. Use {' or '.join(Style)}.")
+        raise NotOffered(f"There is no style {style}. Use {' or '.join(Style)}.")
     if style == Style.QUOTED:
         return None
     if not tunings:
-        raise JumpseatError(
+        raise NotOffered(
             f"{bundle.folder} has no tuned model, so it can only quote. "
             "Run `jumpseat tune`, or use --style quoted."
         )
