@@ -50,6 +50,7 @@ def test_paths_start_at_the_file_and_names_stay_names(tmp_path, monkeypatch):
         ('output = "guides\\new"', "control character"),
         ('manuals = ["a.pdf", 3]', "manuals must be text"),
         ('output = ""', "output must be text"),
+        ('tokens = "many"', "tokens must be a number"),
         ("threads = true", "threads must be a number"),
         ('output = "b"'.encode("utf-16"), "not UTF-8"),
         pytest.param("manuals = " + "[" * 5000, "not valid TOML", id="deep"),
@@ -70,6 +71,8 @@ def test_a_build_that_lacks_something_gets_one_message(tmp_path):
     assert_refused(jumpseat("build", "a.pdf"), "-o BUNDLE")
     file.write_text('manuals = "a.pdf"\noutput = "b"\nmethod = "magic"')
     assert_refused(jumpseat("build", file), "no method 'magic'")
+    file.write_text('manuals = "a.pdf"\noutput = "b"\ntokens = 100')
+    assert_refused(jumpseat("build", file), "at least 512 tokens")
 
 
 def test_a_file_describes_a_build_and_an_option_overrides_it(tmp_path, tiny_q4):

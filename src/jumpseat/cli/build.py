@@ -43,6 +43,10 @@ def build(
             "By default the weights are only rounded.",
         ),
     ] = None,
+    tokens: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many of the manual's to calibrate on. By default 16,384."),
+    ] = None,
     approved: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Your questions and answers: CSV, XLSX or JSON Lines."),
@@ -68,6 +72,7 @@ def build(
         model=model,
         type=stored,
         method=method,
+        tokens=tokens,
         approved=approved,
         previous=previous,
         language=language,
@@ -90,6 +95,7 @@ def build(
             stage,
             stored=settings.type,
             method=settings.method,
+            tokens=settings.tokens,
             language=settings.language,
             approved=settings.approved,
             previous=settings.previous,

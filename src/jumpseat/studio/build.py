@@ -57,6 +57,7 @@ def build_bundle(
     *,
     stored: str | None = None,
     method: str | None = None,
+    tokens: int | None = None,
     language: str = "en",
     approved: Path | None = None,
     previous: Path | None = None,
@@ -65,7 +66,8 @@ def build_bundle(
     """Whatever can fail is tried before indexing, the one long step that is not cached."""
     model, threads = model or LANGUAGE_MODEL, threads or default_threads()
     tongue = language_named(language)
-    request = Request(stored, method, threads=threads) if stored or method else None
+    quantizes = stored or method or tokens
+    request = Request(stored, method, tokens=tokens, threads=threads) if quantizes else None
     pairs = read_pairs(approved) if approved else None
     edition = read_edition(previous, tongue.code) if previous else None
     if previous and Part.TUNING in read_manifest(previous).files:

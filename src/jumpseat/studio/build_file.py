@@ -10,6 +10,7 @@ from jumpseat.engine.abilities import MAX_THREADS
 from jumpseat.errors import JumpseatError
 
 _MAX_BYTES = 1 << 20
+_LARGEST = {"threads": MAX_THREADS, "tokens": 1 << 28}
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class BuildSettings:
     model: str | None = None
     type: str | None = None
     method: str | None = None
+    tokens: int | None = None
     approved: Path | None = None
     previous: Path | None = None
     language: str = "en"
@@ -62,10 +64,10 @@ def _table(path: Path) -> dict[str, Any]:
 
 
 def _setting(key: str, value: object, file: Path) -> Any:
-    if key == "threads":
-        if type(value) is not int or not 1 <= value <= MAX_THREADS:
+    if largest := _LARGEST.get(key):
+        if type(value) is not int or not 1 <= value <= largest:
             raise JumpseatError(
-                f"In {file}, threads must be a number from 1 to {MAX_THREADS}, with no quotes."
+                f"In {file}, {key} must be a number from 1 to {largest:,}, with no quotes."
             )
         return value
     if key == "manuals":
