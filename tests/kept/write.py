@@ -4,21 +4,26 @@ At each release, run: PYTHONPATH=tests python tests/kept/write.py
 """
 
 import json
-import shutil
 import tarfile
 import tempfile
 import time
+from contextlib import chdir, closing
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
+import pyarrow.parquet
 from support.fleet import Rig, update
-from support.models import tiny_decoder
+from support.models import PROSE, tiny_decoder
+from support.programs import command, output_of
 
 from jumpseat import Model
-from jumpseat.engine.export import export_plan
-from jumpseat.fleet import releases
-from jumpseat.models.source import as_gguf
-from jumpseat.studio.build import build_bundle
+from jumpseat.device.assistant import Assistant
+from jumpseat.device.events import outbox, privacy
+from jumpseat.device.guides import Guides
+from jumpseat.fleet import sticks
+from jumpseat.fleet.dashboard import logins
+from jumpseat.fleet.review import corrections
 
 MANUAL = """# Filling
 
@@ -30,44 +35,103 @@ Descale the kettle every {} months.
 """
 APPROVED = "question,answer\nHow much water fits in the kettle?,Up to 1.7 litres.\n"
 PROMPT = [5, 6, 7]
+PASSWORD = "it guards nothing"
 
 
-def write_model(kept, scratch):
-    shape = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
-    tiny_decoder(scratch / "tiny", num_attention_heads=2, **shape)
-    path = shutil.copyfile(as_gguf(scratch / "tiny", "q4_0"), kept / "model.gguf")
-    export_plan(path, kept / "model.plan")
-    session = Model(path).session()
+def run(words):
+    return output_of(*command(*words.split()))
+
+
+def continuation(model):
+    session, tokens = model.session(), []
     logits = session.feed(PROMPT)
-    (kept / "session").write_bytes(session.save())
-    continuation = []
     for _ in range(16):
-        continuation.append(int(logits.argmax()))
-        logits = session.feed(continuation[-1:])
-    return {"prompt": PROMPT, "continuation": continuation}
+        tokens.append(int(logits.argmax()))
+        logits = session.feed(tokens[-1:])
+    return tokens
 
 
-def write_bundle(kept, scratch):
-    """Its second edition, less the models and the voice, which are large."""
-    manual, approved, bundle = scratch / "kettle.md", scratch / "approved.csv", kept / "bundle"
-    approved.write_text(APPROVED)
-    for months, previous in ((6, None), (3, bundle)):
-        manual.write_text(MANUAL.format(months))
-        model = str(kept / "model.gguf")
-        build_bundle([manual], bundle, model, approved=approved, previous=previous)
-    for pattern in ("*.gguf", "voice*", "*.mp3"):
-        for path in bundle.glob(pattern):
-            path.unlink()
+def write_model():
+    shape = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
+    tiny_decoder(Path("tiny"), num_attention_heads=2, **shape)
+    run("quantize tiny -o kept/model.gguf --type q4_0")
+    run("export kept/model.gguf -o kept/model.plan")
+    model = Model("kept/model.gguf")
+    session = model.session()
+    session.feed(PROMPT)
+    Path("kept/session").write_bytes(session.save())
+    return {"prompt": PROMPT, "continuation": continuation(model)}
 
 
-def write_fleet(kept):
-    """A device that runs 1.0, and a stick that holds 2.0. The keys guard nothing else."""
-    with Rig(kept) as rig:
+def write_sweep():
+    """With a file in each of our own types, whose rows are multiples of 64."""
+    shape = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 1}
+    tiny_decoder(Path("wide"), num_attention_heads=2, **shape)
+    Path("text").write_text(PROSE * 8)
+    options = "--type nf4,fp6,w4a8kv4 --method rtn --calibration text --context 32 --keep --json"
+    results = json.loads(run(f"sweep wide text -o kept/sweep {options}"))
+    files = {path.name: continuation(Model(path)) for path in Path("kept/sweep").glob("*.gguf")}
+    return {"sweep": results, "own_types": files}
+
+
+def write_bundle():
+    """Its second edition, tuned."""
+    Path("approved.csv").write_text(APPROVED)
+    build = "build kettle.md -o kept/bundle --model kept/model.gguf --approved approved.csv"
+    for months, previous in ((6, ""), (3, "--previous kept/bundle")):
+        Path("kettle.md").write_text(MANUAL.format(months))
+        run(f"{build} {previous}")
+    answers = [line for line in MANUAL.format(3).splitlines() if line.endswith(".")]
+    rows = [f"{answer.split()[0]} kettle {n}?,{answer}" for answer in answers for n in "abcdef"]
+    Path("pairs.csv").write_text("\n".join(["question,answer", *rows]))
+    run("dataset kept/bundle -o kept/dataset.jsonl --pairs pairs.csv --examples 0")
+    tune = "tune kept/bundle -o kept/bundle --pairs kept/dataset.jsonl --examples 0 --reports ."
+    tuned = json.loads(run(f"{tune} --json"))
+    (adapter,) = Path("kept/bundle").glob("adapter-*")
+    return {
+        "tuning": {name: tuned[name] for name in ("style", "examples", "steps", "seed")},
+        "adapted": continuation(Model("kept/model.gguf", adapter=adapter)),
+    }
+
+
+def drive(car, *questions):
+    assistant = Assistant(Path("kept/bundle"))
+    with closing(Guides(car.folder, lambda _: assistant)) as guides:
+        for question in questions:
+            guides.record(guides.current().read(question))
+
+
+def write_fleet():
+    """A device that runs 1.0, and a stick that holds 2.0. The keys guard nothing else.
+
+    Two events have reached the fleet, and two wait on the device.
+    """
+    with Rig(Path("kept").resolve()) as rig:
         car = rig.enroll()
         rig.ship("1.0")
+        privacy.set_consent(car, "text")
+        update(car)
+        drive(car, "How often should I descale the kettle?", "Which cheese goes with figs?")
         update(car)
         rig.publish("2.0")
-        releases.export(rig.fleet, "2.0", kept / "stick", "ann")
+        sticks.export(rig.fleet, "2.0", Path("kept/stick"), "ann")
+        logins.set_password(rig.fleet.database, "ann", PASSWORD, "ann")
+        with rig.fleet.database.writing() as db:
+            corrections.save(db, None, ["Which cheese goes with figs?"], "A blue one.", [], "ann")
+    drive(car, "Should the water be cold?", "Who won the match?")
+    with outbox.opened(car) as box:
+        waiting = [asdict(each) for each in box.oldest()]
+    files = Path("kept/fleet").rglob("*.parquet")
+    stored = [row for path in files for row in pyarrow.parquet.read_table(path).to_pylist()]
+    report = json.loads(run("fleet report kept/fleet --json"))
+    return {"password": PASSWORD, "waiting": waiting, "stored": stored, "report": report}
+
+
+def drop_what_is_large():
+    models = [path for path in Path("kept/bundle").glob("*.gguf") if "adapter" not in path.name]
+    patterns = "bundle/voice*", "bundle/*.mp3", "sweep/*.png", "sweep/*.npz"
+    for path in [*models, *(path for pattern in patterns for path in Path("kept").glob(pattern))]:
+        path.unlink()
 
 
 def anonymous(member):
@@ -75,12 +139,11 @@ def anonymous(member):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as kept_name, tempfile.TemporaryDirectory() as scratch_name:
-        kept, scratch = Path(kept_name), Path(scratch_name)
-        facts = write_model(kept, scratch)
-        write_bundle(kept, scratch)
-        write_fleet(kept)
-        (kept / "facts.json").write_text(json.dumps(facts | {"time": time.time()}))
-        target = Path(__file__).with_name(f"{version('jumpseat')}.tar.xz")
+    target = Path(__file__).resolve().with_name(f"{version('jumpseat')}.tar.xz")
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        Path("kept").mkdir()
+        facts = write_model() | write_sweep() | write_bundle() | write_fleet()
+        drop_what_is_large()
+        Path("kept/facts.json").write_text(json.dumps(facts | {"time": time.time()}))
         with tarfile.open(target, "x:xz") as archive:
-            archive.add(kept, ".", filter=anonymous)
+            archive.add("kept", ".", filter=anonymous)
