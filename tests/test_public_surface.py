@@ -1,18 +1,24 @@
 """What programs may rely on. Add to these lists; never take away."""
 
 import inspect
+import re
 from dataclasses import fields
 
-import typer
+import urllib3
+from support.commands import flags_by_command
+from support.fleet import Rig
+from support.programs import ROOT
 
 import jumpseat
-from jumpseat.cli import app
+from jumpseat.engine import native
 from jumpseat.engine.sampling import Settings
+from jumpseat.protocol.events import Event, Reason
+from jumpseat.serve.routes import guide_app, model_app
 
 FLAGS = {
     "demo": "--output -o --threads",
     "build": "--output -o --model --type --method --approved --previous --language --voice "
-    "--threads",
+    "--tokens --threads",
     "ask": "--audio --say --style --conversation --equipment --json --threads",
     "talk": "--microphone --speaker --devices --wake --push --style --equipment --json --threads",
     "inspect": "--equipment --json --threads",
@@ -48,6 +54,7 @@ FLAGS = {
     "fleet devices": "--json",
     "fleet log": "--json",
     "fleet wipe": "",
+    "fleet discard": "",
     "fleet ingest": "--json",
     "fleet malformed": "",
     "fleet template": "",
@@ -100,20 +107,34 @@ MEMBERS = {
     },
     "Reply": {"close": ""},
 }
-
-
-def flags_of(group, prefix=""):
-    for name, command in group.commands.items():
-        if hasattr(command, "commands"):
-            yield from flags_of(command, f"{name} ")
-        else:
-            flags = {flag for option in command.params for flag in option.opts if flag[0] == "-"}
-            yield prefix + name, flags
+FIELDS = {
+    jumpseat.Answer: "question answer declined origin sources timings_ms",
+    jumpseat.Source: "file page section",
+    Settings: "max_tokens temperature top_k top_p min_p repetition_penalty seed stop logprobs "
+    "drafts",
+    Event: "schema id release reasons about flagged_before time_ms age_ms after_ms origin "
+    "relevance support latency_ms spoken question answer passage file section page",
+}
+SERVE_ROUTES = {
+    "GET": "/ /health /v1/models /v1/models/{name:path}",
+    "POST": "/v1/chat/completions /v1/completions /v1/embeddings /v1/audio/speech "
+    "/v1/audio/transcriptions",
+}
+FLEET_ROUTES = {
+    "GET": "metadata/root.json files/0 status log devices devices/car",
+    "POST": "things/car/jobs/start-next things/car/jobs/get things/car/jobs/1/get "
+    "things/car/jobs/1/update things/car/status things/car/events devices/car/revoke "
+    "devices/car/wipe rollouts rollouts/1/pause rollouts/1/resume rollouts/1/advance "
+    "rollouts/1/cancel",
+}
+C_FUNCTIONS = (
+    "error kernels model_new model_load model_resident_bytes model_free session_new session_free "
+    "run session_save session_restore exponentiate measure_limits"
+)
 
 
 def test_commands_keep_their_flags():
-    found = dict(flags_of(typer.main.get_command(app)))
-    assert found == {name: set(flags.split()) for name, flags in FLAGS.items()}
+    assert flags_by_command() == {name: set(flags.split()) for name, flags in FLAGS.items()}
 
 
 def test_classes_keep_their_methods_and_arguments():
@@ -124,8 +145,45 @@ def test_classes_keep_their_methods_and_arguments():
             assert " ".join(argument for argument in found if argument != "self") == arguments
 
 
-def test_generation_keeps_its_settings():
-    expected = (
-        "max_tokens temperature top_k top_p min_p repetition_penalty seed stop logprobs drafts"
-    )
-    assert " ".join(field.name for field in fields(Settings)) == expected
+def test_a_model_and_its_reply_keep_their_attributes(tiny_q4):
+    model = jumpseat.Model(tiny_q4)
+    reply = model.generate("Check", raw=True)
+    for name in ("text", "tokens", "logprobs", "finish_reason", "reused_tokens"):
+        assert hasattr(reply, name)
+    assert hasattr(model, "start_tokens")
+
+
+def test_records_keep_their_fields():
+    for record, names in FIELDS.items():
+        assert " ".join(field.name for field in fields(record)) == names
+    reasons = "irrelevant unsupported declined failed_check slow asked_again unhelpful"
+    assert " ".join(Reason) == reasons
+
+
+def test_serve_keeps_its_routes():
+    def routes(app):
+        return {(min(route.methods), route.path) for route in app.routes}
+
+    api = {(method, path) for method, paths in SERVE_ROUTES.items() for path in paths.split()}
+    assert routes(model_app(None, "", None)) == api
+    assert routes(guide_app(None, "", None)) >= api
+
+
+def test_a_fleet_keeps_its_routes(tmp_path):
+    """One that exists asks for a token."""
+    with Rig(tmp_path) as rig:
+
+        def status(method, path):
+            return urllib3.request(method, f"{rig.url}/{path}", redirect=False).status
+
+        for method, paths in FLEET_ROUTES.items():
+            for path in paths.split():
+                assert status(method, f"v1/{path}") == 401, path
+        assert [status("GET", path) for path in ("healthz", "metrics", "v1/no")] == [200, 200, 404]
+
+
+def test_the_library_keeps_its_functions():
+    header = (ROOT / "native/include/jumpseat.h").read_text()
+    assert re.findall(r"^JS_API .*?js_(\w+)\(", header, re.MULTILINE) == C_FUNCTIONS.split()
+    for name in C_FUNCTIONS.split():
+        assert hasattr(native.library(), f"js_{name}")
