@@ -31,9 +31,17 @@ lint: $(VENV)/has-dev
 	$(BIN)/lint-imports
 
 # The sdist, this machine's wheel from it, and the wheel for aarch64 Linux.
-dist: $(VENV)/has-dev
+dist: | $(BIN)/pip
+	$(BIN)/pip install --quiet build
 	$(BIN)/python -m build
-	$(BIN)/python -c "from jumpseat.studio.validation.wheel import build_wheel; build_wheel('.', 'dist')"
+ifeq ($(shell command -v aarch64-linux-gnu-g++),)
+	@echo "The wheel for aarch64 is left out: it needs aarch64-linux-gnu-g++." >&2
+else
+	@echo "Cross-compiling the wheel for aarch64. This takes a minute or two." >&2
+	@PYTHONPATH=src $(BIN)/python -c \
+		"from jumpseat.studio.validation.wheel import build_wheel; build_wheel('.', 'dist')"
+endif
+	@ls dist
 
 # Installs the extras that the target joins with +, and builds the engine when it changed.
 COMMA := ,

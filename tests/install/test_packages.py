@@ -2,8 +2,10 @@
 
 import json
 import shlex
+import shutil
 import subprocess
 import sys
+import tarfile
 import zipfile
 
 import pytest
@@ -12,18 +14,34 @@ from support.programs import ROOT, assert_refused, output_of, program
 from jumpseat.studio.validation import wheel as wheels
 
 
-def built(folder, *options):
+def built(folder, *options, source=ROOT):
     """The wheel is made from the sdist."""
-    output_of(sys.executable, "-m", "build", "--outdir", folder, *options, ROOT)
+    output_of(sys.executable, "-m", "build", "--outdir", folder, *options, source)
     return next(folder.glob("*.whl"))
 
 
-def test_the_wheel_from_the_sdist_holds_every_file_of_the_package(tmp_path):
-    wheel = built(tmp_path, "--no-isolation", "--skip-dependency-check", "-Cwheel.cmake=false")
-    source = ROOT / "src"
-    paths = [path for path in source.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {str(path.relative_to(folder)) for path in paths}
+
+
+def test_the_packages_hold_every_file_of_the_project_and_none_of_its_users(tmp_path):
+    clone = tmp_path / "clone"
+    for folder in ("src", "native"):
+        shutil.copytree(ROOT / folder, clone / folder)
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, clone)
+    own = files_in(clone)
+    (clone / "fleet/keys").mkdir(parents=True)
+    for name in ("manual.pdf", "fleet/keys/root.pem"):
+        (clone / name).touch()
+
+    options = "--no-isolation", "--skip-dependency-check", "-Cwheel.cmake=false"
+    wheel = built(tmp_path, *options, source=clone)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as sdist:
+        assert {name.partition("/")[2] for name in sdist.getnames()} == {*own, "PKG-INFO"}
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    assert packed == {str(path.relative_to(source)) for path in paths}
+    assert packed == files_in(clone / "src")
     assert "jumpseat/py.typed" in packed
 
 
