@@ -6,6 +6,7 @@ import platform
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,11 @@ def test_help_imports_no_command():
     ours = {name for name in imported if name.startswith("jumpseat.")}
     assert ours == {"jumpseat.cli", "jumpseat.errors", "jumpseat.extras"}
     assert not imported & {"numpy", "rich"}
+
+
+def test_the_version_is_shown():
+    done = jumpseat("--version")
+    assert (done.returncode, done.stdout) == (0, f"jumpseat {version('jumpseat')}\n")
 
 
 def test_the_commands_modules_import_no_numpy_until_they_run():

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Collection
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -38,10 +39,26 @@ COMMANDS = {
 }
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"jumpseat {version('jumpseat')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Turn a manual into a voice guide that runs offline on a small CPU."""
+
+
 def application(wanted: Collection[str]) -> typer.Typer:
     """The commands that are not `wanted` are only listed."""
     app = typer.Typer(
-        help="Turn a manual into a voice guide that runs offline on a small CPU.",
+        callback=_root,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

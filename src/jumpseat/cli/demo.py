@@ -1,3 +1,6 @@
+import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,7 +49,9 @@ def demo(
         _show("Heard", guide.hear(read_recording(asked)))
         guide.save_speech(answered)
         print(f"  Audio: {asked}, {answered}")
-    print(f'\nAsk your own: jumpseat ask {bundle} "How far can I drive on a charge?"')
+    program = ["jumpseat"] if shutil.which("jumpseat") else [sys.executable, "-m", "jumpseat"]
+    ask = shlex.join([*program, "ask", str(bundle), "How far can I drive on a charge?"])
+    print(f"\nAsk your own: {ask}")
 
 
 def _show(how: str, answer: "Answer") -> None:
