@@ -65,10 +65,10 @@ def test_the_network_matches_transformers_after_any_transform(family, name, arra
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_best_beats_rounding_in_every_family(family, name, tmp_path):
+def test_best_and_distilling_beat_rounding_in_every_family(family, name, tmp_path):
     full = family(name)[0]
     plain = quantized(full, tmp_path / "plain.gguf", "q4_0", "rtn")
-    best = quantized(full, tmp_path / "best.gguf", "q4_0", "best")
+    best = quantized(full, tmp_path / "best.gguf", "q4_0", "best+distill")
     assert loss_of(best, full) < 0.75 * loss_of(plain, full)
     assert bits_per_weight(GgufFile(best)) == bits_per_weight(GgufFile(plain))
 

@@ -5,7 +5,7 @@ from jumpseat.errors import JumpseatError
 # In the order in which they work, whatever order they are named in.
 METHODS = ("smoothkeys", "smoothquant", "omniquant", "refit", "rtn", "imatrix", "gptq", "distill")
 ROUNDINGS = ("rtn", "imatrix", "gptq")
-BEST = ("smoothquant", "refit", "gptq", "distill")
+BEST = ("smoothquant", "refit", "gptq")  # what these leave, distilling does not mend
 
 
 def methods_named(recipe: str) -> tuple[str, ...]:
