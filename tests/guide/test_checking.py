@@ -66,6 +66,7 @@ def test_an_edit_that_keeps_the_meaning_passes(passage, wording):
         ("The green lamp should be illuminated.", "Illuminate the green lamp."),
         ("The belt must be replaced by a dealer.", "Replace the belt by a dealer."),
         ("The belt must be replaced.", "Replac the belt."),
+        ("You should feel some resistance.", "Feel some resistance."),
         ("You may hear a click.", "Hear a click."),
         ("Fill the tank with diesel exhaust fluid.", "Fill the tank with diesel."),
         ("If the brake lamp comes on, stop driving.", "If the brake lamp comes on."),

@@ -30,6 +30,7 @@ def test_nothing_is_offered_that_moves_or_drops_a_condition(sentence):
     "sentence",
     [
         "The green lamp should be illuminated.",
+        "You should receive a text message.",
         "A click should be heard.",
         "The key must be detected.",
         "The belt must be replaced by a dealer.",

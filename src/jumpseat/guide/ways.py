@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from jumpseat.guide.checking.terms import order_for, unlabelled
+from jumpseat.guide.checking.terms import EXPECTS, order_for, unlabelled
 
 MOST_WAYS = 64
 
@@ -25,7 +25,9 @@ _AFTERTHOUGHT = _pattern(
     r"(?:, which|,? (?:such as|because|so that|as shown|to (?:avoid|prevent|ensure|protect)))\b"
     r"(?:(?! and | or | not |if |when )[^,\d])*(?=\.$)"
 )
-_BIDDING = _pattern(r"(?:^|(?<=, ))you (?:can|may|must|should|need to) (?:also )?(?!not|only|hear)")
+_BIDDING = _pattern(
+    rf"(?:^|(?<=, ))you (?:can|may|must|should|need to) (?:also )?(?!not|only|{EXPECTS})"
+)
 _PASSIVE = _pattern(
     r"(?P<opening>^|[^,]*, )(?P<thing>(?:[\w-]+ ){1,6}?)(?:must|should|needs? to|is to|are to) be "
     r"(?P<verb>\w+)(?P<rest>(?:(?! and | or | by (?!\w+ing\b)).)*)"

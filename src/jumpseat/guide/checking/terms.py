@@ -77,10 +77,12 @@ _BREAKS = frozenset((",", ";", ":", "-", "—", "(", ")", "[", "]"))
 _OPENERS = frozenset({"and", "or", "but", "because", "so", "which", "such", "then"})
 _REASONS = frozenset({"avoid", "prevent", "ensure", "reduce", "allow", "help", "protect", "keep"})
 _BEFORE_A_VERB = frozenset({"need", "needs", "is", "are", "has", "have"})
+# After "you should", these tell what to expect, and bid nothing.
+EXPECTS = "hear|notice|see|feel|find|experience|receive|smell"
 # After "you can" or "you may", these tell what might happen, and give no leave.
 _BEFALLS = re.compile(
-    "be|not|hear|notice|see|feel|find|experience|lose|damage|injure|get|receive|need|have|cause"
-    "|break|burn|void|smell|observe|encounter|suffer|risk"
+    f"{EXPECTS}|be|not|lose|damage|injure|get|need|have|cause|break|burn|void|observe|encounter"
+    "|suffer|risk"
 )
 _BE = frozenset({"is", "are", "be", "been"})
 
@@ -157,6 +159,8 @@ def _role(token: str, before: str, after: str, stem: str, opens: bool) -> Role:
         return Role.FIGURE
     if word == "should" and opens:  # as in "Should it stay lit, ..."
         return Role.CONDITION
+    if word == "should" and re.fullmatch(EXPECTS, after):
+        return Role.LIMIT
     if word in ("can", "may") and before == "you" and not _BEFALLS.fullmatch(after):
         return Role.PADDING
     if word == "provided" and before in _BE and after in ("on", "in", "at", "under", "inside"):
