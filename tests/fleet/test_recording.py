@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 from contextlib import closing
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from support.programs import command
 
 from jumpseat.device.assistant import Assistant
 from jumpseat.device.events import outbox, privacy, verdicts
-from jumpseat.device.events.sending import link_of, send_events
+from jumpseat.device.events.sending import Sender, link_of, send_events
 from jumpseat.device.guides import Guides
 from jumpseat.fleet.events.columns import BITS
 from jumpseat.guide import quality
@@ -108,7 +109,19 @@ def test_an_outbox_that_cannot_be_used_stops_no_answer(car, assistant, caplog):
     assert caplog.text.count("was not recorded") == 1
 
 
-def test_ask_sends_while_it_runs_and_a_kill_loses_no_printed_answer(rig, car, proxy, sample_bundle):
+def test_an_answer_waits_neither_for_its_score_nor_for_the_disk(car, assistant, monkeypatch):
+    privacy.set_consent(car, "metrics")
+    handed_over, scores_of = threading.Event(), quality.scores_of
+    monkeypatch.setattr(quality, "scores_of", lambda *a: handed_over.wait(120) and scores_of(*a))
+    monkeypatch.setattr(Sender, "_run", lambda _: None)
+    with closing(Guides(car.folder, lambda _: assistant)) as guides:
+        guides.record(guides.current().read(NUTS))
+        waiting = outbox.count_waiting(car)
+        handed_over.set()
+    assert (waiting, outbox.count_waiting(car)) == (0, 1)
+
+
+def test_ask_sends_while_it_runs_and_a_kill_loses_no_earlier_answer(rig, car, proxy, sample_bundle):
     slot = car.bundle(car.state().active)
     slot.rename(slot.with_name("unused"))
     slot.mkdir()
@@ -126,6 +139,7 @@ def test_ask_sends_while_it_runs_and_a_kill_loses_no_printed_answer(rig, car, pr
         wait_for(lambda: stored(rig.fleet), "the first event")
         proxy.meddle = lambda *_: None
         assert answer_to(CHEESE)["declined"]
+        answer_to("stop")  # which makes no event
         ask.kill()
     proxy.behave()
     update(car)

@@ -101,7 +101,6 @@ def test_a_pause_does_not_cut_a_question_or_record_its_first_half(car, spoken):
     guide.say(spoken("charge port?"))
     (heard,) = guide.heard()
     assert heard.startswith("how do i open") and heard.endswith("charge port")
-    guide.dialogue._work.result()
     assert recorded == guide.answers and recorded[0].evidence.finding
 
 

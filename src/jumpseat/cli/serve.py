@@ -117,6 +117,7 @@ def run_guide(
     load = partial(_assistant, threads=threads, equipment=equipment or [], style=style)
     with closing(Guides(folder, load)) as guides, closing(Clerk(guides, threads)) as clerk:
         while asyncio.run(carry(clerk, folder.resolve().name, listener.dup())):
+            guides.settle()
             launcher.enter(folder)  # returns only if the new application fails, and is rolled back
 
 

@@ -103,6 +103,7 @@ def talk(
             dialogue.run()
             signal.signal(signal.SIGUSR1, signal.SIG_IGN)
             sound.close()
+            guides.settle()
             launcher.enter(bundle)  # returns only if the new application fails, and is rolled back
             sound.reopen()
 

@@ -24,12 +24,17 @@ class Guides:
         return self._source.current() if isinstance(self._source, Follower) else self._source
 
     def record(self, answer: Answer, asker: str = "") -> None:
-        """Makes a device's event of the current assistant's answer, once that has started.
+        """Makes a device's event of the current assistant's answer, in the background.
 
         A repeat or a complaint flags only an answer to the same `asker`, which is never sent.
         """
         if self._recorder and isinstance(self._source, Follower):
             self._recorder.record(answer, self._source.loaded, self._source.version, asker)
+
+    def settle(self) -> None:
+        """Returns when the latest answer's event is on the disk."""
+        if self._recorder:
+            self._recorder.settle()
 
     def close(self) -> None:
         if self._recorder:

@@ -3,6 +3,7 @@
 import logging
 import secrets
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 
@@ -34,9 +35,26 @@ class Recorder:
         run = secrets.token_hex(8)
         self._ids = (f"{run}-{number}" for number in count())
         self._reported = ""
+        self._worker = ThreadPoolExecutor(1)
+        self._work: Future[None] | None = None
 
     def record(self, answer: Answer, assistant: Assistant, release: str, asker: str) -> None:
-        """The event is on the disk when this returns. No trouble with it stops the guide."""
+        """Scores and writes on another thread, which is never more than one answer behind."""
+        self.settle()
+        self._work = self._worker.submit(self._try, answer, assistant, release, asker)
+
+    def settle(self) -> None:
+        """Returns when the latest event is on the disk."""
+        work, self._work = self._work, None
+        if work:
+            work.result()
+
+    def close(self) -> None:
+        self.settle()
+        self._sender.close()
+
+    def _try(self, answer: Answer, assistant: Assistant, release: str, asker: str) -> None:
+        """No trouble with an event stops the guide."""
         try:
             if self._device.state().consent in (Consent.METRICS, Consent.TEXT):
                 self._record(answer, assistant, release, asker)
@@ -45,9 +63,6 @@ class Recorder:
             if str(error) != self._reported:
                 self._reported = str(error)
                 _log.warning("An answer was not recorded. %s", error)
-
-    def close(self) -> None:
-        self._sender.close()
 
     def _record(self, answer: Answer, assistant: Assistant, release: str, asker: str) -> None:
         request = request_in(answer.question)

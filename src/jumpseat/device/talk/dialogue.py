@@ -156,7 +156,7 @@ class Dialogue:
         clock["total"] = max(clock.values())
         timings = {name: milliseconds_since(self._spoke_at, at) for name, at in clock.items()}
         answer = replace(attempt.assistant.answer(attempt.intent.text), timings_ms=timings)
-        self._work = self._worker.submit(self._guides.record, answer)
+        self._guides.record(answer)
         self._show(answer)
         if flaw := flaw_of(attempt.samples):
             log.warning("The microphone's sound %s", flaw)
