@@ -20,6 +20,9 @@ PHONES = [
     "null eins sieben eins dreiundzwanzig fünfundvierzig siebenundsechzig",
     *("幺三八 零零幺三 八零零零", "幺三八\uff0c零零幺三\uff0c八零零零", "一三八 0013 八零零零"),
     *("415 dash 555 dash 0142", "415,555,0142", "415\u2212555\u22120142", "415\u200b555\u200b0142"),
+    *("1-800-EXAMPLE", "1-800-example", "1-800 Example", "+1-877-go-tessel", "0800 TESSEL4U"),
+    *("1 800 GO TESSEL", "(888) 4-MY-CARS", "800.EXAMPLE", "1-800-555-HELP", "415-555-HELP"),
+    "(415) CALL-ANN",
 ]
 MAILS = [
     *("ann@example.com", "Ann.O'Neil+car@mail.example.co.uk", "jörg@bücher.example", "ann@home"),
@@ -59,6 +62,8 @@ def test_personal_details_are_removed_and_the_question_stays(mark, forms):
         "Look at the dot in the mirror, and count one, two, three.",
         "Is it the 2019 and the 2020 that have gears P, R, N, D, 3, 2 and 1?",
         "Use 5W-30 or 0W-20 oil, ACEA C3.",
+        "The 800-volt battery weighs 1 800 kilograms, and the 360-degree-camera 800 milligrams.",
+        "FIT 225-45 R17 91V TYRES TO THE 800 V MODEL.",
     ],
 )
 def test_a_manuals_figures_stay(text):

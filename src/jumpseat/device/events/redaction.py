@@ -45,8 +45,16 @@ _LOOSE_VIN = re.compile(
 
 _HANZI = "零〇幺一二三四五六七八九"
 _GAP = r"(?:[ ()._·\u2010-\u2015\u2212/-]{1,3}|, | (?:dash|dot|hyphen) )"
+_FREE = "8(?:00|33|44|55|66|77|88)"
+# Letters that stand for digits. The less sure the opening is, the less they may look like words.
+_VANITY = (
+    rf"(?:\+?1-{_FREE}|0800)[ .-][a-z\d](?:[.-]?[a-z\d]){{6,11}}"
+    rf"|(?:\+?[01][ .-]?)?(?-i:\(?{_FREE}\)?[ .-][A-Z\d](?:[ .-]?[A-Z\d]){{6}}[A-Z]{{0,5}}"
+    r"|(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])(?:[A-Z\d][.-]?){4}[A-Z]{3})"
+)
 _PHONE = re.compile(
-    r"\d{2,4},\d{3,4},\d{4,}"
+    rf"(?<![a-z\d])(?:{_VANITY})(?![a-z\d])(?<!\d)"
+    r"|\d{2,4},\d{3,4},\d{4,}"
     rf"|{_START}(?:plus )?"
     rf"(?:(?:{_NUMBER_WORD}|\d+)(?: dash |[ ,.-]+)){{6,}}(?:{_NUMBER_WORD}|\d+){_END}"
     rf"|(?:\+ ?)?\(?[\d{_HANZI}](?:(?:{_GAP}|(?<=[{_HANZI}])[,、])?[\d{_HANZI}]){{6,}}",
