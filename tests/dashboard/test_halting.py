@@ -7,9 +7,11 @@ from jumpseat.fleet.halting import halt_worse
 from jumpseat.fleet.plans import is_clearly_worse
 
 
-def answers(release, count, flagged, group="north"):
+def answers(release, count, flagged, group="north", **fields):
     reasons = ["irrelevant"] * flagged + [None] * (count - flagged)
-    return [event(None, reason, release=release, device_group=group) for reason in reasons]
+    return [
+        event(None, reason, release=release, device_group=group, **fields) for reason in reasons
+    ]
 
 
 def states(board):
@@ -36,6 +38,19 @@ def test_a_release_that_is_flagged_more_halts_until_it_is_resumed(board, client)
     board.control("resume")
     assert judged(board, answers("2", 40, 4))[1] == "running"
     assert judged(board, answers("2", 40, 30))[1] == "halted"
+
+
+def test_no_single_device_halts_a_rollout_to_many(board):
+    for name in "abc":
+        board.enroll(name)
+    board.publish("1")
+    board.ship("2")
+    assert judged(board, answers("1", 200, 20) + answers("2", 300, 300, device="a")) == ["running"]
+    assert judged(board, answers("2", 30, 3, device="b")) == ["running"]
+    assert judged(board, answers("2", 30, 30, device="c")) == ["halted"]
+    board.control("resume")
+    assert judged(board, answers("2", 50, 50, device="b")) == ["running"]
+    assert judged(board, answers("2", 25, 25, device="a")) == ["halted"]
 
 
 def test_a_release_is_compared_within_its_groups_and_with_the_one_before(board):

@@ -8,6 +8,7 @@ from support.dashboard import event, store
 from support.fleet import Rig
 from support.programs import jumpseat, program
 
+from jumpseat.cli.fleet import app
 from jumpseat.fleet.events.columns import BITS
 from jumpseat.fleet.events.lake import Lake, now_ms
 from jumpseat.fleet.queries import engines, figures, sql
@@ -92,17 +93,21 @@ def test_a_file_is_read_once_until_it_ages(stored):
 
 
 @pytest.mark.long
-def test_spark_gives_what_duckdb_gives(stored):
+def test_spark_gives_what_duckdb_gives(stored, capsys):
     program("java")
     pytest.importorskip("pyspark")
-    _, snapshot, _ = stored
+    fleet, snapshot, _ = stored
+    for flags in ([], ["--engine", "spark", "--master", "local[1]"]):
+        app(["report", str(fleet.folder), "--json", *flags], standalone_mode=False)
+    by_duckdb, by_spark = capsys.readouterr().out.splitlines()
+    assert by_spark == by_duckdb
 
     def everything(engine):
         scope = Scope(NOW // sql.DAY_MS * sql.DAY_MS - 3 * sql.DAY_MS, "2", "o'clock")
         return (
-            json.dumps(figures.report(engine)),
             figures.over_time(engine, scope, sql.HOUR_MS, "group"),
             engine.rows(sql.POPULATIONS),
+            engine.rows(sql.COMPLAINERS),
             engine.rows(sql.QUESTIONS, frequent=2, newest=2),
         )
 

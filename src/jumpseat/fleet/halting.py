@@ -12,14 +12,16 @@ from jumpseat.fleet.review import published
 from jumpseat.fleet.tables import AnyRow
 from jumpseat.protocol.stored import Json
 
+_FEW_DEVICES = 2  # a rollout to no more has nothing but single devices to be judged by
+
 
 def halt_worse(database: Database, engine: Engine) -> None:
-    populations = engine.rows(sql.POPULATIONS)
+    populations, complainers = engine.rows(sql.POPULATIONS), engine.rows(sql.COMPLAINERS)
     with database.reading() as db:
-        if not _worse(db, populations):
+        if not _worse(db, populations, complainers):
             return
     with database.writing() as db:
-        for number, found in _worse(db, populations).items():
+        for number, found in _worse(db, populations, complainers).items():
             reason = (
                 f"{found['flagged']:,} of its {found['answers']:,} answers were flagged "
                 f"({found['flagged'] / found['answers']:.0%}), against "
@@ -29,7 +31,7 @@ def halt_worse(database: Database, engine: Engine) -> None:
             rollouts.halt(db, number, reason, found)
 
 
-def _worse(db: Connection, populations: list[Json]) -> dict[int, Json]:
+def _worse(db: Connection, populations: list[Json], complainers: list[Json]) -> dict[int, Json]:
     every = db.execute(select(tables.rollouts).order_by(tables.rollouts.c.id.desc())).all()
     versions = published.versions(db)
     worse = {}
@@ -40,13 +42,16 @@ def _worse(db: Connection, populations: list[Json]) -> dict[int, Json]:
         older = versions[versions.index(rollout.version) + 1 :]
         before = [earlier.version for earlier in every[place + 1 :] if earlier.version in older]
         before += older  # a release can also have come on a stick, with no rollout
-        if found := _compared(rollout, before, populations):
+        if found := _compared(rollout, before, populations, complainers):
             worse[rollout.id] = found
     return worse
 
 
-def _compared(rollout: AnyRow, before: list[str], populations: list[Json]) -> Json | None:
-    """Only the rollout's own groups and hardware count, on both sides."""
+def _compared(
+    rollout: AnyRow, before: list[str], populations: list[Json], complainers: list[Json]
+) -> Json | None:
+    """Only the rollout's own groups and hardware count, on both sides. The flagged answers of its
+    busiest device are left out, so that one driver cannot halt it."""
     answers, flagged = Counter[str](), Counter[str]()
     for row in populations:
         if rollouts.reaches(rollout, row["device_group"], row["hardware"]):
@@ -55,8 +60,24 @@ def _compared(rollout: AnyRow, before: list[str], populations: list[Json]) -> Js
     new = rollout.version
     old = next((v for v in before if answers[v] >= plans.ENOUGH_TO_JUDGE), None)
     forgiven = rollout.weighed or {"answers": 0, "flagged": 0}
-    since = answers[new] - forgiven["answers"], flagged[new] - forgiven["flagged"]
+    busiest = _busiest(rollout, complainers) if rollout.offered > _FEW_DEVICES else Counter()
+    ignored = max((busiest - Counter(forgiven.get("busiest"))).values(), default=0)
+    since = (
+        answers[new] - forgiven["answers"] - ignored,
+        flagged[new] - forgiven["flagged"] - ignored,
+    )
     if not old or not plans.is_clearly_worse(*since, answers[old], flagged[old]):
         return None
     olds = {"old": old, "old_answers": answers[old], "old_flagged": flagged[old]}
-    return {"answers": answers[new], "flagged": flagged[new]} | olds
+    news = {"answers": answers[new], "flagged": flagged[new]}
+    return news | olds | {"busiest": dict(busiest.most_common(1))}
+
+
+def _busiest(rollout: AnyRow, complainers: list[Json]) -> Counter[str]:
+    """The flags on the rollout's release, for the devices that have most."""
+    flags = Counter[str]()
+    for row in complainers:
+        reached = rollouts.reaches(rollout, row["device_group"], row["hardware"])
+        if reached and row["release"] == rollout.version:
+            flags[row["device"]] += row["flagged"]
+    return flags

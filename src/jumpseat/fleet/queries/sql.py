@@ -45,6 +45,15 @@ ROLLUPS = {
             count(*) filter (where declined) as refusals,
             bit_or(coalesce(reasons, 0)) as reasons, max(asked_ms) as last_ms
         from ({_COMPLAINTS}) as c where question is not null group by 1, 2, 3, 4, 5, 6""",
+    # A row for every device would outweigh all the other rollups.
+    "complainers": """
+        select release, device_group, hardware, device, flagged from (
+            select *, row_number() over (
+                partition by release, device_group, hardware order by flagged desc, device) as place
+            from (
+                select release, device_group, hardware, device, count(*) as flagged
+                from events where flagged group by 1, 2, 3, 4) as counted) as ranked
+        where place <= 3""",
 }
 
 
@@ -76,6 +85,11 @@ POPULATIONS = """
     select release, device_group, hardware, cast(sum(answers) as bigint) as answers,
         cast(sum(flagged) as bigint) as flagged
     from tallies group by 1, 2, 3 order by 1, 2, 3"""
+
+COMPLAINERS = """
+    select release, device_group, hardware, device, cast(sum(flagged) as bigint) as flagged
+    from complainers group by 1, 2, 3, 4
+    order by 1 nulls last, 2 nulls last, 3 nulls last, 4 nulls last"""
 
 # The most frequent questions and the newest, each with the latest answer that it got.
 QUESTIONS = """
