@@ -1,11 +1,20 @@
 """With the real engine, on the sample manual."""
 
+from types import SimpleNamespace
+
+import pytest
+
 from jumpseat import Guide
 from jumpseat.bundle.manifest import Part, read_manifest
+from jumpseat.bundle.report import Report
 from jumpseat.cli.fleet_demo import QUESTION
-from jumpseat.cli.fleet_tools import QuestionEmbedder
+from jumpseat.cli.fleet_tools import QuestionEmbedder, Studio
+from jumpseat.errors import JumpseatError
 from jumpseat.fleet.review.grouping import Grouping
+from jumpseat.progress import silent
 from jumpseat.studio.amend import amend_bundle
+from jumpseat.studio.validation import run
+from jumpseat.studio.validation.trials import memory_step
 
 TORQUE = "How tight should the wheel nuts be?"
 
@@ -22,6 +31,17 @@ def test_an_amended_bundle_differs_by_kilobytes_and_can_be_put_back(sample_bundl
     assert Guide.open(tmp_path / "next", threads=1).ask(QUESTION).answer == "There are none."
     amend_bundle(tmp_path / "next", tmp_path / "next", {}, [q.upper() for q in answers], 1)
     assert read_manifest(tmp_path / "next") == old
+
+
+def test_an_amended_bundle_is_held_to_the_memory_that_its_base_was_allowed(monkeypatch):
+    def report(peak_mb, budget_mb):
+        step = memory_step(SimpleNamespace(peak_bytes=peak_mb * 10**6), budget_mb)
+        return Report("", "host", "", "", 1, {}, [step], [])
+
+    monkeypatch.setattr(run, "validate", lambda _, options, __: report(1500, options.memory_mb))
+    Studio().validate(None, "host", silent, report(1400, 2000))
+    with pytest.raises(JumpseatError, match="may take 1,450 MB"):
+        Studio().validate(None, "host", silent, report(1400, 1450))
 
 
 def test_paraphrases_are_grouped_and_opposites_share_only_a_topic(sample_bundle):

@@ -138,6 +138,7 @@ def test_the_next_release_keeps_the_application_and_meets_the_fleets_demands(boa
     last = board.view("published")[-1]
     assert (last["version"], last["application"]) == ("1.10", "7.0")
     assert [report["device"] for report in last["validations"]] == ["pi5", "pi4"]
+    assert board.tools.earlier.digest == board.view("published")[-2]["bundle_digest"]
     with board.fleet.database.reading() as db:
         assert len(amending.order(db, "1", None).corrections) == 1
 

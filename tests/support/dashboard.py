@@ -59,7 +59,8 @@ class WordTools:
             (stage / Part.PASSAGES).write_text(" ".join(dict.fromkeys(answers.values())))
         return []
 
-    def validate(self, bundle, device, stages):
+    def validate(self, bundle, device, stages, earlier):
+        self.earlier = earlier
         if "unsafe" in Bundle(bundle).path(Part.PASSAGES).read_text():
             raise JumpseatError("It contradicts the manual.")
         validated(bundle, device)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from jumpseat.bundle.report import Report
 from jumpseat.cli.validate import MEMORY_MB, MIN_SCORE, SAMPLE, TYPED, as_text
 from jumpseat.engine.encoders import Embedder
 from jumpseat.errors import JumpseatError
@@ -48,11 +49,15 @@ class Studio:
             from jumpseat.studio.amend import amend_bundle
         return amend_bundle(source, target, answers, retired, self._threads, stages)
 
-    def validate(self, bundle: Path, device: str, stages: Stages) -> None:
+    def validate(
+        self, bundle: Path, device: str, stages: Stages, earlier: Report | None = None
+    ) -> None:
         with needs("studio"):
             from jumpseat.studio.validation import run
 
-        usual = run.Options(device, MEMORY_MB, SAMPLE, TYPED, None, MIN_SCORE, None, self._threads)
+        steps = {step.name: step.details for step in earlier.steps} if earlier else {}
+        memory = steps.get("memory", {}).get("budget_mb", MEMORY_MB)
+        usual = run.Options(device, memory, SAMPLE, TYPED, None, MIN_SCORE, None, self._threads)
         report = run.validate(bundle, usual, stages)
         if not report.passed:
             raise JumpseatError(f"The bundle failed validation.\n{as_text(report).rstrip()}")

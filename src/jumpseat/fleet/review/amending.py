@@ -62,10 +62,12 @@ def carry_out(fleet: Fleet, tools: Tools, order: Order, by: str, stages: Stages)
         source, target = scratch / "base", scratch / "next"
         stages(f"Fetching release {order.base.version}")
         wheels = published.check_out(fleet, order.base, source)
+        earlier = published.reports(fleet, order.base, source)
         answers = corrections.pairs(order.corrections)
         warnings = tools.amend(source, target, answers, retired, stages)
         for device in fleet.settings.require or ["host"]:
-            tools.validate(target, device, stages)
+            like = earlier.get(device) or next(iter(earlier.values()))
+            tools.validate(target, device, stages, like)
         added = releases.publish(fleet, target, order.version, by, wheels, stages)
     with fleet.database.writing() as db:
         corrections.mark_released(db, order.corrections, order.version)

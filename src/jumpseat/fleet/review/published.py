@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 
 from jumpseat.bundle import manifest
+from jumpseat.bundle.report import Report, read_reports, report_path
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.tables import AnyRow, releases
@@ -19,6 +20,14 @@ def versions(db: Connection) -> list[str]:
 
 def latest(db: Connection) -> AnyRow | None:
     return db.execute(select(releases).order_by(releases.c.published.desc()).limit(1)).first()
+
+
+def reports(fleet: Fleet, row: AnyRow, folder: Path) -> dict[str, Report]:
+    """By device, those that it was published on. `folder` is where it is checked out."""
+    for validation in row.validations:
+        with report_path(folder, validation["device"]).open("wb") as file:
+            fleet.store.get(f"files/{validation['report']}", file)
+    return read_reports(folder)
 
 
 def check_out(

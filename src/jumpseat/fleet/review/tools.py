@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from jumpseat.bundle.report import Report
 from jumpseat.progress import Stages
 
 
@@ -31,5 +32,6 @@ class Tools(Protocol):
     ) -> list[str]:
         """Writes a bundle with these approved answers, less the retired. Returns warnings."""
 
-    def validate(self, bundle: Path, device: str, stages: Stages) -> None:
-        """Leaves a passing report in the bundle, or raises JumpseatError with what failed."""
+    def validate(self, bundle: Path, device: str, stages: Stages, earlier: Report) -> None:
+        """Holds it to the `earlier` report's limit on memory. Leaves a passing report in the
+        bundle, or raises JumpseatError with what failed."""
