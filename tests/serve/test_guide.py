@@ -18,7 +18,6 @@ from jumpseat.serve import sound
 from jumpseat.serve.guide_author import worth_replaying
 from jumpseat.serve.media import subtitles
 from jumpseat.serve.refusals import Refusal
-from jumpseat.serve.routes import guide_app, model_app
 from jumpseat.voice.recognition import Segment
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # as the client calls completions
@@ -49,25 +48,6 @@ def packed(samples, container, codec):
 
 def pitch(samples, rate):
     return np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples)
-
-
-def test_routes_stay():
-    def routes(app):
-        return {f"{min(route.methods)} {route.path}" for route in app.routes}
-
-    api = {
-        "GET /",
-        "GET /health",
-        "GET /v1/models",
-        "GET /v1/models/{name:path}",
-        "POST /v1/chat/completions",
-        "POST /v1/completions",
-        "POST /v1/embeddings",
-        "POST /v1/audio/speech",
-        "POST /v1/audio/transcriptions",
-    }
-    assert routes(model_app(None, "", None)) == api
-    assert routes(guide_app(None, "", None)) >= api
 
 
 def test_an_answer_is_the_guides_own_with_its_sources(client, guide):

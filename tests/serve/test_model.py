@@ -12,7 +12,7 @@ from support.fleet import wait_for
 from support.programs import assert_refused, jumpseat
 from support.serving import client_of, fetch, in_thread, said, send, started
 
-from jumpseat import Model
+from jumpseat import JumpseatError, Model
 from jumpseat.serve import gate, scheduler
 from jumpseat.serve.model_author import ModelAuthor
 from jumpseat.serve.routes import model_app
@@ -203,14 +203,18 @@ def test_a_full_queue_is_429_until_someone_leaves(address, client, passes):
     wait_for(lambda: fetch(address, PATH, {})[0] == 400, "room")
 
 
-def test_the_server_outlives_a_failed_pass(client, monkeypatch):
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [(MemoryError("private"), "The server failed"), (JumpseatError("It overflowed."), "overflow")],
+)
+def test_the_server_outlives_a_failed_pass(client, monkeypatch, error, words):
     def fail(*_):
-        raise MemoryError
+        raise error
 
     monkeypatch.setattr(scheduler, "advance", fail)
     with pytest.raises(openai.InternalServerError):
         complete(client)
-    with pytest.raises(openai.APIError, match="The server failed"):
+    with pytest.raises(openai.APIError, match=words):
         list(complete(client, stream=True))
     monkeypatch.undo()
     assert complete(client).choices[0].text

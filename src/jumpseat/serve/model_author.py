@@ -46,7 +46,9 @@ class ModelAuthor:
         async def deltas() -> AsyncIterator[Delta]:
             unfinished = len(jobs)
             while unfinished:
-                if isinstance(result := await results.get(), Exception):
+                if isinstance(result := await results.get(), JumpseatError):
+                    raise Refusal(str(result), 500)  # another client's prompt may be the cause
+                if isinstance(result, Exception):
                     raise RuntimeError("A forward pass failed.") from result
                 unfinished -= bool(result.finish_reason)
                 yield result
