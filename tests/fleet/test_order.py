@@ -5,11 +5,11 @@ from support.fleet import answer_of, healthy_unless_bad, update
 
 from jumpseat.device import gates, updater
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import credentials, releases
+from jumpseat.fleet import credentials, sticks
 
 
 def exported(rig, version):
-    releases.export(rig.fleet, version, rig.folder / f"stick-{version}", "ann")
+    sticks.export(rig.fleet, version, rig.folder / f"stick-{version}", "ann")
     return rig.folder / f"stick-{version}"
 
 

@@ -20,7 +20,7 @@ from jumpseat.bundle.manifest import Part
 from jumpseat.device import updater
 from jumpseat.device.https import Server
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import credentials, releases, rollouts, tables
+from jumpseat.fleet import credentials, rollouts, sticks, tables
 from jumpseat.fleet.chores import chores
 from jumpseat.fleet.desk import Desk
 from jumpseat.fleet.folder import Fleet
@@ -94,7 +94,7 @@ def test_a_fleet_on_s3(tmp_path, dummy_aws, monkeypatch):
             with Server(car).open(blob_of(model).name, 8_999_000) as (start, chunks):
                 assert (start, b"".join(chunks)) == (8_999_000, model[8_999_000:])
             rig.publish("2")
-            releases.export(rig.fleet, "2", tmp_path / "stick", "ann")
+            sticks.export(rig.fleet, "2", tmp_path / "stick", "ann")
             updater.update_from(car, tmp_path / "stick", healthy_unless_bad)
             assert answer_of(car) == "2"
             assert not (rig.fleet.folder / "store").exists()

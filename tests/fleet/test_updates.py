@@ -23,7 +23,7 @@ from jumpseat.device import gates, https, updater
 from jumpseat.device.folder import Device
 from jumpseat.device.following import Follower
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import releases
+from jumpseat.fleet import releases, sticks
 from jumpseat.fleet.chores import chores
 from jumpseat.protocol.release import blob_of
 
@@ -315,7 +315,7 @@ def test_a_clock_at_1970_is_unknown_and_the_floor_stands_in(rig, car, monkeypatc
     now = time.time()
     for version in ("2", "3"):
         rig.publish(version)
-        releases.export(rig.fleet, version, rig.folder / version, "ann")
+        sticks.export(rig.fleet, version, rig.folder / version, "ann")
     set_clock(monkeypatch, 60)
     assert not car.state().knows_time(time.time())
     assert from_stick("2").status == "SUCCEEDED"
@@ -362,11 +362,11 @@ def test_a_parked_device_catches_up_over_key_rotations_with_the_root_offline(rig
 def test_a_stick_installs_the_same_release_with_no_network(rig, car, proxy):
     rig.publish("2", parts=WITH_MODEL)
     stick = rig.folder / "stick"
-    releases.export(rig.fleet, "2", stick, "ann")
+    sticks.export(rig.fleet, "2", stick, "ann")
     (stick / MODEL_PATH).write_bytes(MODEL[::-1])
     with pytest.raises(JumpseatError, match="signed hash"):
         updater.update_from(car, stick, healthy_unless_bad)
-    releases.export(rig.fleet, "2", stick, "ann")
+    sticks.export(rig.fleet, "2", stick, "ann")
     assert updater.update_from(car, stick, healthy_unless_bad).status == "SUCCEEDED"
     assert (answer_of(car), proxy.paths) == ("2", [])
     update(car)

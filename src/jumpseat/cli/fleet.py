@@ -1,6 +1,5 @@
-"""The `fleet` commands. Those for rollouts, events and the dashboard have modules of their own."""
+"""The `fleet` commands. Those for rollouts, events, review and measuring are beside it."""
 
-import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from jumpseat.cli import fleet_demo, fleet_events, fleet_review, fleet_rollouts
+from jumpseat.cli import fleet_benches, fleet_demo, fleet_events, fleet_review, fleet_rollouts
 from jumpseat.cli.fleet_shared import FleetArgument, VersionArgument, opened, user
-from jumpseat.cli.options import Json
+from jumpseat.cli.stages import shown
 from jumpseat.errors import JumpseatError
 
 app = typer.Typer(
@@ -64,21 +63,11 @@ def publish(
 ) -> None:
     """Sign and store a validated bundle as a release."""
     fleet = opened(folder, create=True)
-    from jumpseat.cli.stages import shown
     from jumpseat.fleet import releases
 
     with shown() as stages:
         added = releases.publish(fleet, bundle, version, user(), tuple(application or ()), stages)
     print(f"Published {version}, with {added:,} new bytes. Send it with `jumpseat fleet rollout`.")
-
-
-for command in (
-    *fleet_rollouts.COMMANDS,
-    *fleet_events.COMMANDS,
-    *fleet_review.COMMANDS,
-    fleet_demo.demo,
-):
-    app.command()(command)
 
 
 @app.command()
@@ -89,11 +78,10 @@ def export(
 ) -> None:
     """Write a signed release to a USB stick."""
     fleet = opened(folder)
-    from jumpseat.cli.stages import shown
-    from jumpseat.fleet import releases
+    from jumpseat.fleet import sticks
 
     with shown() as stages:
-        releases.export(fleet, version, output, user(), stages)
+        sticks.export(fleet, version, output, user(), stages)
     print(f"Wrote {version}. Install it with: jumpseat device update DEVICE --from {output}")
 
 
@@ -194,17 +182,11 @@ def configure(
         print(f"Start the broker with: mosquitto -c {write_configuration(fleet, broker)}")
 
 
-@app.command()
-def bench(
-    devices: Annotated[int, typer.Option(min=100, max=1_000_000)] = 10_000, as_json: Json = False
-) -> None:
-    """Take simulated devices through a good rollout and a bad one, on a server of its own."""
-    from jumpseat.cli.stages import shown
-    from jumpseat.extras import needs
-
-    with needs("fleet"):
-        from jumpseat.fleet.bench import measure
-
-    with shown() as stages:
-        figures = measure(devices, stages)
-    print(json.dumps(figures) if as_json else "\n".join(f"{k}: {v}" for k, v in figures.items()))
+for command in (
+    *fleet_rollouts.COMMANDS,
+    *fleet_events.COMMANDS,
+    *fleet_review.COMMANDS,
+    fleet_demo.demo,
+    *fleet_benches.COMMANDS,
+):
+    app.command()(command)

@@ -6,10 +6,8 @@ from typing import Annotated
 
 import typer
 
-from jumpseat.cli.fleet_shared import FleetArgument, opened, user
+from jumpseat.cli.fleet_shared import FleetArgument, opened, show_figures, user
 from jumpseat.cli.options import Json
-from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
 
 
 def wipe(folder: FleetArgument, name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
@@ -20,6 +18,17 @@ def wipe(folder: FleetArgument, name: Annotated[str, typer.Argument(metavar="NAM
     print(f"Wiped {name}. Events erased: {wipes.wipe(fleet, name, user()):,}.")
 
 
+def discard(
+    folder: FleetArgument,
+    file: Annotated[str, typer.Argument(metavar="FILE", help="As the error names it.")],
+) -> None:
+    """Give up a file of events that cannot be read, and finish the wipes that waited for it."""
+    fleet = opened(folder)
+    from jumpseat.fleet.events import upkeep
+
+    print(f"Discarded {file}. Events lost: {upkeep.discard(fleet, file, user()):,}.")
+
+
 def ingest(folder: FleetArgument, as_json: Json = False) -> None:
     """Read what Firehose has delivered, merge small files and expire old ones, as a server does."""
     fleet = opened(folder)
@@ -27,7 +36,7 @@ def ingest(folder: FleetArgument, as_json: Json = False) -> None:
     from jumpseat.fleet.events.upkeep import upkeep
 
     counts = upkeep(fleet)
-    _show({name: counts[name] for name in FATES}, as_json)
+    show_figures({name: counts[name] for name in FATES}, as_json)
 
 
 def malformed(folder: FleetArgument) -> None:
@@ -45,37 +54,4 @@ def template() -> None:
     print((files("jumpseat.fleet.events") / "template.yaml").read_text("utf-8"), end="")
 
 
-def bench_events(
-    seconds: Annotated[int, typer.Option(min=1, max=3600)] = 30,
-    batch: Annotated[int, typer.Option(min=1, max=200, help="Events in a request.")] = 50,
-    as_json: Json = False,
-) -> None:
-    """Measure how many events a server of its own stores, and how soon."""
-    with needs("fleet"):
-        from jumpseat.fleet.events.bench import measure
-
-    _show(measure(seconds, batch), as_json)
-
-
-def fill(
-    folder: FleetArgument, events: Annotated[int, typer.Option(min=1, max=10**9)] = 10_000_000
-) -> None:
-    """Make a fleet that holds invented events, to time the dashboard on."""
-    if folder.exists():
-        raise JumpseatError(
-            f"{folder} exists. Invented events need a new fleet: name a new folder."
-        )
-    fleet = opened(folder, create=True)
-    from jumpseat.cli.stages import shown
-    from jumpseat.fleet.events.fill import fill
-
-    with shown() as stages:
-        fill(fleet, events, stages("Inventing events"))
-    print(f"Stored {events:,} events in {folder}.")
-
-
-def _show(figures: dict[str, object], as_json: bool) -> None:
-    print(json.dumps(figures) if as_json else "\n".join(f"{k}: {v}" for k, v in figures.items()))
-
-
-COMMANDS = (wipe, ingest, malformed, template, bench_events, fill)
+COMMANDS = (wipe, discard, ingest, malformed, template)

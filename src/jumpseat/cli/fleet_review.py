@@ -14,7 +14,6 @@ from jumpseat.cli.fleet_shared import FleetArgument, opened
 from jumpseat.cli.options import Json, Threads
 from jumpseat.cli.stages import shown
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
 from jumpseat.files import replacing
 
 if TYPE_CHECKING:
@@ -128,20 +127,7 @@ def user(
     print(f"Set the password of {name}." if ask else password)
 
 
-def bench_pages(
-    events: Annotated[int, typer.Option(min=1000, max=1_000_000_000)] = 10_000_000,
-    as_json: Json = False,
-) -> None:
-    """Time each page of the dashboard, on a server of its own with invented events."""
-    with needs("fleet"):
-        from jumpseat.fleet.dashboard.bench import measure
-
-    with shown() as stages:
-        figures = measure(events, stages)
-    print(json.dumps(figures) if as_json else "\n".join(f"{k}: {v}" for k, v in figures.items()))
-
-
-COMMANDS = (report, corrections, amend, user, bench_pages)
+COMMANDS = (report, corrections, amend, user)
 
 
 def welcome(folder: Path, fleet: "Fleet", server: "Server") -> str:

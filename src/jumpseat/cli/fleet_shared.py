@@ -1,7 +1,9 @@
 """What the `fleet` commands share."""
 
 import getpass
+import json
 import os
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,6 +24,10 @@ def opened(folder: Path, create: bool = False) -> "Fleet":
         import_module("uvicorn")  # the other libraries are often there for other reasons
         from jumpseat.fleet.folder import Fleet
     return Fleet(folder, create)
+
+
+def show_figures(figures: Mapping[str, object], as_json: bool) -> None:
+    print(json.dumps(figures) if as_json else "\n".join(f"{k}: {v}" for k, v in figures.items()))
 
 
 def user() -> str:

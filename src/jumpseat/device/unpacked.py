@@ -25,8 +25,6 @@ def is_whole(folder: Path, wheels: list[Path]) -> bool:
 
 
 def _blob(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Blob:
-    digest = hashlib.sha256()
     with archive.open(member) as file:
-        while chunk := file.read(1 << 18):
-            digest.update(chunk)
-    return Blob(digest.hexdigest(), member.file_size)
+        assert isinstance(file, zipfile.ZipExtFile)
+        return Blob(hashlib.file_digest(file, "sha256").hexdigest(), member.file_size)

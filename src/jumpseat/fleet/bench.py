@@ -79,10 +79,8 @@ class _Car:
 
 def measure(count: int, stages: Stages) -> Json:
     with tempfile.TemporaryDirectory() as scratch:
-        fleet = Fleet(Path(scratch) / "fleet", create=True)
-        with fleet.database.writing() as db:
-            names = (f"car-{number}" for number in range(count))
-            cars = [_Car(n, credentials.add_device(db, n, None, None, None)) for n in names]
+        fleet, tokens = invented_fleet(Path(scratch), count)
+        cars = [_Car(*device) for device in tokens.items()]
         with served(fleet) as (port, process):
             figures: Json = {"devices": count}
             for version, verdict in (("good", Status.SUCCEEDED), ("bad", Status.FAILED)):
@@ -117,6 +115,14 @@ def _drive(
             if rollout["state"] != rollouts.State.RUNNING:
                 break
     return rollout
+
+
+def invented_fleet(scratch: Path, devices: int) -> tuple[Fleet, dict[str, str]]:
+    """With its devices' tokens, by name."""
+    fleet = Fleet(scratch / "fleet", create=True)
+    with fleet.database.writing() as db:
+        names = (f"car-{number}" for number in range(devices))
+        return fleet, {name: credentials.add_device(db, name, None, None, None) for name in names}
 
 
 def publish_stand_in(fleet: Fleet, folder: Path, version: str) -> str:

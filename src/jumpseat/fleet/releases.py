@@ -1,4 +1,4 @@
-"""Publishing a validated bundle, and writing a release to a stick."""
+"""Publishing a validated bundle, and signing its place among the releases."""
 
 import time
 import zipfile
@@ -13,17 +13,13 @@ from sqlalchemy import Connection, func, select
 from jumpseat.bundle import manifest
 from jumpseat.bundle.report import Report, passing_reports
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing
 from jumpseat.fleet.database import note
 from jumpseat.fleet.folder import Fleet, checked_name
-from jumpseat.fleet.store import FolderStore
 from jumpseat.fleet.tables import AnyRow, releases
 from jumpseat.progress import Stages, silent
 from jumpseat.protocol.release import (
     BAD_ARCHIVE,
     RELEASE,
-    STICK,
-    STICK_FILE,
     WHEEL_NAME,
     Blob,
     Release,
@@ -106,41 +102,6 @@ def put_last(fleet: Fleet, version: str) -> int:
             db.execute(releases.update().where(releases.c.version == version), {"order": highest})
     fleet.sign()
     return highest
-
-
-def export(fleet: Fleet, version: str, stick: Path, by: str, stages: Stages = silent) -> None:
-    with fleet.database.reading() as db:
-        row = find(db, version)
-    target = FolderStore(stick)
-
-    def copy(name: str) -> None:
-        with replacing(target.locate(name)) as partial, partial.open("wb") as file:
-            fleet.store.get(name, file)
-
-    def copied(blob: Blob) -> Path:
-        if not target.holds(blob):
-            copy(blob.name)
-            if not target.holds(blob):
-                raise JumpseatError(f"The fleet's {blob.name} is damaged. Publish {version} again.")
-        return target.locate(blob.name)
-
-    release = RELEASE.read(copied(Blob(row.document, row.document_bytes)))
-    with replacing(stick / "files" / manifest.NAME) as partial:
-        partial.write_bytes(b"".join(copied(blob).read_bytes() for blob in release.manifest))
-    entries = manifest.read_manifest(stick / "files").files.values()
-    blobs = [*(Blob(entry.sha256, entry.bytes) for entry in entries), *release.wheels.values()]
-    progress = stages(f"Writing {stick}")
-    for done, blob in enumerate(blobs, 1):
-        copied(blob)
-        progress(done, len(blobs))
-    with fleet.lock():
-        put_last(fleet, version)
-        for name in fleet.signing.metadata_names():
-            copy(name)
-    with replacing(stick / STICK_FILE) as partial:
-        partial.write_bytes(STICK.encode({"release": version}))
-    with fleet.database.writing() as db:
-        note(db, by, "export", version, {})
 
 
 def rotate_keys(fleet: Fleet, root_key: Path | None, new_root_key: Path | None, by: str) -> int:

@@ -50,10 +50,9 @@ class Action(StrEnum):
 def start(fleet: Fleet, version: str, plan: plans.Plan, by: str) -> int:
     plan.check()
     chosen = select(devices.c.name, devices.c.version).where(devices.c.token.is_not(None))
-    for column, wanted in ((devices.c.group, plan.groups), (devices.c.hardware, plan.hardware)):
-        chosen = chosen.where(column.in_(wanted)) if wanted else chosen
     with fleet.database.reading() as db:
         for column, wanted in ((devices.c.group, plan.groups), (devices.c.hardware, plan.hardware)):
+            chosen = chosen.where(column.in_(wanted)) if wanted else chosen
             present = set(db.scalars(select(column).distinct())) - {None}
             if absent := set(wanted) - present:
                 raise JumpseatError(

@@ -7,8 +7,8 @@ from pathlib import Path
 import urllib3
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import credentials, rollouts
-from jumpseat.fleet.bench import publish_stand_in, served
+from jumpseat.fleet import rollouts
+from jumpseat.fleet.bench import invented_fleet, publish_stand_in, served
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.dashboard.visits import cookie_name
 from jumpseat.fleet.events import columns
@@ -72,10 +72,7 @@ def measure(events: int, stages: Stages) -> Json:
 
 
 def _furnished(folder: Path, events: int, stages: Stages) -> Fleet:
-    fleet = Fleet(folder / "fleet", create=True)
-    with fleet.database.writing() as db:
-        for number in range(_DEVICES):
-            credentials.add_device(db, f"car-{number}", None, None, None)
+    fleet, _ = invented_fleet(folder, _DEVICES)
     for version in ("1.0", "1.1", "1.2"):
         publish_stand_in(fleet, folder / version, version)
         rollouts.start(fleet, version, Plan(), "bench")

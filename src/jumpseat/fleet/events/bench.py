@@ -14,11 +14,9 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import credentials
-from jumpseat.fleet.bench import served
+from jumpseat.fleet.bench import invented_fleet, served
 from jumpseat.fleet.events.fill import answers_and_questions
 from jumpseat.fleet.events.lake import Lake
-from jumpseat.fleet.folder import Fleet
 from jumpseat.protocol.events import SCHEMA, Event, Reason
 from jumpseat.protocol.jobs import encoded
 from jumpseat.protocol.stored import Json
@@ -30,10 +28,7 @@ _EVENTS_UNDER_WAY, _MOST_CONNECTIONS = 4000, 500
 def measure(seconds: int, batch: int) -> Json:
     """An event is in every snapshot from its acknowledgement on, so that wait is its delay."""
     with tempfile.TemporaryDirectory() as scratch:
-        fleet = Fleet(Path(scratch) / "fleet", create=True)
-        with fleet.database.writing() as db:
-            names = (f"car-{number}" for number in range(_DEVICES))
-            tokens = {name: credentials.add_device(db, name, None, None, None) for name in names}
+        fleet, tokens = invented_fleet(Path(scratch), _DEVICES)
         requests = _requests(tokens, batch, _samples())
         with served(fleet) as (port, process):
             start, idle = time.perf_counter(), _cpu_seconds(process)
