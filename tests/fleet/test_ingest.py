@@ -4,10 +4,12 @@ import random
 import time
 from collections import Counter
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from support.events import batch, event, parquet_on_disk, stored
 from support.fleet import Rig
+from support.programs import jumpseat
 from support.services import postgresql
 
 from jumpseat.errors import JumpseatError
@@ -18,6 +20,7 @@ from jumpseat.fleet.events.intake import Intake
 from jumpseat.fleet.events.lake import File, Lake, day_of, now_ms
 from jumpseat.fleet.events.rows import DAY_MS, Batch
 from jumpseat.fleet.folder import Fleet
+from jumpseat.fleet.queries.rollups import read_all
 from jumpseat.protocol.jobs import Rejected
 
 
@@ -214,6 +217,48 @@ def test_an_operators_wipe_erases_what_is_stored_and_what_comes_late(fleet):
         wipes.wipe(fleet, "c", "ann")
 
 
+def damaged(fleet, damage):
+    """Does `damage` to the fleet's one file. Returns its path and what it held."""
+    with Lake(fleet).snapshot() as snapshot:
+        (path,) = map(Path, map(snapshot.location, snapshot.files))
+    whole = path.read_bytes()
+    path.write_bytes(damage(whole))
+    return path, whole
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-9], lambda data: data.replace(b"question 1", b"Question 1", 1)]
+)
+def test_a_damaged_file_holds_up_no_other_and_is_wiped_once_it_is_restored(fleet, damage):
+    take(fleet, event(1, reasons=["slow"]))
+    path, whole = damaged(fleet, damage)
+    with Lake(fleet).snapshot() as snapshot, pytest.raises(JumpseatError, match=path.name):
+        read_all(snapshot, now_ms())
+    for number in range(2, 11):
+        take(fleet, event(number), device="b" if number > 2 else "a")
+    for name in "aa":
+        with pytest.raises(JumpseatError, match=f"wiped from the files.*{path.name}.*discard"):
+            wipes.wipe(fleet, name, "ann")
+    with pytest.raises(JumpseatError, match=path.name):
+        upkeep.upkeep(fleet)
+    assert len(list(fleet.folder.rglob("*.parquet"))) == 2
+    path.write_bytes(whole)
+    upkeep.upkeep(fleet)
+    assert parquet_on_disk(fleet, "device") == ["b"] * 8
+
+
+def test_only_a_damaged_file_can_be_discarded(fleet):
+    take(fleet, event(1), event(2))
+    path, _ = damaged(fleet, bytes)
+    for name, cause in ((path.name, "can be read"), ("other.parquet", "lists no")):
+        with pytest.raises(JumpseatError, match=cause):
+            upkeep.discard(fleet, name, "ann")
+    damaged(fleet, lambda _: b"")
+    take(fleet, event(3))
+    assert "Events lost: 2" in jumpseat("fleet", "discard", fleet.folder, path).stdout
+    assert stored(fleet) == parquet_on_disk(fleet) == ["run-3"]
+
+
 def test_a_devices_wipe_holds_in_any_order_of_arrival(fleet):
     now = now_ms()
     take(fleet, event(1, age_ms=0), received_ms=now - 9000)
@@ -237,12 +282,14 @@ def test_events_on_postgresql(tmp_path):
         assert (stored(rig.fleet, "device"), len(set_aside(rig.fleet))) == (["a", "a"], 1)
 
 
-def test_a_file_of_a_later_version_is_never_rewritten(fleet, monkeypatch):
+def test_a_file_of_a_later_version_is_never_rewritten_or_counted(fleet, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("jumpseat.fleet.events.lake.VERSION", 2)
         take(fleet, event(1))
     with pytest.raises(JumpseatError, match="Upgrade Jumpseat"):
         wipes.wipe(fleet, "a", "ann")
+    with Lake(fleet).snapshot() as snapshot, pytest.raises(JumpseatError, match="Upgrade Jumpseat"):
+        read_all(snapshot, now_ms())
 
 
 @pytest.mark.long

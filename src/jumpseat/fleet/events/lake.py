@@ -32,6 +32,17 @@ _VERSION_KEY = b"jumpseat-events"
 _LIVE = select(tables.files).where(tables.files.c.live).order_by(tables.files.c.name)
 
 
+class Unreadable(JumpseatError):
+    """A file that is damaged, missing or out of reach. It holds up no work on the others."""
+
+    def __init__(self, where: str, cause: object) -> None:
+        reason = str(cause).strip().partition("\n")[0].rstrip(".")
+        super().__init__(
+            f"Cannot read {where}: {reason}. Restore the file, or give up its events with "
+            "`jumpseat fleet discard`."
+        )
+
+
 @dataclass(frozen=True)
 class File:
     name: str  # events/day=DAY/RANDOM.parquet, by the day of arrival
@@ -57,20 +68,20 @@ class Snapshot:
     def dataset(self, files: Iterable[File] | None = None) -> ds.Dataset:
         chosen = self.files if files is None else files
         paths = [self.location(file).removeprefix("s3://") for file in chosen]
-        return ds.FileSystemDataset.from_paths(
-            paths, SCHEMA, ds.ParquetFileFormat(), self._store.filesystem
-        )
+        checked = ds.ParquetFileFormat(page_checksum_verification=True)
+        return ds.FileSystemDataset.from_paths(paths, SCHEMA, checked, self._store.filesystem)
 
     def read(self, file: File, columns: list[str] | None = None) -> pa.Table:
-        where = self.location(file)
+        where, filesystem = self.location(file), self._store.filesystem
         try:
-            path = where.removeprefix("s3://")
-            with pq.ParquetFile(path, filesystem=self._store.filesystem) as parquet:
+            with pq.ParquetFile(
+                where.removeprefix("s3://"), filesystem=filesystem, page_checksum_verification=True
+            ) as parquet:
                 if int(parquet.metadata.metadata[_VERSION_KEY]) > VERSION:
                     raise JumpseatError(f"A later Jumpseat wrote {where}. Upgrade Jumpseat.")
                 return parquet.read(columns, use_threads=False)
-        except (OSError, pa.ArrowInvalid) as error:
-            raise JumpseatError(f"Cannot read {where}: {error}") from error
+        except (OSError, pa.ArrowException, LookupError, TypeError, ValueError) as error:
+            raise Unreadable(where, error) from error
 
 
 class Lake:
@@ -86,9 +97,9 @@ class Lake:
             files = [File(r.name, r.rows, r.bytes, r.first_ms, r.last_ms) for r in rows]
             yield Snapshot(files, self.fleet.store)
 
-    def add(self, events: pa.Table, day: date | None = None) -> None:
+    def add(self, events: pa.Table, day: date | None = None, replaced: Iterable[File] = ()) -> None:
         """Stores rows as they are, with no check for duplicates."""
-        with self.changing(events, day):
+        with self.changing(events, day, replaced):
             pass
 
     @contextmanager
@@ -140,7 +151,7 @@ class Lake:
             db.execute(tables.files.insert(), asdict(file) | {"live": False})
         content = io.BytesIO()
         ordered = events.sort_by(_ORDER).replace_schema_metadata({_VERSION_KEY: str(VERSION)})
-        pq.write_table(ordered, content, _GROUP_ROWS, compression="zstd")
+        pq.write_table(ordered, content, _GROUP_ROWS, compression="zstd", write_page_checksum=True)
         content.seek(0)
         self.fleet.store.put(name, content)
         return name

@@ -5,15 +5,18 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from datetime import date
+from pathlib import PurePath
 
 import pyarrow as pa
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.allowance import Allowance
+from jumpseat.fleet.database import note
 from jumpseat.fleet.events import columns, firehose, tables, wipes
-from jumpseat.fleet.events.lake import File, Lake, day_of, now_ms
+from jumpseat.fleet.events.lake import File, Lake, Unreadable, day_of, now_ms
 from jumpseat.fleet.events.rows import DAY_MS
 from jumpseat.fleet.folder import Fleet
 from jumpseat.protocol.events import EVENTS_PER_HOUR
@@ -49,13 +52,44 @@ def keep_up(lake: Lake, stopped: threading.Event, count: Callable[[Counter[str]]
 
 
 def tidy(lake: Lake) -> None:
-    wipes.erase_pending(lake)
+    """Wipes, merges and sweeps, each even if the one before it fails."""
+    with ExitStack() as afterwards:
+        afterwards.callback(lake.sweep)
+        afterwards.callback(_merge, lake)
+        wipes.erase_pending(lake)
+
+
+def _merge(lake: Lake) -> None:
+    unreadable = None
     with lake.rewriting(), lake.snapshot() as snapshot:
         for group in to_merge(snapshot.files, day_of(now_ms())):
-            merged = pa.concat_tables(map(snapshot.read, group))
-            with lake.changing(merged, group[0].day, group):
-                pass
-    lake.sweep()
+            read = {}
+            for file in group:
+                try:
+                    read[file] = snapshot.read(file)
+                except Unreadable as error:
+                    unreadable = error
+            if len(read) > 1:
+                lake.add(pa.concat_tables(read.values()), group[0].day, read)
+    if unreadable:
+        raise unreadable
+
+
+def discard(fleet: Fleet, where: str, by: str) -> int:
+    """Gives up a file that cannot be read. Returns how many events it had."""
+    lake, name = Lake(fleet), PurePath(where).name
+    with lake.rewriting(), lake.snapshot() as snapshot:
+        file = next((file for file in snapshot.files if PurePath(file.name).name == name), None)
+        if not file:
+            raise JumpseatError(f"The fleet lists no {name}. `fleet report` names a damaged file.")
+        with suppress(Unreadable):
+            snapshot.read(file)
+            raise JumpseatError(f"{snapshot.location(file)} can be read, so it is kept.")
+        with lake.changing(columns.table([]), replaced=[file]) as db:
+            note(db, by, "discard", file.name, {"events": file.rows})
+    with suppress(Unreadable):  # another, which the next report names
+        tidy(lake)
+    return file.rows
 
 
 def to_merge(files: list[File], today: date) -> list[list[File]]:

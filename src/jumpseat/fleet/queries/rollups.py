@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.events.columns import SCHEMA
-from jumpseat.fleet.events.lake import File, Snapshot
+from jumpseat.fleet.events.lake import File, Snapshot, Unreadable
 from jumpseat.fleet.queries import sql
 from jumpseat.fleet.queries.engines import Duck
 
@@ -35,9 +35,9 @@ class Rollups:
         for key in sorted(new, key=lambda key: -wanted[key].last_ms):
             file = wanted[key]
             try:
-                self._kept[key] = _rolled_up(snapshot.dataset([file]), now_ms)
+                self._kept[key] = _of_file(snapshot, file, now_ms)
             except JumpseatError as error:
-                self._failed[key] = now_ms, f"{snapshot.location(file)}. {error}"
+                self._failed[key] = now_ms, str(error)
             else:
                 yield file
         self._kept = {key: own for key, own in self._kept.items() if key in wanted}
@@ -45,7 +45,7 @@ class Rollups:
     def check(self) -> None:
         """A file that cannot be read is left out of the rollups, and tried again later."""
         if whys := sorted(why for _, why in self._failed.values()):
-            raise JumpseatError(f"Files that cannot be read: {len(whys):,}, such as {whys[0]}")
+            raise JumpseatError(f"Files that cannot be read: {len(whys):,}. {whys[0]}")
 
     def engine(self) -> Duck:
         """It stays as the rollups are now."""
@@ -63,6 +63,14 @@ def read_all(snapshot: Snapshot, now_ms: int) -> Duck:
 def _key(file: File, now_ms: int) -> tuple[str, int]:
     """A file is read again when it has grown old enough for a coarser, smaller rollup."""
     return file.name, sum(now_ms - file.last_ms > age for age in (sql.BY_MINUTE_MS, sql.BY_HOUR_MS))
+
+
+def _of_file(snapshot: Snapshot, file: File, now_ms: int) -> dict[str, pa.Table]:
+    snapshot.read(file, [])  # refuses a later version
+    try:
+        return _rolled_up(snapshot.dataset([file]), now_ms)
+    except JumpseatError as error:
+        raise Unreadable(snapshot.location(file), error) from error
 
 
 def _rolled_up(events: object, now_ms: int) -> dict[str, pa.Table]:
