@@ -242,3 +242,5 @@ def test_the_command_takes_a_budget_and_spares_its_inputs(full, target, tmp_path
     assert "Measuring sensitivity" in done.stderr
     assert target.stat().st_size <= 300_000
     assert_refused(jumpseat("quantize", full, "-o", text, *options), "named twice")
+    (tmp_path / "manifest.json").write_text("{}")
+    assert_refused(jumpseat("quantize", tmp_path, "-o", target), "is a guide", "build")

@@ -31,7 +31,11 @@ def quantize(
     ] = None,
     calibration: Annotated[
         list[Path] | None,
-        typer.Option(metavar="TEXT", help="May be repeated. By default the model writes its own."),
+        typer.Option(
+            metavar="TEXT",
+            help="Plain text; may be repeated. By default the model writes its own. "
+            "To calibrate on a manual, use build --method.",
+        ),
     ] = None,
     tokens: Annotated[
         int | None, typer.Option(help="How many to calibrate on. By default 16,384.")
@@ -60,6 +64,7 @@ def quantize(
 
     With calibration, the same command goes on where it was stopped.
     """
+    from jumpseat.bundle import manifest
     from jumpseat.formats.gguf_file import GgufFile
     from jumpseat.models.convert import bits_per_weight
     from jumpseat.models.source import locate
@@ -67,6 +72,10 @@ def quantize(
     from jumpseat.quantize.budget import size_in_bytes
     from jumpseat.quantize.measure import read_text
 
+    if (Path(model) / manifest.NAME).exists():
+        raise JumpseatError(
+            f"{model} is a guide. To quantize its model, build it again with --type and --method."
+        )
     request = job.Request(
         stored,
         method,

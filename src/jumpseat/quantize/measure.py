@@ -70,7 +70,7 @@ def read_text(path: Path) -> str:
     if b"\0" not in data:
         with suppress(UnicodeDecodeError):
             return data.decode("utf-8-sig")
-    raise JumpseatError(f"{path} is not UTF-8 text. Save it as that.")
+    raise JumpseatError(f"{path} is not UTF-8 text. Save its words as plain text in UTF-8.")
 
 
 def chunks_of(model: Model, text: str, context: int = 512, limit: int | None = None) -> Chunks:
