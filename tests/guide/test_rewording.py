@@ -53,6 +53,9 @@ def test_a_sentence_keeps_what_it_leans_on_and_its_exception():
         ("You can", "You can open the cap by hand. Only do this when the engine is cold."),
         ("The limit", "The limit is 900 kg. This applies to braked trailers."),
         ("A red", "A red lamp means a brake fault. Call a garage immediately."),
+        ("Wipe", "Park on level ground. Wait five minutes. Wipe the dipstick. Put the cap on."),
+        ("Pull it", "The dipstick is yellow. Pull it out to see the level."),
+        ("The lamp", "A second press ends the test. The lamp comes on again."),
         ("After that", "Let the engine cool for an hour. After that, remove the cap."),
     ],
 )

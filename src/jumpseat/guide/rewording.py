@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from jumpseat.bundle.text import Passage, Sentence
 from jumpseat.guide.checking import fault_in
-from jumpseat.guide.checking.terms import unlabelled
+from jumpseat.guide.checking.terms import DEEDS, unlabelled
 from jumpseat.guide.choice import Read
 from jumpseat.guide.finder import Finding
 from jumpseat.guide.prohibitions import forbids
@@ -15,7 +15,16 @@ _AS_GOOD = 1.0  # logits under the point's
 _RESTRICTS = re.compile(r"\b(?:only|unless|must|make sure|ensure|except)\b", re.IGNORECASE)
 _QUALIFIES = re.compile(r"(?:however|but|except|otherwise|this (?:only|does not))\b", re.IGNORECASE)
 _URGES = re.compile(r"\b(?:immediately|at once|as soon as|pull over|stop driving)\b", re.IGNORECASE)
-_COMES_AFTER = re.compile(r"(?:after|afterwards|once|next|now|finally|when done)\b", re.IGNORECASE)
+_COMES_AFTER = re.compile(
+    r"(?:after|afterwards|once|next|now|finally|when done|\w+ (?:it|them)|.*\bagain)\b",
+    re.IGNORECASE,
+)
+_ORDERS = re.compile(
+    rf"(?:(?:then|now|first|next|\w+ly),? )?(?:{'|'.join(sorted(DEEDS))}"
+    r"|be sure|make sure|ensure|wait|let|allow|warm|start|stop|release|locate|slide|touch"
+    r"|unscrew) ",
+    re.IGNORECASE,
+)
 _ANNOUNCES = re.compile(
     r"\b(?:the following|as follows|these steps|(?:steps|table|listed|shown|given) below)\b",
     re.IGNORECASE,
@@ -54,11 +63,11 @@ def shortened(passage: Passage, point: Passage, read: Read, others: Sequence[Pas
     A procedure stays whole, and so does a passage that calls for haste.
     """
     sentences, indices = passage.section.sentences, passage.indices
-    if _URGES.search(passage.quote) or point.sentences[0].kind == "step":
+    if _URGES.search(passage.quote) or _is_step(passage, point.indices[0]):
         return passage
     least = read(point) - _AS_GOOD
     points = [index for index in indices if read(Passage(passage.section, (index,))) >= least]
-    if any(sentences[index].kind == "step" for index in points):
+    if any(_is_step(passage, index) for index in points):
         return passage
 
     def needs(index: int) -> set[int]:
@@ -80,6 +89,14 @@ def shortened(passage: Passage, point: Passage, read: Read, others: Sequence[Pas
         if index in said:
             said |= needs(index)
     return Passage(passage.section, tuple(sorted(said)))
+
+
+def _is_step(passage: Passage, index: int) -> bool:
+    """It has a number, or is one of several orders in a row."""
+    sentences = passage.section.sentences
+    orders = {i for i in passage.indices if _ORDERS.match(sentences[i].text)}
+    in_a_run = index in orders and not orders.isdisjoint((index - 1, index + 1))
+    return in_a_run or sentences[index].kind == "step"
 
 
 def checked(draft: str, point: Passage, passage: Passage) -> Wording:

@@ -50,7 +50,7 @@ _PARTICIPLES = {
     **{"made": "make", "withdrawn": "withdraw", "worn": "wear", "given": "give", "sent": "send"},
     **{"set": "set", "reset": "reset", "put": "put", "shut": "shut", "heard": "hear"},
 }
-_DEEDS = frozenset(
+DEEDS = frozenset(
     re.findall(
         r"\w+",
         """add adjust apply balance carry change charge check clean close complete connect consult
@@ -110,7 +110,7 @@ def order_for(participle: str) -> str:
     """The verb that bids someone do it, or "" if it may be no deed, as "illuminated" is none."""
     root = _PARTICIPLES.get(participle) or participle.removesuffix("ed")
     spellings = (root, f"{root}e", re.sub(r"(.)\1$", r"\1", re.sub("i$", "y", root)))
-    return next((verb for verb in spellings if verb in _DEEDS and _is_participle(participle)), "")
+    return next((verb for verb in spellings if verb in DEEDS and _is_participle(participle)), "")
 
 
 def _is_participle(word: str) -> bool:
