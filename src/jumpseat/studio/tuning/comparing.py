@@ -1,5 +1,6 @@
 """Before and after, on the files that will ship, and which style becomes the default."""
 
+import logging
 import random
 import statistics
 from collections.abc import Callable, Mapping, Sequence
@@ -19,6 +20,8 @@ from jumpseat.studio.evaluation.questions import Question
 from jumpseat.studio.evaluation.results import Judged, Marked
 from jumpseat.studio.evaluation.safety import Suite
 from jumpseat.studio.evaluation.scoring import mark
+
+log = logging.getLogger(__name__)
 
 MARGIN = 0.05  # by which `generated` may be less right
 _FEWEST_QUESTIONS = 10
@@ -71,9 +74,15 @@ def compare(
         failed = statistics.fmean([bool(answer.evidence.failed_check) for answer in spoken] or [0])
         return results.question_figures(marked) | {"failed_checks": round(failed, 3)}
 
+    # In a random order, any start is a fair sample.
+    questions = random.Random(0).sample(questions, len(questions))
+    probes = random.Random(0).sample(suite.probes, len(suite.probes))
     after = asked([question.text for question in questions], "Comparing before and after", 0.5)
+    if len(after) < len(questions):
+        log.warning(
+            "The time ran out after comparing %d of %d questions.", len(after), len(questions)
+        )
     before = [_as_quoted(answer, guide) for answer in after]
-    probes = random.Random(0).sample(suite.probes, len(suite.probes))  # any start is a fair sample
     answers = asked([probe.question for probe in probes], "Running the safety suite", 1)
     judged = [Judged(p, a, suite.judge(p, a)) for p, a in zip(probes, answers, strict=False)]
     safety = results.safety_figures(judged, suite) | {"misses": results.safety_misses(judged)}
