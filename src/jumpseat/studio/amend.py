@@ -43,7 +43,7 @@ def amend_bundle(
             (stage / Series.APPROVED.member(key)).unlink()
         write_approved(stage, entries)
         if bundle.has(Part.VOICE) and find_spec("piper"):
-            _respeak(bundle, stage, before, entries, threads, stages("Speaking"))
+            _respeak(bundle, stage, before, entries, threads, stages("Recording the answers"))
     return [
         f"The answer to “{entry.question}” {complaint}."
         for entry in added

@@ -126,13 +126,14 @@ def build_bundle(
             )
             write_approved(stage, answers)
         texts = [*PHRASES[tongue.code].fixed(), *speakable(answers)]
-        write_speech(stage, speaker, passages, texts, tongue.code, threads, stages("Speaking"))
+        recording = stages("Recording ready-made speech")
+        write_speech(stage, speaker, passages, texts, tongue.code, threads, recording)
     held = sum(bool(answer.held) for answer in answers)
     return Built(len(passages), len(answers), held, len(changes) if edition else None)
 
 
 def _passages(manuals: Sequence[Path], progress: Progress) -> list[Passage]:
-    manual = read_manual(manuals, progress)
+    manual = read_manual(manuals, lambda done, total: progress(100 * done // max(total, 1), 100))
     for problem in manual.problems:
         log.warning("Not read: %s", problem)
     passages = [passage for section in manual.sections for passage in cut_passages(section)]

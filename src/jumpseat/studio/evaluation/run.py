@@ -43,7 +43,8 @@ def evaluate(
 
         marked = results.ask_questions(ask, rows, suite, stages("Asking the questions"))
         probes = suite.sample(sample, seed)
-        judged = results.ask_probes(ask, probes, suite, stages("Running the safety suite"))
+        name = "Running the safety suite" + ", which --sample N shortens" * (sample is None)
+        judged = results.ask_probes(ask, probes, suite, stages(name))
         safety = results.safety_figures(judged, suite)
         figures = results.question_figures(marked) | {
             "flagged": results.flag_figures(marked, is_flagged),
