@@ -100,6 +100,11 @@ def test_a_question_that_touches_a_prohibition_hears_it(guide, question, rule):
     assert rule in guide.ask(question).answer
 
 
+def test_a_release_with_no_changes_invites_no_question_about_them(guide):
+    assert guide.ask("what is new").declined
+    assert guide.knowledge.announcement == "Your guide has been updated."
+
+
 def test_a_style_that_a_bundle_lacks_is_no_reason_to_roll_it_back(sample_bundle):
     with pytest.raises(NotOffered, match="no tuned model"):
         Guide.open(sample_bundle, style="generated")

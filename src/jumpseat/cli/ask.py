@@ -96,5 +96,5 @@ def _current(guides: "Guides") -> "Assistant":
     guides.settle()  # or scoring the last answer would slow the next
     assistant = guides.current()
     if version := guides.news():
-        print(f"Release {version}. {assistant.phrases.new_release}", file=sys.stderr)
+        print(f"Release {version}. {assistant.guide.knowledge.announcement}", file=sys.stderr)
     return assistant

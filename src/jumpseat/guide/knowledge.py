@@ -38,6 +38,7 @@ class Knowledge:
         language = bundle.manifest.language
         self.phrases = PHRASES[language]
         self.news = whats_new(read_changes(bundle), language)
+        self.announcement = self.phrases.new_release if self.news else self.phrases.updated
         self._passages = read_passages(bundle.path(Part.PASSAGES))
         self._equipment = Equipment(equipment)
         embedder = Embedder(bundle.path(Part.EMBEDDER), threads, kernels)

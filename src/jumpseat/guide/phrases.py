@@ -15,6 +15,7 @@ class Phrases:
     nothing_new: str
     sorry: str  # that an answer did not help
     new_release: str
+    updated: str  # the same, where there are no changes to hear
     an_extra: str
     needs: str  # an extra, by name
     only_for: str  # a variant
@@ -35,6 +36,7 @@ PHRASES = {
         nothing_new="I know of no changes to the manual.",
         sorry="Sorry about that. Try asking in other words.",
         new_release="Your guide has been updated. To hear the changes, ask me what is new.",
+        updated="Your guide has been updated.",
         an_extra="This is an optional extra.",
         needs="This needs {}.",
         only_for="For {} only:",
@@ -50,6 +52,7 @@ PHRASES = {
         nothing_new="Mir sind keine Änderungen der Anleitung bekannt.",
         sorry="Das tut mir leid. Fragen Sie bitte mit anderen Worten.",
         new_release="Ihre Anleitung wurde aktualisiert. Fragen Sie mich, was neu ist.",
+        updated="Ihre Anleitung wurde aktualisiert.",
         an_extra="Das ist eine Sonderausstattung.",
         needs="Das erfordert {}.",
         only_for="Nur für {}:",
@@ -65,6 +68,7 @@ PHRASES = {
         nothing_new="据我所知，手册没有变化。",
         sorry="抱歉，请换一种说法再问一次。",
         new_release="指南已更新。您可以问我有什么新变化。",
+        updated="指南已更新。",
         an_extra="这是选装配置。",
         needs="这需要{}。",
         only_for="仅适用于{}：",
