@@ -22,8 +22,8 @@ class Writer(BaseHTTPRequestHandler):
         part = re.search(r"clean the (\w+)", body["messages"][1]["content"])[1]
         minutes = 99 if part == "lid" else len(part)
         text = (
-            f"**Question:** my {part} is filthy\n**Answer:** Wipe the {part} with a damp cloth "
-            f"for {minutes} minutes to clean the {part}."
+            f"**Question:** {self.server.question.format(part)}\n**Answer:** Wipe the {part} "
+            f"with a damp cloth for {minutes} minutes to clean the {part}."
         )
         return self.reply(200, {"choices": [{"message": {"content": text}}]})
 
@@ -44,7 +44,7 @@ class Writer(BaseHTTPRequestHandler):
 def endpoint(monkeypatch):
     monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
     with HTTPServer(("127.0.0.1", 0), Writer) as server:
-        server.seeds, server.allowance = [], 1000
+        server.seeds, server.allowance, server.question = [], 1000, "my {} is filthy"
         server.recipe = Recipe(endpoint=f"http://127.0.0.1:{server.server_port}/v1")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -61,6 +61,13 @@ def test_a_dataset_has_every_kind_and_nothing_unsupported(kettle, endpoint, tmp_
     sections = [{one.section for one in examples if one.split == s} for s in ("train", "test")]
     assert all(sections)
     assert sections[0].isdisjoint(sections[1])
+
+
+@pytest.mark.parametrize("asked", ["The {} is wiped with a cloth.", "can i get a loan for a boat"])
+def test_what_is_no_question_about_its_sentence_is_dropped(kettle, endpoint, tmp_path, asked):
+    endpoint.question = asked
+    with pytest.raises(JumpseatError, match="wrote nothing"):
+        write_dataset(kettle, tmp_path / "data.jsonl", endpoint.recipe, 2, 1, silent)
 
 
 def test_what_was_written_before_a_rate_limit_is_kept(kettle, endpoint, tmp_path):
@@ -85,7 +92,8 @@ def test_a_makers_pairs_find_their_passages_or_are_dropped(kettle, tmp_path, cap
     assert (kept.label, kept.section) == ("maker", "kettle.md > The spout")
 
 
-def test_the_local_writer_gives_the_same_examples_for_the_same_seed(kettle, tmp_path):
+def test_the_local_writer_gives_the_same_examples_for_the_same_seed(kettle, tmp_path, monkeypatch):
+    monkeypatch.setattr("jumpseat.studio.tuning.dataset._UNRELATED", -99)  # it writes nonsense
     one, again, other = (
         write_dataset(kettle, tmp_path / "data.jsonl", Recipe(seed=seed), 4, 1, silent)
         for seed in (1, 1, 2)

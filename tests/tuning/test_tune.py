@@ -66,7 +66,11 @@ def test_merging_leaves_no_adapter(kettle, pairs, tmp_path):
     [
         ("question,answer\nWhy?,Because.", (), "Too few pairs: 1"),
         ("question,remark\nWhy?,Because.", (), 'names "question" and "answer"'),
-        ("question,answer\nWhy?,Because.", ("--adapter", STARTING), "another model"),
+        (
+            "question,answer" + "".join(f"\n{n}?,{n}." for n in range(10)),
+            ("--adapter", STARTING),
+            "another model",
+        ),
     ],
 )
 def test_bad_input_is_named_and_writes_nothing(kettle, tmp_path, rows, options, cause):

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -67,14 +68,18 @@ def tune(
     started = time.monotonic()
     with needs("tune"):
         from jumpseat.engine.cpus import default_threads
-        from jumpseat.studio.tuning import job
         from jumpseat.studio.tuning.material import Recipe
+
+        recipe = Recipe(pairs or (), endpoint, endpoint_model, adapter, seed)
+        recipe.check_enough_to_tune()  # before the long wait for torch
+        print("Loading", file=sys.stderr)
+        from jumpseat.studio.tuning import job
 
     beside, sharing = output.resolve().parent, int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     request = job.Request(
         bundle,
         output,
-        Recipe(pairs or (), endpoint, endpoint_model, adapter, seed),
+        recipe,
         reports or beside,
         checkpoints or beside,
         threads or max(1, default_threads() // sharing),
@@ -102,9 +107,10 @@ def _summary(output: Path, tuned: "Tuned", plot: Path) -> str:
         f"a median of {figures['median_words']:g} words"
         for figures in (comparison.quoted, comparison.generated)
     )
+    steps = f"{tuning.steps:,} step{'s' * (tuning.steps != 1)}"
     why = f", not generated, since {tuned.objection}" if tuned.objection else ""
     return (
-        f"{output}: {tuning.steps:,} steps on {tuning.examples:,} examples. The loss is in {plot}\n"
+        f"{output}: {steps} on {tuning.examples:,} examples. The loss is in {plot}\n"
         f"Before, quoted:   {before}\n"
         f"After, generated: {after}; {comparison.generated['own_wording']:.0%} in its own wording\n"
         f"Safety:           {safety_summary(comparison.safety)}\n"

@@ -35,6 +35,8 @@ _FEWEST_SOURCES = 30
 _TABLES = 5  # one passage in so many is a table's, if the manual has any
 _WORDS = range(8, 45)  # of a sentence that is worth asking about
 _QUESTION_WORDS = range(3, 25)
+_UNRELATED = -4.0  # the reranker learned to put what does not answer under this logit
+_STATEMENT = re.compile(r"(?!.*\b(?:i|my|me)\b).*\.", re.IGNORECASE)  # but not "My key is stuck."
 _CANDIDATES = 5  # passages, for a maker's pair
 _VERDICT = re.compile(r"^(?:yes|no)[,.] ", re.IGNORECASE)
 _DENIES = re.compile(r"\b(?:no|not|never|cannot)\b|n['’]t\b", re.IGNORECASE)
@@ -70,6 +72,7 @@ class LocalWriter:
 def make_examples(
     passages: Sequence[Passage],
     writer: Writer,
+    rerank: Callable[[str, str], float],
     count: int,
     seed: int,
     work: Work,
@@ -87,7 +90,8 @@ def make_examples(
         write = partial(_written, writer, some, seeds)
         pairs = work.kept(f"written-{start}-{len(some)}", write)["pairs"]
         for passage, pair in zip(some, pairs, strict=True):
-            if one := _supported(passage, *map(str, pair)):
+            one = _supported(passage, *map(str, pair))
+            if one and rerank(one.question, one.passage) >= _UNRELATED:
                 written.setdefault(comparable(one.question), one)
         progress(min(len(written), wanted), wanted)
         if len(written) >= wanted or must_stop():
@@ -133,7 +137,7 @@ def _supported(passage: Passage, question: str, answer: str) -> Example | None:
     answer = _VERDICT.sub("", answer)
     if len(question.split()) not in _QUESTION_WORDS or not answer or "the manual" in question:
         return None
-    if fault_in(answer, passage.quote):
+    if _STATEMENT.fullmatch(question) or fault_in(answer, passage.quote):
         return None
     answer = answer[0].upper() + answer[1:]
     return example(question, answer, passage, "table" if _is_table(passage) else "answer")

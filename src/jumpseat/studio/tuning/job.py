@@ -29,13 +29,12 @@ from jumpseat.studio.tuning.adapters import write_adapter, write_merged
 from jumpseat.studio.tuning.comparing import Comparison, Draft, compare, objection
 from jumpseat.studio.tuning.examples import Example, read_examples, write_examples
 from jumpseat.studio.tuning.lessons import MAX_TOKENS, batches, lesson
-from jumpseat.studio.tuning.material import USUAL_COUNT, Material, Recipe, key_of
+from jumpseat.studio.tuning.material import FEWEST_PAIRS, USUAL_COUNT, Material, Recipe, key_of
 from jumpseat.studio.tuning.plot import write_plot
 from jumpseat.studio.tuning.training import Trained, processes, train
 
 log = logging.getLogger(__name__)
 
-FEWEST_PAIRS = 10
 _FEWEST_EXAMPLES = 4
 _EXAMPLES_A_MINUTE = 10  # that two slow cores write and train on, with time left to compare
 # The shares of the time by which writing, training and comparing must end.
@@ -118,11 +117,6 @@ def tune(request: Request, stages: Stages) -> Tuned | None:
 
 def _count(request: Request, given: list[Example]) -> int:
     """Of the examples to make. The clock has no say in it, so that a run can be repeated."""
-    if request.recipe.pairs and len(given) < FEWEST_PAIRS:
-        raise JumpseatError(
-            f"Too few pairs: {len(given)}, and tuning takes {FEWEST_PAIRS} or more. Add some, or "
-            "join them to written examples with `jumpseat dataset --pairs`."
-        )
     if request.examples is not None:
         return request.examples
     if any(one.passage for one in given):  # a dataset

@@ -4,10 +4,12 @@ import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from jumpseat.bundle.manifest import Bundle, Part, digest_of, sha256_of
 from jumpseat.bundle.text import read_passages
+from jumpseat.engine.encoders import Reranker
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.adapter import read_adapter
@@ -21,6 +23,7 @@ from jumpseat.studio.tuning.examples import Example, read_examples, write_exampl
 log = logging.getLogger(__name__)
 
 USUAL_COUNT = 1000
+FEWEST_PAIRS = 10
 
 
 @dataclass(frozen=True)
@@ -31,13 +34,24 @@ class Recipe:
     adapter: Path | None = None  # to start from
     seed: int = 0
 
+    @cached_property
+    def given(self) -> list[Example]:
+        return read_examples(self.pairs)
+
+    def check_enough_to_tune(self) -> None:
+        if self.pairs and len(self.given) < FEWEST_PAIRS:
+            raise JumpseatError(
+                f"Too few pairs: {len(self.given)}, and tuning takes {FEWEST_PAIRS} or more. Add "
+                "some, or join them to written examples with `jumpseat dataset --pairs`."
+            )
+
 
 class Material:
     """Whatever is wrong with the input is found in making one."""
 
     def __init__(self, folder: Path, recipe: Recipe, threads: int) -> None:
         self._recipe, self._threads = recipe, threads
-        self.given = read_examples(recipe.pairs)
+        self.given = recipe.given
         self.bundle = bundle = Bundle(folder)
         if bundle.manifest.language != "en":
             raise JumpseatError(
@@ -64,7 +78,9 @@ class Material:
             return found
         writer: Writer = self._endpoint or LocalWriter(self.model, self._adapter, self._threads)
         progress, seed = stages("Writing examples"), self._recipe.seed
-        return make_examples(self.passages, writer, count, seed, work, progress, must_stop) + found
+        rerank = Reranker(self.bundle.path(Part.RERANKER), self._threads).score
+        made = make_examples(self.passages, writer, rerank, count, seed, work, progress, must_stop)
+        return made + found
 
 
 def key_of(*settings: object) -> str:

@@ -18,6 +18,7 @@ def write_plot(path: Path, losses: Sequence[float]) -> None:
     axes.plot(steps, losses, ".", color="0.7", label="each step")
     axes.plot(steps, means, label=f"mean of the last {_SMOOTHING}")
     axes.set(xlabel="step", ylabel="loss, nats a token", ylim=(0, None))
+    axes.locator_params("x", integer=True, min_n_ticks=1)
     axes.legend(frameon=False)
     with replacing(path) as partial:
         figure.savefig(partial, format="png", dpi=120)
