@@ -129,7 +129,7 @@ def test_the_button_opens_the_microphone_and_cuts_an_answer(car, spoken):
 
 def test_a_new_release_is_announced_once(car, assistant, sample_bundle, tmp_path):
     device = device_with(sample_bundle, tmp_path / "car")
-    news = np.concatenate(list(assistant.voice.speak(PHRASES["en"].new_release)))
+    news = np.concatenate(list(assistant.voice.speak(PHRASES["en"].updated)))
     for seconds in (len(news) / assistant.voice.rate, 0):
         guide = car(device)
         guide.say(then=seconds + 3)

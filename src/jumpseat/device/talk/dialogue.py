@@ -176,9 +176,10 @@ class Dialogue:
             self._show(answer := self._assistant.answer(""))
             self._say(answer.answer)
         elif self._news and not self._called_until:
-            log.warning("Release %s. %s", self._news, self._assistant.phrases.new_release)
+            announcement = self._assistant.guide.knowledge.announcement
+            log.warning("Release %s. %s", self._news, announcement)
             self._news = None
-            self._say(self._assistant.phrases.new_release)
+            self._say(announcement)
         elif now > self._next_check:
             self._next_check = now + _BETWEEN_CHECKS
             self._work = self._worker.submit(self._follow_release)
