@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from jumpseat.cli import fleet_benches, fleet_demo, fleet_events, fleet_review, fleet_rollouts
-from jumpseat.cli.fleet_shared import FleetArgument, VersionArgument, opened, user
+from jumpseat.cli.fleet_shared import FleetArgument, VersionArgument, opened, published, user
 from jumpseat.cli.stages import shown
 from jumpseat.errors import JumpseatError
 
@@ -67,7 +67,7 @@ def publish(
 
     with shown() as stages:
         added = releases.publish(fleet, bundle, version, user(), tuple(application or ()), stages)
-    print(f"Published {version}, with {added:,} new bytes. Send it with `jumpseat fleet rollout`.")
+    print(published(version, added))
 
 
 @app.command()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.filesize import decimal
 
 from jumpseat.cli.fleet_review import welcome
 from jumpseat.cli.fleet_shared import opened, user
@@ -123,7 +124,7 @@ def _loop(folder: Path, url: str, site: "Site", threads: int | None) -> None:
     with shown() as stages:
         added = amending.carry_out(fleet, Studio(threads), order, by, stages).new_bytes
 
-    _say(f"\n4. Release 2.0 is built, validated and published, with {added:,} new bytes.")
+    _say(f"\n4. Release 2.0 is built, validated and published, and adds {decimal(added)}.")
     if ship("2.0")[0]["answer"] != CORRECTION:
         raise JumpseatError("The car did not give the corrected answer.")
     _say("\n5. The same question is now answered.")

@@ -97,10 +97,7 @@ def amend(
         order = amending.order(db, base, version)
     with shown() as stages:
         done = amending.carry_out(fleet, Studio(threads), order, fleet_shared.user(), stages)
-    print(
-        f"Published {order.version}, with {done.new_bytes:,} new bytes. "
-        "Send it with `jumpseat fleet rollout`."
-    )
+    print(fleet_shared.published(order.version, done.new_bytes))
 
 
 def user(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.filesize import decimal
 
 from jumpseat.extras import needs
 
@@ -24,6 +25,13 @@ def opened(folder: Path, create: bool = False) -> "Fleet":
         import_module("uvicorn")  # the other libraries are often there for other reasons
         from jumpseat.fleet.folder import Fleet
     return Fleet(folder, create)
+
+
+def published(version: str, new_bytes: int) -> str:
+    return (
+        f"Published {version}, with {decimal(new_bytes)} of new files. "
+        "Send it with `jumpseat fleet rollout`."
+    )
 
 
 def show_figures(figures: Mapping[str, object], as_json: bool) -> None:

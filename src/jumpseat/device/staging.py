@@ -6,6 +6,8 @@ Files only ever appear by a link or a rename, so one that a guide has mapped is 
 import shutil
 from pathlib import Path
 
+from rich.filesize import decimal
+
 from jumpseat.bundle import manifest
 from jumpseat.device import application
 from jumpseat.device.downloads import Downloads, part_of, size_of
@@ -52,7 +54,7 @@ def fill(
     total = sum(blob.bytes for blob in lacking.values())
     _check_space(folder, total - sum(size_of(part_of(folder / name)) for name in lacking))
     if lacking:
-        progress, done = stages(f"Fetching {total:,} bytes of release {slot.version}"), 0
+        progress, done = stages(f"Fetching {decimal(total)} of release {slot.version}"), 0
 
         def advance(within: int) -> None:
             progress(done + within, total)
