@@ -14,6 +14,7 @@ from jumpseat.errors import JumpseatError
 if TYPE_CHECKING:
     from jumpseat.device.assistant import Assistant
     from jumpseat.device.guides import Guides
+    from jumpseat.guide.answer import Answer
 
 
 def ask(
@@ -71,8 +72,7 @@ def ask(
     with closing(Guides(bundle, load)) as guides:
         for number, text in enumerate(typed, 1):
             try:
-                answer = _current(guides).read(text)
-                guides.record(answer)
+                answer = _recorded(guides, _current(guides).read(text))
             except JumpseatError as error:  # the other lines still get their answers, in order
                 print(f"Error in question {number}: {error}", file=sys.stderr)
                 answer, refused = guides.current().refuse(text), True
@@ -83,8 +83,7 @@ def ask(
             recording = piped[path] if path in piped else read_recording(path)
             if flaw := flaw_of(recording):
                 print(f"{path} {flaw}", file=sys.stderr)
-            answer = _current(guides).hear(recording)
-            guides.record(answer)
+            answer = _recorded(guides, _current(guides).hear(recording))
             print(replies.as_json(answer) if as_json else replies.as_heard(answer), flush=True)
         if say:
             guides.current().save_speech(say)
@@ -92,8 +91,14 @@ def ask(
         raise typer.Exit(1)
 
 
+def _recorded(guides: "Guides", answer: "Answer") -> "Answer":
+    """Whatever is printed has its event on the disk."""
+    guides.record(answer)
+    guides.settle()
+    return answer
+
+
 def _current(guides: "Guides") -> "Assistant":
-    guides.settle()  # or scoring the last answer would slow the next
     assistant = guides.current()
     if version := guides.news():
         print(f"Release {version}. {assistant.guide.knowledge.announcement}", file=sys.stderr)
