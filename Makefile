@@ -46,6 +46,7 @@ endif
 # Installs the extras that the target joins with +, and builds the engine when it changed.
 COMMA := ,
 $(VENV)/has-%: $(SOURCES) | $(BIN)/pip
+	@echo "Installing Jumpseat in $(VENV), and compiling its engine. This takes a few minutes." >&2
 	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable ".[$(subst +,$(COMMA),$*)]"
 	$(BIN)/python -m compileall -q src
 	touch $@

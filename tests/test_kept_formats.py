@@ -151,9 +151,7 @@ def test_a_fleet_has_its_events_its_users_and_its_corrections(rig, facts):
 
 
 @since_0_3
-def test_an_outbox_is_delivered_and_a_stored_event_counts_once(
-    rig, car, facts, monkeypatch
-):
+def test_an_outbox_is_delivered_and_a_stored_event_counts_once(rig, car, facts, monkeypatch):
     monkeypatch.setattr(outbox, "instant", lambda _: Instant("a later boot", 0, now_ms()))
     events = [each["event"] for each in facts["waiting"]]
     with outbox.opened(car) as box:
