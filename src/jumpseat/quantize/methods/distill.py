@@ -3,6 +3,7 @@ predicts what the full one does. The integers stay. The full model runs on the e
 """
 
 import logging
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +24,9 @@ with needs("tune"):
 
 log = logging.getLogger(__name__)
 
-_RATE = 0.008  # as a share of a block's precision, 2 ** -bits, since errors are of that size
+# How far a gain can travel by chance in the whole run, as a share of a block's precision,
+# 2 ** -bits, since errors are of that size. A short run takes longer steps.
+_REACH = 0.1
 _VECTOR_RATE = 1.5  # times the blocks'
 _WARM_STEPS = 3
 _STEPS_BETWEEN_SAVES = 8
@@ -116,7 +119,7 @@ def tune(
         with torch.no_grad():
             return float(np.mean([student.loss(window, teacher).item() for window in held]))
 
-    optimizer, rates = _optimizer(student)
+    optimizer, rates = _optimizer(student, _REACH / math.sqrt(len(windows)))
     # Everything that a step changes, by the name under which it is saved.
     state = {
         f"{name} {key}": values
@@ -145,11 +148,11 @@ def tune(
             gains.data.fill_(1)
 
 
-def _optimizer(student: Student) -> tuple[torch.optim.Adam, list[float]]:
+def _optimizer(student: Student, rate: float) -> tuple[torch.optim.Adam, list[float]]:
     """Adam, with its state in place from the start, and the highest rate of each of its groups."""
     tensors = student.network.file.tensors
     rates = {
-        name: _RATE / 2 ** (8 * tensors[name].type.block_bytes / tensors[name].type.block)
+        name: rate / 2 ** (8 * tensors[name].type.block_bytes / tensors[name].type.block)
         for name, gains in student.gains.items()
         if gains.ndim == 2
     }
