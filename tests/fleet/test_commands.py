@@ -98,7 +98,8 @@ def test_a_real_application_is_checked_and_answers_and_updates(rig, bundle, chec
         return updated.returncode, "I am 9.0" in updated.stderr, "I am 9.0" in asked.stderr
 
     assert ship("1", "--application", wheel(rig.folder, "9.0", files)) == (0, False, True)
-    del files["jumpseat/device/updater.py"]
+    # Not left out, since an editable installation would supply its own.
+    files["jumpseat/device/updater.py"] = b"raise ImportError"
     assert ship("2", "--application", wheel(rig.folder, "9.1", files)) == (1, True, True)
     assert ship("3") == (0, True, False)
 
