@@ -8,13 +8,13 @@ from support.quantizing import FAMILIES, TEXT, logits_of, loss_of, quantized, wi
 
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.formats.types import Q4_0
+from jumpseat.formats.types import IQ3_XXS, Q4_0
 from jumpseat.models.convert import bits_per_weight
 from jumpseat.models.source import as_gguf
 from jumpseat.quantize.arrays import Arrays, fetched, with_gradients
 from jumpseat.quantize.imatrix_file import read_imatrix
 from jumpseat.quantize.job import Request, outliers
-from jumpseat.quantize.layer import GROUPS, Layer
+from jumpseat.quantize.layer import GROUPS, Inputs, Layer
 from jumpseat.quantize.methods import gptq, smoothkeys
 from jumpseat.quantize.network import TABLE, Network
 
@@ -161,3 +161,17 @@ def test_the_importance_matrix_is_llama_cpps_both_ways(uneven, tmp_path):
         np.testing.assert_allclose(means, expected[name], rtol=0.03, err_msg=name)
     again = quantized(uneven, tmp_path / "again.gguf", texts=(), imatrix=ours)
     np.testing.assert_allclose(logits_of(again), logits_of(direct), atol=0.1)
+
+
+def test_gptq_on_a_lattice_spares_a_column_that_only_the_first_token_fills():
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(64, 256)).astype(np.float32)
+    matrix[:, 7] *= 0.3
+    values = random.normal(size=(2, 256, 256)).astype(np.float32)
+    emphasis = np.ones((2, 256, 1), np.float32)
+    values[:, 0, 7], emphasis[:, 0] = 5000, 1e-4
+    layer = Layer(None, 0, {}, {"down": IQ3_XXS})
+    data = gptq.rounded(layer, {"down": matrix}, Inputs(Arrays(), values, emphasis))["down"]
+    found = {"gptq": data, "plain": codec.encode(matrix, IQ3_XXS)}
+    errors = {k: ((codec.decode(v, IQ3_XXS) - matrix)[:, 7] ** 2).sum() for k, v in found.items()}
+    assert errors["gptq"] < errors["plain"] / 2

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from jumpseat.extras import needs
 from jumpseat.formats import codec
 from jumpseat.formats.codec import Codec, Grid
-from jumpseat.formats.codecs.grid import Bytes, Integers
+from jumpseat.formats.codecs.grid import Bytes, Integers, ratio
 from jumpseat.quantize.arrays import Floats
 from jumpseat.quantize.layer import Inputs, Layer
 
@@ -24,6 +24,7 @@ with needs("studio"):
 # Calibration text is short and differs from what the model will read, so its correlations are
 # trusted only in part, and the less the more columns there are for each token.
 _DAMPING, _DAMPING_FOR_FEW = 0.05, 0.25
+_HIDDEN = 100  # times smaller than it is, a channel may seem under the emphasis
 
 
 def rounded(layer: Layer, matrices: dict[str, Floats], inputs: Inputs | None) -> dict[str, Bytes]:
@@ -37,7 +38,8 @@ def rounded(layer: Layer, matrices: dict[str, Floats], inputs: Inputs | None) ->
             data = codec.encode(stacked, stored)
         else:
             coder = codec.codec_for(stored, stacked.shape[1])
-            data = coder.pack(*compensated(stacked, hessian, coder))
+            own = guarded(hessian, inputs) if coder.group > 1 else hessian
+            data = coder.pack(*compensated(stacked, own, coder))
         ends = np.cumsum([len(matrices[name]) for name in names])
         found |= dict(zip(names, np.split(data, ends[:-1]), strict=True))
     return found
@@ -47,6 +49,21 @@ def damped(gram: Floats, share: float) -> Floats:
     """By each channel's own size and the median's: a mean would be that of a few outliers."""
     sizes, result = gram.diagonal(), gram.copy()
     np.fill_diagonal(result, sizes + share * (sizes + np.median(sizes)) + 1e-20)
+    return result
+
+
+def guarded(hessian: Floats, inputs: Inputs) -> Floats:
+    """Gives their full weight back to channels that only a text's first token fills.
+
+    A lattice has no zero and gives up the sign of the weight that seems to matter least, so it
+    can ruin such a column, and with it the token that all others attend to.
+    """
+    plain, sizes = inputs.squares(), hessian.diagonal()
+    plain *= ratio(np.median(inputs.gram.diagonal()), np.median(plain))
+    if not (hidden := plain > _HIDDEN * sizes).any():
+        return hessian
+    result = hessian.copy()
+    np.fill_diagonal(result, np.where(hidden, plain, sizes))
     return result
 
 
