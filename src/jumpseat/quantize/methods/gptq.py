@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from jumpseat.extras import needs
 from jumpseat.formats import codec
 from jumpseat.formats.codec import Codec, Grid
-from jumpseat.formats.codecs.grid import Bytes, Integers, ratio
+from jumpseat.formats.codecs.grid import Bytes, Integers
 from jumpseat.quantize.arrays import Floats
 from jumpseat.quantize.layer import Inputs, Layer
 
@@ -59,7 +59,7 @@ def guarded(hessian: Floats, inputs: Inputs) -> Floats:
     can ruin such a column, and with it the token that all others attend to.
     """
     plain, sizes = inputs.squares(), hessian.diagonal()
-    plain *= ratio(np.median(inputs.gram.diagonal()), np.median(plain))
+    plain *= np.median(inputs.gram.diagonal()) / (np.median(plain) + 1e-20)
     if not (hidden := plain > _HIDDEN * sizes).any():
         return hessian
     result = hessian.copy()
