@@ -47,6 +47,11 @@ def test_a_visitor_types_and_speaks_and_hears_the_answer_beside_its_source(
         assert re.search("tight|should|wheel|nuts", heard)
         page.wait_for_function("() => document.querySelector('audio').ended")
         turn.nth(1).get_by_role("button", name="Listen").wait_for()
+
+        page.get_by_label("Your question").fill("stop")
+        page.keyboard.press("Enter")
+        page.wait_for_function("() => !document.querySelector('#question').value")
+        assert turn.count() == 2
         browser.close()
     assert not problems
     assert all(

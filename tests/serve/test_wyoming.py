@@ -78,6 +78,8 @@ def test_conversations_are_told_apart_by_their_ids(address, guide):
     assert first.context["sources"][0]["section"] == expected.sources[0].section
     for context in ({"conversation_id": "garage"}, None):
         assert "first" in reply(NotHandled, address, Transcript("next", context)).text
+    stopped = reply(Handled, address, Transcript("Stop.", kitchen))
+    assert not stopped.text and not stopped.continue_conversation
     second = reply(Handled, address, Transcript("next", kitchen))
     assert second.text == conversation.ask("next").answer
     assert "did not hear" in reply(NotHandled, address, Transcript(" ")).text

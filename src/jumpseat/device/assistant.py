@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jumpseat.bundle.manifest import Bundle, Part, Series
-from jumpseat.device.talk.intents import is_stop
 from jumpseat.engine.cpus import default_threads
 from jumpseat.errors import NotOffered
 from jumpseat.extras import needs
@@ -100,8 +99,6 @@ class Assistant:
     def _ask(self, question: str, trial: bool = False) -> Answer:
         if not self._conversation:
             return self.guide.ask(question)
-        if is_stop(question):
-            return Answer(question.strip(), "", declined=False)
         return self._conversation.prepare(question) if trial else self._conversation.ask(question)
 
     def _deliver(self, answer: Answer, start: float, timings: dict[str, float]) -> Answer:

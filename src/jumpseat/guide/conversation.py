@@ -56,6 +56,8 @@ class Conversation:
 
     def _reply(self, question: str, keep: bool) -> Answer:
         start, question = time.perf_counter(), checked_question(question)
+        if request_in(question) == Request.STOP:  # and "repeat" still means the answer before
+            return timed(Answer(question, "", declined=False), start)
         before, prepared = self._state, self._prepared
         if not prepared or prepared[0] != question or prepared[1] is not before:
             prepared = question, before, self._after(before, " ".join(question.split()))

@@ -8,6 +8,7 @@ class Request(Enum):
     NEXT = auto()
     MORE = auto()
     REPEAT = auto()
+    STOP = auto()
     NEWS = auto()
     UNHELPFUL = auto()
 
@@ -33,6 +34,11 @@ _FORMS = {
         r"|(?:say (?:that |it )?|come )?again"
         r"|pardon|what was that|what did you say|one more time|once more"
         r"|wiederholen?|noch ?(?:ein)?mal|wie|重复|再说一[遍次]"
+    ),
+    Request.STOP: (
+        r"(?:(?:oh|no|just) )*"
+        r"(?:(?:stop(?:ped| it| that| talking| speaking)?|cancel|be quiet|quiet|shut up|never ?mind"
+        r"|(?:that ?s )?enough|stopp|halt|ruhe|abbrechen|停止?|别说了|取消) ?)+"
     ),
     Request.NEWS: (
         r"(?:tell me )?(?:what s|whats|what is|what has|what|anything|is there anything) "

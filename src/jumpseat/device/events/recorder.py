@@ -15,7 +15,6 @@ from jumpseat.device.events.redaction import redacted
 from jumpseat.device.events.sending import Sender
 from jumpseat.device.events.verdicts import asks_again, digest
 from jumpseat.device.folder import Device
-from jumpseat.device.talk.intents import is_stop
 from jumpseat.errors import JumpseatError
 from jumpseat.guide import quality
 from jumpseat.guide.answer import Answer, sources_in
@@ -69,7 +68,7 @@ class Recorder:
         if request == Request.UNHELPFUL:
             with outbox.opened(self._device) as box:
                 self._flag_last(box, Reason.UNHELPFUL, lambda memory: memory.asker == asker)
-        if request or not answer.question or is_stop(answer.question):
+        if request or not answer.question:
             return
         language, finding = assistant.bundle.manifest.language, answer.evidence.finding
         scores = quality.scores_of(answer, assistant.guide.knowledge, language)

@@ -5,18 +5,12 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import Enum, auto
 
-from jumpseat.guide.requests import request_in
+from jumpseat.guide.requests import Request, request_in
 from jumpseat.voice.vocabulary import words_of
 
 USUAL_WAKE_PHRASE = "hey jumpseat"
 
 _WORD = re.compile(r"[\u4e00-\u9fff]|[\w']+")  # or one Chinese character
-_STOP = re.compile(
-    r"(?:(?:ok|okay|please|oh|no|just|bitte) )*"
-    r"(?:(?:stop(?:ped| it| that| talking| speaking)?|cancel|be quiet|quiet|shut up|never ?mind"
-    r"|(?:that's )?enough|stopp|halt|ruhe|abbrechen|停止?|别说了|取消) ?)+"
-    r"(?:now|please|thanks|thank you|bitte|danke)?"
-)
 # A question that breaks off after one of these words is not over.
 _DANGLING = re.compile(
     r"(?:\b(?:the|an|my|your|and|or|but|if|when|i|how|is|are|does|should|um|uh|er"
@@ -63,24 +57,19 @@ def intent_of(heard: str, moment: Moment) -> Intent:
     text, addressed = heard if rest is None else rest, moment.attending or rest is not None
     if not text:
         return Intent(Kind.WAKE)
-    if is_stop(text) and (addressed or moment.answered):
-        return Intent(Kind.STOP, text)
-    if request_in(text):
+    if request := request_in(text):
         meant = addressed or moment.answered
     else:
         scrap = moment.saying and not moment.called and _is_scrap(text)
         meant = rest is not None or (addressed and not scrap)
-    return Intent(Kind.QUESTION, text) if meant else Intent(Kind.NOTHING)
+    kind = Kind.STOP if request == Request.STOP else Kind.QUESTION
+    return Intent(kind, text) if meant else Intent(Kind.NOTHING)
 
 
 def seconds_to_wait(intent: Intent) -> float:
     if intent.kind == Kind.QUESTION and _DANGLING.search(intent.text):
         return _AFTER_A_FRAGMENT
     return _AFTER_A_QUESTION
-
-
-def is_stop(text: str) -> bool:
-    return bool(_STOP.fullmatch(" ".join(words_of(text[:100]))))
 
 
 def after_phrase(heard: str, phrase: str) -> str | None:

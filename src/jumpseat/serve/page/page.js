@@ -60,8 +60,9 @@ async function ask(question, signal) {
   const reply = await response.json();
   messages.push(asked, reply.choices[0].message);
   if ($("#question").value.trim() === question) $("#question").value = "";
-  const turn = show(question, reply);
   tell("");
+  if (!reply.choices[0].message.content) return; // the visitor said "stop"
+  const turn = show(question, reply);
   if ($("#aloud").checked) await speak(turn, signal);
 }
 
