@@ -13,6 +13,7 @@ from support.programs import assert_refused, jumpseat
 from support.serving import client_of, fetch, in_thread, said, send, started
 
 from jumpseat import JumpseatError, Model
+from jumpseat.engine import generation
 from jumpseat.serve import gate, scheduler
 from jumpseat.serve.model_author import ModelAuthor
 from jumpseat.serve.routes import model_app
@@ -220,20 +221,39 @@ def test_the_server_outlives_a_failed_pass(client, monkeypatch, error, words):
     assert complete(client).choices[0].text
 
 
-def test_a_failed_pass_spares_those_who_wait(client, address, passes, monkeypatch):
+def test_a_sequence_that_fails_spares_those_in_its_pass(client, address, passes, monkeypatch):
+    harmful, feed, failed = [77] * 3, generation.feed_together, []
+
+    def overflow(sessions, ids, keeps):
+        if harmful in ids:
+            failed.append(len(sessions))
+            raise JumpseatError("It overflowed.")
+        return feed(sessions, ids, keeps)
+
+    monkeypatch.setattr(generation, "feed_together", overflow)
+    prompts = [[70, 71], list(range(18, 118)) * 3]  # one is writing by then, and one still reading
+    request = {"max_tokens": 20, "temperature": 1, "seed": 1}
+    with ThreadPoolExecutor(2) as pool:
+        others = pool.submit(complete, client, prompts, **request)
+        wait_for(lambda: load(address) == 2 and passes.sizes, "the others")
+        culprit = pool.submit(complete, client, harmful)
+        wait_for(lambda: load(address) == 3, "the one that fails")
+        passes.allow(200)
+    assert isinstance(culprit.exception(), openai.InternalServerError)
+    assert failed == [3, 1]
+    undisturbed = complete(client, prompts, **request)
+    assert others.result().choices == undisturbed.choices
+
+
+def test_a_job_that_cannot_be_seated_fails_alone(client, monkeypatch):
     def fail(*_):
         monkeypatch.undo()
         raise MemoryError
 
-    with ThreadPoolExecutor(2) as pool:
-        first = pool.submit(complete, client, "a", n=8, max_tokens=99)
-        wait_for(lambda: load(address) == 8, "full slots")
-        second = pool.submit(complete, client)
-        wait_for(lambda: load(address) == 9, "one who waits")
-        monkeypatch.setattr(scheduler, "advance", fail)
-        passes.allow()
-    assert isinstance(first.exception(), openai.InternalServerError)
-    assert second.result().choices[0].text
+    monkeypatch.setattr(scheduler, "Writer", fail)
+    with pytest.raises(openai.InternalServerError):
+        complete(client)
+    assert complete(client).choices[0].text
 
 
 def test_uploads_wait_their_turn_unread(address, monkeypatch):

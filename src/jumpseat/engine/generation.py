@@ -39,13 +39,16 @@ class Writer:
         self._draft = []
 
     def next_batch(self) -> tuple[list[int], int]:
-        """Tokens to feed, and after how many of them it needs the logits."""
-        batch, self._unfed = self._unfed[:BATCH_ROWS], self._unfed[BATCH_ROWS:]
-        self._length += len(batch)
-        return (batch, 0) if self._unfed else (batch + self._draft, 1 + len(self._draft))
+        """Tokens to feed, and after how many of them it needs the logits. The same until `take`."""
+        self.session.rewind(self._length)
+        if len(self._unfed) > BATCH_ROWS:
+            return self._unfed[:BATCH_ROWS], 0
+        return self._unfed + self._draft, 1 + len(self._draft)
 
     def take(self, logits: NDArray[np.float32]) -> None:
         """Each token is picked just as without a draft. A right guess only has its logits ready."""
+        self._length += len(self._unfed[:BATCH_ROWS])
+        self._unfed = self._unfed[BATCH_ROWS:]
         for row, guess in zip(logits, [*self._draft, None], strict=False):
             token = self._sampler.pick(row)
             self._accept(token, row)
@@ -69,9 +72,9 @@ class Writer:
 
 
 def advance(writers: Sequence[Writer], cancel: threading.Event | None) -> None:
-    """One forward pass for all that have not finished."""
+    """One forward pass for all that have not finished. One that fails may be tried again."""
     live = [writer for writer in writers if not writer.finish_reason]
-    if cancel and cancel.is_set():
+    if not live or (cancel and cancel.is_set()):
         for writer in live:
             writer.finish_reason = "cancelled"
         return

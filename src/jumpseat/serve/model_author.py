@@ -47,7 +47,7 @@ class ModelAuthor:
             unfinished = len(jobs)
             while unfinished:
                 if isinstance(result := await results.get(), JumpseatError):
-                    raise Refusal(str(result), 500)  # another client's prompt may be the cause
+                    raise Refusal(str(result), 500)
                 if isinstance(result, Exception):
                     raise RuntimeError("A forward pass failed.") from result
                 unfinished -= bool(result.finish_reason)

@@ -56,18 +56,11 @@ class Scheduler:
         while self._take_arrivals():
             try:
                 self._seat()
-                if self._running:
-                    self._step()
             except Exception as error:  # such as a lack of memory; later jobs may fare better
-                self._fail(error)
-
-    def _fail(self, error: Exception) -> None:
-        """Ends those at work, or else the one that could not be seated."""
-        if not self._running and self._waiting:
-            self._waiting.pop(0).deliver(error)
-        for job in list(self._running):
-            self._release(job)
-            job.deliver(error)
+                if self._waiting:
+                    self._waiting.pop(0).deliver(error)
+            if self._running:
+                self._step(self._next_jobs())
 
     def _take_arrivals(self) -> bool:
         while not (self._arrivals.empty() and (self._running or self._waiting)):
@@ -103,22 +96,39 @@ class Scheduler:
             session.copy_from(source, length)
         return session
 
-    def _step(self) -> None:
-        batch, room = {}, _PROMPT_ROWS
+    def _next_jobs(self) -> list[Job]:
+        jobs, room = [], _PROMPT_ROWS
         for job, writer in self._running.items():
             unread = max(0, len(job.prompt) - len(writer.session.tokens))
             if room > 0 or not unread:
-                batch[job], room = writer, room - min(unread, BATCH_ROWS)
+                jobs.append(job)
+                room -= min(unread, BATCH_ROWS)
             if len(self._running) > _MOST_DRAFTERS:
                 writer.drop_draft()
-        advance(list(batch.values()), None)
-        for job, writer in batch.items():
-            delta = job.speller.take(writer.ready, writer.finish_reason)
-            writer.ready.clear()
-            if delta.finish_reason:
-                self._release(job)
-            if delta.text or delta.finish_reason:
-                job.deliver(delta)
+        return jobs
+
+    def _step(self, jobs: list[Job]) -> None:
+        """After a failure each goes on alone for a pass, so that only its cause ends."""
+        try:
+            advance([self._running[job] for job in jobs], None)
+            for job in jobs:
+                self._report(job)
+        except Exception as error:
+            for job in filter(self._running.__contains__, jobs):
+                if len(jobs) > 1:
+                    self._step([job])
+                else:
+                    self._release(job)
+                    job.deliver(error)
+
+    def _report(self, job: Job) -> None:
+        writer = self._running[job]
+        delta = job.speller.take(writer.ready, writer.finish_reason)
+        writer.ready.clear()
+        if delta.finish_reason:
+            self._release(job)
+        if delta.text or delta.finish_reason:
+            job.deliver(delta)
 
     def _release(self, job: Job) -> None:
         self._idle.append(self._running.pop(job).session)
