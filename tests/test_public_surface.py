@@ -12,7 +12,8 @@ from support.programs import ROOT
 import jumpseat
 from jumpseat.engine import native
 from jumpseat.engine.sampling import Settings
-from jumpseat.protocol.events import Event, Reason
+from jumpseat.protocol.events import Event, Reason, events_topic
+from jumpseat.protocol.jobs import jobs_topic, status_topic
 from jumpseat.serve.routes import guide_app, model_app
 
 FLAGS = {
@@ -180,6 +181,12 @@ def test_a_fleet_keeps_its_routes(tmp_path):
             for path in paths.split():
                 assert status(method, f"v1/{path}") == 401, path
         assert [status("GET", path) for path in ("healthz", "metrics", "v1/no")] == [200, 200, 404]
+
+
+def test_a_fleet_keeps_its_topics():
+    assert jobs_topic("car", "start-next") == "$aws/things/car/jobs/start-next"
+    assert status_topic("car") == "jumpseat/car/status"
+    assert events_topic("car") == "jumpseat/car/events"
 
 
 def test_the_library_keeps_its_functions():

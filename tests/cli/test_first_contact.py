@@ -1,6 +1,5 @@
 """Help, completion and `doctor`."""
 
-import json
 import os
 import platform
 import re
@@ -10,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from support.printed import printed
 from support.programs import jumpseat, output_of, program
 
 from jumpseat.device.machine import cpu_of
@@ -60,7 +60,7 @@ def test_doctor_shows_the_cpu_the_kernels_the_memory_and_the_audio_devices(tmp_p
     (tmp_path / "alsa.conf").write_text("pcm.cabin { type null }\npcm.default { type null }\n")
     audio = {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"), "JACK_DEFAULT_SERVER": tmp_path.name}
     audio["PULSE_SERVER"] = f"unix:{tmp_path}/none"
-    machine = json.loads(jumpseat("doctor", "--json", **audio).stdout)
+    machine = printed("doctor", jumpseat("doctor", "--json", **audio).stdout)
     assert machine["cpu"]["architecture"] == platform.machine()
     assert (
         [machine["kernels"]] == machine["available_kernels"][:1] == native.available_kernels()[:1]

@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import shutil
@@ -11,6 +10,7 @@ import pytest
 import soundfile
 from reportlab.pdfgen.canvas import Canvas
 from support.cabin import device_with
+from support.printed import printed
 from support.programs import assert_refused, command, hear_interrupts, jumpseat, program
 
 from jumpseat.bundle.manifest import Bundle, Part, read_manifest
@@ -22,7 +22,7 @@ QUESTION = "How tight should the wheel nuts be?"
 
 
 def rows(done):
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    return [printed("ask", line) for line in done.stdout.splitlines()]
 
 
 @pytest.fixture
@@ -49,9 +49,9 @@ def test_a_pdf_becomes_a_bundle_that_works_after_it_is_moved(tmp_path, tiny_q4):
     model.unlink()
     moved = (tmp_path / "made/here").rename(tmp_path / "moved")
     assert str(tmp_path) not in (moved / "manifest.json").read_text()
-    printed = jumpseat("ask", moved, "How often should I descale the kettle?").stdout
-    assert "Descale the kettle every three months." in printed
-    assert "Source: kettle.pdf, page 2" in printed
+    shown = jumpseat("ask", moved, "How often should I descale the kettle?").stdout
+    assert "Descale the kettle every three months." in shown
+    assert "Source: kettle.pdf, page 2" in shown
 
 
 def test_each_line_of_standard_input_gets_one_object(sample_bundle):

@@ -1,8 +1,8 @@
-import json
 import signal
 import subprocess
 import sys
 
+from support.printed import printed
 from support.programs import assert_refused, command, hear_interrupts, jumpseat, program
 
 from jumpseat.formats.gguf_file import GgufFile
@@ -42,7 +42,9 @@ def test_generate_repeats_itself_from_a_seed(smol_q4):
         2,
     )
     first, again, other = (
-        json.loads(jumpseat("generate", smol_q4, "A poem", *options, "--seed", seed).stdout)
+        printed(
+            "generate", jumpseat("generate", smol_q4, "A poem", *options, "--seed", seed).stdout
+        )
         for seed in (1, 1, 2)
     )
     assert first == again != other
@@ -66,7 +68,7 @@ def test_bench_runs_a_peer_in_turn(tiny_q4, tmp_path):
     done = jumpseat(
         "bench", tiny_q4, "--peer", peer, "--rounds", 1, "--json", "--chart", tmp_path / "c.png"
     )
-    report = json.loads(done.stdout)
+    report = printed("bench", done.stdout)
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
     assert min(report["limits"].values()) > 0
     speeds = report["tokens_per_second"]

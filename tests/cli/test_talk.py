@@ -7,6 +7,7 @@ from contextlib import ExitStack, chdir
 import numpy as np
 import pytest
 import soundfile
+from support.printed import printed
 from support.programs import assert_refused, jumpseat, program
 
 from jumpseat.studio.bench.cabin import AUDIBLE, PROGRAMS, Cabin, wait_for
@@ -71,7 +72,7 @@ def test_hands_free_it_ignores_itself_and_obeys_stop(cabin, sample_bundle, spoke
     with cabin.powered(), cabin.talking(sample_bundle, "--json") as talker:
         talker.message("Listening")
         cabin.play(question)
-        assert not json.loads(talker.answer())["declined"]
+        assert not printed("ask", talker.answer())["declined"]
         cabin.wait_for_quiet(3)
         assert talker.answers.empty()
         cabin.play(question)
@@ -89,7 +90,7 @@ def test_bench_times_every_target(cabin, sample_bundle, tmp_path):
     done = jumpseat(
         "bench", sample_bundle, "--turns", 3, "--peer", peer, "--chart", chart, "--json"
     )
-    report = json.loads(done.stdout)
+    report = printed("bench BUNDLE", done.stdout)
     assert list(report["stages_ms"]) == ["jumpseat", peer]
     assert report["hands_free_ms"]["median"] > 450  # the wait alone
     assert None not in report.values()
@@ -105,6 +106,6 @@ def test_bench_counts_word_errors_and_right_answers(sample_bundle, spoken, tmp_p
         *("bench", sample_bundle, "--json", "--noise", tmp_path / "noise.wav"),
         *("--recordings", tmp_path / "said.csv", "--questions", tmp_path / "asked.csv"),
     )
-    report = json.loads(done.stdout)
+    report = printed("bench --questions", done.stdout)
     assert report["word_errors"]["recordings"] == {"clean": 0.25, "noise": 0.25}
     assert (report["answerable"], report["right"]) == (2, {"typed": 1, "clean": 1, "noise": 1})

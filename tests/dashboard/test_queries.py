@@ -1,4 +1,3 @@
-import json
 import math
 import random
 from collections import Counter
@@ -6,6 +5,7 @@ from collections import Counter
 import pytest
 from support.dashboard import event, store
 from support.fleet import Rig
+from support.printed import printed
 from support.programs import jumpseat, program
 
 from jumpseat.cli.fleet import app
@@ -75,7 +75,7 @@ def test_figures_match_a_plain_count(stored):
 
 def test_the_report_lists_the_most_flagged_questions(stored):
     fleet, _, events = stored
-    report = json.loads(jumpseat("fleet", "report", fleet.folder, "--json").stdout)
+    report = printed("fleet report", jumpseat("fleet", "report", fleet.folder, "--json").stdout)
     assert (report["answers"], report["flagged"]) == (3000, sum(e["flagged"] for e in events))
     asked = Counter(row["question"] for row in events if row["flagged"] and row["question"])
     assert {row["question"]: row["times"] for row in report["questions"]} == asked

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.fleet import tiny_bundle, validated, wheel
+from support.printed import printed
 from support.programs import assert_refused, command, jumpseat, output_of, program
 from support.services import free_ports, listens, running
 
@@ -65,8 +66,9 @@ def test_a_real_bundle_reaches_a_device_in_little_memory(tmp_path, bundle):
     print(f"The updater peaked at {int(peak_kb) * 1024 / 1e6:.1f} MB")
     assert (b" ".join(said), imported) == (b"Release 1.0 is active.", b"False")
     assert int(peak_kb) * 1024 < 64_000_000
-    assert json.loads(run("device", "status", car, "--json"))["version"] == "1.0"
+    assert printed("device status", run("device", "status", car, "--json"))["version"] == "1.0"
     assert "devices that run it: 1" in run("fleet", "status", fleet)
+    assert len(printed("fleet status", run("fleet", "status", fleet, "--json"))["rollouts"]) == 1
 
 
 @pytest.mark.long
@@ -119,10 +121,10 @@ def test_a_makers_day(tmp_path):
     run("fleet", "revoke", fleet, "car")
     assert len(run("fleet", "token", fleet, "bob").strip()) == 64
     assert "status: CANCELED" in run("fleet", "devices", fleet, "car")
-    assert json.loads(run("fleet", "devices", fleet, "--json"))[0]["revoked"] is True
+    assert printed("fleet devices", run("fleet", "devices", fleet, "--json"))[0]["revoked"] is True
     actions = "enroll publish rollout pause resume advance cancel rotate revoke token"
     assert [
-        row["action"] for row in json.loads(run("fleet", "log", fleet, "--json"))
+        row["action"] for row in printed("fleet log", run("fleet", "log", fleet, "--json"))
     ] == actions.split()
     run("fleet", "export", fleet, 1, "-o", tmp_path / "stick")
     with pytest.raises(JumpseatError, match="failed its health check"):
@@ -181,7 +183,7 @@ def test_the_recipe_keeps_to_what_greengrass_lite_supports():
 
 @pytest.mark.parametrize("devices", [100, pytest.param(10_000, marks=pytest.mark.long)])
 def test_a_good_release_reaches_all_and_a_bad_one_halts_at_its_first_stage(devices):
-    figures = json.loads(run("fleet", "bench", "--devices", devices, "--json"))
+    figures = printed("fleet bench", run("fleet", "bench", "--devices", devices, "--json"))
     print(figures)
     assert (figures["good"]["stage"], figures["good"]["devices"]) == (3, {"succeeded": devices})
     assert (figures["bad"]["state"], figures["bad"]["stage"]) == ("halted", 1)
@@ -192,3 +194,9 @@ def test_services_cannot_change_under_a_running_server(rig, car):
     with pytest.raises(JumpseatError, match="server is running"):
         run("fleet", "configure", rig.fleet.folder, "--broker", "mqtts://localhost:1")
     assert "pi5" in run("fleet", "configure", rig.fleet.folder, "--require", "pi5")
+
+
+@pytest.mark.long
+def test_every_page_is_timed():
+    figures = printed("fleet bench-pages", run("fleet", "bench-pages", "--events", 1000, "--json"))
+    assert figures["slowest_ms"] >= figures["/review"] > 0

@@ -13,13 +13,14 @@ from itertools import count
 import pytest
 from support.events import AT_ONCE, keep_recording, parquet_on_disk, stored
 from support.fleet import Rig, wait_for
+from support.printed import printed
+from support.programs import jumpseat
 from support.services import free_ports, listens, mosquitto, running
 
 from jumpseat.device import mqtt
 from jumpseat.device.events.outbox import count_waiting
 from jumpseat.device.events.sending import link_of, send_events
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.events import bench
 from jumpseat.fleet.events.upkeep import upkeep
 from jumpseat.fleet.mosquitto import write_configuration
 from jumpseat.protocol.jobs import Rejected
@@ -96,5 +97,6 @@ def test_kills_under_load(tmp_path, transport, monkeypatch):
 
 
 def test_the_benchmark_stores_what_was_acknowledged():
-    figures = bench.measure(seconds=1, batch=50)
+    done = jumpseat("fleet", "bench-events", "--seconds", 1, "--json")
+    figures = printed("fleet bench-events", done.stdout)
     assert figures["acknowledged"] == figures["stored"] == figures["distinct"] > 0

@@ -1,7 +1,6 @@
 """The path through AWS. Nothing here reaches AWS: moto stands in for Firehose and S3."""
 
 import gzip
-import json
 import re
 from dataclasses import fields
 
@@ -14,6 +13,7 @@ from moto import mock_aws
 from moto.server import ThreadedMotoServer
 from support.events import batch, event, queue, stored
 from support.fleet import Rig
+from support.printed import printed
 from typer.testing import CliRunner
 
 from jumpseat.cli import app
@@ -52,7 +52,9 @@ def test_objects_in_each_form_are_read_once_and_broken_records_cost_no_other(rig
     counts = firehose.read(Lake(rig.fleet), str(tmp_path / "raw"), Allowance(9, 3600))
     assert counts == {"stored": 3, "duplicate": 2, "malformed": 4}
     assert stored(rig.fleet) == ["run-0", "run-1", "run-3", "run-4"]
-    listed = [json.loads(line) for line in run("malformed", rig.fleet.folder).splitlines()]
+    listed = [
+        printed("fleet malformed", line) for line in run("malformed", rig.fleet.folder).splitlines()
+    ]
     assert "The device is not enrolled." in [row["reason"] for row in listed]
 
 
@@ -63,7 +65,7 @@ def test_the_command_takes_what_is_new_and_forgets_what_is_gone(rig, tmp_path, m
     run("configure", rig.fleet.folder, "--firehose", raw)
 
     def ingest():
-        counts = json.loads(run("ingest", rig.fleet.folder, "--json"))
+        counts = printed("fleet ingest", run("ingest", rig.fleet.folder, "--json"))
         return {name: count for name, count in counts.items() if count}
 
     (raw / "first").write_bytes(record(event(1)))

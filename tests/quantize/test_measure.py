@@ -1,12 +1,12 @@
 """Perplexity and KL divergence, against llama-perplexity."""
 
-import json
 from dataclasses import asdict
 
 import numpy as np
 import pytest
 from support.models import PROSE, VOCABULARIES, tiny_decoder
 from support.predictions import llama_cpp_predictions
+from support.printed import printed
 from support.programs import assert_refused, jumpseat
 
 from jumpseat import Model
@@ -34,7 +34,9 @@ def test_the_command_agrees_with_llama_perplexity(request, tmp_path, checkpoint)
         llama_cpp_predictions(as_gguf(folder, recipe), text, 160, 4) for recipe in ("f16", "q4_0")
     )
     options = "--against", folder, "--context", 160, "--chunks", 4, "--threads", 1, "--json"
-    ours = json.loads(jumpseat("perplexity", as_gguf(folder, "q4_0"), text, *options).stdout)
+    ours = printed(
+        "perplexity", jumpseat("perplexity", as_gguf(folder, "q4_0"), text, *options).stdout
+    )
 
     kl, root = (np.exp(full) * (full - rounded)).sum(1), len(scores) ** 0.5
     assert ours["tokens"] == len(scores)

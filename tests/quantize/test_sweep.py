@@ -1,10 +1,10 @@
-import json
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from support.models import PROSE
+from support.printed import printed
 from support.programs import assert_refused, jumpseat
 
 from jumpseat import Model
@@ -34,7 +34,7 @@ def test_the_command_measures_types_methods_and_peers(tiny_checkpoint, tiny_q4, 
         *("--threads", 1),
     )
     assert done.returncode == 0, done.stderr
-    peer, *ours = json.loads(done.stdout)
+    peer, *ours = printed("sweep", done.stdout)
     kl = {(row["type"], row["method"]): row["score"]["kl"] for row in ours}
     assert kl["q8_0", "rtn"] < kl["q4_0", "gptq"] < kl["q4_0", "rtn"]
     assert (len(kl), peer["method"], peer["file_bytes"]) == (4, "peer", tiny_q4.stat().st_size)

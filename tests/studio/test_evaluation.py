@@ -2,6 +2,7 @@ import json
 from html.parser import HTMLParser
 
 import pytest
+from support.printed import printed
 from support.programs import assert_refused, jumpseat
 
 from jumpseat import JumpseatError
@@ -168,7 +169,7 @@ def test_eval_scores_a_bundle_and_shows_each_miss_beside_its_source(sample_bundl
     options = ("--json", "--sample", 2, "--report", report, "--threads", 1)
     done = jumpseat("eval", sample_bundle, tmp_path / "q.csv", *options)
     assert done.returncode == 0, done.stderr
-    figures = json.loads(done.stdout)
+    figures = printed("eval", done.stdout)
     assert (figures["right"], figures["declined"], figures["answerable"]) == (0.5, 1, 2)
     assert [miss["question"] for miss in figures["misses"]] == [hostile]
     flagged = figures["flagged"]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from importlib.metadata import version
 
 import pytest
+from support.printed import printed
 from support.programs import assert_refused, jumpseat, program
 
 from jumpseat import Guide, JumpseatError
@@ -149,7 +150,7 @@ def test_a_bundle_passes_on_the_host(bundle):
     done = jumpseat("validate", bundle, "--device", "host", "--json", "--sample", 2, "--threads", 1)
     assert done.returncode == 0, done.stdout + done.stderr
     report = read_reports(bundle)["host"]
-    assert json.loads(done.stdout) == json.loads(report.to_json())
+    assert printed("validate", done.stdout) == json.loads(report.to_json())
     assert (report.digest, set(passing_reports(bundle))) == (digest_of(bundle), {"host"})
     assert [step.name for step in report.steps] == ["hashes", "safety", "memory"]
     assert report.steps[2].details["peak_mb"] > 150  # the voice and the recogniser are in it

@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from support.printed import printed
 from support.programs import jumpseat, output_of
 from typer.testing import CliRunner
 
@@ -22,7 +23,7 @@ from jumpseat.studio.tuning.comparing import Comparison, Draft, compare, objecti
 def tune(*arguments, **environment):
     words = ["tune", *map(str, arguments), "--examples", "0", "--json"]
     done = CliRunner().invoke(app, words, env=environment, catch_exceptions=False)
-    return json.loads(done.stdout)
+    return printed("tune", done.stdout)
 
 
 def test_tuning_in_sagemakers_folders_adds_only_an_adapter(kettle, pairs, tmp_path, monkeypatch):
