@@ -16,14 +16,6 @@ inline T read(const void* from) {
   return value;
 }
 
-// Asks for the weights that a kernel will reach shortly, while it reads `bytes` at `weights`.
-JS_INLINE void prefetch(const uint8_t* weights, uintptr_t bytes) {
-  constexpr uintptr_t kAhead = 1536;
-#pragma GCC unroll 20
-  for (uintptr_t line = 0; line < bytes; line += 64)
-    __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(weights) + kAhead + line));
-}
-
 inline uint32_t bits_of(float x) { return read<uint32_t>(&x); }
 inline float float_of(uint32_t bits) { return read<float>(&bits); }
 

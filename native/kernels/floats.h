@@ -6,6 +6,7 @@
 #include "jumpseat.h"
 #include "kernels/bits.h"
 #include "kernels/kernels.h"
+#include "kernels/prefetch.h"
 
 namespace js {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "kernels/bits.h"
 #include "kernels/kernels.h"
+#include "kernels/prefetch.h"
 
 namespace js {
 namespace {

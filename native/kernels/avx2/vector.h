@@ -11,6 +11,7 @@ using Vec = __m256;
 using Ints = int32_t __attribute__((vector_size(32)));
 using Bytes = uint32_t __attribute__((vector_size(32)));
 constexpr int kLanes = 8, kAccumulators = 12;
+constexpr int kAhead = 1536, kAheadLevel = 1;
 constexpr bool kShiftsBytes = false;
 
 inline Bytes bytes_of(int byte) { return Bytes(_mm256_set1_epi8(char(byte))); }

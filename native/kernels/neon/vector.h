@@ -11,6 +11,7 @@ using Vec = float32x4_t;
 using Ints = int32x4_t;
 using Bytes = uint8x16_t;
 constexpr int kLanes = 4, kAccumulators = 24;
+constexpr int kAhead = 1536, kAheadLevel = 1;
 constexpr bool kShiftsBytes = true;
 
 inline Bytes bytes_of(int byte) { return vdupq_n_u8(uint8_t(byte)); }

@@ -10,6 +10,7 @@ using Vec = float;
 using Ints = int32_t;
 using Bytes = uint32_t;
 constexpr int kLanes = 1, kAccumulators = 64;
+constexpr int kAhead = 1536, kAheadLevel = 1;
 constexpr bool kShiftsBytes = false;
 
 inline Bytes bytes_of(int byte) { return byte * 0x01010101u; }
