@@ -10,6 +10,7 @@ from jumpseat.guide.choice import Candidate, ranked, read_lines, settled
 from jumpseat.guide.equipment import Equipment
 from jumpseat.guide.everyday import in_manuals_words
 from jumpseat.guide.prohibitions import touched, with_rule
+from jumpseat.guide.rows import with_like_rows
 from jumpseat.guide.search import Search
 from jumpseat.guide.weights import Weights, weighed
 from jumpseat.guide.words import search_words
@@ -48,9 +49,9 @@ class Finder:
         logits = read_lines(nears, read, weights)
         candidates = ranked(nears, logits, question, weights)
         candidates = settled(self.equipment.preferred(candidates, question), read, weights)
-        best = candidates[0]
         signs = _trust_signs(wording, candidates, search)
         trust = weighed(signs, weights.trust)
+        best = candidates[0] = with_like_rows(candidates, wording, search.language)
 
         passages: tuple[Passage, ...] = (best.passage,) if trust >= 0 else ()
         rule, around = touched(wording, candidates, logits, search.language) or (None, None)

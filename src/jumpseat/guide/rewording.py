@@ -60,10 +60,11 @@ def shortened(passage: Passage, point: Passage, read: Read, others: Sequence[Pas
     warnings, with what each needs.
 
     Each of the section's passages makes sense alone, so a sentence needs what they all give it.
-    A procedure stays whole, and so does a passage that calls for haste.
+    A procedure stays whole, and so do a table's rows and a passage that calls for haste.
     """
     sentences, indices = passage.section.sentences, passage.indices
-    if _URGES.search(passage.quote) or _is_step(passage, point.indices[0]):
+    is_table = passage.sentences[-1].kind == "fact"
+    if is_table or _URGES.search(passage.quote) or _is_step(passage, point.indices[0]):
         return passage
     least = read(point) - _AS_GOOD
     points = [index for index in indices if read(Passage(passage.section, (index,))) >= least]
