@@ -245,6 +245,23 @@ def test_a_sequence_that_fails_spares_those_in_its_pass(client, address, passes,
     assert others.result().choices == undisturbed.choices
 
 
+def test_failed_passes_spare_those_who_wait(client, address, passes, monkeypatch):
+    def fail_the_first(writers, cancel):
+        if any(writer._settings.max_tokens == 99 for writer in writers):
+            raise MemoryError
+        generation.advance(writers, cancel)
+
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(complete, client, "a", n=8, max_tokens=99)
+        wait_for(lambda: load(address) == 8 and passes.sizes, "full slots")
+        second = pool.submit(complete, client, seed=1)
+        wait_for(lambda: load(address) == 9, "one who waits")
+        monkeypatch.setattr(scheduler, "advance", fail_the_first)
+        passes.allow()
+    assert isinstance(first.exception(), openai.InternalServerError)
+    assert second.result().choices == complete(client, seed=1).choices
+
+
 def test_a_job_that_cannot_be_seated_fails_alone(client, monkeypatch):
     def fail(*_):
         monkeypatch.undo()
