@@ -3,13 +3,18 @@
 import json
 from pathlib import Path
 
-# A line has a command, any path into its JSON, and the fields there. Add; never take away.
-_LINES = (Path(__file__).parents[1] / "json_fields.txt").read_text().splitlines()
-_FIELDS = {}
-for _line in _LINES:
-    _place, _names = _line.split(": ")
-    _command, *_path = _place.split(".")
-    _FIELDS.setdefault(_command, []).extend([*_path, name] for name in _names.split())
+
+def _pinned_fields():
+    """A line has a command, any path into its JSON, and the fields there. Add; never take away."""
+    fields = {}
+    for line in (Path(__file__).parents[1] / "json_fields.txt").read_text().splitlines():
+        place, names = line.split(": ")
+        command, *path = place.split(".")
+        fields.setdefault(command, []).extend([*path, name] for name in names.split())
+    return fields
+
+
+_FIELDS = _pinned_fields()
 
 
 def printed(command, text):

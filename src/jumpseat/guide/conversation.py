@@ -56,19 +56,20 @@ class Conversation:
 
     def _reply(self, question: str, keep: bool) -> Answer:
         start, question = time.perf_counter(), checked_question(question)
-        if request_in(question) == Request.STOP:  # and "repeat" still means the answer before
+        text = " ".join(question.split())
+        request = request_in(text)
+        if request == Request.STOP:  # and "repeat" still means the answer before
             return timed(Answer(question, "", declined=False), start)
         before, prepared = self._state, self._prepared
         if not prepared or prepared[0] != question or prepared[1] is not before:
-            prepared = question, before, self._after(before, " ".join(question.split()))
+            prepared = question, before, self._after(before, text, request)
         self._prepared, after = prepared, prepared[2]
         if keep:
             self._state = after
         assert after.answer
         return timed(replace(after.answer, question=question), start)
 
-    def _after(self, state: _State, text: str) -> _State:
-        request = request_in(text)
+    def _after(self, state: _State, text: str, request: Request | None) -> _State:
         if request is None:
             if state.question and not state.missed:
                 text = made_whole(text, state.question, self._knowledge.likeness)

@@ -7,13 +7,12 @@ not hear that of one wheel as if it were the only one.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jumpseat.bundle.text import MOST_WORDS, Passage, spoken_words
+from jumpseat.bundle.text import FRAME_WORDS, MOST_WORDS, Passage, spoken_words
 from jumpseat.guide.choice import Candidate
 from jumpseat.guide.words import search_words
 
 _AS_GOOD = 1.5  # under the best score
 _MOST_UNSHARED = 2  # words beside the figures, such as "petrol" and "diesel"
-_FRAME_WORDS = 5  # left for naming a variant or an extra
 
 
 def with_like_rows(candidates: Sequence[Candidate], question: str, language: str) -> Candidate:
@@ -27,7 +26,7 @@ def with_like_rows(candidates: Sequence[Candidate], question: str, language: str
         words = set(search_words(other.passage.quote, language))
         both = Passage(passage.section, tuple(sorted({*passage.indices, *other.passage.indices})))
         alike = named <= words and sum(map(str.isalpha, own ^ words)) <= _MOST_UNSHARED
-        if alike and spoken_words(both.quote) <= MOST_WORDS - _FRAME_WORDS:
+        if alike and spoken_words(both.quote) <= MOST_WORDS - FRAME_WORDS:
             passage = both
     return replace(best, passage=passage)
 

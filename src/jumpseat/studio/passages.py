@@ -8,12 +8,19 @@ sentence that leans on the one before it ("Doing so can...") starts no passage u
 import re
 
 from jumpseat import manual
-from jumpseat.bundle.text import HAN, MOST_WORDS, Passage, Section, Sentence, spoken_words
+from jumpseat.bundle.text import (
+    FRAME_WORDS,
+    HAN,
+    MOST_WORDS,
+    Passage,
+    Section,
+    Sentence,
+    spoken_words,
+)
 from jumpseat.manual import Kind
 from jumpseat.studio.leads import LISTED, NOTICES, find_leads
 from jumpseat.studio.sentences import split_sentences
 
-_FRAME_WORDS = 5  # left for the guide to name a variant or an extra
 _ENOUGH_WORDS = 30  # from here on, a passage does not start a paragraph that it cannot finish
 
 _LEANS = re.compile(
@@ -111,7 +118,7 @@ def _end(sentences: list[Sentence], leads: list[tuple[int, ...]], start: int) ->
     """Where the passage that starts at `start` ends."""
     spoken = set(leads[sentences[start].block])
     end, words = start + 1, sum(_words(sentences[index]) for index in (*spoken, start))
-    words += _FRAME_WORDS * bool(sentences[start].variants or sentences[start].extras)
+    words += FRAME_WORDS * bool(sentences[start].variants or sentences[start].extras)
     while end < len(sentences) and words + _words(sentences[end]) <= MOST_WORDS:
         following, last = sentences[end], sentences[end - 1]
         if following.block != last.block:
