@@ -5,6 +5,7 @@ import platform
 import re
 import subprocess
 import sys
+from ctypes.util import find_library
 from importlib.metadata import version
 from pathlib import Path
 
@@ -56,10 +57,18 @@ def test_bash_completes_commands_and_options(typed, offered, tmp_path):
     assert done.stdout.split() == offered, done.stderr
 
 
-def test_doctor_shows_the_cpu_the_kernels_the_memory_and_the_audio_devices(tmp_path):
+@pytest.fixture
+def audio(tmp_path):
+    """The environment of a machine whose one sound card is called "cabin"."""
     (tmp_path / "alsa.conf").write_text("pcm.cabin { type null }\npcm.default { type null }\n")
-    audio = {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"), "JACK_DEFAULT_SERVER": tmp_path.name}
-    audio["PULSE_SERVER"] = f"unix:{tmp_path}/none"
+    return {
+        "ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"),
+        "JACK_DEFAULT_SERVER": tmp_path.name,
+        "PULSE_SERVER": f"unix:{tmp_path}/none",
+    }
+
+
+def test_doctor_shows_the_cpu_the_kernels_and_the_memory(audio):
     machine = printed("doctor", jumpseat("doctor", "--json", **audio).stdout)
     assert machine["cpu"]["architecture"] == platform.machine()
     assert (
@@ -69,11 +78,17 @@ def test_doctor_shows_the_cpu_the_kernels_the_memory_and_the_audio_devices(tmp_p
     assert 1 <= machine["threads"] <= len(os.sched_getaffinity(0))
     kilobytes = int(Path("/proc/meminfo").read_text().split()[1])
     assert machine["memory"]["total_bytes"] == pytest.approx(1024 * kilobytes, rel=0.01)
-    assert "cabin" in [device["name"] for device in machine["audio"]["devices"]]
     assert machine["extras"]["voice"] and machine["extras"]["fleet"]
 
     text = jumpseat("doctor", **audio).stdout
-    assert re.search(rf"Kernels +{machine['kernels']},", text) and "cabin (" in text
+    assert re.search(rf"Kernels +{machine['kernels']},", text)
+
+
+@pytest.mark.skipif(not find_library("portaudio"), reason="needs PortAudio")
+def test_doctor_shows_the_audio_devices(audio):
+    machine = printed("doctor", jumpseat("doctor", "--json", **audio).stdout)
+    assert "cabin" in [device["name"] for device in machine["audio"]["devices"]]
+    assert "cabin (" in jumpseat("doctor", **audio).stdout
 
 
 @pytest.mark.parametrize(

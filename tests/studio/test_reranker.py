@@ -7,6 +7,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.engine.encoders import Reranker
 from jumpseat.guide.languages import LANGUAGES
+from jumpseat.models.source import locate
 from jumpseat.studio.reranker import ADAPTER
 
 QUESTION = "the steering feels heavy and there's a lamp on"
@@ -14,14 +15,14 @@ TEXTS = ["If the EPS lamp is lit, power assistance has failed.", "Fold the mirro
 
 
 def test_a_bundles_reranker_scores_as_peft_does_with_the_adapter(sample_bundle):
-    name = LANGUAGES["en"].reranker
-    pairs = AutoTokenizer.from_pretrained(name)(
+    folder = locate(LANGUAGES["en"].reranker)
+    pairs = AutoTokenizer.from_pretrained(folder)(
         [QUESTION] * 3, TEXTS, padding=True, return_tensors="pt"
     )
     factors = {f"base_model.model.{key}.weight": value for key, value in load_file(ADAPTER).items()}
     modules = r".*layer\.\d\..*(query|key|value|dense)"
     model = get_peft_model(
-        AutoModelForSequenceClassification.from_pretrained(name),
+        AutoModelForSequenceClassification.from_pretrained(folder),
         LoraConfig(r=16, lora_alpha=16, target_modules=modules),
     ).eval()
     with torch.no_grad():

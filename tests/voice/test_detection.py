@@ -4,13 +4,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
 import soxr
-from huggingface_hub import hf_hub_download
 
+from jumpseat.models.hub import fetch_file
 from jumpseat.voice.audio import RATE
 from jumpseat.voice.detection import speech_spans
 from jumpseat.voice.synthesis import PiperVoice
@@ -21,7 +20,7 @@ QUESTION = "How far should I turn the nuts?"
 
 @pytest.fixture(scope="module")
 def say(tmp_path_factory):
-    files = [Path(hf_hub_download("rhasspy/piper-voices", VOICE + end)) for end in ("", ".json")]
+    files = [fetch_file("rhasspy/piper-voices", VOICE + end) for end in ("", ".json")]
     # Without its sampling noise, the voice makes the same clips on every run.
     steady = {"inference": {"noise_scale": 0, "noise_w": 0}}
     config = tmp_path_factory.mktemp("voice") / "steady.json"

@@ -3,14 +3,13 @@ import os
 import socket
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import piper
 import pytest
-from huggingface_hub import hf_hub_download
 
 from jumpseat.errors import JumpseatError
+from jumpseat.models.hub import fetch_file
 from jumpseat.voice.pieces import pieces
 from jumpseat.voice.spoken import spoken_form
 from jumpseat.voice.synthesis import PiperVoice
@@ -21,7 +20,7 @@ VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
 @pytest.fixture(scope="module")
 def files():
-    return [Path(hf_hub_download("rhasspy/piper-voices", VOICE + end)) for end in ("", ".json")]
+    return [fetch_file("rhasspy/piper-voices", VOICE + end) for end in ("", ".json")]
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from jumpseat.guide.languages import LANGUAGES
-from jumpseat.models.source import as_gguf
+from jumpseat.models.source import as_gguf, locate
 
 _RANK = 16
 _RATE = 1e-3
@@ -25,11 +25,11 @@ _TEMPERATURE = 2.0
 
 def train(examples: list[Group], target: Path) -> None:
     torch.manual_seed(0)
-    name = LANGUAGES["en"].reranker
-    tokenizer = AutoTokenizer.from_pretrained(name)
+    folder = locate(LANGUAGES["en"].reranker)
+    tokenizer = AutoTokenizer.from_pretrained(folder)
     modules = r".*layer\.\d\..*(query|key|value|dense)"
     model = get_peft_model(
-        AutoModelForSequenceClassification.from_pretrained(name),
+        AutoModelForSequenceClassification.from_pretrained(folder),
         LoraConfig(r=_RANK, lora_alpha=_RANK, target_modules=modules),
     ).eval()  # one pass over the data needs no dropout
     optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], _RATE)

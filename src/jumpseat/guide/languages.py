@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from jumpseat.errors import JumpseatError
+from jumpseat.models import defaults
 
 
 @dataclass(frozen=True)
@@ -14,11 +15,8 @@ class Language:
     reranker: str
 
 
-_ENGLISH = ("sentence-transformers/all-MiniLM-L6-v2", "cross-encoder/ms-marco-MiniLM-L6-v2")
-_MULTILINGUAL = (
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
-)
+_ENGLISH = (defaults.ENGLISH_EMBEDDER, defaults.ENGLISH_RERANKER)
+_MULTILINGUAL = (defaults.MULTILINGUAL_EMBEDDER, defaults.MULTILINGUAL_RERANKER)
 
 LANGUAGES = {
     language.code: language

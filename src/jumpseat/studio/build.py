@@ -19,6 +19,7 @@ from jumpseat.guide.languages import language_named
 from jumpseat.guide.phrases import PHRASES
 from jumpseat.guide.search import Search
 from jumpseat.manual import read_manual
+from jumpseat.models.defaults import LANGUAGE_MODEL, RECOGNISER
 from jumpseat.models.source import as_gguf
 from jumpseat.progress import Progress, Stages, silent
 from jumpseat.quantize.request import Request
@@ -35,9 +36,6 @@ log = logging.getLogger(__name__)
 
 SAMPLE_MANUAL = Path(__file__).parent / "sample" / "manual.md"
 MAX_PASSAGES = 400_000  # about 10,000 pages
-
-LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-_RECOGNISER = "openai/whisper-base"
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,7 @@ def build_bundle(
     helpers = {
         Part.EMBEDDER: tongue.embedder,
         Part.RERANKER: tongue.reranker,
-        Part.RECOGNISER: _RECOGNISER,
+        Part.RECOGNISER: RECOGNISER,
     }
     origins = {part.value: name for part, name in helpers.items()}
     origins[Part.LANGUAGE_MODEL] = Path(model).resolve().name if Path(model).exists() else model

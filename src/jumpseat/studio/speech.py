@@ -17,6 +17,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 from jumpseat.files import cache_folder, replacing
 from jumpseat.models import hub
+from jumpseat.models.defaults import VOICES
 from jumpseat.progress import Progress
 from jumpseat.voice.vocabulary import write_vocabulary
 
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_REPOSITORY = "rhasspy/piper-voices"
 _DEFAULTS = {
     "en": "en_US-ljspeech-medium",
     "de": "de_DE-thorsten-medium",
@@ -126,7 +126,7 @@ def _located(name: str) -> tuple[str, Path, Path]:
     region, language, speaker, quality = parts.groups()
     path = f"{language}/{region}/{speaker}/{quality}/{name}.onnx"
     try:
-        model, settings = (hub.fetch_file(_REPOSITORY, path + end) for end in ("", ".json"))
+        model, settings = (hub.fetch_file(VOICES, path + end) for end in ("", ".json"))
     except JumpseatError as error:
         raise JumpseatError(f"Cannot get the voice {name}. {error}") from error
-    return f"{_REPOSITORY}/{path}", model, settings
+    return f"{VOICES}/{path}", model, settings
