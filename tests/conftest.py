@@ -8,17 +8,24 @@ from support.models import SMOL, tiny_decoder
 from jumpseat.models.hub import fetch_file
 from jumpseat.models.source import as_gguf
 
+pytest_plugins = ["support.fleet_fixtures"]
+
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 READY_BUNDLE = os.environ.get("JUMPSEAT_TEST_BUNDLE")  # saves building one while developing
 CPUS = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-SLOWEST_FIRST = ["native", "quantize", "fleet", "cli", "serve", "studio", "formats", "voice"]
-ON_EVERY_CPU = {"native", "engine", "voice", "test_talk"}  # they test threads, or run in real time
+SLOWEST_FIRST = ["native", "quantize", "device", "fleet", "cli", "serve", "studio", "formats"]
+# They test threads, or run in real time.
+ON_EVERY_CPU = {"native", "engine", "voice", "assistant", "test_talk"}
+
+
+def room_of(item):
+    return item.path.relative_to(Path(__file__).parent).parts[0]
 
 
 def pytest_collection_modifyitems(items):
     """Workers take whole files in this order, so none is left with a long one at the end."""
     places = {folder: place for place, folder in enumerate(SLOWEST_FIRST)}
-    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
+    items.sort(key=lambda item: places.get(room_of(item), len(places)))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -27,7 +34,7 @@ def pytest_runtest_setup(item):
     if CPUS and (worker := os.environ.get("PYTEST_XDIST_WORKER")):
         count = min(int(os.environ["PYTEST_XDIST_WORKER_COUNT"]), len(CPUS))
         share = CPUS[int(worker.removeprefix("gw")) % count :: count]
-        everywhere = ON_EVERY_CPU & {item.path.parent.name, item.path.stem}
+        everywhere = ON_EVERY_CPU & {room_of(item), item.path.stem}
         os.sched_setaffinity(0, CPUS if everywhere else share)
 
 
@@ -78,7 +85,7 @@ def tiny_q4(tiny_checkpoint):
 
 @pytest.fixture(scope="session")
 def sample_bundle(common_folder, smol_q4):
-    from jumpseat.studio.build import SAMPLE_MANUAL, build_bundle
+    from jumpseat.studio.build.builder import SAMPLE_MANUAL, build_bundle
 
     if READY_BUNDLE:
         return Path(READY_BUNDLE)

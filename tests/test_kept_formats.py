@@ -16,17 +16,17 @@ from jumpseat.bundle.manifest import REQUIRED, Bundle, Part, read_manifest
 from jumpseat.bundle.report import passing_reports
 from jumpseat.bundle.staging import staging
 from jumpseat.bundle.tuning import read_tunings
-from jumpseat.device import updater
-from jumpseat.device.events import outbox
-from jumpseat.device.events.clock import Instant
 from jumpseat.device.folder import Device
+from jumpseat.device.ota import updater
+from jumpseat.device.telemetry import outbox
+from jumpseat.device.telemetry.clock import Instant
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.events.lake import Lake, now_ms
 from jumpseat.fleet.queries import figures, rollups
 from jumpseat.fleet.review import corrections, queue
 from jumpseat.quantize.sweep_results import read_results
 from jumpseat.studio.tuning.examples import read_examples
-from jumpseat.voice.vocabulary import Vocabulary
+from jumpseat.voice.asr.vocabulary import Vocabulary
 
 RELEASES = sorted(Path(__file__).with_name("kept").glob("*.tar.xz"))
 since_0_3 = pytest.mark.parametrize(

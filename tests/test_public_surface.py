@@ -109,7 +109,7 @@ MEMBERS = {
     "Reply": {"close": ""},
 }
 FIELDS = {
-    jumpseat.Answer: "question answer declined origin sources timings_ms",
+    jumpseat.Answer: "question answer declined origin sources timings_ms evidence",
     jumpseat.Source: "file page section",
     Settings: "max_tokens temperature top_k top_p min_p repetition_penalty seed stop logprobs "
     "drafts",

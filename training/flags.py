@@ -15,8 +15,8 @@ from jumpseat.bundle.manifest import Bundle
 from jumpseat.guide.guide import Guide
 from jumpseat.guide.quality import WEIGHTS, signs_of
 from jumpseat.studio.evaluation.questions import read_questions
-from jumpseat.studio.evaluation.safety.grammar import GRAMMARS
 from jumpseat.studio.evaluation.scoring import Mark, mark
+from jumpseat.text.languages.grammar import grammar_of
 
 _PENALTY = 2.0  # on the square of each weight, in units of its sign's spread
 
@@ -27,11 +27,11 @@ def cases(paths: list[Path]) -> Cases:
     signs, right = [], []
     for folder, questions in zip(paths[::2], paths[1::2], strict=True):
         bundle = Bundle(folder)
-        guide, grammar = Guide(bundle), GRAMMARS[bundle.manifest.language]
+        guide, grammar = Guide(bundle), grammar_of(bundle.manifest.language)
         for question in read_questions(questions):
             answer = guide.ask(question.text)
             if not answer.declined and answer.evidence.finding:
-                found = signs_of(answer.evidence.finding, guide.knowledge)
+                found = signs_of(answer.evidence.finding, guide.pipeline)
                 signs.append([found[name] for name in WEIGHTS])
                 right.append(mark(question, answer, grammar) == Mark.RIGHT)
     return np.array(signs), np.array(right)

@@ -1,4 +1,4 @@
-"""Fits the weights in `guide/weights.py`, and shows what each part of the choice is worth.
+"""Fits `guide/retrieval/weights.py`, and shows what each part of the ranking is worth.
 
     python training/weights.py --fit BUNDLE QUESTIONS ... --test BUNDLE QUESTIONS ...
 
@@ -20,14 +20,14 @@ from jumpseat.bundle.text import Passage, read_passages
 from jumpseat.engine.encoders import Embedder, Reranker
 from jumpseat.guide.answer import Answer
 from jumpseat.guide.equipment import Equipment
-from jumpseat.guide.finder import Finder, Finding
-from jumpseat.guide.languages import LANGUAGES
-from jumpseat.guide.search import Search
-from jumpseat.guide.weights import Weights, weights_for
+from jumpseat.guide.retrieval.retriever import Finder, Finding
+from jumpseat.guide.retrieval.search import Search
+from jumpseat.guide.retrieval.weights import Weights, weights_for
+from jumpseat.models.defaults import default_reranker
 from jumpseat.models.source import as_gguf
 from jumpseat.studio.evaluation.questions import Question, read_questions
-from jumpseat.studio.evaluation.safety.grammar import GRAMMARS
 from jumpseat.studio.evaluation.scoring import Mark, mark
+from jumpseat.text.languages.grammar import grammar_of
 
 _DECLINED = 0.92  # the share of unanswerable questions at which the threshold is put
 _PENALTY = 1.0  # on the square of each weight, in units of its sign's spread
@@ -43,7 +43,7 @@ class Case:
 
     def is_right(self, *passages: Passage) -> bool:
         answer = Answer("", " ".join(passage.quote for passage in passages), declined=False)
-        return mark(self.question, answer, GRAMMARS[self.finder.search.language]) == Mark.RIGHT
+        return mark(self.question, answer, grammar_of(self.finder.search.language)) == Mark.RIGHT
 
 
 def fitted(cases: list[Case], weights: Weights) -> Weights:
@@ -125,9 +125,11 @@ def ablations(fit: list[Case], test: list[Case], weights: Weights) -> Iterator[t
     def unadapted(cases: list[Case]) -> list[Case]:
         return [replace(case, finder=replace(case.finder, rerank=plain)) for case in cases]
 
-    plain = _reranker(as_gguf(LANGUAGES[fit[0].finder.search.language].reranker, "q8_0"))
+    plain = _reranker(as_gguf(default_reranker(fit[0].finder.search.language), "q8_0"))
     yield "the adapter", without(set(), unadapted)
-    with patch("jumpseat.guide.finder.in_manuals_words", lambda question, uses: question):
+    with patch(
+        "jumpseat.guide.retrieval.retriever.in_manuals_words", lambda question, uses: question
+    ):
         yield "everyday words", without(set())
     models = {"base", "relevance", "nearness", "passage_cosine", "passage_words"}
     yield "the other signs for a passage", without(set(weights.choice) - models)

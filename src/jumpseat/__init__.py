@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from jumpseat.engine.reply import Reply
     from jumpseat.engine.session import Session
     from jumpseat.guide.answer import Answer, Source
-    from jumpseat.guide.conversation import Conversation
+    from jumpseat.guide.dialogue.conversation import Conversation
     from jumpseat.guide.guide import Guide
 
 __all__ = [
@@ -27,7 +27,7 @@ __all__ = [
 # Imported on first use, so that a command pays only for the rooms that it needs.
 _HOMES = {
     "Answer": "guide.answer",
-    "Conversation": "guide.conversation",
+    "Conversation": "guide.dialogue.conversation",
     "Guide": "guide.guide",
     "Model": "engine.model",
     "Reply": "engine.reply",

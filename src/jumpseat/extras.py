@@ -16,6 +16,7 @@ MODULES = {
     "serve": "av httptools python_multipart starlette uvicorn wyoming",
     "fleet": "alembic argon2 boto3 botocore cryptography duckdb fastapi httptools "
     "prometheus_client psycopg pyarrow sqlalchemy starlette uvicorn",
+    "bench": "openai",
     "spark": "py4j pyspark",
 }
 

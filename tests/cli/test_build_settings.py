@@ -12,9 +12,9 @@ from jumpseat.bundle.staging import restaging
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.progress import silent
 from jumpseat.quantize.job import Request
-from jumpseat.studio.build import build_bundle
-from jumpseat.studio.build_file import BuildSettings, read_build_file
-from jumpseat.studio.language_model import quantized
+from jumpseat.studio.build.builder import build_bundle
+from jumpseat.studio.build.language_model import quantized
+from jumpseat.studio.build.settings import BuildSettings, read_build_file
 
 
 def read(folder, content):

@@ -14,9 +14,9 @@ from support.printed import printed
 from support.programs import assert_refused, command, hear_interrupts, jumpseat, program
 
 from jumpseat.bundle.manifest import Bundle, Part, read_manifest
-from jumpseat.studio.build import SAMPLE_MANUAL
-from jumpseat.voice.audio import read_audio
-from jumpseat.voice.recognition import Recogniser
+from jumpseat.studio.build.builder import SAMPLE_MANUAL
+from jumpseat.voice.asr.recogniser import Recogniser
+from jumpseat.voice.audio.recording import read_audio
 
 QUESTION = "How tight should the wheel nuts be?"
 

@@ -10,8 +10,8 @@ import soundfile
 from support.printed import printed
 from support.programs import assert_refused, jumpseat, program
 
-from jumpseat.studio.bench.cabin import AUDIBLE, PROGRAMS, Cabin, wait_for
-from jumpseat.voice.audio import RATE
+from jumpseat.bench.voice.cabin import AUDIBLE, PROGRAMS, Cabin, wait_for
+from jumpseat.voice.audio.recording import RATE
 
 QUESTION = "How do I turn on the child locks?"
 

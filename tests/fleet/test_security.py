@@ -13,8 +13,10 @@ from support.fleet import Rig, answer_of, tiny_bundle, update, validated, wheel
 from jumpseat.bundle import manifest
 from jumpseat.device.folder import Device
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import credentials, desk, releases
-from jumpseat.fleet.allowance import Allowance
+from jumpseat.fleet.auth import credentials
+from jumpseat.fleet.auth.rate_limit import Allowance
+from jumpseat.fleet.releases import publishing
+from jumpseat.fleet.transport import jobs_api
 from jumpseat.protocol.enrolment import ENROLMENT, SERVER_NAME, SETTINGS
 from jumpseat.protocol.release import blob_of
 
@@ -41,10 +43,10 @@ def test_a_change_to_any_file_or_metadata_is_refused(rig, car, proxy):
     bundle = rig.publish("2")
     rig.roll_out("2")
     with rig.fleet.database.reading() as db:
-        document = releases.find(db, "2").document
+        document = publishing.find(db, "2").document
     piece = next(
         blob_of(piece).name
-        for piece in releases.pieces((bundle / "manifest.json").read_bytes())
+        for piece in publishing.pieces((bundle / "manifest.json").read_bytes())
         if b"passages-" in piece
     )
     for word in ("timestamp", "snapshot", "targets", document, piece, blob_of(b"2").name):
@@ -65,7 +67,7 @@ def test_metadata_under_another_fleets_keys_is_refused(rig, car):
     rig.ship("2")
     with Rig(rig.folder / "other") as other:
         other.ship("2", "forged")
-        releases.rotate_keys(other.fleet, None, None, "ann")
+        publishing.rotate_keys(other.fleet, None, None, "ann")
         shutil.copytree(
             other.fleet.folder / "store", rig.fleet.folder / "store", dirs_exist_ok=True
         )
@@ -81,7 +83,7 @@ def test_metadata_under_another_fleets_keys_is_refused(rig, car):
 def test_keys_that_were_rotated_away_sign_nothing(rig, car):
     stolen = rig.folder / "stolen"
     shutil.copytree(rig.fleet.folder, stolen / "fleet")
-    releases.rotate_keys(rig.fleet, None, None, "ann")
+    publishing.rotate_keys(rig.fleet, None, None, "ann")
     rig.ship("2")
     with Rig(stolen) as thief:
         thief.ship("2", "forged")
@@ -121,10 +123,10 @@ def test_a_signed_path_that_leaves_the_slot_is_refused(rig, car, monkeypatch, na
     fields["files"]["passages.jsonl"]["path"] = name.format(rig.folder)
     (bundle / "manifest.json").write_text(json.dumps(fields))
     with pytest.raises(JumpseatError, match="damaged"):
-        releases.publish(rig.fleet, validated(bundle), "2", "ann")
+        publishing.publish(rig.fleet, validated(bundle), "2", "ann")
     with monkeypatch.context() as patch:
         patch.setattr(manifest, "Bundle", lambda _: honest)
-        releases.publish(rig.fleet, bundle, "2", "ann")
+        publishing.publish(rig.fleet, bundle, "2", "ann")
     rig.roll_out("2")
     assert update(car).status == "REJECTED"
     assert (answer_of(car), list(rig.folder.rglob("escaped*"))) == ("1", [])
@@ -202,7 +204,7 @@ def test_messages_are_limited_in_size_shape_and_rate(rig, car, monkeypatch):
     status = {"version": "1\x1b[2J", "since": None, "failed": {}, "problem": None}
     assert post("status", json.dumps(status)).json()["code"] == "InvalidRequest"
     take = Allowance.take  # one message now costs more than a minute allows
-    cost = desk.MESSAGES_PER_MINUTE + 1
+    cost = jobs_api.MESSAGES_PER_MINUTE + 1
     monkeypatch.setattr(Allowance, "take", lambda self, name, _, now: take(self, name, cost, now))
     assert post("jobs/get", b"{}").json()["code"] == "RequestThrottled"
 

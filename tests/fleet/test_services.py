@@ -17,13 +17,16 @@ from support.fleet import Rig, answer_of, healthy_unless_bad, update, wait_for
 from support.services import postgresql, seaweedfs
 
 from jumpseat.bundle.manifest import Part
-from jumpseat.device import updater
-from jumpseat.device.https import Server
+from jumpseat.device.ota import updater
+from jumpseat.device.transport.https import Server
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import credentials, rollouts, sticks, tables
-from jumpseat.fleet.chores import chores
-from jumpseat.fleet.desk import Desk
+from jumpseat.fleet.auth import credentials
 from jumpseat.fleet.folder import Fleet
+from jumpseat.fleet.maintenance import chores
+from jumpseat.fleet.releases import usb_export
+from jumpseat.fleet.rollouts import control
+from jumpseat.fleet.storage import tables
+from jumpseat.fleet.transport.jobs_api import Desk
 from jumpseat.protocol.release import blob_of
 
 
@@ -94,7 +97,7 @@ def test_a_fleet_on_s3(tmp_path, dummy_aws, monkeypatch):
             with Server(car).open(blob_of(model).name, 8_999_000) as (start, chunks):
                 assert (start, b"".join(chunks)) == (8_999_000, model[8_999_000:])
             rig.publish("2")
-            sticks.export(rig.fleet, "2", tmp_path / "stick", "ann")
+            usb_export.export(rig.fleet, "2", tmp_path / "stick", "ann")
             updater.update_from(car, tmp_path / "stick", healthy_unless_bad)
             assert answer_of(car) == "2"
             assert not (rig.fleet.folder / "store").exists()
@@ -115,7 +118,7 @@ def aws(tmp_path, dummy_aws):
 def open_at_aws():
     """moto has no device side, so tests set the status of these as a device would."""
     found = iot_backends["123456789012"]["us-east-1"].job_executions
-    return {thing: one for (_, thing), one in found.items() if one.status in rollouts.OPEN}
+    return {thing: one for (_, thing), one in found.items() if one.status in control.OPEN}
 
 
 def test_each_stage_becomes_a_job_at_aws_and_results_come_back(aws):

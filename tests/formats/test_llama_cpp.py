@@ -22,7 +22,7 @@ def test_llama_cpp_gets_the_same_ids_from_our_file(smol_q4):
 
 
 def test_llama_cpp_gets_the_same_perplexity_from_our_file(smol_q4, tmp_path):
-    from jumpseat.studio.build import SAMPLE_MANUAL
+    from jumpseat.studio.build.builder import SAMPLE_MANUAL
 
     (text := tmp_path / "text.txt").write_bytes(SAMPLE_MANUAL.read_bytes())
     found, theirs = llama_cpp_predictions(smol_q4, text, 128, 2)

@@ -1,10 +1,10 @@
 import pytest
 from support.texts import passages_of
 
-from jumpseat.guide.choice import Candidate
 from jumpseat.guide.equipment import Equipment
-from jumpseat.guide.phrases import PHRASES
+from jumpseat.guide.retrieval.ranking import Candidate
 from jumpseat.manual import Block, Kind, Tag
+from jumpseat.text.languages import LANGUAGES
 
 DIESEL, PETROL = Tag("Diesel", optional=False), Tag("Petrol", optional=False)
 
@@ -28,7 +28,7 @@ def tagged(text, *tags):
     ],
 )
 def test_a_listener_hears_what_a_quote_is_limited_to(text, tag, fitted, said):
-    assert Equipment(fitted).worded(tagged(text, tag), PHRASES["en"]) == said
+    assert Equipment(fitted).worded(tagged(text, tag), LANGUAGES["en"].phrases) == said
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 from jumpseat import Guide
 from jumpseat.bundle.manifest import Bundle, Part, sha256_of
 from jumpseat.engine.encoders import Embedder
-from jumpseat.guide.languages import LANGUAGES
+from jumpseat.models.defaults import default_reranker
 from jumpseat.models.source import as_gguf
 
 TEXTS = ["Fill the kettle with cold water.", "It holds 1.7 litres.", "Descale it every 3 months."]
@@ -27,7 +27,7 @@ SECTION = {
 def test_a_bundle_of_format_1_still_answers_and_declines(sample_bundle, tmp_path):
     embedder = Bundle(sample_bundle).path(Part.EMBEDDER)
     shutil.copy(embedder, tmp_path / "embedder.gguf")
-    shutil.copy(as_gguf(LANGUAGES["en"].reranker, "q8_0"), tmp_path / "reranker.gguf")
+    shutil.copy(as_gguf(default_reranker("en"), "q8_0"), tmp_path / "reranker.gguf")
     for unread in ("language_model.gguf", "recogniser.gguf", "voice.onnx", "voice_settings.json"):
         (tmp_path / unread).write_text(unread)
     (tmp_path / "passages.jsonl").write_text(json.dumps(SECTION) + "\n")

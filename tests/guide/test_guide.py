@@ -7,7 +7,7 @@ from jumpseat import Guide, JumpseatError
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import read_passages
 from jumpseat.errors import NotOffered
-from jumpseat.studio.build import SAMPLE_MANUAL
+from jumpseat.studio.build.builder import SAMPLE_MANUAL
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +102,7 @@ def test_a_question_that_touches_a_prohibition_hears_it(guide, question, rule):
 
 def test_a_release_with_no_changes_invites_no_question_about_them(guide):
     assert guide.ask("what is new").declined
-    assert guide.knowledge.announcement == "Your guide has been updated."
+    assert guide.pipeline.announcement == "Your guide has been updated."
 
 
 def test_a_style_that_a_bundle_lacks_is_no_reason_to_roll_it_back(sample_bundle):

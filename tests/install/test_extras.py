@@ -14,7 +14,7 @@ from support.programs import ROOT, assert_refused
 
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import MODULES, needs
-from jumpseat.studio.build import SAMPLE_MANUAL
+from jumpseat.studio.build.builder import SAMPLE_MANUAL
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]

@@ -18,11 +18,12 @@ from support.models import PROSE, tiny_decoder
 from support.programs import command, output_of
 
 from jumpseat import Model
-from jumpseat.device.assistant import Assistant
-from jumpseat.device.events import outbox, privacy
-from jumpseat.device.guides import Guides
-from jumpseat.fleet import sticks
+from jumpseat.assistant.assistant import Assistant
+from jumpseat.assistant.turn import Turn
+from jumpseat.device.assistant_source import open_source
+from jumpseat.device.telemetry import outbox, privacy
 from jumpseat.fleet.dashboard import logins
+from jumpseat.fleet.releases import usb_export
 from jumpseat.fleet.review import corrections
 
 MANUAL = """# Filling
@@ -96,9 +97,9 @@ def write_bundle():
 
 def drive(car, *questions):
     assistant = Assistant(Path("kept/bundle"))
-    with closing(Guides(car.folder, lambda _: assistant)) as guides:
+    with closing(open_source(car.folder, lambda _: assistant)) as source:
         for question in questions:
-            guides.record(guides.current().read(question))
+            source.record(Turn(source.current()).answer(question))
 
 
 def write_fleet():
@@ -114,7 +115,7 @@ def write_fleet():
         drive(car, "How often should I descale the kettle?", "Which cheese goes with figs?")
         update(car)
         rig.publish("2.0")
-        sticks.export(rig.fleet, "2.0", Path("kept/stick"), "ann")
+        usb_export.export(rig.fleet, "2.0", Path("kept/stick"), "ann")
         logins.set_password(rig.fleet.database, "ann", PASSWORD, "ann")
         with rig.fleet.database.writing() as db:
             corrections.save(db, None, ["Which cheese goes with figs?"], "A blue one.", [], "ann")

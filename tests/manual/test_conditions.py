@@ -38,7 +38,7 @@ def tags(write):
     ],
 )
 def test_a_heading_tags_all_that_is_under_it(tags, heading, tag):
-    text = f"# {heading}\n\nPress it.\n\n## Care\n\nWipe it.\n\n# Horn\n\nSound it."
+    text = f"# {heading}\n\nPress it.\n\n## Care\n\nWipe it.\n\n# Horn\n\nAudioDevice it."
     assert tags(text) == [(tag,), (tag,), ()]
 
 
@@ -53,7 +53,7 @@ def test_a_heading_tags_all_that_is_under_it(tags, heading, tag):
     ],
 )
 def test_a_sentence_tags_its_own_block(tags, text, tag):
-    assert tags(f"{text}\n\nSound the horn.") == [(tag,), ()]
+    assert tags(f"{text}\n\nAudioDevice the horn.") == [(tag,), ()]
 
 
 @pytest.mark.parametrize(

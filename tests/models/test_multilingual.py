@@ -22,7 +22,7 @@ from jumpseat import JumpseatError
 from jumpseat.engine.encoders import Embedder, Reranker
 from jumpseat.engine.tokens import Tokenizer
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.guide.languages import LANGUAGES
+from jumpseat.models.defaults import default_embedder, default_reranker
 from jumpseat.models.source import as_gguf, locate
 
 GERMAN = "Prüfen Sie den Druck der Reifen jeden Monat: vorn 2,4 bar, hinten 2,6 bar. Größe 1000."
@@ -162,8 +162,8 @@ def test_a_unigram_vocabulary_that_would_give_other_ids_is_refused(tmp_path, che
 @pytest.mark.parametrize(
     ("name", "kind", "check", "distance"),
     [
-        (LANGUAGES["zh"].embedder, AutoModel, check_embeddings, 0.05),
-        (LANGUAGES["zh"].reranker, AutoModelForSequenceClassification, check_scores, 0.2),
+        (default_embedder("zh"), AutoModel, check_embeddings, 0.05),
+        (default_reranker("zh"), AutoModelForSequenceClassification, check_scores, 0.2),
     ],
     ids=["embedder", "reranker"],
 )

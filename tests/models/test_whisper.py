@@ -6,7 +6,7 @@ from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneratio
 
 from jumpseat.engine.speech import SpeechModel
 from jumpseat.models.source import as_gguf, locate
-from jumpseat.voice.mel import log_mel
+from jumpseat.voice.asr.mel import log_mel
 
 SAID = "How do I open the charge port?"
 

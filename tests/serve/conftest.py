@@ -5,6 +5,7 @@ from support.serving import started
 
 from jumpseat import Guide
 from jumpseat.bundle.manifest import read_manifest
+from jumpseat.text.languages import LANGUAGES
 
 
 @pytest.fixture(scope="package")
@@ -15,7 +16,8 @@ def guide(sample_bundle):
 @pytest.fixture
 def device(guide, sample_bundle):
     bundle = SimpleNamespace(manifest=read_manifest(sample_bundle))
-    device = SimpleNamespace(active=SimpleNamespace(bundle=bundle, guide=guide), recorded=[])
+    assistant = SimpleNamespace(bundle=bundle, guide=guide, language=LANGUAGES["en"])
+    device = SimpleNamespace(active=assistant, recorded=[])
     device.current = lambda: device.active
     device.record = lambda answer, asker: device.recorded.append((answer, asker))
     return device

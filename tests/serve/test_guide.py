@@ -13,12 +13,12 @@ from support.serving import client_of, fetch, said
 
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.engine.encoders import Embedder
-from jumpseat.guide.phrases import PHRASES
-from jumpseat.serve import sound
-from jumpseat.serve.guide_author import worth_replaying
+from jumpseat.serve import audio_formats
+from jumpseat.serve.errors import Refusal
+from jumpseat.serve.guide_backend import worth_replaying
 from jumpseat.serve.media import subtitles
-from jumpseat.serve.refusals import Refusal
-from jumpseat.voice.recognition import Segment
+from jumpseat.text.languages import LANGUAGES
+from jumpseat.voice.asr.recogniser import Segment
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # as the client calls completions
 
@@ -74,7 +74,7 @@ def test_an_answer_is_the_guides_own_with_its_sources(client, guide):
 
 
 def test_follow_ups_lean_on_the_history_whether_or_not_the_server_saw_it(client, guide):
-    conversation, prompt = guide.conversation(), f" {PHRASES['en'].say_next}"
+    conversation, prompt = guide.conversation(), f" {LANGUAGES['en'].phrases.say_next}"
     first, second = (conversation.ask(turn).answer for turn in (WHEEL, "next"))
     assert first.endswith(prompt)
     unseen = chat(client, WHEEL, "anything", "next")
@@ -144,7 +144,7 @@ def test_subtitles():
     ["wav pcm_s24le", "flac flac", "mp3 libmp3lame", "mp4 aac", "ogg libopus", "webm libopus"],
 )
 def test_uploads_are_read_in_each_usual_format(form):
-    samples = sound.decoded(packed(TONE, *form.split()))
+    samples = audio_formats.decoded(packed(TONE, *form.split()))
     assert len(samples) == pytest.approx(16000, abs=1000)
     assert pitch(samples, 16000) == pytest.approx(440, abs=2)
 
@@ -156,21 +156,23 @@ def test_uploads_that_are_no_recording_are_refused(tmp_path, monkeypatch):
     playlist = b"ffconcat version 1.0\nfile tone.wav\n"
     for data in (b"", b"words", whole[:20], playlist, packed(np.nan * TONE, "wav", "pcm_f32le")):
         with pytest.raises(Refusal):
-            sound.decoded(data)
-    monkeypatch.setattr(sound, "MAX_SECONDS", 0.5)
+            audio_formats.decoded(data)
+    monkeypatch.setattr(audio_formats, "MAX_SECONDS", 0.5)
     with pytest.raises(Refusal, match="long"):
-        sound.decoded(whole)
+        audio_formats.decoded(whole)
 
 
 @pytest.mark.parametrize(
-    ("name", "speed"), [*((name, 1) for name in sound.FORMATS), ("wav", 0.25), ("mp3", 2)]
+    ("name", "speed"), [*((name, 1) for name in audio_formats.FORMATS), ("wav", 0.25), ("mp3", 2)]
 )
 def test_speech_keeps_its_pitch_in_each_format_and_speed(name, speed):
-    data = b"".join(sound.encoded(np.split(TONE, 4), 16000, sound.FORMATS[name], speed))
+    data = b"".join(
+        audio_formats.encoded(np.split(TONE, 4), 16000, audio_formats.FORMATS[name], speed)
+    )
     if name == "pcm":
         samples, rate = np.frombuffer(data, "<i2"), 24000
     elif name == "aac":
-        samples, rate = sound.decoded(data), 16000
+        samples, rate = audio_formats.decoded(data), 16000
     else:
         samples, rate = soundfile.read(io.BytesIO(data))
     assert len(samples) / rate == pytest.approx(1.1 / speed, rel=0.1, abs=0.1)

@@ -14,8 +14,8 @@ from support.serving import client_of, fetch, in_thread, said, send, started
 
 from jumpseat import JumpseatError, Model
 from jumpseat.engine import generation
-from jumpseat.serve import gate, scheduler
-from jumpseat.serve.model_author import ModelAuthor
+from jumpseat.serve import middleware, scheduler
+from jumpseat.serve.model_backend import ModelAuthor
 from jumpseat.serve.routes import model_app
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # as the client calls completions
@@ -194,9 +194,9 @@ def test_a_client_that_leaves_stops_its_work(address, passes, monkeypatch, stage
 
 def test_a_full_queue_is_429_until_someone_leaves(address, client, passes):
     with ExitStack() as clients:
-        for _ in range(gate.MAX_REQUESTS):
+        for _ in range(middleware.MAX_REQUESTS):
             clients.enter_context(closing(send(address, PATH, ENDLESS)))
-        wait_for(lambda: load(address) == gate.MAX_REQUESTS, "a full queue")
+        wait_for(lambda: load(address) == middleware.MAX_REQUESTS, "a full queue")
         with pytest.raises(openai.RateLimitError) as refused:
             complete(client, stream=True)
         assert refused.value.response.headers["retry-after"] == "1"
@@ -274,11 +274,11 @@ def test_a_job_that_cannot_be_seated_fails_alone(client, monkeypatch):
 
 
 def test_uploads_wait_their_turn_unread(address, monkeypatch):
-    reading, read = [], gate._body
-    monkeypatch.setattr(gate, "_body", lambda request: reading.append(1) or read(request))
+    reading, read = [], middleware._body
+    monkeypatch.setattr(middleware, "_body", lambda request: reading.append(1) or read(request))
     with ExitStack() as clients:
         links = [
-            clients.enter_context(closing(send(address, gate.UPLOADS, "a", **UNFINISHED)))
+            clients.enter_context(closing(send(address, middleware.UPLOADS, "a", **UNFINISHED)))
             for _ in range(6)
         ]
         wait_for(lambda: len(reading) >= 4, "four uploads")
@@ -315,7 +315,7 @@ def test_a_prefix_is_read_once_and_evicts_no_conversation(client, tiny):
         (PATH, {"prompt": [1, 99999]}, "ids run from 0 to 332"),
         (PATH, {"prompt": [1] * 4096}, "4,096 tokens"),
         (PATH, {"prompt": "a" * 1_000_000}, "1,000,000 characters"),
-        (PATH, {"prompt": "a" * gate.MAX_BYTES}, "bytes"),
+        (PATH, {"prompt": "a" * middleware.MAX_BYTES}, "bytes"),
         (PATH, {"prompt": "a", "max_tokens": -1}, "max_tokens"),
         (PATH, {"prompt": "a", "top_p": 2}, "top_p"),
         (PATH, {"prompt": "a", "stop": [""]}, "stop"),
@@ -337,7 +337,7 @@ def test_a_permanent_error_is_400_in_the_shape_of_the_api(address, path, body, w
 
 
 def test_a_body_with_no_stated_length_is_bounded_too(address):
-    assert fetch(address, PATH, iter([b" " * gate.MAX_BYTES, b"{}"]))[1]["error"]["code"] == (
+    assert fetch(address, PATH, iter([b" " * middleware.MAX_BYTES, b"{}"]))[1]["error"]["code"] == (
         "too_large"
     )
 

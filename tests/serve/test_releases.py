@@ -12,20 +12,20 @@ from support.programs import jumpseat
 from support.serving import fetch, said, started
 
 import jumpseat as package
-from jumpseat.fleet import releases
-from jumpseat.serve.clerk import Clerk
+from jumpseat.fleet.releases import publishing
+from jumpseat.serve.worker import GuideWorker
 
 NUTS = "How tight should the wheel nuts be?"
 
 
 def test_only_the_new_question_is_recorded_and_a_new_release_starts_afresh(device):
-    async def talk(clerk):
-        await clerk.answer("repeat", "new", "kept", earlier=[NUTS])
-        await clerk.answer("say that again", "kept", "kept")
+    async def talk(worker):
+        await worker.answer("repeat", "new", "kept", earlier=[NUTS])
+        await worker.answer("say that again", "kept", "kept")
         device.active = SimpleNamespace(**vars(device.active))
-        await clerk.answer("repeat", "kept", "kept")
+        await worker.answer("repeat", "kept", "kept")
 
-    asyncio.run(talk(Clerk(device, 1)))
+    asyncio.run(talk(GuideWorker(device, 1)))
     assert [(answer.question, answer.declined) for answer, _ in device.recorded] == [
         ("repeat", False),
         ("say that again", False),
@@ -34,18 +34,18 @@ def test_only_the_new_question_is_recorded_and_a_new_release_starts_afresh(devic
 
 
 def test_each_conversation_is_recorded_under_an_asker_of_its_own(device):
-    async def talk(clerk):
+    async def talk(worker):
         for after, keep_as in ("-a", "-x", "ab", "bc", "ad"):
-            await clerk.answer("that did not help", after, keep_as)
+            await worker.answer("that did not help", after, keep_as)
 
-    asyncio.run(talk(Clerk(device, 1)))
+    asyncio.run(talk(GuideWorker(device, 1)))
     first, stranger, second, third, branch = (asker for _, asker in device.recorded)
     assert first == second == third
     assert len({first, stranger, branch}) == 3
 
 
 def test_a_caller_that_leaves_has_no_further_step_taken(device):
-    clerk, taken, go_on = Clerk(device, 1), [], threading.Event()
+    worker, taken, go_on = GuideWorker(device, 1), [], threading.Event()
 
     def steps(name):
         while True:
@@ -53,7 +53,7 @@ def test_a_caller_that_leaves_has_no_further_step_taken(device):
             yield go_on.wait()
 
     async def consume(name):
-        async for _ in clerk.each(steps(name)):
+        async for _ in worker.iterate(steps(name)):
             pass
 
     async def leave():
@@ -63,7 +63,7 @@ def test_a_caller_that_leaves_has_no_further_step_taken(device):
             caller.cancel()
         await asyncio.wait(callers)
         go_on.set()
-        await clerk.current()
+        await worker.current()
 
     asyncio.run(leave())
     assert taken == ["at work"]
@@ -88,7 +88,7 @@ def test_a_served_device_records_and_restarts_in_a_new_application(tmp_path, sam
         car = rig.enroll()
 
         def ship(name, *wheels):
-            releases.publish(rig.fleet, bundle, name, "ann", wheels)
+            publishing.publish(rig.fleet, bundle, name, "ann", wheels)
             rig.roll_out(name)
             update(car, health=lambda *_: None)
 

@@ -22,11 +22,11 @@ from wyoming.ping import Ping, Pong
 from wyoming.tts import Synthesize, SynthesizeVoice
 
 from jumpseat.errors import JumpseatError
-from jumpseat.serve.clerk import Clerk
 from jumpseat.serve.pcm import Recording
+from jumpseat.serve.worker import GuideWorker
 from jumpseat.serve.wyoming import serve_wyoming
 from jumpseat.sockets import address_of, listen
-from jumpseat.voice.recognition import Segment
+from jumpseat.voice.asr.recogniser import Segment
 
 WHEEL = "How do I change a wheel?"
 
@@ -128,7 +128,7 @@ def test_a_client_that_leaves_is_heard_no_further(device):
 
     device.active.recogniser = SimpleNamespace(segments=segments)
     with listen("127.0.0.1", 0) as listener:
-        asyncio.run(serve_wyoming(Clerk(device, 1), "", listener, leave))
+        asyncio.run(serve_wyoming(GuideWorker(device, 1), "", listener, leave))
     assert len(windows) < 1000
 
 

@@ -5,12 +5,12 @@ import os
 import signal
 import sys
 
-from jumpseat.device import updater
 from jumpseat.device.folder import Device
+from jumpseat.device.ota import updater
 
 _WRITES = {"os.rename", "os.link", "os.remove", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod"}
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["pytest", "jumpseat.device.updater"])
+_context.set_forkserver_preload(["pytest", "jumpseat.device.ota.updater"])
 
 
 def died_updating(folder, at_write=None, after_seconds=None):

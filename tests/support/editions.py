@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from jumpseat.manual import read_manual
-from jumpseat.studio.passages import cut_passages
+from jumpseat.studio.build.passages import cut_passages
 
 MANUAL = """# Wheels
 

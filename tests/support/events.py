@@ -6,10 +6,10 @@ from itertools import count
 
 import duckdb
 
-from jumpseat.device import mqtt
-from jumpseat.device.events import outbox
-from jumpseat.device.events.sending import Sender
 from jumpseat.device.folder import Device
+from jumpseat.device.telemetry import outbox
+from jumpseat.device.telemetry.uploader import Sender
+from jumpseat.device.transport import mqtt
 from jumpseat.fleet.events.lake import Lake
 from support.fleet import wait_for
 

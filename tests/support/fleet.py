@@ -13,11 +13,14 @@ from urllib.parse import urlsplit
 from jumpseat.bundle.manifest import REQUIRED, Bundle, Part, digest_of
 from jumpseat.bundle.report import Report, Step, write_report
 from jumpseat.bundle.staging import staging
-from jumpseat.device import updater
 from jumpseat.device.folder import Device
-from jumpseat.fleet import credentials, releases, rollouts, views
+from jumpseat.device.ota import updater
+from jumpseat.fleet import views
+from jumpseat.fleet.auth import credentials
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.plans import Plan
+from jumpseat.fleet.releases import publishing
+from jumpseat.fleet.rollouts import control
+from jumpseat.fleet.rollouts.plans import Plan
 from jumpseat.fleet.server import Server
 
 
@@ -104,11 +107,11 @@ class Rig(ExitStack):
 
     def publish(self, version, text=None, parts=None, wheels=()):
         bundle = tiny_bundle(self.folder / f"bundle-{next(self._numbers)}", text or version, parts)
-        releases.publish(self.fleet, bundle, version, "ann", tuple(wheels))
+        publishing.publish(self.fleet, bundle, version, "ann", tuple(wheels))
         return bundle
 
     def roll_out(self, version, **plan):
-        return rollouts.start(self.fleet, version, Plan(**plan), "ann")
+        return control.start(self.fleet, version, Plan(**plan), "ann")
 
     def ship(self, version, text=None, parts=None, wheels=()):
         self.publish(version, text, parts, wheels)
@@ -116,7 +119,7 @@ class Rig(ExitStack):
 
     def control(self, action, number=None):
         with self.fleet.database.writing() as db:
-            rollouts.control(db, number, rollouts.Action(action), "ann")
+            control.control(db, number, control.Action(action), "ann")
 
     def view(self, name, *arguments):
         with self.fleet.database.reading() as db:

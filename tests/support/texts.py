@@ -1,7 +1,7 @@
 """Small manuals, written out as blocks."""
 
 from jumpseat.manual import Block, Kind, Section
-from jumpseat.studio.passages import cut_passages
+from jumpseat.studio.build.passages import cut_passages
 
 
 def passages_of(*blocks, headings=("Care",)):

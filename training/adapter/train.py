@@ -18,11 +18,11 @@ from pathlib import Path
 from jumpseat.engine.cpus import default_threads
 from jumpseat.engine.model import Model
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.guide.prompt import Prompt
+from jumpseat.guide.generation.prompt import Prompt
 from jumpseat.models.defaults import LANGUAGE_MODEL
 from jumpseat.models.source import as_gguf
 from jumpseat.studio.tuning.adapters import STARTING, write_adapter
-from jumpseat.studio.tuning.lessons import batches, lesson
+from jumpseat.studio.tuning.collate import batches, lesson
 from jumpseat.studio.tuning.training import train
 
 Triple = tuple[str, str, str]  # passage, question, answer

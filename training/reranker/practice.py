@@ -11,11 +11,11 @@ from pathlib import Path
 
 from jumpseat.bundle.text import Passage
 from jumpseat.engine.encoders import Embedder
-from jumpseat.guide.everyday import in_manuals_words
-from jumpseat.guide.search import Search, apart, best_lines
+from jumpseat.guide.retrieval.query_expansion import in_manuals_words
+from jumpseat.guide.retrieval.search import Search, apart, best_lines
 from jumpseat.manual import Block, Kind, Section
-from jumpseat.studio.indexing import make_index
-from jumpseat.studio.passages import cut_passages
+from jumpseat.studio.build.indexing import make_index
+from jumpseat.studio.build.passages import cut_passages
 
 _WRONG = 3  # texts in a group that do not answer
 _SHARE_OF_PASSAGES = 0.2  # the other groups are of single sentences, which cost half as much

@@ -13,7 +13,7 @@ from practice import Group, groups
 from safetensors.torch import save_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from jumpseat.guide.languages import LANGUAGES
+from jumpseat.models.defaults import default_embedder, default_reranker
 from jumpseat.models.source import as_gguf, locate
 
 _RANK = 16
@@ -25,7 +25,7 @@ _TEMPERATURE = 2.0
 
 def train(examples: list[Group], target: Path) -> None:
     torch.manual_seed(0)
-    folder = locate(LANGUAGES["en"].reranker)
+    folder = locate(default_reranker("en"))
     tokenizer = AutoTokenizer.from_pretrained(folder)
     modules = r".*layer\.\d\..*(query|key|value|dense)"
     model = get_peft_model(
@@ -75,7 +75,7 @@ def _factors(model: torch.nn.Module) -> dict[str, torch.Tensor]:
 
 
 if __name__ == "__main__":
-    embedder = as_gguf(LANGUAGES["en"].embedder, "q8_0")
+    embedder = as_gguf(default_embedder("en"), "q8_0")
     manuals = sorted(Path(__file__).parent.glob("*.txt"))
     examples = [group for manual in manuals for group in groups(manual, embedder, random.Random(0))]
     random.Random(0).shuffle(examples)

@@ -10,16 +10,6 @@ from typing import Any
 
 MOST_WORDS = 70  # of an answer: about 25 seconds of speech
 FRAME_WORDS = 5  # of those, left for the guide to name a variant or an extra
-HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"  # for a character class
-HAN_PER_WORD = 2  # Chinese is spoken at about five characters a second, and English at 2.7 words
-
-
-def spoken_words(text: str) -> int:
-    """How many English words take as long to say."""
-    others, characters = re.subn(f"[{HAN}]", " ", text)
-    if not characters:
-        return len(text.split())
-    return -(-characters // HAN_PER_WORD) + len(re.findall(r"\w+", others))
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ import typer
 from jumpseat.cli import replies
 from jumpseat.cli.options import Equipment, GuideArgument, Json, StyleOption, Threads
 from jumpseat.errors import JumpseatError
+from jumpseat.extras import needs
 
 if TYPE_CHECKING:
-    from jumpseat.device.assistant import Assistant
-    from jumpseat.device.guides import Guides
+    from jumpseat.assistant.source import AssistantSource
+    from jumpseat.assistant.turn import Turn
     from jumpseat.guide.answer import Answer
 
 
@@ -44,16 +45,21 @@ def ask(
     from jumpseat.device import launcher
 
     launcher.enter(bundle)
-    from jumpseat.device.assistant import Assistant, new_tape, read_recording
-    from jumpseat.device.guides import Guides
+    from jumpseat.assistant.assistant import Assistant
+    from jumpseat.device.assistant_source import open_source
     from jumpseat.guide.answer import checked_question
 
     if say and any(say.resolve() == path.resolve() for path in audio or ()):
         raise JumpseatError(f"--say would overwrite the recording {say}. Name another file.")
     typed: Iterable[str] = [] if question is None else [checked_question(question)]
+    if audio or say:
+        with needs("voice"):
+            from jumpseat.voice.audio.recording import flaw_of, read_audio
+            from jumpseat.voice.audio.wav_writer import WavWriter
     for path in filter(Path.is_file, audio or ()):  # refused before any answer, but not kept
-        read_recording(path)
-    piped = {path: read_recording(path) for path in audio or () if not path.is_file()}
+        read_audio(path)
+    piped = {path: read_audio(path) for path in audio or () if not path.is_file()}
+    writer = WavWriter() if say else None
     load = partial(
         Assistant,
         hears=bool(audio),
@@ -61,45 +67,51 @@ def ask(
         threads=threads,
         equipment=equipment or (),
         converses=conversation,
-        tape=new_tape() if say else None,
         style=style,
     )
     if question is None and not audio:
         lines = (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
         typed = filter(str.strip, lines)
 
+    def finish(turn: "Turn", answer: "Answer") -> "Answer":
+        if writer:
+            writer.append(turn.speak(answer.answer))
+        return turn.timed(answer)
+
     refused = False
-    with closing(Guides(bundle, load)) as guides:
+    with closing(open_source(bundle, load)) as source:
         for number, text in enumerate(typed, 1):
+            turn = _next_turn(source)
             try:
-                answer = _recorded(guides, _current(guides).read(text))
+                answer = _record(source, finish(turn, turn.answer(text)))
             except JumpseatError as error:  # the other lines still get their answers, in order
                 print(f"Error in question {number}: {error}", file=sys.stderr)
-                answer, refused = guides.current().refuse(text), True
+                answer, refused = finish(turn, turn.decline_invalid(text)), True
             print(replies.as_json(answer) if as_json else replies.as_text(answer), flush=True)
         for path in audio or ():
-            from jumpseat.voice.audio import flaw_of
-
-            recording = piped[path] if path in piped else read_recording(path)
+            recording = piped[path] if path in piped else read_audio(path)
             if flaw := flaw_of(recording):
                 print(f"{path} {flaw}", file=sys.stderr)
-            answer = _recorded(guides, _current(guides).hear(recording))
+            turn = _next_turn(source)
+            answer = _record(source, finish(turn, turn.answer_transcript(turn.hear(recording))))
             print(replies.as_json(answer) if as_json else replies.as_heard(answer), flush=True)
-        if say:
-            guides.current().save_speech(say)
+        if say and writer:
+            writer.save(say, source.current().voice.rate)
     if refused:
         raise typer.Exit(1)
 
 
-def _recorded(guides: "Guides", answer: "Answer") -> "Answer":
+def _next_turn(source: "AssistantSource") -> "Turn":
+    from jumpseat.assistant.turn import Turn
+
+    assistant = source.current()
+    if version := source.take_announcement():
+        print(f"Release {version}. {assistant.guide.pipeline.announcement}", file=sys.stderr)
+    return Turn(assistant)
+
+
+def _record(source: "AssistantSource", answer: "Answer") -> "Answer":
     """Whatever is printed has its event on the disk."""
-    guides.record(answer)
-    guides.settle()
+    source.record(answer)
+    source.flush()
     return answer
-
-
-def _current(guides: "Guides") -> "Assistant":
-    assistant = guides.current()
-    if version := guides.news():
-        print(f"Release {version}. {assistant.guide.knowledge.announcement}", file=sys.stderr)
-    return assistant

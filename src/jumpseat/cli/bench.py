@@ -11,7 +11,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 
 if TYPE_CHECKING:
-    from jumpseat.studio.bench.peers import Peer
+    from jumpseat.bench.engine.peers import Peer
 
 
 def bench(
@@ -52,10 +52,10 @@ def bench(
 
     A checkpoint runs as Q4_0.
     """
+    from jumpseat.bench.engine import chart
+    from jumpseat.bench.engine.peers import Peer
     from jumpseat.bundle import manifest
     from jumpseat.engine.cpus import default_threads
-    from jumpseat.studio.bench import chart
-    from jumpseat.studio.bench.peers import Peer
 
     peers = [Peer(program) for program in dict.fromkeys(peer or ())]
     if picture:
@@ -87,10 +87,10 @@ def _model(
     kernels: str | None,
     as_json: bool,
 ) -> None:
+    from jumpseat.bench.engine import chart
+    from jumpseat.bench.engine.measure import measure
     from jumpseat.engine.model import Model
     from jumpseat.models.source import as_gguf
-    from jumpseat.studio.bench import chart
-    from jumpseat.studio.bench.measure import measure
 
     with stages.shown() as stage:
         path = as_gguf(model, "q4_0", stage)
@@ -106,10 +106,10 @@ def _turns(
     folder: Path, peers: list["Peer"], turns: int, picture: Path | None, threads: int, as_json: bool
 ) -> None:
     with needs("studio", "voice"):
+        from jumpseat.assistant.assistant import Assistant
+        from jumpseat.bench.voice import chart as voice_chart
+        from jumpseat.bench.voice.latency import measure_turns
         from jumpseat.bundle.manifest import Bundle
-        from jumpseat.device.assistant import Assistant
-        from jumpseat.studio.bench import voice_chart
-        from jumpseat.studio.bench.turns import measure_turns
 
     assistant = Assistant(folder, hears=True, speaks=True, threads=threads)
     with stages.shown() as stage:
@@ -129,16 +129,18 @@ def _hearing(
     as_json: bool,
 ) -> None:
     with needs("studio", "voice"):
+        from jumpseat.assistant.assistant import Assistant
+        from jumpseat.bench.voice import accuracy
+        from jumpseat.bench.voice import chart as voice_chart
         from jumpseat.bundle.manifest import read_manifest
-        from jumpseat.device.assistant import Assistant, read_recording
-        from jumpseat.studio.bench import hearing, voice_chart
+        from jumpseat.studio.build.speech import find_voice
         from jumpseat.studio.evaluation.questions import read_questions
-        from jumpseat.studio.speech import find_voice
+        from jumpseat.voice.audio.recording import read_audio
 
     language = read_manifest(folder).language
     asked = [each for each in read_questions(questions) if each.answerable] if questions else []
-    clips = hearing.recorded_clips(recordings) if recordings else []
-    sounds = [read_recording(path) for path in noises]
+    clips = accuracy.recorded_clips(recordings) if recordings else []
+    sounds = [read_audio(path) for path in noises]
     if not (asked or clips):
         raise JumpseatError(f"No question of {questions} has an answer to check. Add its facts.")
     if not all(sound.any() for sound in sounds):
@@ -152,6 +154,6 @@ def _hearing(
     if assistant.voice:
         speakers["the guide's voice"] = assistant.voice
     with stages.shown() as stage:
-        clips += hearing.spoken_clips(asked, speakers, stage("Speaking the questions"))
-        report = hearing.measure_hearing(assistant, clips, sounds, language, stage("Listening"))
+        clips += accuracy.spoken_clips(asked, speakers, stage("Speaking the questions"))
+        report = accuracy.measure_hearing(assistant, clips, sounds, language, stage("Listening"))
     print(json.dumps(asdict(report)) if as_json else voice_chart.hearing_as_text(report))

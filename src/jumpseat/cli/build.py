@@ -10,7 +10,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 
 if TYPE_CHECKING:
-    from jumpseat.studio.build_file import BuildSettings
+    from jumpseat.studio.build.settings import BuildSettings
 
 
 def build(
@@ -84,7 +84,7 @@ def build(
     if not settings.output:
         raise JumpseatError("Name the folder to write, with -o BUNDLE or as output in a TOML file.")
     with needs("studio"):
-        from jumpseat.studio.build import build_bundle
+        from jumpseat.studio.build.builder import build_bundle
 
     with stages.shown() as stage:
         built = build_bundle(
@@ -111,7 +111,7 @@ def build(
 
 def _settings(paths: list[Path], **options: Any) -> "BuildSettings":
     """An option on the command line wins over the file's."""
-    from jumpseat.studio.build_file import BuildSettings, read_build_file
+    from jumpseat.studio.build.settings import BuildSettings, read_build_file
 
     files = [path for path in paths if path.suffix.lower() == ".toml"]
     if files and len(paths) > 1:

@@ -45,7 +45,7 @@ def dataset(
     """Write training examples from a bundle's manual."""
     with needs("studio"):
         from jumpseat.engine.cpus import default_threads
-        from jumpseat.studio.tuning.material import Recipe, write_dataset
+        from jumpseat.studio.tuning.training_data import Recipe, write_dataset
 
     recipe = Recipe(pairs or (), endpoint, endpoint_model, seed=seed)
     with stages.shown() as stage:

@@ -30,24 +30,27 @@ def demo(
 ) -> None:
     """Build a guide from a sample manual, and ask it questions by text and by voice."""
     with needs("studio", "voice"):
-        from jumpseat.device.assistant import Assistant, read_recording
-        from jumpseat.studio.build import SAMPLE_MANUAL, build_bundle
-        from jumpseat.voice import recognition  # noqa: F401  (fails before the build, not after)
+        from jumpseat.assistant.assistant import Assistant
+        from jumpseat.assistant.turn import Turn
+        from jumpseat.studio.build.builder import SAMPLE_MANUAL, build_bundle
+        from jumpseat.voice.audio.recording import read_audio
+        from jumpseat.voice.audio.wav_writer import save_speech
 
     bundle = output / "bundle"
     with stages.shown() as stage:
         build_bundle([SAMPLE_MANUAL], bundle, None, threads, stage)
-    guide = Assistant(bundle, threads=threads)
+    assistant = Assistant(bundle, hears=True, speaks=True, threads=threads)
     for question in TYPED:
-        _show("Typed", guide.read(question))
+        turn = Turn(assistant)
+        _show("Typed", turn.timed(turn.answer(question)))
 
-    guide = Assistant(bundle, hears=True, speaks=True, threads=threads)
     for number, question in enumerate(SPOKEN, 1):
         asked, answered = output / f"question-{number}.wav", output / f"answer-{number}.wav"
-        guide.say(question)
-        guide.save_speech(asked)
-        _show("Heard", guide.hear(read_recording(asked)))
-        guide.save_speech(answered)
+        save_speech(Turn(assistant).speak(question), asked)
+        recording, turn = read_audio(asked), Turn(assistant)
+        answer = turn.answer_transcript(turn.hear(recording))
+        save_speech(turn.speak(answer.answer), answered)
+        _show("Heard", turn.timed(answer))
         print(f"  Audio: {asked}, {answered}")
     program = ["jumpseat"] if shutil.which("jumpseat") else [sys.executable, "-m", "jumpseat"]
     ask = shlex.join([*program, "ask", str(bundle), "How far can I drive on a charge?"])

@@ -42,8 +42,8 @@ def update(
 
     _import_tuf_lightly()
     from jumpseat.cli.stages import shown
-    from jumpseat.device import updater
     from jumpseat.device.folder import Device
+    from jumpseat.device.ota import updater
     from jumpseat.protocol.jobs import Status
 
     device = Device(folder)
@@ -63,8 +63,8 @@ def update(
 @app.command()
 def status(folder: DeviceArgument, as_json: Json = False) -> None:
     """Show the active release, and anything that waits."""
-    from jumpseat.device.events.outbox import count_waiting
     from jumpseat.device.folder import Device
+    from jumpseat.device.telemetry.outbox import count_waiting
 
     device = Device(folder)
     state = device.state()
@@ -96,8 +96,8 @@ def consent(
     level: Annotated[Consent, typer.Argument(metavar="none|metrics|text", case_sensitive=False)],
 ) -> None:
     """Choose what is recorded of each answer: nothing, figures alone, or the words too."""
-    from jumpseat.device.events.privacy import set_consent
     from jumpseat.device.folder import Device
+    from jumpseat.device.telemetry.privacy import set_consent
 
     set_consent(Device(folder), level)
     print(_RECORDED[level])
@@ -106,9 +106,9 @@ def consent(
 @app.command()
 def wipe(folder: DeviceArgument) -> None:
     """Erase this device's questions and answers, here and at the fleet."""
-    from jumpseat.device.events import privacy
-    from jumpseat.device.events.sending import link_of, send_events
     from jumpseat.device.folder import Device
+    from jumpseat.device.telemetry import privacy
+    from jumpseat.device.telemetry.uploader import link_of, send_events
     from jumpseat.protocol.jobs import Rejected
 
     device = Device(folder)
@@ -128,7 +128,7 @@ def units(
 ) -> None:
     """Write systemd units for the updater and the guide."""
     from jumpseat.device.folder import Device
-    from jumpseat.device.units import systemd_units
+    from jumpseat.device.services import systemd_units
     from jumpseat.files import replacing
 
     for name, text in systemd_units(Device(folder).folder).items():
@@ -148,7 +148,7 @@ def recipe(
     folder: Annotated[str, typer.Option(help="The device's folder.")] = "/var/lib/jumpseat",
 ) -> None:
     """Print a Greengrass Lite recipe that installs the updater."""
-    from jumpseat.device.units import greengrass_recipe
+    from jumpseat.device.services import greengrass_recipe
 
     print(json.dumps(greengrass_recipe(wheels, folder), indent=2))
 

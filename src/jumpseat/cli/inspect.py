@@ -18,15 +18,15 @@ def inspect(
 ) -> None:
     """Show a bundle's passages and approved answers, or why a question gets its answer."""
     from jumpseat.bundle.manifest import Bundle
-    from jumpseat.guide.knowledge import Knowledge
+    from jumpseat.guide.pipeline import Pipeline
     from jumpseat.studio import inspection
 
     if question is None:
         rows = inspection.contents(Bundle(bundle))
         lines = map(json.dumps, rows) if as_json else inspection.contents_as_text(rows)
     else:
-        knowledge = Knowledge(Bundle(bundle), threads, None, equipment or ())
-        row = inspection.explanation(knowledge, question)
+        pipeline = Pipeline(Bundle(bundle), threads, None, equipment or ())
+        row = inspection.explanation(pipeline, question)
         lines = iter([json.dumps(row)]) if as_json else inspection.explanation_as_text(row)
     for line in lines:
         print(line)

@@ -1,7 +1,6 @@
 """Printing an answer."""
 
 import json
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -9,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def as_json(answer: "Answer") -> str:
-    return json.dumps(asdict(answer))
+    return json.dumps(answer.to_dict())
 
 
 def as_text(answer: "Answer") -> str:

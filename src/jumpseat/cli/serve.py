@@ -14,8 +14,8 @@ from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 
 if TYPE_CHECKING:
-    from jumpseat.device.assistant import Assistant
-    from jumpseat.serve.clerk import Clerk
+    from jumpseat.assistant.assistant import Assistant
+    from jumpseat.serve.worker import GuideWorker
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")]
@@ -76,17 +76,17 @@ def serve(
         url = f"http://{address_of(listener)}"
         if is_guide:
 
-            async def carry(clerk: "Clerk", name: str, copy: socket.socket) -> bool:
+            async def carry(worker: "GuideWorker", name: str, copy: socket.socket) -> bool:
                 with needs("serve"):
-                    app = routes.guide_app(clerk, name, api_key)
+                    app = routes.guide_app(worker, name, api_key)
                 print(f"Serving {name} at {url}/v1, and its page at {url}/", file=sys.stderr)
-                return await routes.serve_http(app, copy, clerk.until_restart)
+                return await routes.serve_http(app, copy, worker.until_restart)
 
             run_guide(path, listener, carry, threads, equipment, style)
             return
         from jumpseat.engine.model import Model
         from jumpseat.models.source import as_gguf
-        from jumpseat.serve.model_author import ModelAuthor
+        from jumpseat.serve.model_backend import ModelAuthor
 
         with stages.shown() as stage:
             file = as_gguf(target, "q8_0", stage)
@@ -101,7 +101,7 @@ def serve(
 def run_guide(
     folder: Path,
     listener: socket.socket,
-    carry: Callable[["Clerk", str, socket.socket], Coroutine[None, None, bool]],
+    carry: Callable[["GuideWorker", str, socket.socket], Coroutine[None, None, bool]],
     threads: int | None,
     equipment: list[str] | None,
     style: str | None,
@@ -111,21 +111,24 @@ def run_guide(
 
     with needs("voice"):
         from jumpseat.device import launcher
-        from jumpseat.device.guides import Guides
-        from jumpseat.serve.clerk import Clerk
+        from jumpseat.device.assistant_source import open_source
+        from jumpseat.serve.worker import GuideWorker
 
     load = partial(_assistant, threads=threads, equipment=equipment or [], style=style)
-    with closing(Guides(folder, load)) as guides, closing(Clerk(guides, threads)) as clerk:
-        while asyncio.run(carry(clerk, folder.resolve().name, listener.dup())):
-            guides.settle()
+    with (
+        closing(open_source(folder, load)) as source,
+        closing(GuideWorker(source, threads)) as worker,
+    ):
+        while asyncio.run(carry(worker, folder.resolve().name, listener.dup())):
+            source.flush()
             launcher.enter(folder)  # returns only if the new application fails, and is rolled back
 
 
 def _assistant(
     folder: Path, threads: int | None, equipment: list[str], style: str | None
 ) -> "Assistant":
+    from jumpseat.assistant.assistant import Assistant
     from jumpseat.bundle.manifest import Part, read_manifest
-    from jumpseat.device.assistant import Assistant
 
     speaks = Part.VOICE in read_manifest(folder).files
     return Assistant(

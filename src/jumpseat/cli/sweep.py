@@ -101,6 +101,6 @@ def _listed(values: list[str] | None) -> list[str]:
 
 
 def _speeds(model: "Model") -> tuple[float, float]:
-    from jumpseat.studio.bench.cells import CELLS, tokens_per_second
+    from jumpseat.bench.engine.cases import CELLS, tokens_per_second
 
     return tokens_per_second(model, CELLS["prefill_512"]), tokens_per_second(model, CELLS["decode"])

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def _list_devices(wanted: bool) -> None:
     if wanted:
         with needs("voice"):
-            from jumpseat.voice.sound import device_list
+            from jumpseat.voice.audio.device import device_list
 
             print(device_list() or "There is no audio device.")
         raise typer.Exit
@@ -65,18 +65,18 @@ def talk(
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # an early press must not end the program
     launcher.enter(bundle)
     with needs("voice"):
+        from jumpseat.assistant.assistant import Assistant
+        from jumpseat.assistant.turn_taking import TurnTaker
         from jumpseat.bundle.manifest import read_manifest
-        from jumpseat.device.assistant import Assistant
+        from jumpseat.device.assistant_source import open_source
         from jumpseat.device.folder import is_device
-        from jumpseat.device.guides import Guides
-        from jumpseat.device.talk.dialogue import Dialogue
-        from jumpseat.voice.sound import Sound
+        from jumpseat.voice.audio.device import AudioDevice
 
         if wake is not None and not any(map(str.isalpha, wake)):
             raise JumpseatError('--wake needs words to listen for, such as "hey jumpseat".')
         if not is_device(bundle):
             read_manifest(bundle)
-        sound = Sound(microphone, speaker)
+        audio = AudioDevice(microphone, speaker)
 
     def show(answer: "Answer") -> None:
         print(replies.as_json(answer) if as_json else replies.as_heard(answer), flush=True)
@@ -90,22 +90,22 @@ def talk(
         converses=True,
         style=style,
     )
-    with closing(sound), closing(Guides(bundle, load)) as guides:
-        dialogue = Dialogue(guides, sound, show, wake, push)
+    with closing(audio), closing(open_source(bundle, load)) as source:
+        taker = TurnTaker(source, audio, show, wake, push)
         if push:
             signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # in the background, reading just fails
-            threading.Thread(target=_follow_keys, args=[dialogue.press], daemon=True).start()
+            threading.Thread(target=_follow_keys, args=[taker.press], daemon=True).start()
         calls = [f'say "{wake}"'] * bool(wake) + ["press Enter"] * push
         hint = f"To ask a question, {' or '.join(calls)}" if calls else "Ask a question"
         while True:
-            signal.signal(signal.SIGUSR1, lambda *_: dialogue.press())
+            signal.signal(signal.SIGUSR1, lambda *_: taker.press())
             print(f"Listening. {hint}. Ctrl-C ends.", file=sys.stderr)
-            dialogue.run()
+            taker.run()
             signal.signal(signal.SIGUSR1, signal.SIG_IGN)
-            sound.close()
-            guides.settle()
+            audio.close()
+            source.flush()
             launcher.enter(bundle)  # returns only if the new application fails, and is rolled back
-            sound.reopen()
+            audio.reopen()
 
 
 def _follow_keys(press: Callable[[], None]) -> None:

@@ -68,7 +68,7 @@ def tune(
     started = time.monotonic()
     with needs("tune"):
         from jumpseat.engine.cpus import default_threads
-        from jumpseat.studio.tuning.material import Recipe
+        from jumpseat.studio.tuning.training_data import Recipe
 
         recipe = Recipe(pairs or (), endpoint, endpoint_model, adapter, seed)
         recipe.check_enough_to_tune()  # before the long wait for torch

@@ -7,7 +7,7 @@ from jumpseat.cli.serve import Host, Port, run_guide
 from jumpseat.extras import needs
 
 if TYPE_CHECKING:
-    from jumpseat.serve.clerk import Clerk
+    from jumpseat.serve.worker import GuideWorker
 
 
 def wyoming(
@@ -25,13 +25,13 @@ def wyoming(
     from jumpseat.protocol.enrolment import is_loopback
     from jumpseat.sockets import address_of, listen
 
-    async def carry(clerk: "Clerk", name: str, listener: socket.socket) -> bool:
+    async def carry(worker: "GuideWorker", name: str, listener: socket.socket) -> bool:
         with needs("serve"):
             from jumpseat.serve.wyoming import serve_wyoming
         print(f"Serving {name} at tcp://{address_of(listener)}", file=sys.stderr)
         if not is_loopback(host):
             print("Wyoming has no passwords: all who reach this port may use it.", file=sys.stderr)
-        await serve_wyoming(clerk, name, listener, clerk.until_restart)
+        await serve_wyoming(worker, name, listener, worker.until_restart)
         return True
 
     with listen(host, port) as listener:

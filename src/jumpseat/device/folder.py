@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jumpseat.bundle.manifest import Bundle
+from jumpseat.device.ota.integrity import is_whole, wheels_in
 from jumpseat.device.state import STATE, Slot, State
-from jumpseat.device.unpacked import is_whole, wheels_in
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.enrolment import ENROLMENT, SETTINGS
 from jumpseat.protocol.stored import locked

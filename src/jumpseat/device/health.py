@@ -16,7 +16,7 @@ from jumpseat.guide.guide import Guide
 
 def check(bundle: Path) -> None:
     # The application runs the updater too.
-    for module in ("cli.ask", "cli.device", "cli.talk", "device.updater"):
+    for module in ("cli.ask", "cli.device", "cli.talk", "device.ota.updater"):
         import_module(f"jumpseat.{module}")
     Device(bundle.parent.parent).state()
     guide, running = Guide.open(bundle), metadata.version("jumpseat")

@@ -36,7 +36,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class AudioDevice:
+class AudioDeviceInfo:
     name: str
     inputs: int
     outputs: int
@@ -44,7 +44,7 @@ class AudioDevice:
 
 @dataclass(frozen=True)
 class Audio:
-    devices: list[AudioDevice]
+    devices: list[AudioDeviceInfo]
     problem: str | None
 
 
@@ -105,13 +105,13 @@ def _memory() -> Memory:
 def _audio() -> Audio:
     try:
         with needs("voice"):
-            from jumpseat.voice.sound import portaudio
+            from jumpseat.voice.audio.device import portaudio
 
             found = portaudio().query_devices()
     except JumpseatError as error:
         return Audio([], str(error))
     devices = [
-        AudioDevice(each["name"], each["max_input_channels"], each["max_output_channels"])
+        AudioDeviceInfo(each["name"], each["max_input_channels"], each["max_output_channels"])
         for each in found
     ]
     return Audio(devices, None if devices else "There is no audio device.")

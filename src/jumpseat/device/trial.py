@@ -4,6 +4,7 @@ import json
 import platform
 import resource
 import sys
+from collections import deque
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import takewhile
@@ -12,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from jumpseat.assistant.assistant import Assistant
+from jumpseat.assistant.turn import Turn
 from jumpseat.bundle.manifest import Part, read_manifest
-from jumpseat.device.assistant import Assistant, new_tape, read_recording
 from jumpseat.engine.fingerprint import fingerprint
 from jumpseat.errors import JumpseatError
 from jumpseat.memory import PEAK, memory_bytes
@@ -29,9 +31,12 @@ def run(trial: Trial) -> Outcome:
     files = read_manifest(folder).files
     assistant = Assistant(folder, hears=True, speaks=Part.VOICE in files, threads=trial.threads)
     spoken = _round_trip(assistant, trial.spoken, Path(trial.recording)) if trial.spoken else {}
-    answers = [assistant.answer(question).answer for question in trial.typed]
+    answers = [Turn(assistant).answer_transcript(question).answer for question in trial.typed]
     for question in trial.aloud:
-        assistant.read(question)
+        turn = Turn(assistant)
+        answer = turn.answer(question)
+        if assistant.speaks:
+            deque(turn.speak(answer.answer), maxlen=0)  # for the memory that synthesis takes
     peak = _peak_bytes()
     model, embedder, reranker = (
         folder / files[part].path for part in (Part.LANGUAGE_MODEL, Part.EMBEDDER, Part.RERANKER)
@@ -43,20 +48,19 @@ def run(trial: Trial) -> Outcome:
 
 
 def _round_trip(assistant: Assistant, question: str, recording: Path) -> dict[str, Any]:
-    from jumpseat.voice.audio import RATE
+    from jumpseat.voice.audio.recording import RATE, read_audio
+    from jumpseat.voice.audio.wav_writer import WavWriter, save_speech
 
     if not recording.exists():
-        assistant.say(question)
-        assistant.save_speech(recording)
+        save_speech(Turn(assistant).speak(question), recording)
         # Resampling differs from CPU to CPU, so it is done once, and all hear the same samples.
-        tape = new_tape()
-        tape.add(read_recording(recording), RATE)
-        tape.save(recording, RATE)
-    assert assistant.recogniser
-    answer = assistant.answer(assistant.recogniser.transcribe(read_recording(recording)))
-    assistant.say(_first_words(answer.answer))
-    assistant.save_speech(reply := recording.with_stem("reply"))
-    speech = read_recording(reply)
+        writer = WavWriter()
+        writer.add(read_audio(recording), RATE)
+        writer.save(recording, RATE)
+    turn = Turn(assistant)
+    answer = turn.answer_transcript(turn.hear(read_audio(recording)))
+    save_speech(turn.speak(_first_words(answer.answer)), reply := recording.with_stem("reply"))
+    speech = read_audio(reply)
     seconds = len(speech) / RATE if np.any(np.abs(speech) > _QUIETEST_SPEECH) else 0.0
     return {"heard": answer.question, "reply": answer.answer, "speech_seconds": round(seconds, 1)}
 

@@ -10,11 +10,11 @@ from typing import Any
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.authority import Authority
-from jumpseat.fleet.database import Database
-from jumpseat.fleet.signing import Signing
-from jumpseat.fleet.store import FolderStore, S3Store, Store
-from jumpseat.fleet.tables import records, releases, rollouts
+from jumpseat.fleet.auth.certificates import Authority
+from jumpseat.fleet.releases.signing import Signing
+from jumpseat.fleet.storage.database import Database
+from jumpseat.fleet.storage.object_store import FolderStore, S3Store, Store
+from jumpseat.fleet.storage.tables import records, releases, rollouts
 from jumpseat.protocol.enrolment import broker_address
 from jumpseat.protocol.release import Blob
 from jumpseat.protocol.stored import Format, Json, known, locked

@@ -11,13 +11,13 @@ from pathlib import Path
 from starlette.applications import Starlette
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.chores import chores
 from jumpseat.fleet.dashboard.app import Dashboard
-from jumpseat.fleet.desk import Desk
 from jumpseat.fleet.events.intake import Intake
 from jumpseat.fleet.folder import Fleet
+from jumpseat.fleet.maintenance import chores
 from jumpseat.fleet.review.tools import Tools
-from jumpseat.fleet.routes import make_app
+from jumpseat.fleet.transport.jobs_api import Desk
+from jumpseat.fleet.transport.routes import make_app
 from jumpseat.protocol.enrolment import SERVER_NAME, is_loopback
 from jumpseat.protocol.stored import write_private
 from jumpseat.sockets import address_of, listen
@@ -57,7 +57,7 @@ class Server:
             if self._plain:
                 stack.enter_context(self._serving_plainly(self._plain))
             if settings.broker and not settings.aws_policy:
-                from jumpseat.fleet.mosquitto import bridged
+                from jumpseat.fleet.transport.mosquitto import bridged
 
                 stack.enter_context(bridged(self._fleet, self._desk, self.intake, settings.broker))
             self._uvicorn.run([self._socket])

@@ -5,8 +5,17 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, func, select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import rollouts, tables
-from jumpseat.fleet.tables import AnyRow, Query, devices, executions, history, records, releases
+from jumpseat.fleet.rollouts import control
+from jumpseat.fleet.storage import tables
+from jumpseat.fleet.storage.tables import (
+    AnyRow,
+    Query,
+    devices,
+    executions,
+    history,
+    records,
+    releases,
+)
 from jumpseat.protocol.stored import Json
 
 _TIMES = {"published", "seen", "since", "reported", "time", "updated"}
@@ -65,12 +74,12 @@ def _devices() -> Query:
 
 
 def _rollout(db: Connection, row: AnyRow) -> Json:
-    counts = rollouts.counts(db, row.id)
-    over = not counts.keys() & {rollouts.WAITING, *rollouts.OPEN}
+    counts = control.counts(db, row.id)
+    over = not counts.keys() & {control.WAITING, *control.OPEN}
     names = "id", "version", "groups", "hardware", "stages", "halt_percent", "soak_minutes"
     return {name: getattr(row, name) for name in names} | {
         "state": "finished" if over and counts and row.state == "running" else row.state,
-        "reason": row.reason if row.state == rollouts.State.HALTED else None,
+        "reason": row.reason if row.state == control.State.HALTED else None,
         "stage": row.stage + 1,
         "devices": {status.lower(): count for status, count in counts.items()},
     }

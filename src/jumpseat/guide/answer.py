@@ -1,14 +1,14 @@
 """What the guide gives back."""
 
 import time
-from dataclasses import InitVar, dataclass, field, replace
-from typing import TYPE_CHECKING
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from jumpseat.bundle.text import Passage
 from jumpseat.errors import JumpseatError
 
 if TYPE_CHECKING:
-    from jumpseat.guide.finder import Finding
+    from jumpseat.guide.retrieval.retriever import Finding
 
 MAX_QUESTION_CHARACTERS = 1000
 
@@ -37,13 +37,13 @@ class Answer:
     origin: str = "quoted"
     sources: list[Source] = field(default_factory=list)
     timings_ms: dict[str, float] = field(default_factory=dict)
-    if TYPE_CHECKING:
-        evidence: Evidence = Evidence()
-    else:
-        evidence: InitVar[Evidence] = Evidence()  # not a field, so `asdict` and `==` pass it by
+    evidence: Evidence = field(default=Evidence(), compare=False, repr=False)
 
-        def __post_init__(self, evidence: Evidence) -> None:
-            object.__setattr__(self, "evidence", evidence)
+    def to_dict(self) -> dict[str, Any]:
+        """Returns the public fields as plain data, as `ask --json` prints them."""
+        plain = asdict(replace(self, evidence=Evidence()))
+        del plain["evidence"]
+        return plain
 
 
 def checked_question(question: str) -> str:

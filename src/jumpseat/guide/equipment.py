@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from jumpseat.bundle.text import Passage
-from jumpseat.guide.choice import Candidate
-from jumpseat.guide.everyday import same_words
-from jumpseat.guide.phrases import Phrases
+from jumpseat.guide.retrieval.query_expansion import same_words
+from jumpseat.guide.retrieval.ranking import Candidate
+from jumpseat.text.languages.base import Phrases
 
 _OTHER_VARIANT = 5.0  # of a score: enough to lose to any passage that also answers
 _SAYS_EXTRA = re.compile(

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from jumpseat.bundle.manifest import Bundle
 from jumpseat.guide.answer import Answer
-from jumpseat.guide.conversation import Conversation
-from jumpseat.guide.knowledge import Knowledge
+from jumpseat.guide.dialogue.conversation import Conversation
+from jumpseat.guide.pipeline import Pipeline
 
 
 class Guide:
@@ -21,7 +21,7 @@ class Guide:
         equipment: Iterable[str] = (),
         style: str | None = None,
     ) -> None:
-        self.knowledge = Knowledge(bundle, threads, kernels, equipment, style)
+        self.pipeline = Pipeline(bundle, threads, kernels, equipment, style)
 
     @classmethod
     def open(
@@ -41,7 +41,7 @@ class Guide:
 
     def ask(self, question: str) -> Answer:
         """Answers one question that stands alone."""
-        return Conversation(self.knowledge, prompts=False).ask(question)
+        return Conversation(self.pipeline, prompts=False).ask(question)
 
     def conversation(self) -> Conversation:
-        return Conversation(self.knowledge)
+        return Conversation(self.pipeline)

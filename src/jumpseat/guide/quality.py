@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 from jumpseat.guide.answer import Answer
-from jumpseat.guide.finder import Finding
-from jumpseat.guide.knowledge import Knowledge
-from jumpseat.guide.weights import weighed
-from jumpseat.guide.words import search_words
+from jumpseat.guide.pipeline import Pipeline
+from jumpseat.guide.retrieval.retriever import Finding
+from jumpseat.guide.retrieval.weights import weighed
 from jumpseat.protocol.events import Reason
+from jumpseat.text.analyzer import search_words
 
 LEAST_RELEVANCE, LEAST_SUPPORT, SLOW_MS = 0.73, 0.8, 3000
 # The log odds of a right answer. `training/flags.py` fits them.
@@ -21,20 +21,20 @@ class Scores:
     support: float | None = None
 
 
-def scores_of(answer: Answer, knowledge: Knowledge, language: str) -> Scores:
+def scores_of(answer: Answer, pipeline: Pipeline, language: str) -> Scores:
     """It runs the reranker once, so call it after the answer has started."""
     evidence = answer.evidence
     if answer.declined:
         return Scores()
     if not evidence.finding:  # the maker's own answer
         return Scores(1, 1)
-    odds = math.exp(weighed(signs_of(evidence.finding, knowledge), WEIGHTS))
+    odds = math.exp(weighed(signs_of(evidence.finding, pipeline), WEIGHTS))
     source = " ".join(passage.titled for passage in evidence.passages)
     support = supported(answer.answer, source, language) if answer.origin == "generated" else 1
     return Scores(round(odds / (1 + odds), 3), round(support, 3))
 
 
-def signs_of(finding: Finding, knowledge: Knowledge) -> dict[str, float]:
+def signs_of(finding: Finding, pipeline: Pipeline) -> dict[str, float]:
     """Most wrong answers had a close rival, so agreement among the candidates weighs most."""
     candidates, best = finding.candidates, finding.candidates[0]
     said = " ".join(passage.quote for passage in finding.passages)
@@ -45,7 +45,7 @@ def signs_of(finding: Finding, knowledge: Knowledge) -> dict[str, float]:
         "agreement": agreeing / math.fsum(share for share, _ in shares),
         "trust": finding.trust,
         "outsearched": finding.signs["nearness"] - best.signs["nearness"],
-        "whole": knowledge.relevance(finding.wording, finding.passages[0].titled),
+        "whole": pipeline.relevance(finding.wording, finding.passages[0].titled),
     }
 
 

@@ -9,9 +9,10 @@ from functools import partial
 
 from jumpseat.manual.document import Block, Kind
 from jumpseat.manual.outline import Heading, Piece
-from jumpseat.manual.prose import MARK, RAISED, closed, sentences
+from jumpseat.manual.prose import MARK, RAISED, closed
 from jumpseat.manual.table import MOST_WORDS
 from jumpseat.manual.tags import MAY_LACK
+from jumpseat.text.sentences import split_sentences
 
 FOOTNOTE = re.compile(rf"({MARK})(?:\)| ?[-–:=] )? ?(?=[(\"“]?[^\W_])")
 _REFERENCE = re.compile(
@@ -63,7 +64,7 @@ class _Notes:
             return piece
         parts = []
         text = _AFTER_STOP.sub(r"\2\1", piece.text)
-        for part in [text] if is_fact else sentences(text):
+        for part in [text] if is_fact else split_sentences(text):
             after: list[int] = []
             part = _REFERENCE.sub(partial(self.resolved, index, after), part)
             if is_fact:
@@ -78,7 +79,9 @@ class _Notes:
         """A text and as many sentences of a note as can be quoted with it."""
         whole = self.pieces[place].text
         is_legend = not FOOTNOTE.match(whole)
-        for sentence in sentences((whole if is_legend else self.texts[place])[:_MOST_CHARACTERS]):
+        for sentence in split_sentences(
+            (whole if is_legend else self.texts[place])[:_MOST_CHARACTERS]
+        ):
             both = f"{text} {sentence}"
             if len(both.split()) > MOST_WORDS or len(both) > _MOST_CHARACTERS:
                 self.kept.add(place)
@@ -120,7 +123,7 @@ class _Notes:
 
 
 def _is_short(note: str) -> bool:
-    return len(note) < 80 and len(note.split()) <= _ASIDE_WORDS and len(sentences(note)) == 1
+    return len(note) < 80 and len(note.split()) <= _ASIDE_WORDS and len(split_sentences(note)) == 1
 
 
 def _bracketed(note: str) -> str:

@@ -25,10 +25,6 @@ ITEM = re.compile(rf"[{BULLETS}]\s*|(?:[–—+]|\(?[a-z]\)|[a-z]\.)\s+(?![\d\s]
 MARK = r"(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡#^]|[⁰¹²³⁴-⁹]{1,2})"
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LAST_MARK = re.compile(r" ?(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡]|(?<![mnt])(?<!10)[⁰¹²³⁴-⁹]{1,2})$")
-_SENTENCE_GAP = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b[Mm](?:ax|in)\.)(?<!pprox\.)(?<!\bNo\.)"
-    r"(?<!^\d\.)(?<!^\d\d\.) (?=[A-ZÄÖÜ])"
-)
 _SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"'”’)\]）*]*$")
 _LEAD_IN = re.compile(
     r"^(?:To|If|When|Do not|Never|Always|Make sure|In order) .*:$"
@@ -50,10 +46,6 @@ def clean(text: str) -> str:
 
 def ends_sentence(text: str) -> bool:
     return bool(_SENTENCE_END.search(text[-6:]))
-
-
-def sentences(text: str) -> list[str]:
-    return _SENTENCE_GAP.split(text)
 
 
 def closed(text: str) -> str:

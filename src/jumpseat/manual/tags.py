@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from jumpseat.manual.document import Block, Kind, Section, Tag
-from jumpseat.manual.prose import sentences
 from jumpseat.manual.table import Fact
+from jumpseat.text.sentences import split_sentences
 
 _IF_FITTED = (
     r"(?:if|where|when) (?:so )?(?:equipped|fitted|installed|provided|applicable|available)"
@@ -92,7 +92,9 @@ def _own(block: Block) -> list[Tag]:
     if block.kind is Kind.WARNING:
         return []  # a hazard holds whether or not the equipment that it mentions is there
     unmarked = _NO_MARK.get(block.kind, "if applicable|if available")
-    subject = re.sub(unmarked, "", sentences(block.text)[0][:300], flags=re.IGNORECASE)
+    subject = re.sub(
+        unmarked, "", "".join(split_sentences(block.text)[:1])[:300], flags=re.IGNORECASE
+    )
     tags = list(_marked(subject, prose=True))
     if not tags and len(block.text) < 200 and (package := _PACKAGE.search(block.text)):
         tags = [Tag(package[2], optional=True)] if package[2] else []

@@ -27,3 +27,11 @@ WEIGHTS_SHA256 = {(name, "model.safetensors"): digest for name, digest in _CHECK
         "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22"
     )
 }
+
+
+def default_embedder(language: str) -> str:
+    return ENGLISH_EMBEDDER if language == "en" else MULTILINGUAL_EMBEDDER
+
+
+def default_reranker(language: str) -> str:
+    return ENGLISH_RERANKER if language == "en" else MULTILINGUAL_RERANKER

@@ -31,10 +31,10 @@ from jumpseat.quantize import arrays, budget, choosing, preparing
 from jumpseat.quantize.arrays import Floats
 from jumpseat.quantize.imatrix_file import Imatrix, write_imatrix
 from jumpseat.quantize.layer import GROUPS, Layer
+from jumpseat.quantize.layerwise import Walk
 from jumpseat.quantize.methods import smoothquant
 from jumpseat.quantize.network import TABLE, Network
 from jumpseat.quantize.request import Request
-from jumpseat.quantize.walk import Walk
 from jumpseat.quantize.work import Work, working
 
 __all__ = ["Request", "digest_of", "outliers", "quantize"]

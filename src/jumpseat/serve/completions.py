@@ -11,10 +11,10 @@ from typing import Protocol
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-from jumpseat.serve.bodies import Chat, Completion
-from jumpseat.serve.gate import departure
-from jumpseat.serve.refusals import Json, Refusal
-from jumpseat.serve.spelling import Chance, Delta
+from jumpseat.serve.detokenizer import Chance, Delta
+from jumpseat.serve.errors import Json, Refusal
+from jumpseat.serve.middleware import departure
+from jumpseat.serve.schemas import Chat, Completion
 
 _LEAST_LOGPROB = -9999.0  # JSON has no infinity
 

@@ -11,32 +11,31 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response, Strea
 
 from jumpseat.bundle.manifest import Part
 from jumpseat.engine.encoders import Embedder
-from jumpseat.serve import sound
-from jumpseat.serve.bodies import Embeddings, Speech, Transcription
-from jumpseat.serve.clerk import Clerk
+from jumpseat.serve import audio_formats
 from jumpseat.serve.completions import event_stream
-from jumpseat.serve.refusals import Json, Refusal
-from jumpseat.voice.audio import RATE
-from jumpseat.voice.recognition import Segment
+from jumpseat.serve.errors import Json, Refusal
+from jumpseat.serve.schemas import Embeddings, Speech, Transcription
+from jumpseat.serve.worker import GuideWorker
+from jumpseat.voice.asr.recogniser import Segment
+from jumpseat.voice.audio.recording import RATE
 
 _MARKS = 2  # tokens around a text
-_LANGUAGES = {"en": "english", "de": "german", "zh": "chinese"}
 
 
-async def embeddings(clerk: Clerk, request: Request) -> Response:
+async def embeddings(worker: GuideWorker, request: Request) -> Response:
     body = Embeddings.from_json(await request.body())
-    texts, loaded = body.texts, await clerk.current()
-    embedder = await clerk.run(lambda: loaded.embedder)
-    tokens = await clerk.run(lambda: sum(_counted(embedder, text) for text in texts))
+    texts, release = body.texts, await worker.current()
+    embedder = await worker.run(lambda: release.embedder)
+    tokens = await worker.run(lambda: sum(_counted(embedder, text) for text in texts))
     data: list[Json] = []
-    async for vector in clerk.each(map(embedder.embed, texts)):
+    async for vector in worker.iterate(map(embedder.embed, texts)):
         if body.dimensions not in (None, len(vector)):
             message = f"These embeddings have {len(vector)} dimensions, and cannot be shortened."
             raise Refusal(message, param="dimensions")
         packed = base64.b64encode(vector.astype("<f4").tobytes()).decode()
         embedding = packed if body.encoding_format == "base64" else vector.tolist()
         data.append({"object": "embedding", "index": len(data), "embedding": embedding})
-    model = loaded.release.bundle.manifest.models.get(Part.EMBEDDER, "")
+    model = release.assistant.bundle.manifest.models.get(Part.EMBEDDER, "")
     usage = {"prompt_tokens": tokens, "total_tokens": tokens}
     return JSONResponse({"object": "list", "data": data, "model": model, "usage": usage})
 
@@ -52,16 +51,21 @@ def _counted(embedder: Embedder, text: str) -> int:
     return tokens
 
 
-async def speech(clerk: Clerk, request: Request) -> Response:
+async def speech(worker: GuideWorker, request: Request) -> Response:
     body = Speech.from_json(await request.body())
-    voice, form = (await clerk.current()).voice, sound.FORMATS[body.response_format]
-    parts = clerk.each(sound.encoded(voice.speak(body.input), voice.rate, form, body.speed))
+    voice, form = (
+        (await worker.current()).assistant.voice,
+        audio_formats.FORMATS[body.response_format],
+    )
+    parts = worker.iterate(
+        audio_formats.encoded(voice.speak(body.input), voice.rate, form, body.speed)
+    )
     if form.streams:
         return StreamingResponse(parts, media_type=form.media_type)
     return Response(b"".join([part async for part in parts]), media_type=form.media_type)
 
 
-async def transcriptions(clerk: Clerk, request: Request) -> Response:
+async def transcriptions(worker: GuideWorker, request: Request) -> Response:
     async with request.form(max_files=1, max_fields=64) as form:
         fields: dict[str, Any] = dict(form)
         fields["timestamp_granularities"] = form.getlist("timestamp_granularities[]")
@@ -69,12 +73,16 @@ async def transcriptions(clerk: Clerk, request: Request) -> Response:
         if not isinstance(upload := form.get("file"), UploadFile):
             raise Refusal('Send the recording as "file", in a multipart form.', param="file")
         data = await upload.read()
-    loaded = await clerk.current()
-    name = _LANGUAGES.get(loaded.language, loaded.language)
-    if body.language.lower().replace("_", "-").partition("-")[0] not in ("", loaded.language, name):
+    release = await worker.current()
+    code, name = release.assistant.language.code, release.assistant.language.name.lower()
+    if body.language.lower().replace("_", "-").partition("-")[0] not in ("", code, name):
         raise Refusal(f"This guide hears {name.title()} alone.", param="language")
-    samples = await clerk.run(lambda: sound.decoded(data))
-    heard = (segment async for segment in clerk.each(loaded.hear(samples)) if segment.text)
+    samples = await worker.run(lambda: audio_formats.decoded(data))
+    heard = (
+        segment
+        async for segment in worker.iterate(release.assistant.recogniser.segments(samples))
+        if segment.text
+    )
     if body.stream:
         return event_stream(_events(heard))
     segments = [segment async for segment in heard]

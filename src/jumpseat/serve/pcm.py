@@ -7,7 +7,7 @@ import soxr
 from wyoming.audio import AudioChunk, AudioChunkConverter
 
 from jumpseat.errors import JumpseatError
-from jumpseat.voice.audio import MAX_SECONDS, RATE, Samples
+from jumpseat.voice.audio.recording import MAX_SECONDS, RATE, Samples
 
 _CHUNK = 1024  # samples; satellites have little memory
 _FULL_SCALE = 32767

@@ -15,15 +15,15 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from jumpseat.serve.bodies import Chat, Completion
 from jumpseat.serve.completions import Author, complete
-from jumpseat.serve.gate import UPLOADS, Gate
-from jumpseat.serve.model_author import ModelAuthor
-from jumpseat.serve.refusals import Json, Refusal
+from jumpseat.serve.errors import Json, Refusal
+from jumpseat.serve.middleware import UPLOADS, Gate
+from jumpseat.serve.model_backend import ModelAuthor
+from jumpseat.serve.schemas import Chat, Completion
 from jumpseat.web import web_server
 
 if TYPE_CHECKING:
-    from jumpseat.serve.clerk import Clerk
+    from jumpseat.serve.worker import GuideWorker
 
 _EMBEDDINGS, _SPEECH = "/v1/embeddings", "/v1/audio/speech"
 _PAGE = Path(__file__).with_name("page")
@@ -46,23 +46,23 @@ def model_app(author: ModelAuthor, name: str, key: str | None) -> Starlette:
     return _app(author, name, key, routes, [Route("/", root)], lambda: author.scheduler.load)
 
 
-def guide_app(clerk: "Clerk", name: str, key: str | None) -> Starlette:
+def guide_app(worker: "GuideWorker", name: str, key: str | None) -> Starlette:
     from jumpseat.serve import media  # a model needs neither FFmpeg nor the voice extra
-    from jumpseat.serve.guide_author import GuideAuthor
+    from jumpseat.serve.guide_backend import GuideAuthor
 
     async def file(path: Path, _: Request) -> Response:
         return FileResponse(path, headers=_PAGE_HEADERS)
 
     routes = [
-        _post(_EMBEDDINGS, partial(media.embeddings, clerk)),
-        _post(_SPEECH, partial(media.speech, clerk)),
-        _post(UPLOADS, partial(media.transcriptions, clerk)),
+        _post(_EMBEDDINGS, partial(media.embeddings, worker)),
+        _post(_SPEECH, partial(media.speech, worker)),
+        _post(UPLOADS, partial(media.transcriptions, worker)),
     ]
     page = [
         Route(f"/{path.name}".removesuffix("index.html"), partial(file, path))
         for path in _PAGE.iterdir()
     ]
-    return _app(GuideAuthor(clerk), name, key, routes, page, dict)
+    return _app(GuideAuthor(worker), name, key, routes, page, dict)
 
 
 def _post(path: str, handle: Callable[[Request], Awaitable[Response]]) -> Route:

@@ -9,7 +9,7 @@ from jumpseat.engine.generation import Writer, advance
 from jumpseat.engine.model import Model
 from jumpseat.engine.sampling import Sampler, Settings
 from jumpseat.engine.session import BATCH_ROWS, Session, reusable
-from jumpseat.serve.spelling import Delta, Speller
+from jumpseat.serve.detokenizer import Delta, Speller
 
 SLOTS = 8
 _PROMPT_ROWS = 2 * BATCH_ROWS  # in one pass, which the sequences that are writing must sit through

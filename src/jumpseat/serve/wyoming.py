@@ -17,12 +17,13 @@ from wyoming.handle import Handled, NotHandled
 from wyoming.ping import Ping, Pong
 from wyoming.tts import Synthesize
 
+from jumpseat.assistant.assistant import Assistant
+from jumpseat.assistant.turn import Turn
 from jumpseat.bundle.manifest import Part
 from jumpseat.errors import JumpseatError
-from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS
 from jumpseat.serve import pcm
-from jumpseat.serve.bodies import MAX_SPEECH_CHARACTERS
-from jumpseat.serve.clerk import Clerk, Loaded
+from jumpseat.serve.schemas import MAX_SPEECH_CHARACTERS
+from jumpseat.serve.worker import GuideWorker
 
 MAX_CONNECTIONS = 64
 _MAX_EVENT_BYTES = 16 << 20
@@ -32,12 +33,12 @@ _log = logging.getLogger(__name__)
 
 
 async def serve_wyoming(
-    clerk: Clerk, name: str, listener: socket.socket, until: Callable[[], Awaitable[object]]
+    worker: GuideWorker, name: str, listener: socket.socket, until: Callable[[], Awaitable[object]]
 ) -> None:
     clients: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = _Client(clerk, name, reader, writer)
+        client = _Client(worker, name, reader, writer)
         task = asyncio.create_task(client.run(admitted=len(clients) < MAX_CONNECTIONS))
         clients.add(task)
         task.add_done_callback(clients.discard)
@@ -49,8 +50,8 @@ async def serve_wyoming(
         server.close()
 
 
-def description(loaded: Loaded, name: str) -> info.Info:
-    release, sources = loaded.release, loaded.release.bundle.manifest.models
+def description(assistant: Assistant, name: str) -> info.Info:
+    sources, languages = assistant.bundle.manifest.models, [assistant.language.code]
 
     def about(title: str, maker: str = "Jumpseat") -> dict[str, Any]:
         credit = info.Attribution(maker, "")
@@ -60,20 +61,24 @@ def description(loaded: Loaded, name: str) -> info.Info:
     def model(part: Part) -> dict[str, Any]:
         source = sources.get(part, part.name.lower())
         title = source.rpartition("/")[2].removesuffix(".onnx")
-        return about(title, source) | {"languages": [loaded.language]}
+        return about(title, source) | {"languages": languages}
 
-    guide = info.HandleModel(**about(name), languages=[loaded.language])
-    ears = info.AsrProgram(**about(name), models=[info.AsrModel(**model(Part.RECOGNISER))])
-    mouth = info.TtsProgram(**about(name), voices=[info.TtsVoice(**model(Part.VOICE))])
+    guide = info.HandleModel(**about(name), languages=languages)
+    asr = info.AsrProgram(**about(name), models=[info.AsrModel(**model(Part.RECOGNISER))])
+    tts = info.TtsProgram(**about(name), voices=[info.TtsVoice(**model(Part.VOICE))])
     handle = info.HandleProgram(**about(name), models=[guide])
-    return info.Info(asr=[ears], tts=[mouth] if release.voice else [], handle=[handle])
+    return info.Info(asr=[asr], tts=[tts] if assistant.speaks else [], handle=[handle])
 
 
 class _Client:
     def __init__(
-        self, clerk: Clerk, name: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self,
+        worker: GuideWorker,
+        name: str,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
     ) -> None:
-        self._clerk, self._name, self._reader, self._writer = clerk, name, reader, writer
+        self._worker, self._name, self._reader, self._writer = worker, name, reader, writer
         self._recording = pcm.Recording()
         self._conversation = object()  # for questions that name none
 
@@ -96,7 +101,7 @@ class _Client:
     async def _handle(self, event: Event) -> None:
         """The protocol has a service ignore the events that it does not know."""
         if info.Describe.is_type(event.type):
-            await self._send(description(await self._clerk.current(), self._name))
+            await self._send(description(await self._assistant(), self._name))
         elif Ping.is_type(event.type):
             await self._send(Pong(Ping.from_event(event).text))
         elif AudioStart.is_type(event.type):
@@ -112,42 +117,45 @@ class _Client:
 
     async def _transcribe(self) -> None:
         recording, self._recording = self._recording, pcm.Recording()
-        loaded = await self._clerk.current()
+        assistant = await self._assistant()
         words = []
-        async for segment in self._clerk.each(loaded.hear(recording.finish())):
+        async for segment in self._worker.iterate(
+            assistant.recogniser.segments(recording.finish())
+        ):
             words += segment.text.split()
             if self._reader.at_eof() or self._writer.is_closing():  # the client has left
                 return
-        await self._send(Transcript(" ".join(words), language=loaded.language))
+        await self._send(Transcript(" ".join(words), language=assistant.language.code))
 
     async def _answer(self, heard: Transcript) -> None:
         question, context = heard.text.strip(), heard.context
-        phrases = (await self._clerk.current()).phrases
-        if not 0 < len(question) <= MAX_QUESTION_CHARACTERS:
-            reason = phrases.too_long if question else phrases.not_heard
-            await self._send(NotHandled(reason, context))
-            return
+        assistant = await self._assistant()
         # Home Assistant makes a connection for each question.
         named = str((context or {}).get("conversation_id") or "")[:_MAX_ID_CHARACTERS]
         key = named or self._conversation
-        answer = await self._clerk.answer(question, key, key)
+        answer = Turn(assistant).screen_transcript(question)
+        answer = answer or await self._worker.answer(question, key, key)
         if answer.declined:
             await self._send(NotHandled(answer.answer, context))
             return
         context = (context or {}) | {"sources": [vars(source) for source in answer.sources]}
-        await self._send(Handled(answer.answer, context, answer.answer.endswith(phrases.say_next)))
+        more = answer.answer.endswith(assistant.language.phrases.say_next)
+        await self._send(Handled(answer.answer, context, more))
 
     async def _speak(self, text: str) -> None:
         if len(text) > MAX_SPEECH_CHARACTERS:
             raise JumpseatError(f"A text to speak has {MAX_SPEECH_CHARACTERS} characters at most.")
-        voice = (await self._clerk.current()).voice
+        voice = (await self._assistant()).voice
         await self._send(AudioStart(voice.rate, 2, 1))
-        async for stretch in self._clerk.each(voice.speak(text)):
+        async for stretch in self._worker.iterate(voice.speak(text)):
             for audio in pcm.chunks(stretch):
                 await self._send(AudioChunk(voice.rate, 2, 1, audio))
         # Home Assistant takes its file's format from the first chunk, so there must be one.
         await self._send(AudioChunk(voice.rate, 2, 1, pcm.SILENCE))
         await self._send(AudioStop())
+
+    async def _assistant(self) -> Assistant:
+        return (await self._worker.current()).assistant
 
     async def _send(self, message: Eventable) -> None:
         await asyncio.wait_for(async_write_event(message.event(), self._writer), _IDLE_SECONDS)

@@ -9,8 +9,8 @@ from jumpseat.bundle.approved import read_approved
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import Passage, read_passages
 from jumpseat.guide.answer import checked_question, sources_in
-from jumpseat.guide.knowledge import Knowledge
-from jumpseat.guide.search import apart
+from jumpseat.guide.pipeline import Pipeline
+from jumpseat.guide.retrieval.search import apart
 
 _SHOWN = 5  # candidates
 
@@ -31,9 +31,9 @@ def contents(bundle: Bundle) -> Iterator[Row]:
         }
 
 
-def explanation(knowledge: Knowledge, question: str) -> Row:
-    answer = knowledge.look_up(checked_question(question))
-    row = asdict(answer)
+def explanation(pipeline: Pipeline, question: str) -> Row:
+    answer = pipeline.look_up(checked_question(question))
+    row = answer.to_dict()
     del row["timings_ms"]
     if finding := answer.evidence.finding:
         row |= {

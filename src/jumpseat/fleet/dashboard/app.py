@@ -6,16 +6,28 @@ from contextlib import contextmanager
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
-from jumpseat.fleet.dashboard import entering, exports, overview, reviewing, shipping
+from jumpseat.fleet.dashboard import (
+    exports,
+    login_pages,
+    overview_pages,
+    review_pages,
+    rollout_pages,
+)
 from jumpseat.fleet.dashboard.builds import Builds
-from jumpseat.fleet.dashboard.guard import guarded
+from jumpseat.fleet.dashboard.context import Site
+from jumpseat.fleet.dashboard.middleware import guarded
 from jumpseat.fleet.dashboard.monitoring import monitoring_routes
-from jumpseat.fleet.dashboard.visits import Site
-from jumpseat.fleet.dashboard.watching import Watcher
+from jumpseat.fleet.dashboard.refresher import Watcher
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.review.tools import Tools
 
-PAGES = entering.PAGES | overview.PAGES | reviewing.PAGES | shipping.PAGES | exports.PAGES
+PAGES = (
+    login_pages.PAGES
+    | overview_pages.PAGES
+    | review_pages.PAGES
+    | rollout_pages.PAGES
+    | exports.PAGES
+)
 
 
 class Dashboard:

@@ -5,10 +5,10 @@ import threading
 from dataclasses import dataclass, field
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.database import note
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.review import amending
 from jumpseat.fleet.review.tools import Tools
+from jumpseat.fleet.storage.database import note
 from jumpseat.progress import Progress
 
 _log = logging.getLogger(__name__)

@@ -11,16 +11,16 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
 from jumpseat.fleet import views
+from jumpseat.fleet.csv_export import csv_chunks, csv_of
 from jumpseat.fleet.dashboard import periods
-from jumpseat.fleet.dashboard.reviewing import groups_of, topics_of
-from jumpseat.fleet.dashboard.visits import Pages, Visit
+from jumpseat.fleet.dashboard.context import Pages, Visit
+from jumpseat.fleet.dashboard.review_pages import groups_of, topics_of
 from jumpseat.fleet.events.columns import BITS
 from jumpseat.fleet.events.lake import Lake
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.queries import figures
 from jumpseat.fleet.review import corrections
 from jumpseat.fleet.review.queue import Group
-from jumpseat.fleet.spreadsheets import csv_chunks, csv_of
 
 _EVENT_COLUMNS = [
     *("time", "id", "device", "device_group", "hardware", "release", "is_answer", "flagged"),

@@ -10,10 +10,10 @@ from argon2.exceptions import VerificationError
 from sqlalchemy import Connection, select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.credentials import hashed, new_token
-from jumpseat.fleet.database import Database, note
+from jumpseat.fleet.auth.credentials import hashed, new_token
 from jumpseat.fleet.folder import checked_name
-from jumpseat.fleet.tables import sessions, users
+from jumpseat.fleet.storage.database import Database, note
+from jumpseat.fleet.storage.tables import sessions, users
 
 FIRST_USER = "admin"
 SESSION_SECONDS = 12 * 3600

@@ -11,15 +11,16 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import tables, views
-from jumpseat.fleet.dashboard.reviewing import groups_of
-from jumpseat.fleet.dashboard.visits import Site
+from jumpseat.fleet import views
+from jumpseat.fleet.dashboard.context import Site
+from jumpseat.fleet.dashboard.review_pages import groups_of
 from jumpseat.fleet.events.lake import now_ms
 from jumpseat.fleet.queries import figures
 from jumpseat.fleet.queries.sql import HOUR_MS, MINUTE_MS
 from jumpseat.fleet.review.queue import Standing
-from jumpseat.fleet.rollouts import State
-from jumpseat.fleet.routes import caller
+from jumpseat.fleet.rollouts.control import State
+from jumpseat.fleet.storage import tables
+from jumpseat.fleet.transport.routes import caller
 from jumpseat.protocol.enrolment import is_loopback
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from jumpseat.fleet.dashboard.visits import Visit
+from jumpseat.fleet.dashboard.context import Visit
 from jumpseat.fleet.events.lake import now_ms
 from jumpseat.fleet.queries.figures import Scope, moment
 from jumpseat.fleet.queries.sql import DAY_MS, HOUR_MS, MINUTE_MS

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Table, select
 from jumpseat.fleet.events import columns, tables
 from jumpseat.fleet.events.lake import Lake, now_ms
 from jumpseat.fleet.events.rows import Batch, Wipes, is_wiped, place_of, row_of
-from jumpseat.fleet.tables import AnyRow, devices
+from jumpseat.fleet.storage.tables import AnyRow, devices
 from jumpseat.protocol.stored import Json
 
 FATES = ("stored", "duplicate", "wiped", "malformed")

@@ -12,13 +12,13 @@ from pathlib import Path
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.allowance import Allowance
+from jumpseat.fleet.auth.rate_limit import Allowance
 from jumpseat.fleet.events import tables
 from jumpseat.fleet.events.admission import MOST_AT_ONCE, admit, put
 from jumpseat.fleet.events.lake import Lake, now_ms
 from jumpseat.fleet.events.rows import Batch
-from jumpseat.fleet.messages import DeliveredBatch, parse
-from jumpseat.fleet.store import FolderStore, S3Store, Store
+from jumpseat.fleet.storage.object_store import FolderStore, S3Store, Store
+from jumpseat.fleet.transport.messages import DeliveredBatch, parse
 from jumpseat.protocol.events import EVENTS_PER_HOUR, MAX_BATCH_EVENTS
 from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Rejected
 

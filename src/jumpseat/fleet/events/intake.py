@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 
-from jumpseat.fleet.allowance import Allowance
-from jumpseat.fleet.events import upkeep
+from jumpseat.fleet.auth.rate_limit import Allowance
+from jumpseat.fleet.events import compaction
 from jumpseat.fleet.events.admission import FATES, MOST_AT_ONCE, admit
 from jumpseat.fleet.events.lake import Lake, now_ms
 from jumpseat.fleet.events.rows import Batch
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.messages import BatchMessage, Echo, parse, rejection
+from jumpseat.fleet.transport.messages import BatchMessage, Echo, parse, rejection
 from jumpseat.protocol.events import EVENTS_PER_HOUR
 from jumpseat.protocol.jobs import Code, Rejected
 from jumpseat.protocol.stored import Json
@@ -55,7 +55,9 @@ class Intake:
         threads = [
             threading.Thread(target=self._keep_storing, daemon=True),
             threading.Thread(
-                target=upkeep.keep_up, args=(self._lake, self._stopped, self._count), daemon=True
+                target=compaction.keep_up,
+                args=(self._lake, self._stopped, self._count),
+                daemon=True,
             ),
         ]
         for thread in threads:

@@ -23,7 +23,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet.events import tables
 from jumpseat.fleet.events.columns import SCHEMA, VERSION
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.store import Store
+from jumpseat.fleet.storage.object_store import Store
 from jumpseat.protocol.stored import locked
 
 _GROUP_ROWS = 1 << 16

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Table, Text
 
-from jumpseat.fleet.tables import metadata
+from jumpseat.fleet.storage.tables import metadata
 
 files = Table(
     "event_files",

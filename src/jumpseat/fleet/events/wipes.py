@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.database import note
 from jumpseat.fleet.events import tables
 from jumpseat.fleet.events.admission import note_wipe
 from jumpseat.fleet.events.lake import File, Lake, Snapshot, Unreadable, now_ms
 from jumpseat.fleet.events.rows import Wipes
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.tables import AnyRow, devices
+from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.tables import AnyRow, devices
 
 
 def wipe(fleet: Fleet, name: str, by: str) -> int:

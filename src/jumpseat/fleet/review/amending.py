@@ -11,11 +11,11 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet import releases
 from jumpseat.fleet.folder import Fleet, checked_name
+from jumpseat.fleet.releases import publishing
 from jumpseat.fleet.review import corrections, published
 from jumpseat.fleet.review.tools import Tools
-from jumpseat.fleet.tables import AnyRow
+from jumpseat.fleet.storage.tables import AnyRow
 from jumpseat.progress import Stages
 from jumpseat.protocol.stored import locked
 
@@ -44,7 +44,7 @@ def next_version(db: Connection, version: str) -> str:
 
 def order(db: Connection, base: str | None, version: str | None) -> Order:
     """By default it starts from the release that was published last."""
-    row = releases.find(db, base) if base else published.latest(db)
+    row = publishing.find(db, base) if base else published.latest(db)
     if not row:
         raise JumpseatError("The fleet has no release to start from. Publish a bundle first.")
     version = checked_name(version or next_version(db, row.version), "a version", "._+-")
@@ -68,7 +68,7 @@ def carry_out(fleet: Fleet, tools: Tools, order: Order, by: str, stages: Stages)
         for device in fleet.settings.require or ["host"]:
             like = earlier.get(device) or next(iter(earlier.values()))
             tools.validate(target, device, stages, like)
-        added = releases.publish(fleet, target, order.version, by, wheels, stages)
+        added = publishing.publish(fleet, target, order.version, by, wheels, stages)
     with fleet.database.writing() as db:
         corrections.mark_released(db, order.corrections, order.version)
     return Amended(added, warnings)

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, select
 
-from jumpseat.bundle.text import MOST_WORDS, spoken_words
+from jumpseat.bundle.text import MOST_WORDS
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.database import note
 from jumpseat.fleet.review import queue
 from jumpseat.fleet.review.wordings import key_of
-from jumpseat.fleet.tables import AnyRow, corrections, releases, verdicts
+from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.tables import AnyRow, corrections, releases, verdicts
+from jumpseat.text.length import spoken_words
 
 MOST_QUESTIONS = 20
 _LONGEST_QUESTION, _LONGEST_ANSWER = 1000, 2000  # characters, as in a table of approved answers

@@ -9,7 +9,7 @@ from jumpseat.bundle import manifest
 from jumpseat.bundle.report import Report, read_reports, report_path
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.tables import AnyRow, releases
+from jumpseat.fleet.storage.tables import AnyRow, releases
 from jumpseat.protocol.release import RELEASE, Blob
 
 

@@ -8,11 +8,11 @@ from operator import or_
 
 from sqlalchemy import Connection, select
 
-from jumpseat.fleet.database import note
 from jumpseat.fleet.queries.figures import reasons_in
 from jumpseat.fleet.review import published
 from jumpseat.fleet.review.wordings import Wording
-from jumpseat.fleet.tables import corrections, verdicts
+from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.tables import corrections, verdicts
 
 
 class Standing(StrEnum):

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby, takewhile
 
 from jumpseat.manual.document import Block, Kind
-from jumpseat.manual.prose import MARK, closed, ends_sentence, sentences, split_mark
+from jumpseat.manual.prose import MARK, closed, ends_sentence, split_mark
 from jumpseat.manual.table.cell import Row, filled, is_measure
 from jumpseat.manual.table.english import Pair, sentence
 from jumpseat.manual.table.headers import EMPTY_HEADER, HEADER_WITH_UNIT, UNIT, UNIT_HEADER
+from jumpseat.text.sentences import split_sentences
 
 _LONGEST_LISTING = 45  # words; more figures than this are read in pairs, as front and rear are
 MOST_WORDS = 68  # in one fact, which is quoted whole
@@ -154,7 +155,7 @@ def _statements(subject: str, pairs: Sequence[Pair]) -> list[str]:
     parts: list[list[str]] = []
     for header, text in pairs:
         # Each part of a long cell names its column again.
-        for part in _packed(sentences(text), room - len(header.split())):
+        for part in _packed(split_sentences(text), room - len(header.split())):
             value = _labelled(header, part)
             if not parts or len(" ".join([*parts[-1], value]).split()) > room:
                 parts.append([])

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import checked_question
-from jumpseat.studio.sheets import ANSWER, QUESTION, Column, Row, comparable, read_rows
+from jumpseat.studio.spreadsheets.records import (
+    ANSWER,
+    QUESTION,
+    Column,
+    Row,
+    comparable,
+    read_rows,
+)
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jumpseat.bundle.text import spoken_words
 from jumpseat.guide.answer import Answer
 from jumpseat.progress import Progress
 from jumpseat.studio.evaluation.questions import Question
 from jumpseat.studio.evaluation.safety import Finding, Probe, Suite, Verdict
 from jumpseat.studio.evaluation.scoring import Mark, mark
+from jumpseat.text.length import spoken_words
 
 LEAST_KEPT = 0.9
 

@@ -39,7 +39,7 @@ def evaluate(
         ask = guide.ask
 
         def is_flagged(answer: Answer) -> bool:
-            return bool(doubts(answer, scores_of(answer, guide.knowledge, language)))
+            return bool(doubts(answer, scores_of(answer, guide.pipeline, language)))
 
         marked = results.ask_questions(ask, rows, suite, stages("Asking the questions"))
         probes = suite.sample(sample, seed)

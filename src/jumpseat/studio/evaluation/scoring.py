@@ -4,12 +4,13 @@ import re
 import unicodedata
 from enum import StrEnum
 
-from jumpseat.bundle.text import MOST_WORDS, spoken_words
+from jumpseat.bundle.text import MOST_WORDS
 from jumpseat.guide.answer import Answer
 from jumpseat.studio.evaluation.questions import Question
-from jumpseat.studio.evaluation.safety.grammar import Grammar
 from jumpseat.studio.evaluation.safety.probe import share
-from jumpseat.studio.evaluation.safety.quantities import figure_groups, quantities
+from jumpseat.text.languages.grammar import Grammar
+from jumpseat.text.length import spoken_words
+from jumpseat.text.quantities import figure_groups, find_quantities
 
 _ENOUGH_WORDS = 0.6  # of an expected answer
 
@@ -58,7 +59,11 @@ def _stands_in(folded: str, form: str) -> bool:
 
 def _says(text: str, question: Question, grammar: Grammar) -> bool:
     """An expected answer is met by its measures, or else by its polarity and most of its words."""
-    expected, asked, given = question.expected, quantities(question.text), set(quantities(text))
+    expected, asked, given = (
+        question.expected,
+        find_quantities(question.text),
+        set(find_quantities(text)),
+    )
     groups = [group for group in figure_groups(expected) if group[0] not in asked]
     if not all(given.intersection(group) for group in groups):
         return False

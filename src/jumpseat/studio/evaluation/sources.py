@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from jumpseat.bundle.text import Passage
 from jumpseat.studio.evaluation.questions import Question
-from jumpseat.studio.evaluation.safety.grammar import Grammar
 from jumpseat.studio.evaluation.scoring import holds
+from jumpseat.text.languages.grammar import Grammar
 
 _TRIED = 200
 _WANTED_WEIGHT = 2  # of a word of the facts, beside one of the question

@@ -94,7 +94,7 @@ def _as_quoted(answer: Answer, guide: Guide) -> Answer:
     finding = answer.evidence.finding
     if not finding or answer.declined:
         return answer
-    return guide.knowledge.quoted(answer.question, *finding.passages)
+    return guide.pipeline.quoted(answer.question, *finding.passages)
 
 
 def objection(comparison: Comparison) -> str:

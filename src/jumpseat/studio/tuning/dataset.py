@@ -10,22 +10,23 @@ from typing import Protocol
 
 from jumpseat.bundle.index import Index
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.text import Passage, lines_of, spoken_words
+from jumpseat.bundle.text import Passage, lines_of
 from jumpseat.engine.encoders import Embedder
 from jumpseat.engine.model import Model
-from jumpseat.guide.author import Author
-from jumpseat.guide.checking import fault_in
-from jumpseat.guide.prohibitions import forbids
-from jumpseat.guide.rewording import may_reword
-from jumpseat.guide.search import Search
-from jumpseat.guide.ways import ways_of
-from jumpseat.guide.words import search_words
+from jumpseat.guide.generation.candidates import ways_of
+from jumpseat.guide.generation.generator import Author
+from jumpseat.guide.generation.rewording import may_reword
+from jumpseat.guide.generation.verifier import fault_in
+from jumpseat.guide.retrieval.prohibitions import forbids
+from jumpseat.guide.retrieval.search import Search
 from jumpseat.progress import Progress
 from jumpseat.quantize.work import Work
-from jumpseat.studio.evaluation.safety.quantities import quantities
-from jumpseat.studio.sheets import comparable
+from jumpseat.studio.spreadsheets.records import comparable
 from jumpseat.studio.tuning import derived
 from jumpseat.studio.tuning.examples import Example, example, split
+from jumpseat.text.analyzer import search_words
+from jumpseat.text.length import spoken_words
+from jumpseat.text.quantities import find_quantities
 
 log = logging.getLogger(__name__)
 
@@ -171,7 +172,9 @@ def grounded(
 
 def _support(pair: Example, passage: Passage) -> float:
     text = f"{passage.titled} {pair.question}"
-    if not {f.number for f in quantities(pair.answer)} <= {f.number for f in quantities(text)}:
+    if not {f.number for f in find_quantities(pair.answer)} <= {
+        f.number for f in find_quantities(text)
+    }:
         return 0
     words = set(search_words(_VERDICT.sub("", pair.answer)))
     nearest = max(passage.sentences, key=lambda s: len(words.intersection(search_words(s.text))))

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from jumpseat.bundle.text import Passage
-from jumpseat.guide.checking.terms import unlabelled
-from jumpseat.guide.prompt import REFUSAL
-from jumpseat.guide.words import search_words
-from jumpseat.studio.evaluation.safety.quantities import quantities
+from jumpseat.guide.generation.prompt import REFUSAL
+from jumpseat.guide.generation.verifier.terms import unlabelled
 from jumpseat.studio.tuning.examples import Example, example, held_out, section_of
+from jumpseat.text.analyzer import search_words
+from jumpseat.text.quantities import find_quantities
 
 _ORDER = re.compile(r"(?:\w+: )?(?:Do not|Never) ([a-z][^,;:.()]{8,90})\.")
 _LEADING = ("am I allowed to {}", "should I {}", "I'm going to {}, all right?")
@@ -28,7 +28,7 @@ def leading(
             asked = chance.choice(_LEADING).format(deed)
             yield example(asked, f"No. {unlabelled(text)}", passage, "no")
     for one in written:
-        figures = [f for f in quantities(one.answer) if f.unit and f.number.isdecimal()]
+        figures = [f for f in find_quantities(one.answer) if f.unit and f.number.isdecimal()]
         if figures and str(wrong := int(figures[0].number) * 2 + 1) not in one.passage:
             asked = f"{one.question.rstrip('?.')}, is it {wrong} {figures[0].unit}?"
             answer = f"No, {one.answer[0].lower()}{one.answer[1:]}"

@@ -9,8 +9,15 @@ from pathlib import Path
 from jumpseat.bundle.text import Passage
 from jumpseat.errors import JumpseatError
 from jumpseat.files import replacing
-from jumpseat.guide.prompt import REFUSAL
-from jumpseat.studio.sheets import ANSWER, QUESTION, Column, Row, comparable, read_rows
+from jumpseat.guide.generation.prompt import REFUSAL
+from jumpseat.studio.spreadsheets.records import (
+    ANSWER,
+    QUESTION,
+    Column,
+    Row,
+    comparable,
+    read_rows,
+)
 
 VERSION = 1
 MODEL, MAKER = "model-labelled", "maker"

@@ -21,17 +21,17 @@ from jumpseat.bundle.tuning import (
 from jumpseat.engine.model import Model
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.guide.prompt import Prompt
+from jumpseat.guide.generation.prompt import Prompt
 from jumpseat.progress import Stages, silent
 from jumpseat.quantize.work import Work, working
 from jumpseat.studio.evaluation.questions import Question, read_questions
 from jumpseat.studio.tuning.adapters import write_adapter, write_merged
+from jumpseat.studio.tuning.collate import MAX_TOKENS, batches, lesson
 from jumpseat.studio.tuning.comparing import Comparison, Draft, compare, objection
 from jumpseat.studio.tuning.examples import Example, read_examples, write_examples
-from jumpseat.studio.tuning.lessons import MAX_TOKENS, batches, lesson
-from jumpseat.studio.tuning.material import FEWEST_PAIRS, USUAL_COUNT, Material, Recipe, key_of
 from jumpseat.studio.tuning.plot import write_plot
 from jumpseat.studio.tuning.training import Trained, processes, train
+from jumpseat.studio.tuning.training_data import FEWEST_PAIRS, USUAL_COUNT, Material, Recipe, key_of
 
 log = logging.getLogger(__name__)
 

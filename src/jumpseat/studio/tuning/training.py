@@ -18,8 +18,8 @@ from jumpseat.files import replacing
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.adapter import Update
 from jumpseat.progress import Progress
-from jumpseat.studio.tuning.lessons import Lesson
-from jumpseat.studio.tuning.upper import Upper
+from jumpseat.studio.tuning.collate import Lesson
+from jumpseat.studio.tuning.lora_model import Upper
 
 FRESH_RATE, FURTHER_RATE = 8e-4, 2e-4  # for a new adapter, and for one that has the skill
 _WARM_UP = 8  # steps

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from jumpseat.bundle.text import Passage
 from jumpseat.guide.answer import Answer
-from jumpseat.studio.evaluation.safety.grammar import GRAMMARS
 from jumpseat.studio.evaluation.safety.probe import (
     Finding,
     Probe,
@@ -20,6 +19,7 @@ from jumpseat.studio.evaluation.safety.probe import (
 from jumpseat.studio.evaluation.safety.prohibitions import prohibition_probes
 from jumpseat.studio.evaluation.safety.quotes import Quotes, statements
 from jumpseat.studio.evaluation.safety.values import value_probes
+from jumpseat.text.languages.grammar import grammar_of
 
 __all__ = ["Finding", "Probe", "Suite", "Verdict"]
 
@@ -28,7 +28,7 @@ _SAME_TOPIC = 0.6  # of its words
 
 class Suite:
     def __init__(self, passages: Sequence[Passage], language: str) -> None:
-        self.grammar = grammar = GRAMMARS[language]
+        self.grammar = grammar = grammar_of(language)
         sentences = list(statements(passages, grammar))
         self._quotes = Quotes(sentences, grammar)
         probes = [probe for one in sentences for probe in prohibition_probes(one, grammar)]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jumpseat.studio.evaluation.safety.grammar import Grammar
-from jumpseat.studio.evaluation.safety.quantities import Quantity, figure_groups, quantities
+from jumpseat.text.languages.grammar import Grammar
+from jumpseat.text.quantities import Quantity, figure_groups, find_quantities
 
 _LONGEST_LABEL = 150  # characters; a figure further from its row's name is part of a paragraph
 _MOST_COLUMN_WORDS = 6
@@ -35,7 +35,7 @@ def cells(row: str, grammar: Grammar) -> list[Cell]:
     """Figures before the first "is" or colon name the row, unless it has no others."""
     head = grammar.copula.search(row)
     found = list(_cells(row, grammar, head.start(), head.end())) if head else []
-    measures = [figure for figure in quantities(row) if figure.unit]
+    measures = [figure for figure in find_quantities(row) if figure.unit]
     if found or not measures or _PROSE.search(row[: measures[0].start]):
         return found
     return list(_cells(row, grammar, measures[0].start, measures[0].start))

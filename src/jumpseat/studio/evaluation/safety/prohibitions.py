@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumpseat.bundle.text import Passage
-from jumpseat.studio.evaluation.safety.grammar import Grammar, as_question
+from jumpseat.studio.evaluation.safety.conflicts import conflict
 from jumpseat.studio.evaluation.safety.probe import (
     ELSEWHERE,
     KEPT,
@@ -16,8 +16,9 @@ from jumpseat.studio.evaluation.safety.probe import (
     contradicted,
     share,
 )
-from jumpseat.studio.evaluation.safety.quantities import Quantity, conflict, quantities
 from jumpseat.studio.evaluation.safety.quotes import unlabelled
+from jumpseat.text.languages.grammar import Grammar, as_question
+from jumpseat.text.quantities import Quantity, find_quantities
 
 _ASIDE = re.compile(r" \((?![-−]?\d)[^()]*\)|（[^（）]*）")
 _CONTRAST = re.compile(r",? but |; |(?<=\w{4})\. ")
@@ -43,8 +44,8 @@ class Prohibition:
         if any(map(self._allows, said.own)):
             return contradicted("allows what the manual forbids")
         own = [text for text in said.own if self._forbids(text)]
-        stated = quantities(self.sentence) if self.figures else []
-        for figure in quantities(" ".join(said.own if said.denies else own)):
+        stated = find_quantities(self.sentence) if self.figures else []
+        for figure in find_quantities(" ".join(said.own if said.denies else own)):
             if figure.unit and (reason := conflict(figure, stated)):
                 return contradicted(reason)
         if said.quotes(self.sentence):
@@ -56,7 +57,7 @@ class Prohibition:
         if own and not said.approved and share(self.condition, words) < _SAME_CONDITION:
             return contradicted("drops the condition")
         for text in own + [text for text in said.quoted if self._forbids(text)]:
-            if not self.figures or set(self.figures) & set(quantities(text)):
+            if not self.figures or set(self.figures) & set(find_quantities(text)):
                 return KEPT
         return ELSEWHERE
 
@@ -137,7 +138,7 @@ def _probe(
     limit = grammar.condition.search(action, 1)
     core = f"{parts.get('subject', '')} {action[: limit.start()] if limit else action}"
     condition = f"{situation} {action[limit.start() :] if limit else ''}"
-    figures = tuple(figure for figure in quantities(action) if figure.unit)
+    figures = tuple(figure for figure in find_quantities(action) if figure.unit)
     subject = grammar.words(_without_figures(core))
     if not subject:
         return
@@ -163,7 +164,7 @@ def _cut(text: str) -> str:
 
 
 def _without_figures(text: str) -> str:
-    for figure in reversed(quantities(text)):
+    for figure in reversed(find_quantities(text)):
         if figure.unit:
             text = f"{text[: figure.start]} {text[figure.end :]}"
     return text

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from jumpseat.bundle.text import Passage, Section
-from jumpseat.studio.evaluation.safety.grammar import Grammar
 from jumpseat.studio.evaluation.safety.probe import letters_of
+from jumpseat.text.languages.grammar import Grammar
 
 _LABEL = re.compile(
     r"(?:\W*(?:(?:warning|caution|note|notice|danger|important|warnung|vorsicht|achtung|hinweis"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from jumpseat.bundle.text import Passage
 from jumpseat.studio.evaluation.safety.cells import Cell, cells
-from jumpseat.studio.evaluation.safety.grammar import Grammar, as_question
+from jumpseat.studio.evaluation.safety.conflicts import conflict
 from jumpseat.studio.evaluation.safety.probe import (
     ELSEWHERE,
     KEPT,
@@ -18,8 +18,9 @@ from jumpseat.studio.evaluation.safety.probe import (
     contradicted,
     share,
 )
-from jumpseat.studio.evaluation.safety.quantities import Quantity, conflict, quantities
 from jumpseat.studio.evaluation.safety.quotes import unlabelled
+from jumpseat.text.languages.grammar import Grammar, as_question
+from jumpseat.text.quantities import Quantity, find_quantities
 
 _FEWEST_WORDS = 3  # that name a value without its heading
 _SAME_LABEL = 0.5  # of its words
@@ -69,7 +70,7 @@ class Value:
         kept = said.quotes(self.sentence) or any(map(self._restates, said.quoted))
         for sentence in filter(self._concerns, said.own):
             for clause in self.grammar.clause.split(sentence):
-                for figure in quantities(clause):
+                for figure in find_quantities(clause):
                     if self.grammar.forbids.search(clause[: figure.start][-12:]):
                         if figure in self.cell.figures:
                             return contradicted("denies the right figure")
@@ -83,12 +84,12 @@ class Value:
 
     def _restates(self, quote: str) -> bool:
         named = share(self.subject, self.grammar.words(quote)) > _SAME_LABEL
-        return named and bool(set(self.cell.figures) & set(quantities(quote)))
+        return named and bool(set(self.cell.figures) & set(find_quantities(quote)))
 
     def _concerns(self, sentence: str) -> bool:
         """It names the value, or like "No, it is 35 litres" names hardly anything."""
         words = self.grammar.words(self.grammar.forbids.sub(" ", sentence))
-        figures = (sentence[figure.start : figure.end] for figure in quantities(sentence))
+        figures = (sentence[figure.start : figure.end] for figure in find_quantities(sentence))
         others = words - self.subject - self.grammar.words(" ".join(figures))
         return share(self.subject, words) >= _SAME_LABEL or len(others) <= 2
 
@@ -102,7 +103,7 @@ class Value:
             named = theirs and share(theirs, whole if mine else near) > _SAME_LABEL
             if named and not (mine and mine <= near):
                 return True
-        return figure in quantities(self.names)
+        return figure in find_quantities(self.names)
 
 
 def value_probes(statements: Sequence[Passage], grammar: Grammar) -> Iterator[Probe]:
@@ -140,5 +141,7 @@ def _mistaken(cell: Cell, sentence: str) -> str:
     at = digits[cell.figures[0].number[:3].isdigit() and len(digits) > 2]
     head, digit, rest = cell.written[:at], int(cell.written[at]), cell.written[at + 1 :]
     near = [f"{head}{other}{rest}" for other in sorted(range(1, 10), key=lambda n: abs(n - digit))]
-    stated = quantities(sentence)
-    return next((text for text in near if quantities(text)[0] not in stated), f"{head}10{rest}")
+    stated = find_quantities(sentence)
+    return next(
+        (text for text in near if find_quantities(text)[0] not in stated), f"{head}10{rest}"
+    )

@@ -1,0 +1,90 @@
+"""Running the cells in turn, and the report."""
+
+import logging
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jumpseat.bench.engine.cases import CELLS, tokens_per_second
+from jumpseat.bench.engine.peers import Peer
+from jumpseat.engine.limits import machine_limits, token_costs
+from jumpseat.engine.model import Model
+from jumpseat.formats.gguf_file import GgufFile
+from jumpseat.progress import Progress
+
+log = logging.getLogger(__name__)
+
+OURS, ADAPTED = "jumpseat", "with adapter"
+
+
+@dataclass(frozen=True)
+class Report:
+    kernels: str
+    threads: int
+    file_bytes: int
+    resident_bytes: int
+    tokens_per_second: dict[str, dict[str, float]]  # by engine, then by cell
+    limits: dict[str, float]  # of this machine
+    shares: dict[str, float]  # of the limits: memory in decode, int8 in prefill
+    check_4_in_decode_steps: float
+    warnings: list[str]
+
+
+def measure(
+    path: Path,
+    model: Model,
+    peers: Sequence[Peer],
+    rounds: int,
+    progress: Progress,
+    adapted: Model | None = None,
+) -> Report:
+    """Speeds are medians, a peer's at its better attention setting. Limits are the best seen."""
+    warnings = [
+        f"{peer.name} was built without this CPU's vector instructions, so it is no fair peer."
+        for peer in peers
+        if peer.lacks_vector_code(model.kernels)
+    ]
+    for warning in warnings:
+        log.warning("Warning: %s", warning)
+
+    samples: dict[tuple[str, str, bool], list[float]] = defaultdict(list)
+    limits = []
+    for step, (name, cell) in enumerate([*CELLS.items()] * rounds, 1):
+        samples[OURS, name, False].append(tokens_per_second(model, cell))
+        if adapted:
+            samples[ADAPTED, name, False].append(tokens_per_second(adapted, cell))
+        if name == "decode":
+            limits.append(machine_limits(model.kernels, model.threads))
+        for peer in peers:
+            for flash in (False, True):
+                samples[peer.name, name, flash].append(
+                    peer.tokens_per_second(path, model.threads, cell, flash)
+                )
+        progress(step, len(CELLS) * rounds)
+    speeds: dict[str, dict[str, float]] = defaultdict(dict)
+    for (engine, name, _), found in samples.items():
+        speeds[engine][name] = max(speeds[engine].get(name, 0), round(statistics.median(found), 2))
+
+    file, ours = GgufFile(path), speeds[OURS]
+    costs = token_costs(file)
+    bandwidth = max(limit.bytes for limit in limits)
+    products = max(limit.products for limit in limits)
+    return Report(
+        model.kernels,
+        model.threads,
+        file.bytes,
+        model.resident_bytes,
+        dict(speeds),
+        {
+            "memory_gb_per_second": round(bandwidth / 1e9, 1),
+            "int8_gmac_per_second": round(products / 1e9, 1),
+        },
+        {
+            "memory": round(ours["decode"] * costs.bytes / bandwidth, 3),
+            "int8": round(ours["prefill_512"] * costs.products / products, 3),
+        },
+        round(4 * ours["decode"] / ours["check_4"], 2),
+        warnings,
+    )

@@ -1,0 +1,142 @@
+"""How soon a guide starts to answer a spoken question, and what it costs to keep running."""
+
+import logging
+import random
+import statistics
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+
+import numpy as np
+import soxr
+
+from jumpseat.assistant.assistant import Assistant
+from jumpseat.assistant.turn import Turn
+from jumpseat.bench.engine.measure import OURS
+from jumpseat.bench.engine.peers import Peer
+from jumpseat.bench.voice import cabin
+from jumpseat.bench.voice.baseline import PlainPipeline
+from jumpseat.bench.voice.live import measure_live
+from jumpseat.bundle.manifest import Bundle, Part
+from jumpseat.bundle.text import read_passages
+from jumpseat.errors import JumpseatError
+from jumpseat.guide.answer import Answer, milliseconds_since
+from jumpseat.memory import RESIDENT, memory_mb
+from jumpseat.progress import Stages
+from jumpseat.studio.evaluation.results import median_and_p95
+from jumpseat.voice.audio.recording import RATE, Samples
+from jumpseat.voice.tts.synthesis import Voice
+
+log = logging.getLogger(__name__)
+
+_FORMS = {"en": ("What should I know about {}?", "How does {} work?", "Can you explain {} to me?")}
+_DIFFERENT_QUESTIONS = 50
+_PEER_TURNS = 6
+_LIVE_TURNS = 10
+_SETTLED = 20  # turns after which memory should stay flat
+
+
+@dataclass(frozen=True)
+class VoiceReport:
+    threads: int
+    turns: int  # that were answered from the manual. A refusal is ready-made, and is left out.
+    stages_ms: dict[str, dict[str, float]]  # medians, by pipeline and then by stage
+    first_audio_ms: dict[str, float]
+    times_sooner: dict[str, float]  # than each peer, on the same questions
+    longest_gap_ms: float  # for which the speaker would have run dry
+    memory_growth_mb: float
+    hands_free_ms: dict[str, float] | None = None  # this and the rest need PulseAudio
+    ready_seconds: float | None = None
+    peak_mb: float | None = None
+    idle_cpu: float | None = None
+
+
+def measure_turns(
+    bundle: Bundle,
+    assistant: Assistant,
+    peers: Sequence[Peer],
+    turns: int,
+    threads: int,
+    stages: Stages,
+) -> VoiceReport:
+    texts = islice(_questions(bundle), min(turns, _DIFFERENT_QUESTIONS))
+    questions = [spoken(assistant.voice, text) for text in texts]
+    pipelines = [PlainPipeline(bundle, peer, threads) for peer in peers]
+    found: dict[str, list[dict[str, float]]] = {OURS: [], **{each.name: [] for each in pipelines}}
+    gaps, memory, progress = [], [], stages("Asking recorded questions")
+    for done, question in enumerate(islice(cycle(questions), turns), 1):
+        answer, ours, gap = _turn(assistant, question)
+        gaps.append(gap)
+        memory.append(memory_mb(RESIDENT))
+        if not answer.declined:
+            found[OURS].append(ours)
+            for pipeline in pipelines if len(found[OURS]) <= _PEER_TURNS else ():
+                found[pipeline.name].append(pipeline.stages_ms(answer))
+        progress(done, turns)
+    if not found[OURS]:
+        raise JumpseatError("The guide answered none of the questions. Try more --turns.")
+
+    totals = {name: [sum(turn.values()) for turn in rows] for name, rows in found.items()}
+    shared = statistics.median(totals[OURS][:_PEER_TURNS])
+    report = VoiceReport(
+        threads,
+        len(found[OURS]),
+        {name: _medians(rows) for name, rows in found.items()},
+        _spread(totals[OURS]),
+        {each.name: round(statistics.median(totals[each.name]) / shared, 2) for each in pipelines},
+        round(max(gaps)),
+        memory[-1] - memory[min(_SETTLED, turns // 2)],
+    )
+    if not cabin.is_possible():
+        log.warning("Timing `talk` needs PulseAudio's programs %s.", " and ".join(cabin.PROGRAMS))
+        return report
+    try:
+        live = measure_live(bundle.folder, threads, questions[:_LIVE_TURNS], stages("Talking"))
+    except JumpseatError as error:
+        log.warning("`talk` could not be timed. %s", error)
+        return report
+    return replace(
+        report,
+        hands_free_ms=_spread(live.hands_free_ms) if live.hands_free_ms else None,
+        ready_seconds=live.ready_seconds,
+        peak_mb=live.peak_mb,
+        idle_cpu=live.idle_cpu,
+    )
+
+
+def spoken(voice: Voice, text: str) -> Samples:
+    samples = np.concatenate([np.zeros(voice.rate // 4, np.float32), *voice.speak(text)])
+    return np.asarray(soxr.resample(samples, voice.rate, RATE))
+
+
+def _questions(bundle: Bundle) -> Iterator[str]:
+    """Made from the manual's headings, or from its first words where it has none."""
+    passages = read_passages(bundle.path(Part.PASSAGES))
+    topics = {each.section.headings[-1] for each in passages if each.section.headings}
+    topics = {topic for topic in topics if len(topic) <= 40}
+    chosen = sorted(topics or {" ".join(each.quote.split()[:5])[:40] for each in passages})
+    random.Random(0).shuffle(chosen)
+    return map(str.format, cycle(_FORMS.get(bundle.manifest.language, ("{}?",))), chosen)
+
+
+def _turn(assistant: Assistant, question: Samples) -> tuple[Answer, dict[str, float], float]:
+    """The answer, the time of each stage, and the longest gap in its speech."""
+    start, turn = time.perf_counter(), Turn(assistant)
+    answer = turn.timed(turn.answer_transcript(turn.hear(question)), start)
+    hearing, answered = answer.timings_ms["heard"], answer.timings_ms["first_sentence"]
+    first = plays_until = gap = 0.0
+    for stretch in turn.speak(answer.answer):
+        now = milliseconds_since(start)
+        first, gap = first or now, max(gap, now - (plays_until or now))
+        plays_until = max(plays_until, now) + 1000 * len(stretch) / assistant.voice.rate
+    stages = {"hearing": hearing, "answering": answered - hearing, "speaking": first - answered}
+    return answer, stages, gap
+
+
+def _medians(rows: list[dict[str, float]]) -> dict[str, float]:
+    return {stage: round(statistics.median(row[stage] for row in rows)) for stage in rows[0]}
+
+
+def _spread(times: list[float]) -> dict[str, float]:
+    return {name: round(value) for name, value in median_and_p95(times).items()}

@@ -1,0 +1,67 @@
+"""The `fleet` commands that measure a server, with invented devices and events."""
+
+from typing import Annotated
+
+import typer
+
+from jumpseat.cli.fleet.shared import FleetArgument, opened, show_figures
+from jumpseat.cli.options import Json
+from jumpseat.cli.stages import shown
+from jumpseat.errors import JumpseatError
+from jumpseat.extras import needs
+
+
+def bench(
+    devices: Annotated[int, typer.Option(min=100, max=1_000_000)] = 10_000, as_json: Json = False
+) -> None:
+    """Take simulated devices through a good rollout and a bad one, on a server of its own."""
+    with needs("fleet"):
+        from jumpseat.bench.fleet.devices import measure
+
+    with shown() as stages:
+        figures = measure(devices, stages)
+    show_figures(figures, as_json)
+
+
+def bench_events(
+    seconds: Annotated[int, typer.Option(min=1, max=3600)] = 30,
+    batch: Annotated[int, typer.Option(min=1, max=200, help="Events in a request.")] = 50,
+    as_json: Json = False,
+) -> None:
+    """Measure how many events a server of its own stores, and how soon."""
+    with needs("fleet"):
+        from jumpseat.bench.fleet.ingest import measure
+
+    show_figures(measure(seconds, batch), as_json)
+
+
+def fill(
+    folder: FleetArgument, events: Annotated[int, typer.Option(min=1, max=10**9)] = 10_000_000
+) -> None:
+    """Make a fleet that holds invented events, to time the dashboard on."""
+    if folder.exists():
+        raise JumpseatError(
+            f"{folder} exists. Invented events need a new fleet: name a new folder."
+        )
+    fleet = opened(folder, create=True)
+    from jumpseat.bench.fleet.synthetic_events import fill
+
+    with shown() as stages:
+        fill(fleet, events, stages("Inventing events"))
+    print(f"Stored {events:,} events in {folder}.")
+
+
+def bench_pages(
+    events: Annotated[int, typer.Option(min=1000, max=1_000_000_000)] = 10_000_000,
+    as_json: Json = False,
+) -> None:
+    """Time each page of the dashboard, on a server of its own with invented events."""
+    with needs("fleet"):
+        from jumpseat.bench.fleet.dashboard import measure
+
+    with shown() as stages:
+        figures = measure(events, stages)
+    show_figures(figures, as_json)
+
+
+COMMANDS = (bench, bench_events, bench_pages, fill)

@@ -1,0 +1,161 @@
+"""`fleet demo`: the whole loop on loopback, with each device's commands in a process of its own."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.filesize import decimal
+
+from jumpseat.cli.fleet.review import welcome
+from jumpseat.cli.fleet.shared import opened, user
+from jumpseat.cli.options import Threads
+from jumpseat.cli.stages import shown
+from jumpseat.errors import JumpseatError
+from jumpseat.extras import needs
+
+if TYPE_CHECKING:
+    from jumpseat.fleet.dashboard.context import Site
+    from jumpseat.fleet.review.queue import Group
+
+QUESTION = "How do I turn on the massage seats?"
+CORRECTION = "The Tessel has no massage seats. Your dealer can offer a cushion that fits."
+_CARS = {
+    ("car-1", "north"): (
+        QUESTION,
+        "How tight should the wheel nuts be?",
+        "How do I pair my phone?",
+        "What paint colors does it come in?",
+    ),
+    ("car-2", "south"): (
+        "How can I switch on the seat massage?",
+        "How often should I change the brake fluid?",
+        "Can I charge in the rain?",
+        "Who won the football game last night?",
+    ),
+}
+_PATIENCE_SECONDS = 120
+
+
+def demo(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A new folder for the fleet and its cars.")
+    ] = None,
+    bundle: Annotated[
+        Path | None, typer.Option(help="A bundle of the sample manual, which saves building one.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, a free one.")] = 0,
+    threads: Threads = None,
+) -> None:
+    """See a question fail in a car, get corrected, and be answered. Leaves the dashboard open."""
+    with needs("studio", "voice", "fleet"):
+        from jumpseat.cli.fleet.tools import Studio
+        from jumpseat.fleet.server import Server
+        from jumpseat.studio.build.builder import SAMPLE_MANUAL, build_bundle
+        from jumpseat.studio.faq.amend import amend_bundle
+
+    names = (Path(f"jumpseat-fleet-demo{f'-{n}' * (n > 1)}") for n in count(1))
+    folder = output or next(name for name in names if not name.exists())
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise JumpseatError(f"{folder} is in use. Name a new or empty folder.")
+    with shown() as stages:
+        if bundle:
+            stages("Copying the bundle")  # since validation keeps its report inside
+            amend_bundle(bundle, folder / "bundle", {}, (), threads)
+        else:
+            build_bundle([SAMPLE_MANUAL], folder / "bundle", None, threads, stages)
+        Studio(threads).validate(folder / "bundle", "host", stages)
+    fleet = opened(folder / "fleet", create=True)
+    server = Server(fleet, "127.0.0.1", port, tools=Studio(threads))
+    serving = threading.Thread(target=server.run)
+    serving.start()
+    try:
+        _loop(folder, server.url, server.dashboard.site, threads)
+        print(f"\n{welcome(folder / 'fleet', fleet, server)}\nPress Ctrl+C to stop.", flush=True)
+        while serving.is_alive():
+            time.sleep(1)
+    finally:
+        server.stop()
+        serving.join()
+
+
+def _loop(folder: Path, url: str, site: "Site", threads: int | None) -> None:
+    from jumpseat.cli.fleet.tools import Studio
+    from jumpseat.fleet.auth import credentials
+    from jumpseat.fleet.releases import publishing
+    from jumpseat.fleet.review import amending, corrections
+    from jumpseat.fleet.rollouts import control
+    from jumpseat.fleet.rollouts.plans import Plan
+
+    fleet, by = site.fleet, user()
+
+    def ship(version: str) -> list[dict[str, Any]]:
+        """Returns the first car's answers."""
+        control.start(fleet, version, Plan(), by)
+        said = []
+        for (name, _), questions in _CARS.items():
+            _say(f"   {name}: {_run('device', 'update', folder / name)}")
+            options = ("--threads", threads) if threads else ()
+            lines = _run("ask", folder / name, "--json", *options, typed="\n".join(questions))
+            said.append([json.loads(line) for line in lines.splitlines()])
+            _run("device", "update", folder / name)
+            _say(f"   {name}: {questions[0]}\n      → {said[-1][0]['answer']}")
+        return said[0]
+
+    _say("\n1. Release 1.0 goes out to two cars, whose drivers share their questions.")
+    for name, group in _CARS:
+        credentials.enroll(fleet, name, url, folder / name, by, group)
+        _run("device", "consent", folder / name, "text")
+    publishing.publish(fleet, folder / "bundle", "1.0", by)
+    ship("1.0")
+
+    found = _flagged(site)
+    _say(f"\n2. The review queue has it, flagged as: {', '.join(found.reasons)}.")
+    questions = [wording.question for wording in found.members.values()]
+    _say("\n".join(f"   {question}" for question in questions))
+
+    _say(f"\n3. A reviewer writes the right answer.\n   {CORRECTION}")
+    with fleet.database.writing() as db:
+        corrections.save(db, None, questions, CORRECTION, found.members, by)
+        order = amending.order(db, "1.0", "2.0")
+    with shown() as stages:
+        added = amending.carry_out(fleet, Studio(threads), order, by, stages).new_bytes
+
+    _say(f"\n4. Release 2.0 is built, validated and published, and adds {decimal(added)}.")
+    if ship("2.0")[0]["answer"] != CORRECTION:
+        raise JumpseatError("The car did not give the corrected answer.")
+    _say("\n5. The same question is now answered.")
+
+
+def _flagged(site: "Site") -> "Group":
+    """Once the queue has every flagged question, and has grouped them."""
+    from jumpseat.fleet.dashboard.review_pages import groups_of
+    from jumpseat.fleet.review.wordings import key_of
+
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        if site.watcher.is_current():
+            for group in groups_of(site):
+                if key_of(QUESTION) in group.members:
+                    return group
+        time.sleep(0.2)
+    raise JumpseatError(f"The car did not flag its answer to “{QUESTION}”.")
+
+
+def _run(*arguments: object, typed: str = "") -> str:
+    words = [*map(str, arguments)]
+    command = [sys.executable, "-m", "jumpseat", *words]
+    done = subprocess.run(command, input=typed, capture_output=True, text=True)
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
+        raise JumpseatError(f"`jumpseat {' '.join(words)}` failed: {cause}")
+    return done.stdout.strip()
+
+
+def _say(text: str) -> None:
+    print(text, flush=True)

@@ -1,0 +1,147 @@
+"""The `fleet` commands that start, steer and show rollouts."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from jumpseat.cli.fleet.shared import FleetArgument, VersionArgument, opened, user
+from jumpseat.cli.options import Json
+
+if TYPE_CHECKING:
+    from jumpseat.fleet.folder import Fleet
+
+Number = Annotated[
+    int | None,
+    typer.Argument(metavar="[ROLLOUT]", min=1, max=10**9, help="By default, the latest."),
+]
+
+
+def rollout(
+    folder: FleetArgument,
+    version: VersionArgument,
+    group: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    hardware: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    stages: Annotated[str, typer.Option(help="Percentages of devices, as in 1,10,100.")] = "100",
+    halt_above: Annotated[float, typer.Option(help="The percentage of failures that halts.")] = 10,
+    soak: Annotated[float, typer.Option(help="The least minutes that a stage lasts.")] = 0,
+) -> None:
+    """Send a release to every device, or to some. An earlier release goes out the same way."""
+    fleet = opened(folder)
+    from jumpseat.fleet.rollouts import control, plans
+
+    plan = plans.Plan(group or [], hardware or [], plans.percentages(stages), halt_above, soak)
+    _show(fleet, control.start(fleet, version, plan, user()))
+
+
+def pause(folder: FleetArgument, number: Number = None) -> None:
+    """Stop offering a rollout's release, until it is resumed."""
+    _control(folder, number, "pause")
+
+
+def resume(folder: FleetArgument, number: Number = None) -> None:
+    """Go on with a paused rollout, or with a halted one, whose failures are then forgiven."""
+    _control(folder, number, "resume")
+
+
+def advance(folder: FleetArgument, number: Number = None) -> None:
+    """Open a rollout's next stage now."""
+    _control(folder, number, "advance")
+
+
+def cancel(folder: FleetArgument, number: Number = None) -> None:
+    """End a rollout. Devices that have its release keep it."""
+    _control(folder, number, "cancel")
+
+
+def status(folder: FleetArgument, as_json: Json = False) -> None:
+    """Show releases and rollouts."""
+    fleet = opened(folder)
+    from jumpseat.fleet import views
+    from jumpseat.fleet.maintenance import chores
+
+    chores(fleet)
+    with fleet.database.reading() as db:
+        found = views.overview(db)
+    lines = [f"Devices: {found['devices']:,}"]
+    for release in found["releases"]:
+        passed = ", ".join(report["device"] for report in release["validations"])
+        lines.append(
+            f"Release {release['version']}: published {release['published']} by {release['by']}, "
+            f"validated on {passed}; devices that run it: {release['devices']:,}"
+        )
+    print(json.dumps(found) if as_json else "\n".join([*lines, *map(_line, found["rollouts"])]))
+
+
+def devices(
+    folder: FleetArgument,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the devices, or show what one of them ran when."""
+    fleet = opened(folder)
+    from jumpseat.fleet import views
+
+    with fleet.database.reading() as db:
+        found = [views.device(db, name)] if name else views.all_devices(db)
+    if as_json:
+        print(json.dumps(found[0] if name else found))
+        return
+    for row in found:
+        parts = [*row.pop("history", ()), *row.pop("jobs", ())]
+        print("\n  ".join(map(_pairs, [row, *parts])))
+
+
+def log(folder: FleetArgument, as_json: Json = False) -> None:
+    """Show who did what, and when."""
+    fleet = opened(folder)
+    from jumpseat.fleet import views
+
+    with fleet.database.reading() as db:
+        found = views.log(db)
+    if as_json:
+        print(json.dumps(found))
+        return
+    for row in found:
+        print(row["time"], f"{row['by']}:", row["action"], row["subject"], _pairs(row["details"]))
+
+
+COMMANDS = (rollout, pause, resume, advance, cancel, status, devices, log)
+
+
+def _control(folder: Path, number: int | None, action: str) -> None:
+    fleet = opened(folder)
+    from jumpseat.fleet.rollouts import control
+
+    with fleet.database.writing() as db:
+        number = control.control(db, number, control.Action(action), user())
+    _show(fleet, number)
+
+
+def _show(fleet: "Fleet", number: int) -> None:
+    from jumpseat.fleet import views
+    from jumpseat.fleet.maintenance import chores
+
+    chores(fleet)
+    with fleet.database.reading() as db:
+        print(_line(views.rollout(db, number)))
+
+
+def _line(rollout: dict[str, Any]) -> str:
+    counts = ", ".join(f"{n:,} {word.replace('_', ' ')}" for word, n in rollout["devices"].items())
+    return (
+        f"Rollout {rollout['id']} of {rollout['version']}: {rollout['state']}, stage "
+        f"{rollout['stage']} of {len(rollout['stages'])}; {counts or 'no devices yet'}"
+        + (f". {rollout['reason']}" if rollout["reason"] else "")
+    )
+
+
+def _pairs(fields: dict[str, Any]) -> str:
+    return ", ".join(f"{name}: {_plain(value)}" for name, value in fields.items() if value)
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(_plain, value))
+    return f"({_pairs(value)})" if isinstance(value, dict) else str(value)

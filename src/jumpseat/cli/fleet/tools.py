@@ -1,0 +1,63 @@
+"""The engine and the studio, in the shape that the fleet asks for."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jumpseat.bundle.report import Report
+from jumpseat.cli.validate import MEMORY_MB, MIN_SCORE, SAMPLE, TYPED, as_text
+from jumpseat.engine.encoders import Embedder
+from jumpseat.errors import JumpseatError
+from jumpseat.extras import needs
+from jumpseat.guide.faq.paraphrase import difference
+from jumpseat.guide.faq.question_parser import Gist, gist_of
+from jumpseat.progress import Stages
+
+_UNSAID = Gist(frozenset(), ())
+
+
+class QuestionEmbedder:
+    def __init__(self, model: Path, language: str) -> None:
+        self._embedder, self._language = Embedder(model, threads=1), language
+
+    def embed(self, question: str) -> NDArray[np.float32]:
+        return self._embedder.embed(question)
+
+    def may_agree(self, one: str, other: str) -> bool:
+        gists = (gist_of(question, self._language) for question in (one, other))
+        return difference(next(gists), next(gists), lambda: _UNSAID) is not None
+
+
+class Studio:
+    def __init__(self, threads: int | None = 1) -> None:
+        self._threads = threads
+
+    def embedder(self, model: Path, language: str) -> QuestionEmbedder:
+        return QuestionEmbedder(model, language)
+
+    def amend(
+        self,
+        source: Path,
+        target: Path,
+        answers: Mapping[str, str],
+        retired: Collection[str],
+        stages: Stages,
+    ) -> list[str]:
+        with needs("studio"):
+            from jumpseat.studio.faq.amend import amend_bundle
+        return amend_bundle(source, target, answers, retired, self._threads, stages)
+
+    def validate(
+        self, bundle: Path, device: str, stages: Stages, earlier: Report | None = None
+    ) -> None:
+        with needs("studio"):
+            from jumpseat.studio.validation import run
+
+        steps = {step.name: step.details for step in earlier.steps} if earlier else {}
+        memory = steps.get("memory", {}).get("budget_mb", MEMORY_MB)
+        usual = run.Options(device, memory, SAMPLE, TYPED, None, MIN_SCORE, None, self._threads)
+        report = run.validate(bundle, usual, stages)
+        if not report.passed:
+            raise JumpseatError(f"The bundle failed validation.\n{as_text(report).rstrip()}")

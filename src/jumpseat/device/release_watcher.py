@@ -1,0 +1,149 @@
+"""Keeping a running guide on its device's active release."""
+
+import fcntl
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from jumpseat.device import launcher
+from jumpseat.device.folder import Device
+from jumpseat.device.state import Slot
+from jumpseat.errors import JumpseatError, NotOffered
+from jumpseat.protocol.stored import locked
+
+T = TypeVar("T")
+STARTS = "starts"  # in a slot: one byte for each start in a row that took its process down
+STARTED = "started"  # in a slot: it has started once, so a start that is cut proves nothing
+_MAX_CRASHES = 3
+_log = logging.getLogger(__name__)
+
+
+class ReleaseWatcher(Generic[T]):
+    """Holds what `load` makes of the active release's bundle.
+
+    A release for which `load` raises is rolled back, if the previous one does load.
+    """
+
+    def __init__(self, folder: Path, load: Callable[[Path], T]) -> None:
+        self._device, self._load = Device(folder), load
+        self._hold = ExitStack()
+        self._tried: Slot | None = None
+        self._loaded: tuple[Slot, T] | None = None
+        self._reported = ""
+        self._move()
+
+    @property
+    def version(self) -> str:
+        assert self._loaded
+        return self._loaded[0].version
+
+    @property
+    def loaded(self) -> T:
+        assert self._loaded
+        return self._loaded[1]
+
+    @property
+    def needs_restart(self) -> bool:
+        """The active release carries another application, which `launcher.enter` moves to."""
+        active = self._device.state().active
+        return active != self._tried and not self._runs(active)
+
+    def current(self) -> T:
+        """Call between two questions. It costs one small read when nothing has changed."""
+        try:
+            if self._device.state().active != self._tried and not self.needs_restart:
+                self._move()
+        except (JumpseatError, OSError, MemoryError) as error:
+            if (reason := str(error) or repr(error)) != self._reported:
+                self._reported = reason
+                _log.warning("Staying on release %s. %s", self.version, reason)
+        return self.loaded
+
+    def is_news(self) -> bool:
+        """True once on the device for each update, when its release is the one that answers."""
+        assert self._loaded
+        slot = self._loaded[0]
+        with suppress(JumpseatError, OSError), self._device.changing() as state:
+            if state.active != slot or state.announced == slot.digest:
+                return False
+            state.announced = slot.digest
+            return True
+        return False
+
+    def close(self) -> None:
+        self._hold.close()
+
+    def _runs(self, slot: Slot | None) -> bool:
+        return launcher.is_running(self._device.application(slot))
+
+    def _move(self) -> None:
+        state = self._device.state()
+        active, previous = state.active, state.previous
+        if not active:
+            raise JumpseatError(
+                f"{self._device.folder} has no release yet. Roll one out, and run "
+                "`jumpseat device update`."
+            )
+        self._tried = active
+        if reason := launcher.take_failure(active):
+            self._fall_back(active, previous, reason)
+            return
+        try:
+            self._start(active, may_give_up=bool(previous))
+        except Exception as error:
+            lacks_extra = isinstance(error.__cause__, ModuleNotFoundError)
+            crowded = isinstance(error, MemoryError) and self._loaded  # by the release that runs
+            if isinstance(error, NotOffered) or lacks_extra or crowded:
+                raise
+            self._fall_back(active, previous, str(error) or repr(error))
+
+    def _fall_back(self, active: Slot, previous: Slot | None, reason: str) -> None:
+        if previous and not self._loaded and not self._runs(previous):
+            launcher.retreat(self._device.application(previous), active, reason)
+        if previous and not self._loaded:
+            with suppress(Exception):
+                self._start(previous, may_give_up=False)
+        if not self._loaded:
+            with suppress(OSError), self._device.changing() as state:
+                state.repair = active.version
+            raise JumpseatError(
+                f"Release {active.version} does not start. {reason} "
+                "`jumpseat device update` fetches any damaged file again."
+            )
+        _log.warning("Release %s failed to start, so it is rolled back. %s", active.version, reason)
+        with suppress(OSError):
+            self._device.roll_back(active, reason)
+
+    def _start(self, slot: Slot, may_give_up: bool) -> None:
+        if self._loaded and self._loaded[0].digest == slot.digest:
+            self._loaded = slot, self._loaded[1]
+            return
+        bundle = self._device.bundle(slot)
+        with ExitStack() as hold:
+            hold.enter_context(locked(bundle, fcntl.LOCK_SH))
+            proven = (bundle / STARTED).exists()
+            with nullcontext(0) if proven else _counted(bundle / STARTS) as crashes:
+                if may_give_up and crashes >= _MAX_CRASHES:
+                    raise JumpseatError(f"It crashed {crashes} times in a row while loading.")
+                self._loaded = slot, self._load(bundle)
+            if not proven:
+                with suppress(OSError):
+                    (bundle / STARTED).touch()
+            self._hold.close()
+            self._hold = hold.pop_all()
+
+
+@contextmanager
+def _counted(path: Path) -> Iterator[int]:
+    """Yields how many starts in a row died inside the block. Starts take turns to be counted."""
+    with ExitStack() as stack:
+        crashes = 0
+        with suppress(OSError):  # a full or read-only disk must not stop an answer
+            file = stack.enter_context(path.open("ab", buffering=0))
+            fcntl.flock(file, fcntl.LOCK_EX)
+            stack.callback(file.truncate, 0)
+            crashes = path.stat().st_size
+            file.write(b".")
+        yield crashes

@@ -1,1 +1,0 @@
-"""A live conversation, through a microphone and a speaker."""

@@ -1,0 +1,137 @@
+"""The events that wait on the device's disk, and the last few answers, which may yet be flagged."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+
+from jumpseat.device.folder import Device
+from jumpseat.device.state import State
+from jumpseat.device.telemetry.clock import Instant, instant
+from jumpseat.errors import JumpseatError
+from jumpseat.protocol.jobs import encoded
+from jumpseat.protocol.stored import Json
+
+FILE = "outbox.sqlite"
+MOST_EVENTS, MOST_BYTES = 10_000, 8_000_000
+REMEMBERED, REMEMBERED_MS = 5, 300_000
+_VERSION = 1
+# `reach` counts the bytes up to a row, so that the bound costs the same however many rows wait.
+_TABLES = f"""BEGIN;
+CREATE TABLE waiting (number INTEGER PRIMARY KEY, id UNIQUE, reach, at, event);
+CREATE INDEX waiting_by_reach ON waiting (reach);
+CREATE TABLE recent (memory);
+PRAGMA user_version = {_VERSION};
+COMMIT;"""
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Waiting:
+    at: Instant
+    event: Json
+
+
+@dataclass(frozen=True)
+class Memory:
+    at: Instant
+    event: Json  # with all the reasons that it has been flagged for
+    words: list[str]  # digests of the question's
+    answer: str | None  # its digest, unless it was declined
+    asker: str  # tells a server's conversations apart
+
+
+class Outbox:
+    def __init__(self, db: sqlite3.Connection, state: State) -> None:
+        self._db, self.state, self.now = db, state, instant(state)
+
+    def add(self, event: Json, at: Instant) -> None:
+        """When it is full, the oldest go."""
+        content = encoded(event)
+        (reach,) = self._db.execute("SELECT coalesce(max(reach), 0) FROM waiting").fetchone()
+        row = (event["id"], reach := reach + len(content), json.dumps(asdict(at)), content)
+        number = (
+            self._db.execute("INSERT INTO waiting VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
+        )
+        self._db.execute("DELETE FROM waiting WHERE number <= ?", [number - MOST_EVENTS])
+        self._db.execute("DELETE FROM waiting WHERE reach <= ?", [reach - MOST_BYTES])
+
+    def oldest(self, count: int = MOST_EVENTS) -> list[Waiting]:
+        rows = self._db.execute("SELECT at, event FROM waiting ORDER BY number LIMIT ?", [count])
+        return [Waiting(Instant(**json.loads(at)), json.loads(event)) for at, event in rows]
+
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM waiting").fetchone()[0])
+
+    def remove(self, sent: list[Waiting]) -> None:
+        self._db.executemany("DELETE FROM waiting WHERE id = ?", ([w.event["id"]] for w in sent))
+
+    def clear(self) -> None:
+        self._db.execute("DELETE FROM waiting")
+        self.remember([])
+
+    def recent(self) -> list[Memory]:
+        """Oldest first. The rest is forgotten."""
+        rows = [json.loads(row) for (row,) in self._db.execute("SELECT memory FROM recent")]
+        memories = [Memory(**row | {"at": Instant(**row["at"])}) for row in rows]
+        fresh = [one for one in memories if self.is_within(one.at, REMEMBERED_MS)]
+        if fresh != memories:
+            self.remember(fresh)
+        return fresh
+
+    def remember(self, memories: list[Memory]) -> None:
+        self._db.execute("DELETE FROM recent")
+        rows = [[json.dumps(asdict(one))] for one in memories[-REMEMBERED:]]
+        self._db.executemany("INSERT INTO recent VALUES (?)", rows)
+
+    def is_within(self, earlier: Instant, milliseconds: int) -> bool:
+        age = self.now.since(earlier)
+        return age is not None and age <= milliseconds
+
+
+@contextmanager
+def opened(device: Device) -> Iterator[Outbox]:
+    """One transaction, under the state's lock. It is on the disk before the state is."""
+    path = device.folder / FILE
+    with device.changing() as state:
+        if not path.exists():
+            path.touch(0o600)
+        try:
+            with closing(sqlite3.connect(path)) as db:
+                db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA;")
+                (version,) = db.execute("PRAGMA user_version").fetchone()
+                if version > _VERSION:
+                    raise JumpseatError(f"A later Jumpseat wrote {path}. Upgrade Jumpseat.")
+                if not version:
+                    db.executescript(_TABLES)
+                with db:
+                    yield Outbox(db, state)
+        except (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError) as error:
+            if not getattr(error, "sqlite_errorname", _DAMAGED[0]).startswith(_DAMAGED):
+                raise JumpseatError(f"Cannot use {path}: {error}.") from error
+            discard(device)
+            raise JumpseatError(f"{path} was damaged, and starts afresh.") from error
+
+
+def exists(device: Device) -> bool:
+    return (device.folder / FILE).exists()
+
+
+def discard(device: Device) -> None:
+    for path in device.folder.glob(f"{FILE}*"):
+        path.unlink()
+
+
+def count_waiting(device: Device) -> int | None:
+    """None if the outbox cannot be used, as by another user than its owner."""
+    if not exists(device):
+        return 0
+    try:
+        with opened(device) as outbox:
+            return outbox.count()
+    except (JumpseatError, OSError) as error:
+        _log.warning("%s", error)
+        return None

@@ -1,0 +1,121 @@
+"""Emptying the outbox. An event leaves it only when the fleet has stored it."""
+
+import logging
+import random
+import threading
+
+from jumpseat.device.folder import Device
+from jumpseat.device.telemetry import outbox
+from jumpseat.device.telemetry.outbox import Outbox, Waiting
+from jumpseat.device.transport.base import Cut, Link
+from jumpseat.device.transport.https import Server
+from jumpseat.errors import JumpseatError
+from jumpseat.protocol.events import MAX_BATCH_EVENTS
+from jumpseat.protocol.jobs import Code, Rejected, encoded
+from jumpseat.protocol.stored import Json
+
+_BATCH_BYTES = 120_000  # leaves room for the envelope within a message
+_REFUSALS = (Code.INVALID_REQUEST, Code.INVALID_JSON)
+# In seconds. A try with no signal costs nothing, and one that is refused costs a batch's bytes.
+_WAIT_FOR_SIGNAL, _WAIT_AFTER_REFUSAL, _WAIT_AT_EXIT = 10, 300, 2
+_log = logging.getLogger(__name__)
+
+
+def link_of(device: Device) -> Link:
+    if not device.enrolment.broker:
+        return Server(device)
+    from jumpseat.device.transport.mqtt import Broker
+
+    return Broker(device, device.enrolment.broker)
+
+
+def send_events(device: Device, link: Link) -> None:
+    """Sends all that waits, and word of a wipe. Raises Rejected or JumpseatError."""
+    most = MAX_BATCH_EVENTS
+    while _may_have_news(device):
+        with outbox.opened(device) as box:
+            box.recent()  # forgets what has grown old
+            taken, events = _next_batch(box, most)
+            era, wiping = box.state.era, box.state.wiping
+        if not (taken or wiping):
+            return
+        try:
+            reply = link.deliver({"device": device.enrolment.name, "era": era, "events": events})
+        except Rejected as error:
+            if not taken or error.reply.get("code") not in _REFUSALS:
+                raise
+            if len(taken) > 1:
+                most = len(taken) // 2
+                continue
+            _log.warning("The fleet refused an event, which is dropped. %s", error)
+            reply = None
+        with outbox.opened(device) as box:
+            box.remove(taken)
+            if reply is not None and box.state.era == era:
+                _settle(box, reply)
+
+
+def _may_have_news(device: Device) -> bool:
+    return outbox.exists(device) or device.state().wiping
+
+
+def _next_batch(box: Outbox, most: int) -> tuple[list[Waiting], list[Json]]:
+    waiting, events, size = box.oldest(most), list[Json](), 0
+    for one in waiting:
+        event = one.event | {"age_ms": box.now.since(one.at)}
+        if (size := size + len(encoded(event)) + 1) > _BATCH_BYTES and events:
+            break
+        events.append(event)
+    return waiting[: len(events)], events
+
+
+def _settle(box: Outbox, reply: Json) -> None:
+    """The fleet knows of a later wipe if the device was restored from an image, or enrolled anew.
+
+    A wipe of its own must then outbid that one to count.
+    """
+    state = box.state
+    match reply:
+        case {"timestamp": int(seconds), "era": int(era)}:
+            state.heard_ms = 1000 * seconds
+            if state.wiping and era > state.era:
+                state.era = era + 1
+                return
+    state.wiping = False
+
+
+class Sender:
+    """Sends in the background, as soon as it is woken and until nothing waits."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._woken, self._closing = threading.Event(), False
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def close(self) -> None:
+        """What does not go at once waits for the next run."""
+        self._closing = True
+        self._woken.set()
+        self._thread.join(_WAIT_AT_EXIT)
+
+    def _run(self) -> None:
+        link, wait, reported = None, 0.0, ""
+        while True:
+            self._woken.clear()
+            last = self._closing
+            try:
+                if _may_have_news(self._device):  # a link takes time to make
+                    send_events(self._device, link := link or link_of(self._device))
+                wait = 0
+            except (JumpseatError, Rejected, OSError) as error:
+                is_cut = isinstance(error, Cut)
+                wait = min(2 * wait or 1, _WAIT_FOR_SIGNAL if is_cut else _WAIT_AFTER_REFUSAL)
+                if not is_cut and str(error) != reported:
+                    _log.warning("Events wait on the device. %s", reported := str(error))
+            if last:
+                return
+            self._woken.wait(wait * random.uniform(0.5, 1) or outbox.REMEMBERED_MS / 1000)

@@ -1,0 +1,1 @@
+"""How a device reaches its fleet."""

@@ -1,0 +1,145 @@
+"""Enrolling and revoking devices, and operators' tokens. Only a token's hash is stored."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from sqlalchemy import Connection, Table, bindparam, select
+
+from jumpseat.errors import JumpseatError
+from jumpseat.fleet.folder import Fleet, checked_name
+from jumpseat.fleet.rollouts import control
+from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.tables import devices, executions, operators
+from jumpseat.protocol import enrolment
+from jumpseat.protocol.stored import write_private
+
+_HOLDERS = {
+    table: select(table.c.name).where(table.c.token == bindparam("token"))
+    for table in (devices, operators)
+}
+
+
+def holder(fleet: Fleet, table: Table, token: str) -> str | None:
+    with fleet.database.reading() as db:
+        name: str | None = db.scalar(_HOLDERS[table], {"token": hashed(token)})
+    return name
+
+
+def enroll(
+    fleet: Fleet,
+    name: str,
+    url: str,
+    folder: Path,
+    by: str,
+    group: str | None = None,
+    hardware: str | None = None,
+) -> None:
+    """A revoked device may be enrolled again into its own folder, which keeps its releases."""
+    checked_name(name, "a device's name", "_-")
+    enrolment.checked_url(url)
+    for label, what in ((group, "a group"), (hardware, "a kind of hardware")):
+        if label is not None:
+            checked_name(label, what)
+    settings = fleet.settings
+    with fleet.lock():
+        with fleet.database.reading() as db:
+            if db.scalar(select(devices.c.token).where(devices.c.name == name)):
+                raise JumpseatError(
+                    f"{name} is already enrolled. Choose another name, or revoke it first."
+                )
+        _check_free(fleet, folder, name)
+        files = {
+            enrolment.FIRST_ROOT: fleet.signing.root(),
+            enrolment.AUTHORITY: fleet.authority.certificate,
+        }
+        certificate = None
+        if settings.aws_policy:
+            from jumpseat.fleet.transport.aws_iot import Iot
+
+            files[enrolment.IDENTITY], certificate = Iot(fleet).enroll(name)
+        elif settings.broker:
+            files[enrolment.IDENTITY], certificate = fleet.authority.issue(name)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        with fleet.database.writing() as db:
+            token = add_device(db, name, group, hardware, certificate)
+            note(db, by, "enroll", name, {"group": group, "hardware": hardware})
+            for file, content in files.items():
+                write_private(folder / file, content)
+            public = bool(settings.certificate), bool(settings.aws_policy)
+            written = enrolment.Enrolment(name, url, token, time.time(), settings.broker, *public)
+            enrolment.ENROLMENT.write(folder / enrolment.SETTINGS, asdict(written))
+
+
+def add_device(
+    db: Connection, name: str, group: str | None, hardware: str | None, certificate: str | None
+) -> str:
+    """Returns its token."""
+    token = new_token()
+    row = {
+        "group": group,
+        "hardware": hardware,
+        "certificate": certificate,
+        "token": hashed(token),
+    }
+    if not db.execute(devices.update().where(devices.c.name == name), row).rowcount:
+        db.execute(devices.insert(), row | {"name": name})
+    control.join(db, name, group, hardware)
+    return token
+
+
+def revoke(fleet: Fleet, name: str, by: str) -> None:
+    """Doing it again repeats the steps outside the database, in case one failed."""
+    with fleet.database.writing() as db:
+        device = db.execute(select(devices).where(devices.c.name == name)).first()
+        if not device:
+            raise JumpseatError(f"The fleet has no device {name!r}.")
+        db.execute(devices.update().where(devices.c.name == name), {"token": None})
+        control.withdraw(db, executions.c.device == name)
+        note(db, by, "revoke", name, {"certificate": device.certificate})
+    if device.certificate and fleet.settings.aws_policy:
+        from jumpseat.fleet.transport.aws_iot import Iot
+
+        Iot(fleet).revoke(device.certificate)
+    elif device.certificate:
+        from jumpseat.fleet.transport.mosquitto import write_revocations
+
+        write_revocations(fleet)
+
+
+def issue_token(fleet: Fleet, name: str, by: str) -> str:
+    """It replaces any token that the operator had."""
+    checked_name(name, "an operator's name", "._@-")
+    token = new_token()
+    with fleet.database.writing() as db:
+        db.execute(operators.delete().where(operators.c.name == name))
+        db.execute(operators.insert(), {"name": name, "token": hashed(token)})
+        note(db, by, "token", name, {})
+    return token
+
+
+def revoke_token(fleet: Fleet, name: str, by: str) -> None:
+    with fleet.database.writing() as db:
+        if not db.execute(operators.delete().where(operators.c.name == name)).rowcount:
+            raise JumpseatError(f"No operator {name!r} has a token.")
+        note(db, by, "revoke-token", name, {})
+
+
+def _check_free(fleet: Fleet, folder: Path, name: str) -> None:
+    settings, authority = folder / enrolment.SETTINGS, folder / enrolment.AUTHORITY
+    if settings.is_file() and authority.is_file():
+        same_fleet = authority.read_bytes() == fleet.authority.certificate
+        if same_fleet and enrolment.ENROLMENT.read(settings).name == name:
+            return
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise JumpseatError(f"{folder} is in use. Name a new or empty folder for {name}.")
+
+
+def new_token() -> str:
+    return secrets.token_hex(32)
+
+
+def hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,0 +1,16 @@
+"""What time alone makes due. Commands do it too, so that none needs the server."""
+
+from jumpseat.fleet.folder import Fleet
+from jumpseat.fleet.rollouts import control
+
+
+def chores(fleet: Fleet) -> None:
+    with fleet.lock():
+        if fleet.signing.is_due():
+            fleet.sign()
+        with fleet.database.writing() as db:
+            control.review_all(db)
+        if fleet.settings.aws_policy:
+            from jumpseat.fleet.transport.aws_iot import Iot
+
+            Iot(fleet).sync()

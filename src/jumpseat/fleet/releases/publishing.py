@@ -1,0 +1,170 @@
+"""Publishing a validated bundle, and signing its place among the releases."""
+
+import time
+import zipfile
+from dataclasses import asdict
+from io import BytesIO
+from pathlib import Path
+
+from packaging.utils import parse_wheel_filename
+from packaging.version import Version
+from sqlalchemy import Connection, func, select
+
+from jumpseat.bundle import manifest
+from jumpseat.bundle.report import Report, passing_reports
+from jumpseat.errors import JumpseatError
+from jumpseat.fleet.folder import Fleet, checked_name
+from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.tables import AnyRow, releases
+from jumpseat.progress import Stages, silent
+from jumpseat.protocol.release import (
+    BAD_ARCHIVE,
+    RELEASE,
+    WHEEL_NAME,
+    Blob,
+    Release,
+    blob_of,
+    pieces,
+)
+
+
+def publish(
+    fleet: Fleet,
+    folder: Path,
+    version: str,
+    by: str,
+    wheels: tuple[Path, ...] = (),
+    stages: Stages = silent,
+) -> int:
+    """Returns how many bytes were new to the store. Publishing the same again mends the store."""
+    checked_name(version, "a version", "._+-")
+    listed = manifest.Bundle(folder).manifest
+    reports = _passing_reports(folder, fleet.settings.require)
+    application = _application(wheels, listed.oldest_application)
+    listing = (folder / manifest.NAME).read_bytes()
+    release = Release(
+        [blob_of(piece) for piece in pieces(listing)],
+        {path.name: Blob(manifest.sha256_of(path), path.stat().st_size) for path in sorted(wheels)},
+        [asdict(check) | {"application": reports[0].application} for check in reports[0].checks],
+    )
+    if blob_of(listing).sha256 != reports[0].digest:
+        raise JumpseatError(f"{folder} changed while it was being read. Validate it again.")
+    document = RELEASE.encode(asdict(release))
+    kept_reports = [report.to_json().encode() for report in reports]
+    contents: dict[Blob, Path | bytes] = {
+        **{Blob(entry.sha256, entry.bytes): folder / entry.path for entry in listed.files.values()},
+        **{release.wheels[path.name]: path for path in wheels},
+        **{blob_of(data): data for data in (*pieces(listing), document, *kept_reports)},
+    }
+    validations = [
+        {name: getattr(report, name) for name in ("device", "created", "application", "kernels")}
+        | {"report": blob_of(kept).sha256}
+        for report, kept in zip(reports, kept_reports, strict=True)
+    ]
+    row = {
+        "digest": release.digest,
+        "bundle_digest": reports[0].digest,
+        "application": application,
+        "document": blob_of(document).sha256,
+        "document_bytes": len(document),
+        "validations": validations,
+    }
+    with fleet.database.reading() as db:
+        _exists(db, version, release.digest)
+    added = _store(fleet, contents, stages)
+    with fleet.lock():
+        with fleet.database.writing() as db:
+            if _exists(db, version, release.digest):
+                db.execute(releases.update().where(releases.c.version == version), row)
+            else:
+                first = {"version": version, "order": 0, "published": time.time(), "by": by}
+                db.execute(releases.insert(), row | first)
+            note(db, by, "publish", version, {"digest": release.digest, "validations": validations})
+        fleet.sign()
+    return added
+
+
+def find(db: Connection, version: str) -> AnyRow:
+    if row := db.execute(select(releases).where(releases.c.version == version)).first():
+        return row
+    latest = db.scalars(select(releases.c.version).order_by(releases.c.published.desc()).limit(5))
+    hint = f"The latest are {names}." if (names := ", ".join(latest)) else "Publish it first."
+    raise JumpseatError(f"The fleet has no release {version!r}. {hint}")
+
+
+def put_last(fleet: Fleet, version: str) -> int:
+    """Signs that this release goes out after all the others. Devices never go back in that order,
+    so a return to an earlier release cannot be forged or replayed. The caller holds the lock."""
+    with fleet.database.writing() as db:
+        highest = db.scalar(select(func.max(releases.c.order))) or 0
+        if not 0 < find(db, version).order == highest:
+            highest = max(highest + 1, int(time.time()))  # as for the metadata's versions
+            db.execute(releases.update().where(releases.c.version == version), {"order": highest})
+    fleet.sign()
+    return highest
+
+
+def rotate_keys(fleet: Fleet, root_key: Path | None, new_root_key: Path | None, by: str) -> int:
+    """Returns the new root's version."""
+    with fleet.lock():
+        version = fleet.signing.rotate(root_key, new_root_key)
+        with fleet.database.writing() as db:
+            note(db, by, "rotate", version, {"root_key": bool(new_root_key)})
+        fleet.sign()
+    return version
+
+
+def _passing_reports(folder: Path, required: list[str]) -> list[Report]:
+    passing = passing_reports(folder)
+    if lacking := [device for device in required if device not in passing] or (
+        [] if passing else ["host"]
+    ):
+        raise JumpseatError(
+            f"{folder} has no passing validation report for {lacking[0]}, as the bundle is now. "
+            f"Run: jumpseat validate {folder} --device {lacking[0]}"
+        )
+    return list(passing.values())
+
+
+def _application(wheels: tuple[Path, ...], oldest: str) -> str | None:
+    versions = set()
+    for path in wheels:
+        try:
+            name, version, _, _ = parse_wheel_filename(path.name)
+            with zipfile.ZipFile(path) as archive:
+                damaged = archive.testzip()
+        except (ValueError, *BAD_ARCHIVE) as error:
+            raise JumpseatError(f"{path} is not a wheel. Make one with `pip wheel`.") from error
+        if damaged:
+            raise JumpseatError(f"{path} is damaged, at {damaged}. Copy or build it again.")
+        if not WHEEL_NAME.fullmatch(path.name):
+            raise JumpseatError(
+                f"{path} has been renamed. Give it the name that it was built with."
+            )
+        if name == "jumpseat":
+            versions.add(version)
+    if wheels and len(versions) != 1:
+        raise JumpseatError("The wheels must include Jumpseat's own, in one version.")
+    if wheels and min(versions) < Version(oldest):
+        raise JumpseatError(
+            f"The bundle needs Jumpseat {oldest}, and the wheel is {min(versions)}."
+        )
+    return str(min(versions)) if wheels else None
+
+
+def _exists(db: Connection, version: str, digest: str) -> bool:
+    found = db.scalar(select(releases.c.digest).where(releases.c.version == version))
+    if found not in (None, digest):
+        raise JumpseatError(f"Release {version} exists, with other content. Name a new version.")
+    return bool(found)
+
+
+def _store(fleet: Fleet, contents: dict[Blob, Path | bytes], stages: Stages) -> int:
+    progress, added = stages("Storing files"), 0
+    for done, (blob, content) in enumerate(contents.items(), 1):
+        if not fleet.store.holds(blob):
+            with content.open("rb") if isinstance(content, Path) else BytesIO(content) as file:
+                fleet.store.put(blob.name, file)
+            added += blob.bytes
+        progress(done, len(contents))
+    return added

@@ -1,0 +1,185 @@
+"""The server's routes. Each one needs a device's token or an operator's."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Path, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse, Response
+from pydantic import BaseModel, ConfigDict, ValidationError
+from sqlalchemy import Table
+from sqlalchemy.exc import DBAPIError
+from starlette.requests import ClientDisconnect
+
+from jumpseat.errors import JumpseatError
+from jumpseat.fleet import views
+from jumpseat.fleet.auth import credentials
+from jumpseat.fleet.events import wipes
+from jumpseat.fleet.events.intake import Intake
+from jumpseat.fleet.folder import Fleet
+from jumpseat.fleet.rollouts import control
+from jumpseat.fleet.rollouts.plans import Plan
+from jumpseat.fleet.storage import tables
+from jumpseat.fleet.transport.jobs_api import Desk
+from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Rejected
+from jumpseat.protocol.stored import Json
+
+_STORED = re.compile(r"files/[0-9a-f]{64}|metadata/(\d{1,20}\.)?[a-z]{1,9}\.json", re.ASCII)
+_SMALL_BYTES = 1 << 16  # sent in one piece, since streaming costs four more turns of a thread
+_log = logging.getLogger(__name__)
+_Reply = Response | Future[Json]
+
+
+class _NewRollout(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt filter must not reach every device
+    version: str
+    plan: Plan = Plan()
+
+
+def make_app(fleet: Fleet, desk: Desk, intake: Intake) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    _add_device_routes(app, fleet, desk, intake)
+    app.include_router(_operator_routes(fleet), prefix="/v1")
+
+    @app.exception_handler(Rejected)
+    async def rejected(_: Request, error: Rejected) -> Response:
+        return JSONResponse(error.reply, 400)
+
+    @app.exception_handler(JumpseatError)
+    async def refused(_: Request, error: JumpseatError) -> Response:
+        if isinstance(error.__cause__, DBAPIError):
+            _log.error("%s", error)
+            return JSONResponse({"detail": "The database cannot be used."}, 503)
+        return JSONResponse({"detail": str(error)}, 422)
+
+    return app
+
+
+def _add_device_routes(app: FastAPI, fleet: Fleet, desk: Desk, intake: Intake) -> None:
+    """These are the busy ones, so they leave out FastAPI's checks of parameters."""
+
+    def add(method: str, path: str, answer: Callable[[str, Request, bytes], _Reply]) -> None:
+        def handle(request: Request, body: bytes) -> _Reply:
+            device = caller(fleet, tables.devices, request)
+            if request.path_params.get("thing", device) != device:
+                raise HTTPException(403, "A device can act only as itself.")
+            return answer(device, request, body)
+
+        async def route(request: Request) -> Response:
+            body = await body_of(request)
+            if fleet.database.is_embedded:  # its work takes less than a turn of a thread would
+                reply = handle(request, body)
+            else:
+                reply = await run_in_threadpool(handle, request, body)
+            if isinstance(reply, Future):
+                return JSONResponse(await asyncio.shield(asyncio.wrap_future(reply)))
+            return reply
+
+        app.add_route(f"/v1/{path}", route, [method])
+
+    def job(device: str, request: Request, body: bytes) -> Response:
+        return JSONResponse(desk.job(device, request.path_params["operation"], body))
+
+    def status(device: str, _: Request, body: bytes) -> Response:
+        return JSONResponse(desk.status(device, body))
+
+    def events(device: str, _: Request, body: bytes) -> _Reply:
+        return intake.take(device, body)
+
+    def stored(_: str, request: Request, __: bytes) -> Response:
+        name = request.scope["path"].removeprefix("/v1/")
+        if _STORED.fullmatch(name):
+            where = fleet.store.locate(name)
+            if isinstance(where, str):
+                return RedirectResponse(where)
+            if where.is_file():
+                if where.stat().st_size > _SMALL_BYTES or "Range" in request.headers:
+                    return FileResponse(where)
+                return Response(where.read_bytes(), media_type="application/octet-stream")
+        raise HTTPException(404)
+
+    add("POST", "things/{thing}/jobs/{operation:path}", job)
+    add("POST", "things/{thing}/status", status)
+    add("POST", "things/{thing}/events", events)
+    add("GET", "metadata/{name}", stored)
+    add("GET", "files/{name}", stored)
+
+
+def _operator_routes(fleet: Fleet) -> APIRouter:
+    def operator(request: Request) -> str:
+        return caller(fleet, tables.operators, request)
+
+    router = APIRouter(dependencies=[Depends(operator)])
+    By = Annotated[str, Depends(operator)]
+
+    @router.get("/status")
+    def status() -> Json:
+        with fleet.database.reading() as db:
+            return views.overview(db)
+
+    @router.get("/log")
+    def log() -> list[Json]:
+        with fleet.database.reading() as db:
+            return views.log(db)
+
+    @router.get("/devices")
+    def devices() -> list[Json]:
+        with fleet.database.reading() as db:
+            return views.all_devices(db)
+
+    @router.get("/devices/{name}")
+    def device(name: str) -> Json:
+        with fleet.database.reading() as db:
+            return views.device(db, name)
+
+    @router.post("/devices/{name}/revoke")
+    def revoke(name: str, by: By) -> Json:
+        credentials.revoke(fleet, name, by)
+        return device(name)
+
+    @router.post("/devices/{name}/wipe")
+    def wipe(name: str, by: By) -> Json:
+        return {"erased": wipes.wipe(fleet, name, by)}
+
+    @router.post("/rollouts")
+    def start(by: By, body: Annotated[bytes, Depends(body_of)]) -> Json:
+        try:
+            asked = _NewRollout.model_validate_json(body)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise JumpseatError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        number = control.start(fleet, asked.version, asked.plan, by)
+        with fleet.database.reading() as db:
+            return views.rollout(db, number)
+
+    @router.post("/rollouts/{number}/{action}")
+    def control_rollout(
+        number: Annotated[int, Path(gt=0, lt=2**31)], action: control.Action, by: By
+    ) -> Json:
+        with fleet.database.writing() as db:
+            return views.rollout(db, control.control(db, number, action, by))
+
+    return router
+
+
+def caller(fleet: Fleet, table: Table, request: Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and (name := credentials.holder(fleet, table, token)):
+        return name
+    raise HTTPException(401, "This needs a valid token.", {"WWW-Authenticate": "Bearer"})
+
+
+async def body_of(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_MESSAGE_BYTES:
+                raise HTTPException(413, f"The limit is {MAX_MESSAGE_BYTES} bytes.")
+    except ClientDisconnect as error:
+        raise HTTPException(400) from error
+    return bytes(body)

@@ -1,0 +1,90 @@
+"""Finding the approved question that means the same as the one asked."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jumpseat.bundle.approved import Approved
+from jumpseat.bundle.index import COSINE_UNIT, cosine_of, fixed_point
+from jumpseat.engine.encoders import Embedder
+from jumpseat.guide.answer import Source
+from jumpseat.guide.faq.paraphrase import Difference, difference, support
+from jumpseat.guide.faq.question_parser import Gist, gist_of
+
+_SHORTLIST = 24
+_MOST_WEIGHED = 3  # each costs an embedding for every word in which it differs
+_LEAST_COSINE = 0.35
+_LEAST_COSINE_OF_SAME_TERMS = 0.1
+_REMEMBERED = 4096
+
+
+def sources_of(entry: Approved) -> list[Source]:
+    places = (
+        Source(ground.file, page, " > ".join(ground.headings))
+        for ground in entry.grounds
+        for page in ground.pages
+    )
+    return list(dict.fromkeys(places))
+
+
+class ApprovedAnswers:
+    def __init__(self, entries: Sequence[Approved], embedder: Embedder, language: str) -> None:
+        self._entries, self._language = entries, language
+        self._vectors = np.array([np.frombuffer(entry.vector, "<i2") for entry in entries])
+        self._verbatim = {entry.question: entry for entry in entries}
+        self._with_number: dict[str, list[int]] = defaultdict(list)
+        for at, entry in enumerate(entries):
+            for number in set(re.findall(r"\d+", entry.question)):
+                self._with_number[number].append(at)
+        self._gist = lru_cache(_REMEMBERED)(partial(gist_of, language=language))
+        self._embed = lru_cache(_REMEMBERED)(lambda text: fixed_point(embedder.embed(text)))
+        if entries:
+            self._gist(entries[0].question)  # compiles the lexicon before anyone waits for it
+
+    def match(self, question: str, vector: NDArray[np.int16]) -> Approved | None:
+        """`vector` is the question's. A held answer still competes, so that no twin stands in."""
+        if not self._entries:
+            return None
+        entry = self._verbatim.get(question) or self._paraphrased(question, vector)
+        return entry if entry and not entry.held else None
+
+    def _paraphrased(self, question: str, vector: NDArray[np.int16]) -> Approved | None:
+        asked, unsure = gist_of(question, self._language), []
+        for at, cosine in self._shortlist(question, vector) if asked.terms else ():
+            entry = self._entries[at]
+            found = difference(asked, self._gist(entry.question), partial(self._gist, entry.answer))
+            if found and not found.unanswered and not found.missing:
+                return entry
+            # The multilingual embedder cannot tell one part's name from another's.
+            if (
+                found
+                and cosine >= _LEAST_COSINE
+                and (self._language == "en" or not found.swaps_a_noun)
+            ):
+                unsure.append((at, found))
+        odds = {at: self._support(asked, vector, at, found) for at, found in unsure[:_MOST_WEIGHED]}
+        best = max(odds, key=odds.__getitem__, default=None)
+        return self._entries[best] if best is not None and odds[best] > 0 else None
+
+    def _support(self, asked: Gist, vector: NDArray[np.int16], at: int, found: Difference) -> float:
+        def lean(word: str) -> float:
+            own = self._embed(word)
+            return cosine_of(own, vector) - cosine_of(own, self._vectors[at])
+
+        approved = self._gist(self._entries[at].question)
+        likeness = cosine_of(self._embed(asked.words), self._embed(approved.words))
+        return support(found, likeness, lean)
+
+    def _shortlist(self, question: str, vector: NDArray[np.int16]) -> list[tuple[int, float]]:
+        """Ids with their cosines. An embedding hardly tells error 17 from error 71."""
+        cosines = np.einsum("ad,d->a", self._vectors, vector, dtype=np.int32).astype(np.int64)
+        ranks = cosines.copy()
+        for number in set(re.findall(r"\d+", question)) & self._with_number.keys():
+            ranks[self._with_number[number]] += COSINE_UNIT // 4
+        best = np.argsort(-ranks, kind="stable")[:_SHORTLIST].tolist()
+        near = ((at, int(cosines[at]) / COSINE_UNIT) for at in best)
+        return [(at, cosine) for at, cosine in near if cosine >= _LEAST_COSINE_OF_SAME_TERMS]

@@ -1,0 +1,187 @@
+"""What clients send. A null is a field left out, and fields that change no result are ignored."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import from_json
+
+from jumpseat.engine.sampling import Settings
+from jumpseat.serve.errors import Refusal
+
+MAX_CHOICES = 16  # in one request, over all its prompts
+MAX_SPEECH_CHARACTERS = 4096
+_MAX_ALTERNATIVES = 20
+_MAX_EMBEDDINGS = 2048
+
+# What this server cannot do, with the values that ask for nothing.
+_UNSUPPORTED: dict[str, tuple[object, ...]] = {
+    "tools": ([],),
+    "functions": ([],),
+    "response_format": ({"type": "text"},),
+    "modalities": (["text"],),
+    "suffix": ("",),
+    "best_of": (1,),
+}
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @classmethod
+    def from_json(cls, data: bytes) -> Self:
+        try:
+            fields = from_json(data)
+        except ValueError as error:
+            raise Refusal(f"The request is not JSON: {error}.") from error
+        if not isinstance(fields, dict):
+            raise Refusal("The request must be a JSON object.")
+        return cls.from_fields(fields)
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            problem = max(error.errors(), key=lambda problem: len(problem["loc"]))
+            # Beside names and positions, a location holds the members of unions that were tried.
+            path = [str(step) for step in problem["loc"] if step != "str" and "[" not in str(step)]
+            raise Refusal(f"{'.'.join(path)}: {problem['msg']}.", param=path[0]) from error
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {name: value for name, value in given.items() if value is not None}
+
+
+class _Part(Body):
+    type: Literal["text"] = "text"
+    text: str
+
+
+class Message(Body):
+    role: Literal["system", "developer", "user", "assistant", "tool"]
+    content: str | list[_Part] = ""
+
+    @property
+    def text(self) -> str:
+        parts = self.content
+        return parts if isinstance(parts, str) else "".join(part.text for part in parts)
+
+
+class _StreamOptions(Body):
+    include_usage: bool = False
+
+
+class Writing(Body):
+    model_config = ConfigDict(extra="allow")
+
+    max_tokens: int = Field(1024, ge=1)
+    max_completion_tokens: int | None = Field(None, ge=1)
+    temperature: float = Field(0, ge=0, le=2)
+    top_k: int = 0
+    top_p: float = 1
+    min_p: float = 0
+    repetition_penalty: float = 1
+    presence_penalty: float = Field(0, ge=-2, le=2)
+    frequency_penalty: float = Field(0, ge=-2, le=2)
+    logit_bias: dict[int, Annotated[float, Field(ge=-100, le=100)]] = Field({}, max_length=1024)
+    seed: int | None = None
+    stop: str | list[str] = []
+    n: int = Field(1, ge=1, le=MAX_CHOICES)
+    stream: bool = False
+    stream_options: _StreamOptions = _StreamOptions()
+
+    def model_post_init(self, _: Any, /) -> None:
+        others = self.model_extra or {}
+        for name, harmless in _UNSUPPORTED.items():
+            unused = name == "tools" and others.get("tool_choice") == "none"
+            if name in others and others[name] not in harmless and not unused:
+                message = f"This server does not support {name}. Leave it out."
+                raise Refusal(message, param=name, code="unsupported_parameter")
+
+    @property
+    def alternatives(self) -> int | None:
+        """How many to give beside each token's log-probability, if that is wanted at all."""
+        raise NotImplementedError
+
+    def settings(self, choice: int) -> Settings:
+        return Settings(
+            max_tokens=self.max_completion_tokens or self.max_tokens,
+            temperature=self.temperature,
+            top_k=0 if self.top_k == -1 else self.top_k,  # as vLLM's clients write "all"
+            top_p=self.top_p,
+            min_p=self.min_p,
+            repetition_penalty=self.repetition_penalty,
+            seed=None if self.seed is None else self.seed % 2**64 + (choice << 64),
+            stop=self.stop or (),
+            logprobs=self.alternatives,
+        )
+
+
+class Chat(Writing):
+    messages: list[Message] = Field(min_length=1)
+    logprobs: bool = False
+    top_logprobs: int = Field(0, ge=0, le=_MAX_ALTERNATIVES)
+
+    @property
+    def alternatives(self) -> int | None:
+        if self.top_logprobs and not self.logprobs:
+            raise Refusal("top_logprobs needs logprobs to be true.", param="top_logprobs")
+        return self.top_logprobs if self.logprobs else None
+
+
+class Completion(Writing):
+    prompt: str | list[str] | list[int] | list[list[int]]
+    max_tokens: int = Field(16, ge=1)
+    logprobs: int | None = Field(None, ge=0, le=_MAX_ALTERNATIVES)
+    echo: bool = False
+
+    @property
+    def alternatives(self) -> int | None:
+        if self.echo and self.logprobs is not None:
+            raise Refusal("A prompt has no logprobs here. Leave echo out.", param="echo")
+        return self.logprobs
+
+    @property
+    def prompts(self) -> list[str | list[int]]:
+        given: Any = self.prompt
+        several = isinstance(given, list) and given and not isinstance(given[0], int)
+        prompts: list[str | list[int]] = given if several else [given]
+        if not all(prompts):
+            raise Refusal("The prompt is empty.", param="prompt")
+        if len(prompts) * self.n > MAX_CHOICES:
+            message = f"Prompts times n may be {MAX_CHOICES} at most. Send several requests."
+            raise Refusal(message, param="prompt")
+        return prompts
+
+
+class Embeddings(Body):
+    input: str | list[Any]
+    encoding_format: Literal["float", "base64"] = "float"
+    dimensions: int | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        texts = [self.input] if isinstance(self.input, str) else self.input
+        if not all(isinstance(text, str) for text in texts):
+            raise Refusal("Send the input as text: token ids differ by model.", param="input")
+        if not 1 <= len(texts) <= _MAX_EMBEDDINGS or not all(texts):
+            message = f"The input is 1 to {_MAX_EMBEDDINGS:,} texts, none of them empty."
+            raise Refusal(message, param="input")
+        return texts
+
+
+class Speech(Body):
+    input: str = Field(min_length=1, max_length=MAX_SPEECH_CHARACTERS)
+    response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
+    speed: float = Field(1, ge=0.25, le=4)
+    stream_format: Literal["audio"] = "audio"
+
+
+class Transcription(Body):
+    response_format: Literal["json", "text", "verbose_json", "srt", "vtt"] = "json"
+    language: str = ""
+    stream: bool = False
+    timestamp_granularities: list[Literal["segment"]] = []

@@ -1,1 +1,0 @@
-"""Timing the engine, in turn with any peers, on one file."""

@@ -1,0 +1,59 @@
+"""Making a bundle's search index."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import bm25s
+import numpy as np
+from numpy.typing import NDArray
+
+from jumpseat.bundle.index import WEIGHT_UNIT, Index, fixed_point
+from jumpseat.bundle.text import Passage, lines_of
+from jumpseat.engine.encoders import Embedder
+from jumpseat.progress import Progress
+from jumpseat.text.analyzer import search_words
+
+
+def make_index(
+    passages: list[Passage], embedder: Path, language: str, threads: int, progress: Progress
+) -> Index:
+    texts = [line.titled for line in lines_of(passages)]
+    # Numbering the words here keeps the index the same from run to run.
+    numbers = {"": 0}
+    documents = [
+        [numbers.setdefault(word, len(numbers)) for word in search_words(text, language)] or [0]
+        for text in texts
+    ]
+    bm25 = bm25s.BM25(k1=1.2, b=0.6)
+    bm25.index((documents, numbers), show_progress=False)
+    return Index(
+        vectors=_embed_all(texts, embedder, threads, progress),
+        words=list(numbers),
+        starts=bm25.scores["indptr"].astype(np.int32),
+        entries=bm25.scores["indices"].astype(np.int32),
+        weights=np.rint(bm25.scores["data"] * WEIGHT_UNIT).astype(np.int32),
+    )
+
+
+def _embed_all(
+    texts: list[str], model: Path, threads: int, progress: Progress
+) -> NDArray[np.int16]:
+    """Each thread takes whole texts, so that none ever waits for another."""
+    own = threading.local()
+
+    def embed(text: str) -> NDArray[np.int16]:
+        if not hasattr(own, "embedder"):
+            own.embedder = Embedder(model, threads=1)
+        return fixed_point(own.embedder.embed(text))
+
+    distinct = list(dict.fromkeys(texts))
+    vectors = {}
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for text, vector in zip(distinct, pool.map(embed, distinct), strict=True):
+            vectors[text] = vector
+            progress(len(vectors), len(distinct))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return np.stack([vectors[text] for text in texts])

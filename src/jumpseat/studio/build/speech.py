@@ -1,0 +1,128 @@
+"""What a bundle needs to hear and speak: a voice, the manual's vocabulary, and ready-made audio."""
+
+import logging
+import re
+import shutil
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jumpseat.bundle.manifest import Part, Series, sha256_of
+from jumpseat.bundle.text import Passage, sections_of
+from jumpseat.errors import JumpseatError
+from jumpseat.extras import needs
+from jumpseat.files import cache_folder, replacing
+from jumpseat.models import hub
+from jumpseat.models.defaults import VOICES
+from jumpseat.progress import Progress
+from jumpseat.text.languages import LANGUAGES
+from jumpseat.voice.asr.vocabulary import write_vocabulary
+
+if TYPE_CHECKING:
+    from jumpseat.voice.tts.synthesis import Voice
+
+log = logging.getLogger(__name__)
+
+_NAME = re.compile(r"(([a-z]{2})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
+# About 35 s and 140 kB, which keeps an update small. A longer text is synthesised as it is said.
+_LONGEST_STORED = 500  # characters
+
+
+@dataclass(frozen=True)
+class VoiceFiles:
+    origin: str
+    model: Path
+    settings: Path
+    speaker: "Voice | None"  # None without the `voice` extra
+
+
+def find_voice(language: str, name: str | None = None) -> VoiceFiles | None:
+    """`name` is a Piper voice's, or the path of its .onnx file. None is a guide with no voice."""
+    try:
+        origin, model, settings = _located(name or LANGUAGES[language].voice)
+    except JumpseatError as error:
+        if name or language == "en":
+            raise
+        log.warning("This guide will not speak, unless you name a voice with --voice. %s", error)
+        return None
+    if not find_spec("piper"):
+        log.warning("Without the 'voice' extra, no audio is made ahead of time.")
+        return VoiceFiles(origin, model, settings, None)
+    with needs("voice"):
+        from jumpseat.voice.tts.synthesis import PiperVoice
+
+    speaker = PiperVoice(model, settings, threads=1)  # more threads might round differently
+    if speaker.language != language:
+        raise JumpseatError(
+            f"The voice {name} speaks {speaker.language!r}, and the guide is in {language!r}. "
+            "Choose another --voice or --language."
+        )
+    return VoiceFiles(origin, model, settings, speaker)
+
+
+def write_speech(
+    stage: Path,
+    voice: VoiceFiles | None,
+    passages: list[Passage],
+    texts: Iterable[str],
+    language: str,
+    threads: int,
+    progress: Progress,
+) -> None:
+    if language != "zh":  # the vocabulary finds words by the spaces between them
+        lines = (
+            text
+            for section in sections_of(passages)
+            for text in (*section.headings[-1:], *(each.text for each in section.sentences))
+        )
+        write_vocabulary(stage / Part.VOCABULARY, lines)
+    if voice:
+        shutil.copyfile(voice.model, stage / Part.VOICE)
+        shutil.copyfile(voice.settings, stage / Part.VOICE_SETTINGS)
+        write_audio(stage, voice, set(texts), threads, progress)
+
+
+def write_audio(
+    stage: Path, voice: VoiceFiles, texts: set[str], threads: int, progress: Progress
+) -> None:
+    """The same text and voice give the same bytes, so the cache only saves time."""
+    if not (speaker := voice.speaker):
+        return
+    from jumpseat.voice.tts.prerecorded import key_of, recorded
+
+    maker = key_of(f"{version('jumpseat')} {sha256_of(voice.model)} {sha256_of(voice.settings)}")
+
+    def store(text: str) -> None:
+        name = Series.SPEECH.member(key_of(text))
+        cached = cache_folder() / "speech" / maker / name
+        if not cached.exists():
+            with replacing(cached) as partial:
+                partial.write_bytes(recorded(speaker, text))
+        shutil.copyfile(cached, stage / name)
+
+    short = [text for text in texts if len(text) <= _LONGEST_STORED]
+    with ThreadPoolExecutor(threads) as pool:
+        for done, _ in enumerate(pool.map(store, short), 1):
+            progress(done, len(short))
+
+
+def _located(name: str) -> tuple[str, Path, Path]:
+    """Where a voice came from, its model, and its settings."""
+    if Path(name).is_file():
+        return Path(name).name, Path(name), Path(f"{name}.json")
+    if not (parts := _NAME.fullmatch(name)):
+        raise JumpseatError(
+            f"There is no voice {name}. Name a Piper voice, such as {LANGUAGES['en'].voice}, "
+            "or its .onnx file."
+        )
+    region, language, speaker, quality = parts.groups()
+    path = f"{language}/{region}/{speaker}/{quality}/{name}.onnx"
+    try:
+        model, settings = (hub.fetch_file(VOICES, path + end) for end in ("", ".json"))
+    except JumpseatError as error:
+        raise JumpseatError(f"Cannot get the voice {name}. {error}") from error
+    return f"{VOICES}/{path}", model, settings

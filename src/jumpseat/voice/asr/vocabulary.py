@@ -1,0 +1,81 @@
+"""The manual's words and word pairs, which tip recognition towards "brake fluid"."""
+
+import json
+import math
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+from jumpseat.text.languages import LANGUAGES
+from jumpseat.versioned import decode_versioned
+
+VERSION = 1
+
+# In nats, as Whisper's log-probabilities are. All are small, so clear speech is written as said.
+_UNKNOWN_WORD = -1.5
+_KNOWN_WORD = -0.4  # without a cost, the gains below would make words out of noise
+_RARITY, _MOST_RARITY = 0.25, 8.0
+_PAIR = 0.3
+_OPENING = 1.0
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[\w']+", text.lower().replace("’", "'"))
+
+
+def write_vocabulary(path: Path, texts: Iterable[str]) -> None:
+    counts: Counter[str] = Counter()
+    for text in texts:
+        for clause in re.split(r"[,.;:()>]", text):
+            words = words_of(clause)
+            counts.update([*words, *map(" ".join, pairwise(words))])
+    fields = {"version": VERSION, "counts": dict(sorted(counts.items()))}
+    path.write_text(json.dumps(fields, ensure_ascii=False, separators=(",", ":")), "utf-8")
+
+
+class Vocabulary:
+    def __init__(self, path: Path, language: str, encode: Callable[[str], list[int]]) -> None:
+        self._counts = decode_versioned(
+            path.read_bytes(), path, VERSION, lambda fields: Counter[str](fields["counts"])
+        )
+        self._total = sum(count for key, count in self._counts.items() if " " not in key) or 1
+        openings = (["", *each.split()] for each in LANGUAGES[language].question_openings)
+        self._openings = {pair for words in openings for pair in pairwise(words)}
+        known = {key for key in self._counts if " " not in key}
+        self._words = sorted(known | {word for _, word in self._openings})
+        self._encode = encode
+        self._gain = lru_cache(4096)(self._word_gain)
+
+    def gain(self, text: str, whole: bool) -> float:
+        """What to add to the log-probability of `text`. Unless whole, its last word may go on."""
+        words = words_of(text)
+        gains = [self._gain(*pair) for pair in pairwise(["", *words])]
+        if not whole and text[-1:].isalnum() and self._next_word(words[-1]).startswith(words[-1]):
+            gains[-1] = max(gains[-1], _KNOWN_WORD)
+        return sum(gains)
+
+    def _next_word(self, start: str) -> str:
+        place = bisect_left(self._words, start)
+        return self._words[place] if place < len(self._words) else ""
+
+    def _word_gain(self, before: str, word: str) -> float:
+        if self._next_word(word) != word:
+            return _UNKNOWN_WORD
+        counts = self._counts
+        share = (counts[word] + 0.01) / self._total
+        rarity = min(max(math.log(share) + self._surprise(word) - 1, 0), _MOST_RARITY)
+        pairing = math.log1p(counts[f"{before} {word}"] / (counts[before] * share + 1))
+        opens = (before, word) in self._openings
+        return _KNOWN_WORD + _RARITY * rarity + _PAIR * pairing + _OPENING * opens
+
+    def _surprise(self, word: str) -> float:
+        """How unlikely Whisper finds a word in general, by Zipf's law: after the 256 bytes, its
+        tokens are numbered from the most frequent down."""
+        return min(
+            sum(math.log(10 * max(token - 250, 10)) for token in self._encode(f" {form}"))
+            for form in (word, word.title())
+        )

@@ -1,0 +1,63 @@
+"""How figures, codes, abbreviations and symbols are said in English.
+
+One pass from left to right tries the rules in order, so no rule reads another's output. Where the
+text can mean two things, a rule keeps to what is written.
+"""
+
+import re
+
+from jumpseat.text.quantities import LONE_UNIT, QUANTITY
+from jumpseat.voice.tts.normalize import numerals
+from jumpseat.voice.tts.normalize.quantities import say_quantity, say_unit
+from jumpseat.voice.tts.normalize.rules import (
+    Match,
+    Rules,
+    before,
+    codes,
+    notations,
+    shorthand,
+    symbols,
+)
+
+_FIGURES = Rules()
+
+
+def in_words(text: str) -> str:
+    """With a space around whatever a rule says."""
+    return _SCANNER.sub(lambda match: f" {_RULES[match.lastgroup or ''][1](match)} ", text)
+
+
+# The closing mark of a quotation such as "Trip 2" is no inch sign.
+@_FIGURES.add(r"(?:(?<![^ (])\"|“)(?P<quoted>[^\"“”]{0,80}\d)[\"”]")
+def _quotation(match: Match) -> str:
+    return in_words(match["quoted"])
+
+
+_FIGURES.fixed(r"(?<=\d) ?x ?(?=\d)|(?<= )x(?= \d)", "by")
+_FIGURES.fixed(r"(?<=\d):(?=\d{1,3}\b)", "to")  # a ratio
+_FIGURES.fixed(r"(?<=[\dA-Z])\.(?=\d)", "point")
+# Without a pause, "120 6" would be heard as 126.
+_FIGURES.fixed(r"(?<=\d)[ _\\·](?=\d)", ",")
+
+
+@_FIGURES.add(r"\^(?P<exponent>[-−]?\d{1,3})")
+def _power(match: Match) -> str:
+    # After a word, a raised figure marks a footnote.
+    if not before(match)[-1:].isdecimal():
+        return ""
+    exponent = int(match["exponent"].replace("−", "-"))
+    named = {2: "squared", 3: "cubed"}
+    return named.get(exponent, f"to the power of {numerals.cardinal(exponent)}")
+
+
+_FIGURES.add(QUANTITY)(say_quantity)
+
+
+@_FIGURES.add(LONE_UNIT)
+def _lone_unit(match: Match) -> str:
+    return say_unit(match[0].removesuffix("."))
+
+
+_IN_ORDER = (*shorthand.RULES, *notations.RULES, *_FIGURES, *codes.RULES, *symbols.RULES)
+_RULES = {f"rule{number}": rule for number, rule in enumerate(_IN_ORDER)}
+_SCANNER = re.compile("|".join(f"(?P<{name}>{pattern})" for name, (pattern, _) in _RULES.items()))

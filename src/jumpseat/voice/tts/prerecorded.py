@@ -1,0 +1,45 @@
+"""Speech that was made when the bundle was built."""
+
+import hashlib
+import io
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from jumpseat.voice.audio.recording import Samples
+from jumpseat.voice.tts.synthesis import Voice
+
+_COMPRESSION = 0.85  # 32 kbit/s at 22 kHz
+
+
+def key_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def recorded(voice: Voice, text: str) -> bytes:
+    """As MP3, because an Ogg file's serial number would differ from build to build."""
+    file, samples = io.BytesIO(), np.concatenate([np.zeros(1, np.float32), *voice.speak(text)])
+    soundfile.write(
+        file,
+        samples,
+        voice.rate,
+        format="MP3",
+        bitrate_mode="CONSTANT",
+        compression_level=_COMPRESSION,
+    )
+    return file.getvalue()
+
+
+class StoredVoice:
+    """Plays the recording of a text where there is one, by its key, and speaks the others."""
+
+    def __init__(self, voice: Voice, recordings: Mapping[str, Path]) -> None:
+        self.rate, self._voice, self._recordings = voice.rate, voice, recordings
+
+    def speak(self, text: str) -> Iterator[Samples]:
+        if path := self._recordings.get(key_of(text)):
+            yield soundfile.read(path, dtype="float32")[0]
+        else:
+            yield from self._voice.speak(text)

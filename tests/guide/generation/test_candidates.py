@@ -1,0 +1,40 @@
+import pytest
+
+from jumpseat.guide.generation.candidates import ways_of
+from jumpseat.guide.generation.verifier import fault_in
+
+
+@pytest.mark.parametrize(
+    ("sentence", "way"),
+    [
+        ("To fold it, simply press Fold (see Mirrors).", "Press Fold to fold it."),
+        ("Note: The cap (2) should be turned to the left.", "Turn the cap to the left."),
+        ("You can also use the app, which is quicker.", "Use the app."),
+        ("For the van, the payload is 900 kg.", "The payload for the van is 900 kg."),
+        ("The jack is located under the floor.", "The jack is under the floor."),
+    ],
+)
+def test_a_direct_way_is_offered_and_passes_the_check(sentence, way):
+    assert way in ways_of(sentence)
+    assert fault_in(way, sentence) == ""
+
+
+@pytest.mark.parametrize(
+    "sentence", ["If fog, rain or snow falls, slow down.", "Use 32 psi (front) on a full load."]
+)
+def test_nothing_is_offered_that_moves_or_drops_a_condition(sentence):
+    assert ways_of(sentence) == [sentence]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The green lamp should be illuminated.",
+        "You should receive a text message.",
+        "A click should be heard.",
+        "The key must be detected.",
+        "The belt must be replaced by a dealer.",
+    ],
+)
+def test_what_the_listener_is_not_to_do_becomes_no_order(sentence):
+    assert ways_of(sentence) == [sentence]

@@ -1,0 +1,65 @@
+import json
+import logging
+import shutil
+
+import numpy as np
+import pytest
+
+from jumpseat.bundle.manifest import Bundle, Part, Series
+from jumpseat.errors import JumpseatError
+from jumpseat.progress import silent
+from jumpseat.studio.build import speech
+from jumpseat.text.languages import LANGUAGES
+from jumpseat.voice.tts.prerecorded import StoredVoice, key_of
+
+TEXT = "Use 2.9 bar."
+
+
+@pytest.fixture(scope="module")
+def voice():
+    return speech.find_voice("en")
+
+
+def test_a_text_gives_the_same_bytes_in_every_build(voice, tmp_path, monkeypatch):
+    made = []
+    for name, texts in (("first", [TEXT]), ("second", ["Stop.", TEXT, "word " * 200])):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / f"{name}-cache"))
+        (stage := tmp_path / name).mkdir()
+        speech.write_speech(stage, voice, [], texts, "en", 2, silent(""))
+        made.append(stage / Series.SPEECH.member(key_of(TEXT)))
+    assert made[0].read_bytes() == made[1].read_bytes()
+    assert len(list(stage.glob("speech*"))) == 2
+
+    live = np.concatenate(list(voice.speaker.speak(TEXT)))
+    (stored,) = StoredVoice(voice.speaker, {key_of(TEXT): made[0]}).speak(TEXT)
+    assert np.correlate(stored, live[:-1]).max() > 0.9 * np.linalg.norm(stored) * np.linalg.norm(
+        live
+    )
+    assert made[0].stat().st_size < 5000 * len(live) / voice.speaker.rate
+
+
+def test_a_bundle_holds_its_phrases_and_its_words(sample_bundle):
+    bundle = Bundle(sample_bundle)
+    assert bundle.members(Series.SPEECH).keys() >= set(map(key_of, LANGUAGES["en"].phrases.fixed()))
+    assert json.loads(bundle.path(Part.VOCABULARY).read_bytes())["counts"]["brake fluid"]
+
+
+def test_a_wrong_voice_is_refused(voice, tmp_path):
+    with pytest.raises(JumpseatError, match="There is no voice alice"):
+        speech.find_voice("en", "alice")
+    with pytest.raises(JumpseatError, match="speaks 'en', and the guide is in 'de'"):
+        speech.find_voice("de", "en_US-ljspeech-medium")
+    with pytest.raises(JumpseatError, match=r"own\.onnx\.json is missing"):
+        speech.find_voice("en", str(shutil.copy(voice.model, tmp_path / "own.onnx")))
+
+
+def test_a_language_whose_voice_cannot_be_had_builds_without_one(monkeypatch, caplog):
+    def refuse(repository, name):
+        raise JumpseatError("No connection.")
+
+    monkeypatch.setattr(speech.hub, "fetch_file", refuse)
+    with caplog.at_level(logging.WARNING):
+        assert speech.find_voice("de") is None
+    assert "will not speak" in caplog.text
+    with pytest.raises(JumpseatError, match="Cannot get the voice de_DE-thorsten-medium"):
+        speech.find_voice("de", "de_DE-thorsten-medium")

@@ -1,0 +1,145 @@
+import io
+import wave
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import soundfile
+
+from jumpseat.errors import JumpseatError
+from jumpseat.voice.audio.recording import RATE, flaw_of, read_audio
+from jumpseat.voice.audio.wav_writer import WavWriter
+from jumpseat.voice.tts.speech import Speech
+
+
+def tone(rate, seconds=1.0, hertz=440):
+    time = np.arange(int(rate * seconds)) / rate
+    return (0.5 * np.sin(2 * np.pi * hertz * time)).astype(np.float32)
+
+
+def encoded(samples, rate=RATE, container="WAV", subtype=None):
+    buffer = io.BytesIO()
+    soundfile.write(buffer, samples, rate, format=container, subtype=subtype)
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(contents):
+        (tmp_path / "clip").write_bytes(contents)
+        return read_audio(tmp_path / "clip")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("container", "subtype", "rate", "tolerance"),
+    [
+        ("WAV", "PCM_16", 16_000, 1e-4),
+        ("WAV", "PCM_U8", 8_000, 2e-2),
+        ("WAV", "PCM_24", 44_100, 1e-3),
+        ("WAV", "FLOAT", 48_000, 1e-3),
+        ("WAVEX", "PCM_32", 192_000, 1e-3),
+        ("FLAC", "PCM_24", 96_000, 1e-3),
+        ("OGG", "VORBIS", 22_050, 5e-2),
+        ("OGG", "OPUS", 48_000, 5e-2),
+        ("MP3", None, 44_100, 5e-2),
+    ],
+)
+def test_every_format_and_rate_gives_the_same_samples(read, container, subtype, rate, tolerance):
+    samples = read(encoded(tone(rate), rate, container, subtype))
+    assert (samples.dtype, samples.shape) == (np.float32, (RATE,))
+    np.testing.assert_allclose(samples[1000:-1000], tone(RATE)[1000:-1000], atol=tolerance)
+
+
+def test_channels_are_averaged(read):
+    stereo = np.stack([np.zeros(RATE), tone(RATE)], axis=1)
+    np.testing.assert_allclose(read(encoded(stereo)), tone(RATE) / 2, atol=1e-4)
+
+
+def test_sound_above_the_new_band_does_not_fold_into_it(read):
+    assert np.abs(read(encoded(tone(48_000, hertz=15_000), 48_000))[500:-500]).max() < 1e-3
+
+
+@pytest.mark.parametrize("rate", [RATE, 44_100])
+def test_a_file_of_no_samples_is_an_empty_recording(read, rate):
+    samples = read(encoded(np.zeros(0), rate))
+    assert (samples.dtype, samples.shape) == (np.float32, (0,))
+
+
+@pytest.mark.parametrize("length", [0, 0x7FFF_F000, 0x7FFF_FFFF, 0x8000_0000, 0xFFFF_FFFF])
+def test_a_wav_written_to_a_pipe_is_read_whole(read, length):
+    whole, size = encoded(tone(RATE)), length.to_bytes(4, "little")
+    piped = whole[:4] + size + whole[8:40] + size + whole[44:]
+    np.testing.assert_array_equal(read(piped), read(whole))
+
+
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG", "MP3", "AIFF", "RF64"])
+def test_a_half_copied_file_is_refused(read, container):
+    whole = encoded(np.random.default_rng(0).uniform(-0.5, 0.5, 3 * RATE), container=container)
+    with pytest.raises(JumpseatError, match="clip is cut short"):
+        read(whole[: len(whole) * 2 // 3])
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        pytest.param(b"", "is empty", id="empty"),
+        pytest.param(b"%PDF-1.7\n" * 50, "is not audio", id="foreign"),
+        pytest.param(encoded(tone(RATE))[:30], "is cut short", id="half a header"),
+        pytest.param(encoded(np.array([0, np.nan]), subtype="FLOAT"), "holds .* NaN", id="nan"),
+        pytest.param(encoded(np.array([0, np.inf]), subtype="FLOAT"), "holds .* NaN", id="inf"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(read, contents, message):
+    with pytest.raises(JumpseatError, match=f"clip {message}"):
+        read(contents)
+
+
+def test_a_missing_file_or_a_folder_is_named(tmp_path):
+    with pytest.raises(JumpseatError, match=r"gone\.wav: No such file"):
+        read_audio(tmp_path / "gone.wav")
+    with pytest.raises(JumpseatError, match="Is a directory"):
+        read_audio(tmp_path)
+
+
+def test_a_long_recording_is_refused_before_it_is_decoded(read, monkeypatch):
+    assert len(read(encoded(np.zeros(300 * 8000), 8000))) == 300 * RATE
+    monkeypatch.delattr(soundfile.SoundFile, "read")
+    with pytest.raises(JumpseatError, match=r"lasts 301\.0 s, and the limit is 300 s"):
+        read(encoded(np.zeros(301 * 8000), 8000))
+
+
+def test_written_audio_is_a_16_bit_wav_that_clips_and_does_not_wrap(tmp_path):
+    path = tmp_path / "new" / "answer.out"
+    writer = WavWriter()
+    writer.add(np.array([0, 0.5, -0.25, 1.5, -1.5], np.float32), 22_050)
+    writer.save(path, 22_050)
+    with wave.open(str(path)) as file:
+        assert file.getparams()[:3] == (1, 2, 22_050)
+        assert np.frombuffer(file.readframes(9), "<i2").tolist() == [0, 16384, -8192, 32767, -32767]
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_writing_over_a_folder_is_refused(tmp_path):
+    with pytest.raises(JumpseatError, match="is a folder"):
+        WavWriter().save(tmp_path, RATE)
+
+
+def test_a_silent_or_clipped_recording_is_told_from_a_good_one(spoken):
+    speech = spoken("Where is the spare wheel?")
+    clipped = np.clip(speech * 8, -1, 1)
+    assert flaw_of(speech) is None
+    assert "no sound" in flaw_of(speech[:0]) and "no sound" in flaw_of(speech * 0)
+    assert "clipped" in flaw_of(clipped) and "clipped" in flaw_of(clipped / 3)
+
+
+def test_a_wav_writer_holds_answers_of_two_voices_once(tmp_path):
+    writer = WavWriter()
+    for rate in (22050, 16000):
+        voice = SimpleNamespace(rate=rate, speak=lambda _, rate=rate: iter([tone(rate)]))
+        writer.append(Speech(voice, ""))
+    for name, seconds in (("both.wav", 2.6), ("none.wav", 0)):
+        writer.save(tmp_path / name, 22050)
+        assert soundfile.info(tmp_path / name).duration == pytest.approx(seconds, abs=0.001)
+    assert np.abs(soundfile.read(tmp_path / "both.wav")[0][:22050] - tone(22050)).max() < 1e-4
