@@ -1,8 +1,8 @@
 /* Jumpseat's engine: runs a plan of fused operations on the CPU.
  *
- * A model is a plan and its packed tensors. A session adds the working buffers and the attention
- * caches of one sequence. Results have the same bits for every kernel set, thread count and split
- * of a sequence into batches. Runs on one model take turns, so any thread may call.
+ * A model is a plan and its packed tensors. A session adds the working buffers and the KV caches of
+ * one sequence. Results have the same bits for every kernel set, thread count and split of a
+ * sequence into batches. Runs on one model take turns, so any thread may call.
  *
  * A call that fails returns NULL or a negative number, and js_error() gives the reason.
  */
@@ -56,6 +56,8 @@ enum js_type {
 /* Forms in which a buffer holds its rows. JS_INT8 is blocks of 32 values with one scale each. */
 enum js_form { JS_FLOAT = 1, JS_INT8 = 2 };
 
+/* The operations. JS_PRODUCT is a matmul, JS_WINDOW is im2col, JS_ROTATIONS is the table for RoPE,
+ * JS_ROUND quantizes activations, and JS_ADAPTED is a matmul with LoRA. */
 enum js_code {
   JS_EMBED,     /* output = the rows of `weight` that js_index `mode` picks */
   JS_FEATURES,  /* output = the batch's features */
@@ -63,7 +65,7 @@ enum js_code {
   JS_NORM,      /* output = js_norm `mode` of each part of input as long as `weight`, scaled */
   JS_PRODUCT,   /* output = js_activation `mode` of (weight x input + bias), times (up x input) */
   JS_ROTATIONS, /* output = the cosine and sine of each position times each value of `weight` */
-  JS_STORE,     /* `cache` takes the keys in `input`, turned by `rotations`, and `values` */
+  JS_STORE,     /* `cache` takes the keys in `input`, with RoPE `rotations`, and `values` */
   JS_ATTEND,    /* output = attention of the queries in `input` over `cache`, with js_mask `mode` */
   JS_SELECT,    /* output = the rows of input that js_selection `mode` picks */
   JS_LOG_PROB,  /* output = the log-probability of each of the batch's targets, from logits */
@@ -86,17 +88,20 @@ typedef struct {
   int32_t version, tensors, buffers, caches, ops, programs;
 } js_plan;
 
+/* The stored type and the shape of a weight tensor. */
 typedef struct {
   int32_t type; /* js_type */
   int32_t rows; /* 0 for a vector, which is JS_F32 */
   int32_t columns;
 } js_tensor;
 
+/* A buffer of activations, which holds `width` values for each row of a batch. */
 typedef struct {
   int32_t width;
   int32_t forms; /* js_form bits: whatever writes the buffer fills each of them in one pass */
 } js_buffer;
 
+/* The shape of one KV cache. */
 typedef struct {
   int32_t heads, head_size;
   int32_t capacity; /* in positions; 0 for the session's context */
@@ -104,16 +109,18 @@ typedef struct {
   int32_t pairing;  /* js_pairing */
 } js_cache;
 
+/* One fused operation. js_code says which of the fields it uses. */
 typedef struct {
   int32_t code, mode;
   int32_t input, values, rotations, output; /* buffers */
   int32_t weight, up, bias;                 /* tensors */
   int32_t cache;
-  int32_t form;       /* the js_form in which a product reads; JS_INT8 needs quantized weights */
-  int32_t accumulate; /* JS_EMBED, JS_NORM and products add to what the output holds */
+  int32_t form;       /* the js_form in which a matmul reads; JS_INT8 needs quantized weights */
+  int32_t accumulate; /* JS_EMBED, JS_NORM and matmuls add to what the output holds */
   float constant;     /* a norm's epsilon, or the scale of embeddings or of attention scores */
 } js_op;
 
+/* An entry point of the plan: a range of operations that one js_run executes. */
 typedef struct {
   int32_t first_op, ops;
   int32_t result; /* a buffer, or JS_NONE for a program that only fills caches */
@@ -169,7 +176,7 @@ JS_API int64_t js_session_restore(js_session* session, int32_t length, const voi
  * returns the logarithm of their sum. `values` has room up to the next multiple of 32. */
 JS_API float js_exponentiate(float* values, int32_t count);
 
-/* What this machine can do at best: bytes read from memory, and int8 products, each a second. */
+/* The machine's roofline: peak bytes read from memory, and int8 multiply-adds, per second. */
 typedef struct {
   double bytes, products;
 } js_limits;

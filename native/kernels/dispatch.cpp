@@ -1,3 +1,4 @@
+// Run-time CPU feature detection, which decides the kernel sets that may run.
 #include "kernels/kernels.h"
 
 #if defined(__x86_64__)
@@ -44,6 +45,7 @@ bool has_dotprod() {
 }  // namespace
 
 const Kernels* supported_kernels(int index) {
+  // Each kernel set of this architecture, and whether this CPU can run it.
   static const struct {
     const Kernels* kernels;
     bool runs;

@@ -8,8 +8,8 @@
 
 namespace js {
 
-// Activations, quantized at run time to -127..127.
-struct Block {
+// 32 activations, quantized at run time to -127..127 under one scale.
+struct ActivationBlock {
   int8_t values[kBlock];
   float scale;
   int16_t offset;      // -8 times the sum of the values
@@ -17,20 +17,20 @@ struct Block {
   float sum, low_sum;  // the scale times the sum of all values, and of the first 16
 };
 
-// One panel of 32 weight rows against `count` input rows. Integer layouts read Blocks and sum each
-// span exactly; dense ones read floats. Either way an output is one chain of fused multiply-adds
-// from the first column to the last.
-struct Product {
+// The arguments of a matmul kernel: one panel of 32 weight rows against `count` input rows. Integer
+// layouts read ActivationBlocks and sum each span exactly; dense formats read floats. Either way an
+// output is one chain of fused multiply-adds from the first column to the last.
+struct MatmulArgs {
   const uint8_t* panel;
   int columns;
   const void* input;
-  size_t input_stride;  // in Blocks or floats
+  size_t input_stride;  // in ActivationBlocks or floats
   int count;
   float* output;  // [count][32]
   size_t output_stride;
 };
 
-using ProductKernel = void (*)(const Product&);
+using MatmulKernel = void (*)(const MatmulArgs&);
 
 // How an instruction set wants codes packed: `group` rows interleaved, with `depth` columns of one
 // row side by side. At a depth of 8, vectors 2c and 2c + 1 hold the first and the last two rows of
@@ -39,26 +39,28 @@ struct Interleave {
   int group, depth;
 };
 
-struct Exponentials {
-  float top, sum;
+// The largest input of a softmax, and the sum of exp(x - max).
+struct SoftmaxStats {
+  float max, sum;
 };
 
-// Float arrays have room up to the next multiple of 32, and kernels may read and write that far.
+// A kernel set: the function table of one instruction set. Float arrays have room up to the next
+// multiple of 32, and kernels may read and write that far.
 struct Kernels {
   const char* name;
   Interleave interleave;
-  ProductKernel integer[kLayoutCount], dense[kDenseCount];
-  void (*widen[kLayoutCount])(const uint8_t* panel, int columns, float* out);  // to kFloats
-  void (*quantize)(const float* x, int blocks, Block* out);
+  MatmulKernel integer[kLayoutCount], dense[kDenseCount];
+  void (*dequantize[kLayoutCount])(const uint8_t* panel, int columns, float* out);  // to kFloats
+  void (*quantize)(const float* x, int blocks, ActivationBlock* out);
   void (*to_half)(const float* x, int n, uint16_t* out);
   void (*activate)(int activation, float* x, int n);
   float (*sum)(const float* x, int n);
   float (*sum_squares)(const float* x, int n, float centre);
-  Exponentials (*exponentials)(float* x, int n);  // x = exp(x - top)
-  // For measuring the machine: reads every cache line; and multiplies int8s that are already in
-  // registers, returning how many.
-  void (*stream)(const uint8_t* data, size_t bytes);
-  int64_t (*multiply_idly)(int rounds);
+  SoftmaxStats (*exp_minus_max)(float* x, int n);  // x = exp(x - max)
+  // Microbenchmarks for the roofline. The first reads every cache line of `data`. The second
+  // multiplies int8s that are already in registers, and returns how many.
+  void (*read_memory)(const uint8_t* data, size_t bytes);
+  int64_t (*multiply_in_registers)(int rounds);
 };
 
 extern const Kernels kScalar, kAvx2, kAvx512, kNeon, kDotprod, kI8mm;

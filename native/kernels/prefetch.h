@@ -1,5 +1,5 @@
-// Reading ahead. An instruction set includes this after its vector.h, which says how many bytes
-// ahead (kAhead) and into which level of the cache (kAheadLevel).
+// Software prefetching. An instruction set includes this after its vector.h, which says how many
+// bytes ahead (kPrefetchDistance) and into which cache level (kPrefetchLevel).
 #pragma once
 
 #include "kernels/bits.h"
@@ -10,9 +10,9 @@ namespace {
 // Asks for the weights that a kernel will reach shortly, while it reads `bytes` at `weights`.
 JS_INLINE void prefetch(const uint8_t* weights, uintptr_t bytes) {
 #pragma GCC unroll 20
-  for (uintptr_t line = kAhead; line < kAhead + bytes; line += 64)
+  for (uintptr_t line = kPrefetchDistance; line < kPrefetchDistance + bytes; line += 64)
     __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(weights) + line), 0,
-                       4 - kAheadLevel);
+                       4 - kPrefetchLevel);
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ constexpr int kChunks = kBlock / 4;
 enum Codes { kUnsigned, kSigned, kTable, kE2M3 };
 enum Scales { kByBlock, kNested, kByRow, kByPair };
 
+// How the weights of one quantized layout are coded and scaled, and the sizes that follow.
 struct Layout {
   int bits;
   Codes codes;
@@ -116,8 +117,9 @@ constexpr Layout kLayouts[kLayoutCount] = {
 };
 // clang-format on
 
-// Panels that multiply floats are [column][32 rows]. Two nibbles of a byte are 16 rows apart.
-enum Dense { kFloats, kHalves, kBytes, kNibbles, kDenseCount };
+// The element formats of dense panels, which multiply floats. A dense panel is
+// [column][32 rows]. Two nibbles of a byte are 16 rows apart.
+enum DenseFormat { kFloats, kHalves, kBytes, kNibbles, kDenseCount };
 constexpr int kDenseColumnBytes[kDenseCount] = {128, 64, 32, 16};
 
 }  // namespace js

@@ -1,3 +1,4 @@
+// Packing: from the stored bytes of a matrix to the panels that kernels read.
 #include "layouts/matrix.h"
 
 #include <algorithm>
@@ -8,16 +9,16 @@
 namespace js {
 namespace {
 
-// Where one row's parts lie in its packed group, which layouts/layout.h describes.
-class Places {
+// Writes and reads one row of a packed group, in the layout that layouts/layout.h describes.
+class RowPacker {
  public:
-  Places(const Layout& layout, Interleave interleave, int row)
+  RowPacker(const Layout& layout, Interleave interleave, int row)
       : layout_(layout), group_(interleave.group), slot_(row % group_) {
     for (int c = 0; c < kChunks; ++c) {
       const bool deep = interleave.depth == 8;
       const int vector = deep ? c / 2 * 2 + slot_ / 2 % 2 : c;
       const int lane = deep ? slot_ / 4 * 4 + slot_ % 2 * 2 + c % 2 : slot_;
-      const auto in_plane = [&](int first, int bits, int code_bit) -> Field {
+      const auto in_plane = [&](int first, int bits, int code_bit) -> PlaneField {
         if (!bits) return {};
         return {group_ * layout.factor_bytes() + 4 * ((first + vector % bits) * group_ + lane),
                 vector / bits * bits, code_bit, ((1u << bits) - 1) * 0x01010101u};
@@ -27,7 +28,7 @@ class Places {
     }
   }
 
-  void write(const Unit& unit, size_t index, uint8_t* group) const {
+  void write(const UnpackedUnit& unit, size_t index, uint8_t* group) const {
     for (int which = 0; which < layout_.kinds(); ++which)
       std::memcpy(group + half(index, which), which ? &unit.min : &unit.scale, 2);
     for (int b = 0; b < layout_.blocks(); ++b) {
@@ -38,7 +39,7 @@ class Places {
           group[factor(index, b, which, span)] = uint8_t(unit.factors[which][first + span]);
       for (int plane = 0; plane < (layout_.high_bits() ? 2 : 1); ++plane) {
         for (int c = 0; c < kChunks; ++c) {
-          const Field f = fields_[plane][c];
+          const PlaneField f = fields_[plane][c];
           const uint32_t bits = (unit.codes[b * kChunks + c] >> f.code_bit & f.mask)
                                 << f.packed_bit;
           const uint32_t word = read<uint32_t>(start + f.offset) | bits;
@@ -53,13 +54,14 @@ class Places {
       const uint8_t* start = group + block(index, b);
       for (int c = 0; c < kChunks; ++c) {
         const auto scaled = [&](int which) {
-          const float own = from_half(read<uint16_t>(group + half(index, which))) * layout_.gain;
-          if (!layout_.has_factors()) return own;
-          return own * int8_t(group[factor(index, b, which, 4 * c / layout_.span)]);
+          const float half_scale =
+              half_to_float(read<uint16_t>(group + half(index, which))) * layout_.gain;
+          if (!layout_.has_factors()) return half_scale;
+          return half_scale * int8_t(group[factor(index, b, which, 4 * c / layout_.span)]);
         };
         const float scale = scaled(0), min = layout_.mins ? scaled(1) : 0;
         uint32_t word = 0;
-        for (const Field& f : {fields_[0][c], fields_[1][c]})
+        for (const PlaneField& f : {fields_[0][c], fields_[1][c]})
           word |= (read<uint32_t>(start + f.offset) >> f.packed_bit & f.mask) << f.code_bit;
         for (int i = 0; i < 4; ++i, word >>= 8) *out++ = scale * layout_.level(uint8_t(word)) + min;
       }
@@ -67,8 +69,8 @@ class Places {
   }
 
  private:
-  // The bits of a chunk's four codes that one plane holds.
-  struct Field {
+  // The position of the bits that one plane holds of a chunk's four codes.
+  struct PlaneField {
     int offset, packed_bit, code_bit;
     uint32_t mask;
   };
@@ -89,7 +91,7 @@ class Places {
 
   const Layout layout_;
   const int group_, slot_;
-  Field fields_[2][kChunks];
+  PlaneField fields_[2][kChunks];
 };
 
 }  // namespace
@@ -108,14 +110,14 @@ void Matrix::pack_panel(int index, const uint8_t* stored) const {
   stored += size_t(index) * kBlock * type_->stored_row_bytes(columns_);
   for (int row = index * kBlock; row < std::min(rows_, (index + 1) * kBlock); ++row) {
     if (type_->read) {
-      const Places places(kLayouts[type_->layout], kernels_->interleave, row);
+      const RowPacker packer(kLayouts[type_->layout], kernels_->interleave, row);
       uint8_t* group = group_start(row);
-      Unit unit;
+      UnpackedUnit unit;
       if (type_->start_bytes()) unit.scale = unit.min = read<uint16_t>(stored);
       stored += type_->start_bytes();
       for (size_t at = 0, end = units(); at < end; ++at, stored += size) {
         type_->read(stored, unit);
-        places.write(unit, at, group);
+        packer.write(unit, at, group);
       }
     } else {
       // A BF16 is the upper half of a float, which on a little-endian CPU is the later one.
@@ -129,14 +131,15 @@ void Matrix::pack_panel(int index, const uint8_t* stored) const {
 
 void Matrix::read_row(int row, float* out) const {
   if (type_->read) {
-    const Places places(kLayouts[type_->layout], kernels_->interleave, row);
+    const RowPacker packer(kLayouts[type_->layout], kernels_->interleave, row);
     for (size_t unit = 0; unit < units(); ++unit)
-      places.read_values(group_start(row), unit, out + unit * type_->unit());
+      packer.read_values(group_start(row), unit, out + unit * type_->unit());
     return;
   }
   for (int column = 0; column < columns_; ++column) {
     const uint8_t* from = cell(row, column);
-    out[column] = type_->layout == kHalves ? from_half(read<uint16_t>(from)) : read<float>(from);
+    out[column] =
+        type_->layout == kHalves ? half_to_float(read<uint16_t>(from)) : read<float>(from);
   }
 }
 

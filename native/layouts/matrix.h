@@ -1,4 +1,4 @@
-// Weights as the kernels read them: in panels of 32 rows, the last filled up with zeros.
+// Weights as the kernels read them: in panels of 32 rows, the last padded with zeros.
 #pragma once
 
 #include "kernels/kernels.h"
@@ -8,6 +8,7 @@ namespace js {
 
 constexpr size_t padded(size_t n) { return (n + kBlock - 1) / kBlock * kBlock; }
 
+// A weight matrix, packed for one kernel set. It does not own its memory.
 class Matrix {
  public:
   Matrix(const StoredType& type, int rows, int columns, const Kernels& kernels)
@@ -20,8 +21,8 @@ class Matrix {
   size_t packed_bytes() const { return panels() * panel_bytes(); }
   const uint8_t* panel(int index) const { return data_ + index * panel_bytes(); }
   bool is_quantized() const { return type_->read; }
-  // It takes Blocks if the matrix is quantized, and otherwise floats.
-  ProductKernel kernel() const {
+  // The kernel takes ActivationBlocks if the matrix is quantized, and otherwise floats.
+  MatmulKernel kernel() const {
     return (is_quantized() ? kernels_->integer : kernels_->dense)[type_->layout];
   }
 
@@ -30,9 +31,9 @@ class Matrix {
   // `stored` is the whole matrix. Threads may pack different panels at once.
   void pack_panel(int index, const uint8_t* stored) const;
   void read_row(int row, float* out) const;
-  // A quantized panel as kFloats.
-  void widen_panel(int index, float* out) const {
-    kernels_->widen[type_->layout](panel(index), columns_, out);
+  // Writes a quantized panel to `out` as kFloats.
+  void dequantize_panel(int index, float* out) const {
+    kernels_->dequantize[type_->layout](panel(index), columns_, out);
   }
 
  private:

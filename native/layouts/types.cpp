@@ -1,4 +1,5 @@
-// Codes move four at a time, as the bytes of a word. Each comment lists a type's stored fields.
+// The unpacking function of each stored type. Codes move four at a time, as the bytes of a word.
+// The comment above each function lists the type's stored fields, in order.
 #include "layouts/types.h"
 
 #include "kernels/bits.h"
@@ -19,7 +20,7 @@ void read_nibbles(const uint8_t* from, uint32_t* codes) {
 
 // scale, min if kMin, 32 fifth bits if kFive, nibbles
 template <bool kMin, bool kFive>
-void read_small(const uint8_t* from, Unit& unit) {
+void read_legacy(const uint8_t* from, UnpackedUnit& unit) {
   unit.scale = read<uint16_t>(from);
   if (kMin) unit.min = read<uint16_t>(from += 2);
   read_nibbles(from + (kFive ? 6 : 2), unit.codes);
@@ -29,13 +30,13 @@ void read_small(const uint8_t* from, Unit& unit) {
 }
 
 // scale, 32 bytes
-void read_q8(const uint8_t* from, Unit& unit) {
+void read_q8(const uint8_t* from, UnpackedUnit& unit) {
   unit.scale = read<uint16_t>(from);
   __builtin_memcpy(unit.codes, from + 2, kBlock);
 }
 
 // K-quants subtract their min.
-void read_scale_and_min(const uint8_t* from, Unit& unit) {
+void read_scale_and_min(const uint8_t* from, UnpackedUnit& unit) {
   unit.scale = read<uint16_t>(from);
   unit.min = read<uint16_t>(from + 2) ^ 0x8000;
 }
@@ -48,14 +49,14 @@ uint32_t two_bits(const uint8_t* from, int c) {
 uint32_t one_bit(const uint8_t* from, int c) { return field(from, c % 8, c / 8, 1); }
 
 // 16 pairs of 4-bit factors, 64 bytes of codes, scale, min
-void read_q2_k(const uint8_t* from, Unit& unit) {
+void read_q2_k(const uint8_t* from, UnpackedUnit& unit) {
   for (int s = 0; s < 16; ++s) unit.factors[0][s] = from[s] & 15, unit.factors[1][s] = from[s] >> 4;
   for (int c = 0; c < 64; ++c) unit.codes[c] = two_bits(from + 16, c);
   read_scale_and_min(from + 80, unit);
 }
 
 // 32 bytes of third bits, 64 of low ones, 16 6-bit factors as nibbles and then pairs of bits, scale
-void read_q3_k(const uint8_t* from, Unit& unit) {
+void read_q3_k(const uint8_t* from, UnpackedUnit& unit) {
   for (int c = 0; c < 64; ++c) unit.codes[c] = two_bits(from + 32, c) | one_bit(from, c) << 2;
   for (int s = 0; s < 16; ++s)
     unit.factors[0][s] = int8_t(
@@ -66,7 +67,7 @@ void read_q3_k(const uint8_t* from, Unit& unit) {
 // scale, min, 12 bytes of 6-bit factors, 32 of fifth bits if kFive, 32 of nibbles for each two
 // blocks. The last four factors of each kind keep their top bits above the first four.
 template <bool kFive>
-void read_q4_k(const uint8_t* from, Unit& unit) {
+void read_q4_k(const uint8_t* from, UnpackedUnit& unit) {
   read_scale_and_min(from, unit);
   for (int which = 0; which < 2; ++which) {
     for (int s = 0; s < 4; ++s) {
@@ -81,7 +82,7 @@ void read_q4_k(const uint8_t* from, Unit& unit) {
 }
 
 // 64 bytes of nibbles for each four blocks, 64 bytes of high bits, 16 factors, scale
-void read_q6_k(const uint8_t* from, Unit& unit) {
+void read_q6_k(const uint8_t* from, UnpackedUnit& unit) {
   for (int c = 0; c < 64; ++c)
     unit.codes[c] = field(from, c / 32 * 16 + c % 16, c / 16 % 2 * 4, 4) | two_bits(from + 128, c)
                                                                                << 4;
@@ -90,7 +91,7 @@ void read_q6_k(const uint8_t* from, Unit& unit) {
 }
 
 // scale, 8 6-bit factors as pairs of high bits and then nibbles, 16 bytes of nibbles for each block
-void read_iq4_xs(const uint8_t* from, Unit& unit) {
+void read_iq4_xs(const uint8_t* from, UnpackedUnit& unit) {
   unit.scale = read<uint16_t>(from);
   for (int b = 0; b < 8; ++b) {
     const int high = read<uint16_t>(from + 2) >> 2 * b & 3, low = from[4 + b / 2] >> b % 2 * 4 & 15;
@@ -108,7 +109,7 @@ uint32_t spread(uint32_t point, int bits) {
 
 // A lattice type has a word for each block: seven signs for each eight columns, where the eighth
 // makes their number even, and then four bits f for a factor of 2f + 1.
-void read_signs(uint32_t word, int b, int sign_bit, Unit& unit) {
+void read_signs(uint32_t word, int b, int sign_bit, UnpackedUnit& unit) {
   unit.factors[0][b] = int8_t(2 * (word >> 28) + 1);
   for (int c = 0; c < kChunks; ++c) {
     const uint32_t seven = word >> c / 2 * 7 & 127, signs = seven | __builtin_parity(seven) << 7;
@@ -117,7 +118,7 @@ void read_signs(uint32_t word, int b, int sign_bit, Unit& unit) {
 }
 
 // scale, and for each block 4 points and a word of signs
-void read_iq2_xxs(const uint8_t* from, Unit& unit) {
+void read_iq2_xxs(const uint8_t* from, UnpackedUnit& unit) {
   unit.scale = read<uint16_t>(from);
   for (int c = 0; c < 64; ++c)
     unit.codes[c] = spread(kIq2Lattice[from[2 + c / 8 * 8 + c % 8 / 2]] >> c % 2 * 8, 2);
@@ -125,7 +126,7 @@ void read_iq2_xxs(const uint8_t* from, Unit& unit) {
 }
 
 // scale, 64 points, 8 words of signs
-void read_iq3_xxs(const uint8_t* from, Unit& unit) {
+void read_iq3_xxs(const uint8_t* from, UnpackedUnit& unit) {
   unit.scale = read<uint16_t>(from);
   for (int c = 0; c < 64; ++c) unit.codes[c] = spread(kIq3Lattice[from[2 + c]], 3);
   for (int b = 0; b < 8; ++b) read_signs(read<uint32_t>(from + 66 + 4 * b), b, 3, unit);
@@ -133,14 +134,14 @@ void read_iq3_xxs(const uint8_t* from, Unit& unit) {
 
 // a factor of the row's scale, one for the min if kMin, 16 bytes of nibbles for each of two blocks
 template <bool kMin>
-void read_pair(const uint8_t* from, Unit& unit) {
+void read_pair(const uint8_t* from, UnpackedUnit& unit) {
   unit.factors[0][0] = int8_t(*from++);
   if (kMin) unit.factors[1][0] = int8_t(*from++);
   for (int b = 0; b < 2; ++b) read_nibbles(from + 16 * b, unit.codes + b * kChunks);
 }
 
 // nibbles, then 8 bytes, of which byte i holds the high bits of columns i, i + 8, i + 16 and i + 24
-void read_fp6(const uint8_t* from, Unit& unit) {
+void read_fp6(const uint8_t* from, UnpackedUnit& unit) {
   read_nibbles(from, unit.codes);
   for (int c = 0; c < kChunks; ++c) {
     const uint32_t codes = unit.codes[c] | field(from + 16, c % 2, c / 2 * 2, 2) << 4;
@@ -154,17 +155,17 @@ constexpr StoredType kTypes[] = {
     {JS_F32, 4, kFloats, nullptr},
     {JS_F16, 2, kHalves, nullptr},
     {JS_BF16, 2, kFloats, nullptr},
-    {JS_Q4_0, 18, k4, read_small<false, false>},
-    {JS_Q4_1, 20, k4Min, read_small<true, false>},
-    {JS_Q5_0, 22, k5, read_small<false, true>},
-    {JS_Q5_1, 24, k5Min, read_small<true, true>},
+    {JS_Q4_0, 18, k4, read_legacy<false, false>},
+    {JS_Q4_1, 20, k4Min, read_legacy<true, false>},
+    {JS_Q5_0, 22, k5, read_legacy<false, true>},
+    {JS_Q5_1, 24, k5Min, read_legacy<true, true>},
     {JS_Q8_0, 34, k8, read_q8},
     {JS_Q2_K, 84, k2K, read_q2_k},
     {JS_Q3_K, 110, k3K, read_q3_k},
     {JS_Q4_K, 144, k4K, read_q4_k<false>},
     {JS_Q5_K, 176, k5K, read_q4_k<true>},
     {JS_Q6_K, 210, k6K, read_q6_k},
-    {JS_IQ4_NL, 18, k4Table, read_small<false, false>},
+    {JS_IQ4_NL, 18, k4Table, read_legacy<false, false>},
     {JS_IQ4_XS, 136, k4TableK, read_iq4_xs},
     {JS_IQ2_XXS, 66, k3Lattice, read_iq2_xxs},
     {JS_IQ3_XXS, 98, k4Lattice, read_iq3_xxs},

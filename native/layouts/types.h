@@ -1,4 +1,5 @@
-// Stored types. Each quantized one is a layout, and a function that takes a unit apart.
+// Stored types: the tensor types of GGUF. Each quantized one has a layout, and a function that
+// unpacks one unit, which is a block or super-block of the file.
 #pragma once
 
 #include "jumpseat.h"
@@ -6,22 +7,23 @@
 
 namespace js {
 
-// One row's unit, between its stored form and its packed one.
-struct Unit {
+// One unit of one row, unpacked from its stored bytes and not yet packed for the kernels.
+struct UnpackedUnit {
   uint16_t scale, min;          // halves
   int8_t factors[2][16];        // of the scale and of the min, for each span that has its own
   uint32_t codes[8 * kChunks];  // a byte for each column
 };
 
+// A tensor type of GGUF: its size in the file, its packed layout and how to unpack it.
 struct StoredType {
   js_type type;
   int stored_bytes;  // of one unit
-  int layout;        // a LayoutIndex, or without `read` a Dense
-  void (*read)(const uint8_t* stored, Unit& unit);
+  int layout;        // a LayoutIndex, or without `read` a DenseFormat
+  void (*read)(const uint8_t* stored, UnpackedUnit& unit);
 
   int unit() const { return read ? kBlock * kLayouts[layout].blocks() : 1; }  // in columns
-  // Where the layout has halves for a whole row, a stored row starts with one, which serves as
-  // each.
+  // If the layout has halves for a whole row, a stored row starts with one half, which serves as
+  // both the scale and the min.
   int start_bytes() const { return read && kLayouts[layout].start_bytes() ? 2 : 0; }
   size_t stored_row_bytes(size_t columns) const {
     return start_bytes() + columns / unit() * stored_bytes;

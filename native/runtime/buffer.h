@@ -1,3 +1,4 @@
+// The buffers that hold activations between operations.
 #pragma once
 
 #include <cstring>
@@ -7,17 +8,17 @@
 
 namespace js {
 
-// Rows of activations, as floats, as int8 blocks, or both. It does not own them.
-class Rows {
+// A non-owning view of a buffer's rows, which are floats, int8 blocks, or both.
+class BufferView {
  public:
-  Rows() = default;
-  Rows(const js_buffer& shape, float* floats, Block* blocks, int first)
+  BufferView() = default;
+  BufferView(const js_buffer& shape, float* floats, ActivationBlock* blocks, int first)
       : shape_(shape), floats_(floats), blocks_(blocks), first_(first) {}
 
   int width() const { return shape_.width; }  // 0 where an operation names no buffer
   size_t stride() const { return padded(width()); }
   float* floats(int row) const { return floats_ + (first_ + row) * stride(); }
-  Block* blocks(int row) const { return blocks_ + (first_ + row) * stride() / kBlock; }
+  ActivationBlock* blocks(int row) const { return blocks_ + (first_ + row) * stride() / kBlock; }
 
   // Every operation writes through here, which fuses quantizing into whatever came before it.
   void write(const Kernels& kernels, int row, int column, const float* values, int count) const {
@@ -29,24 +30,27 @@ class Rows {
  private:
   js_buffer shape_{};
   float* floats_ = nullptr;
-  Block* blocks_ = nullptr;
+  ActivationBlock* blocks_ = nullptr;
   int first_ = 0;
 };
 
+// The memory of one buffer of the plan, in each form that its readers need.
 class Buffer {
  public:
   void reserve(const js_buffer& shape, int rows) {
     shape_ = shape;
     const size_t values = rows * padded(shape.width);
     if (shape.forms & JS_FLOAT) floats_.reserve(values * sizeof(float));
-    if (shape.forms & JS_INT8) blocks_.reserve(values / kBlock * sizeof(Block));
+    if (shape.forms & JS_INT8) blocks_.reserve(values / kBlock * sizeof(ActivationBlock));
   }
 
-  Rows from(int row) const { return {shape_, floats_.as<float>(), blocks_.as<Block>(), row}; }
+  BufferView view_from(int row) const {
+    return {shape_, floats_.as<float>(), blocks_.as<ActivationBlock>(), row};
+  }
 
  private:
   js_buffer shape_{};
-  Memory floats_, blocks_;
+  MappedMemory floats_, blocks_;
 };
 
 }  // namespace js

@@ -17,7 +17,7 @@ constexpr bool kOnHeap = false;
 
 size_t physical_memory() { return size_t(sysconf(_SC_PHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }
 
-void Memory::reserve(size_t bytes, [[maybe_unused]] bool huge_pages) {
+void MappedMemory::reserve(size_t bytes, [[maybe_unused]] bool huge_pages) {
   if (bytes <= bytes_) return;
   if (bytes > physical_memory()) throw std::bad_alloc();
   release();
@@ -32,7 +32,7 @@ void Memory::reserve(size_t bytes, [[maybe_unused]] bool huge_pages) {
   bytes_ = bytes;
 }
 
-void Memory::release() {
+void MappedMemory::release() {
   if (kOnHeap)
     std::free(data_);
   else if (data_)

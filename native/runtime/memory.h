@@ -7,17 +7,18 @@ namespace js {
 
 size_t physical_memory();
 
-// Zeroed memory from the system, which becomes resident page by page as it is written.
-class Memory {
+// An anonymous memory mapping. It starts as zeros, and becomes resident page by page as it is
+// written.
+class MappedMemory {
  public:
   // Grows to at least `bytes`, losing the contents if it has to. Huge pages suit memory that is
   // filled whole and streamed, since they spare the address translations.
   void reserve(size_t bytes, bool huge_pages = false);
 
-  Memory() = default;
-  Memory(const Memory&) = delete;
-  Memory& operator=(const Memory&) = delete;
-  ~Memory() { release(); }
+  MappedMemory() = default;
+  MappedMemory(const MappedMemory&) = delete;
+  MappedMemory& operator=(const MappedMemory&) = delete;
+  ~MappedMemory() { release(); }
 
   template <class T>
   T* as() const {

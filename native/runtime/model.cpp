@@ -7,8 +7,11 @@
 
 namespace js {
 
-Model::Model(Plan checked, const Kernels& chosen, int threads, int decode_threads)
-    : plan(std::move(checked)), kernels(chosen), pool_(threads), loaded_(plan.tensors.size()) {
+Model::Model(Plan validated, const Kernels& kernel_set, int threads, int decode_threads)
+    : plan(std::move(validated)),
+      kernels(kernel_set),
+      pool_(threads),
+      loaded_(plan.tensors.size()) {
   if (decode_threads != threads) decode_pool_.emplace(decode_threads);
   for (const auto& tensor : plan.tensors) {
     matrices_.emplace_back(*find_type(tensor.type), tensor.rows, tensor.columns, kernels);
@@ -20,7 +23,7 @@ Model::Model(Plan checked, const Kernels& chosen, int threads, int decode_thread
 }
 
 void Model::load(int32_t tensor, const void* data, size_t bytes) {
-  const std::lock_guard<std::mutex> lock(turn);
+  const std::lock_guard<std::mutex> lock(mutex);
   require(tensor >= 0 && size_t(tensor) < loaded_.size(), "the plan has no such tensor");
   require(!loaded_[tensor], "a tensor is loaded twice");
   Matrix& matrix = matrices_[tensor];

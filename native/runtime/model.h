@@ -7,11 +7,11 @@
 #include "layouts/matrix.h"
 #include "runtime/memory.h"
 #include "runtime/plan.h"
-#include "runtime/pool.h"
+#include "runtime/thread_pool.h"
 
 namespace js {
 
-// A plan, its packed tensors, and the kernels and threads that run it.
+// A loaded model: a plan, its packed tensors, and the kernels and threads that run it.
 class Model {
  public:
   Model(Plan plan, const Kernels& kernels, int threads, int decode_threads);
@@ -24,21 +24,21 @@ class Model {
   const Matrix& matrix(int32_t tensor) const { return matrices_[tensor]; }
   // Null for JS_NONE. Zeros follow, up to a multiple of 32.
   const float* vector(int32_t tensor) const;
-  Pool& pool_for(int rows) {
+  ThreadPool& pool_for(int rows) {
     return decode_pool_ && rows <= JS_DECODE_ROWS ? *decode_pool_ : pool_;
   }
 
   const Plan plan;
   const Kernels& kernels;
-  std::mutex turn;  // held for a run, since a pool takes one job at a time
+  std::mutex mutex;  // held for a run, since a pool takes one job at a time
 
  private:
-  Pool pool_;
-  std::optional<Pool> decode_pool_;  // only where its size differs
-  std::vector<Matrix> matrices_;     // a vector's entry has no rows
+  ThreadPool pool_;
+  std::optional<ThreadPool> decode_pool_;  // only where its size differs
+  std::vector<Matrix> matrices_;           // a vector's entry has no rows
   std::vector<size_t> offsets_{0};
   std::vector<bool> loaded_;
-  Memory weights_;
+  MappedMemory weights_;
 };
 
 }  // namespace js

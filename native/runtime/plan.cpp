@@ -14,7 +14,7 @@ bool is_size(int32_t x) { return within(x, 1, JS_MAX_WIDTH); }
 bool is_quantized(const js_tensor& tensor) { return find_type(tensor.type)->read; }
 
 template <class T>
-std::vector<T> take(const uint8_t*& data, size_t& bytes, int32_t count) {
+std::vector<T> read_table(const uint8_t*& data, size_t& bytes, int32_t count) {
   require(within(count, 0, JS_MAX_ENTRIES), "a table of the plan is too long");
   const size_t size = count * sizeof(T);
   require(size <= bytes, "the plan is cut short");
@@ -31,9 +31,10 @@ const T& at(const std::vector<T>& table, int32_t index) {
   return table[index];
 }
 
-class OpCheck {
+// Checks that one operation's indices, shapes and forms agree with the plan's tables.
+class OpValidator {
  public:
-  OpCheck(const Plan& plan, const js_op& op) : plan_(plan), op_(op) {}
+  OpValidator(const Plan& plan, const js_op& op) : plan_(plan), op_(op) {}
 
   void run() const {
     for (int32_t buffer : {op_.input, op_.values, op_.rotations, op_.output})
@@ -44,7 +45,7 @@ class OpCheck {
             (op_.output != op_.input && op_.output != op_.values && op_.output != op_.rotations),
         "it overwrites its own input");
     if (op_.accumulate) {
-      require(op_.code == JS_EMBED || op_.code == JS_NORM || is_product(op_),
+      require(op_.code == JS_EMBED || op_.code == JS_NORM || is_matmul(op_),
               "it cannot accumulate");
       width(op_.output);
     }
@@ -65,17 +66,18 @@ class OpCheck {
                is_optional_vector(op_.weight, span()) && is_optional_vector(op_.bias, span());
       case JS_PRODUCT:
       case JS_ADAPTED:
-        return mode_up_to(JS_GELU_TANH) && multiplies(op_.weight) &&
-               (op_.up == JS_NONE || multiplies(op_.up)) && is_optional_vector(op_.bias, output());
+        return mode_up_to(JS_GELU_TANH) && matmul_fits(op_.weight) &&
+               (op_.up == JS_NONE || matmul_fits(op_.up)) && is_optional_vector(op_.bias, output());
       case JS_ROTATIONS:
         return op_.weight != JS_NONE && output() % 2 == 0 &&
                is_optional_vector(op_.weight, output() / 2);
       case JS_STORE:
-        return width(op_.input) == cache_width() && width(op_.values) == cache_width() && rotates();
+        return width(op_.input) == cache_width() && width(op_.values) == cache_width() &&
+               rope_fits();
       case JS_ATTEND:
         // Heads finish one by one, so each must be whole blocks to be quantized.
         return mode_up_to(JS_FULL) && width(op_.input) == output() &&
-               output() % cache_width() == 0 && rotates() &&
+               output() % cache_width() == 0 && rope_fits() &&
                (plan_.buffers[op_.output].forms == JS_FLOAT || cache().head_size % kBlock == 0);
       case JS_SELECT:
         return mode_up_to(JS_MEAN) && width(op_.input) == output();
@@ -110,18 +112,18 @@ class OpCheck {
            (at(plan_.tensors, tensor).rows == 0 && plan_.tensors[tensor].columns == length);
   }
 
-  bool multiplies(int32_t tensor) const {
+  bool matmul_fits(int32_t tensor) const {
     const js_tensor& weights = matrix(tensor);
     const js_form form = op_.form == JS_INT8 && is_quantized(weights) ? JS_INT8 : JS_FLOAT;
     return op_.form == int32_t(form) && weights.columns == width(op_.input, form) &&
-           weights.rows == output() && (op_.code != JS_ADAPTED || updates(matrix(tensor + 1)));
+           weights.rows == output() && (op_.code != JS_ADAPTED || lora_fits(matrix(tensor + 1)));
   }
 
-  bool updates(const js_tensor& update) const {
+  bool lora_fits(const js_tensor& update) const {
     return !is_quantized(update) && update.columns <= width(op_.values) && update.rows == output();
   }
 
-  bool rotates() const {
+  bool rope_fits() const {
     return op_.rotations == JS_NONE ||
            (width(op_.rotations) % 2 == 0 && width(op_.rotations) <= cache().head_size);
   }
@@ -160,18 +162,18 @@ void check_tables(const Plan& plan) {
 
 Plan::Plan(const void* start, size_t bytes) {
   const auto* data = static_cast<const uint8_t*>(start);
-  const js_plan header = take<js_plan>(data, bytes, 1)[0];
+  const js_plan header = read_table<js_plan>(data, bytes, 1)[0];
   require(header.version == JS_PLAN_VERSION, "the plan is for another version of the engine");
-  tensors = take<js_tensor>(data, bytes, header.tensors);
-  buffers = take<js_buffer>(data, bytes, header.buffers);
-  caches = take<js_cache>(data, bytes, header.caches);
-  ops = take<js_op>(data, bytes, header.ops);
-  programs = take<js_program>(data, bytes, header.programs);
+  tensors = read_table<js_tensor>(data, bytes, header.tensors);
+  buffers = read_table<js_buffer>(data, bytes, header.buffers);
+  caches = read_table<js_cache>(data, bytes, header.caches);
+  ops = read_table<js_op>(data, bytes, header.ops);
+  programs = read_table<js_program>(data, bytes, header.programs);
   require(bytes == 0, "the plan has bytes past its end");
   check_tables(*this);
   for (size_t index = 0; index < ops.size(); ++index) {
     try {
-      OpCheck(*this, ops[index]).run();
+      OpValidator(*this, ops[index]).run();
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument("operation " + std::to_string(index) + ": " + error.what());
     }

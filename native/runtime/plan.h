@@ -6,9 +6,10 @@
 
 namespace js {
 
-inline bool is_product(const js_op& op) { return op.code == JS_PRODUCT || op.code == JS_ADAPTED; }
+inline bool is_matmul(const js_op& op) { return op.code == JS_PRODUCT || op.code == JS_ADAPTED; }
 
-// A plan whose indices, widths and forms are known to agree, so operations need not check them.
+// A parsed and validated plan. Its indices, widths and forms agree, so operations need not check
+// them.
 struct Plan {
   Plan(const void* data, size_t bytes);
 

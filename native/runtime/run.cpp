@@ -1,33 +1,34 @@
-// The rows of several sequences follow each other in each buffer. Products and norms take them all
-// at once, and other operations take one sequence at a time.
+// The forward pass, which interprets a program of the plan. The rows of several sequences follow
+// each other in each buffer. Matmuls and norms take them all at once, and other operations take one
+// sequence at a time.
 #include "runtime/run.h"
 
 #include <set>
 
 #include "kernels/bits.h"
-#include "runtime/arithmetic.h"
+#include "runtime/batch_shapes.h"
 #include "runtime/error.h"
-#include "runtime/schedule.h"
-#include "runtime/step.h"
+#include "runtime/ops.h"
+#include "runtime/portable_math.h"
 
 namespace js {
 namespace {
 
 // In the order of js_code.
-constexpr void (*kOperations[])(const Step&) = {embed,       features,  window,     norm,
-                                                product,     rotations, store,      attend,
-                                                select_rows, log_prob,  round_rows, product};
+constexpr void (*kOperations[])(const OpContext&) = {
+    embed,    copy_features, im2col,      norm,     matmul,        rope_table,
+    store_kv, attention,     select_rows, log_prob, quantize_rows, matmul};
 
 void copy_finite(const float* from, int count, float* to) {
   uint32_t faults = 0;
-  for (int i = 0; i < count; ++i) faults |= (bits_of(to[i] = from[i]) & 0x7f800000) == 0x7f800000;
+  for (int i = 0; i < count; ++i) faults |= (to_bits(to[i] = from[i]) & 0x7f800000) == 0x7f800000;
   require(!faults, "the model's numbers overflowed, so its weights are probably damaged");
 }
 
 template <class Part>
-int total(const std::vector<Schedule>& schedules, const Part& part) {
+int total(const std::vector<BatchShapes>& shapes, const Part& part) {
   int sum = 0;
-  for (const auto& schedule : schedules) sum += part(schedule);
+  for (const auto& shape : shapes) sum += part(shape);
   return sum;
 }
 
@@ -38,47 +39,47 @@ int64_t run(const std::vector<Session*>& sessions, const js_batch* batches, int3
   Session& first = *sessions[0];
   Model& model = first.model;
   const Plan& plan = model.plan;
-  const std::lock_guard<std::mutex> lock(model.turn);
-  const StandardFloats floats;
+  const std::lock_guard<std::mutex> lock(model.mutex);
+  const FloatEnvironmentGuard float_environment;
   require(index >= 0 && size_t(index) < plan.programs.size(), "the plan has no such program");
   require(std::set<Session*>(sessions.begin(), sessions.end()).size() == sessions.size(),
           "a session is in the run twice");
   const js_program& program = plan.programs[index];
 
-  std::vector<Schedule> schedules;
+  std::vector<BatchShapes> shapes;
   int rows = 0;
   size_t scratch = 0;
   for (size_t s = 0; s < sessions.size(); ++s) {
     require(&sessions[s]->model == &model, "the sessions are of different models");
-    scratch = std::max(
-        scratch, schedules.emplace_back(plan, program, batches[s], sessions[s]->caches).scratch);
+    scratch = std::max(scratch,
+                       shapes.emplace_back(plan, program, batches[s], sessions[s]->caches).scratch);
     require((rows += batches[s].rows) <= JS_MAX_ROWS, "the run has too many rows");
   }
-  const int result_rows = total(schedules, [](auto& s) { return s.result_rows; });
+  const int result_rows = total(shapes, [](auto& s) { return s.result_rows; });
   const size_t width = program.result == JS_NONE ? 0 : plan.buffers[program.result].width;
   require(result_rows * width <= capacity, "the result does not fit its array");
-  Pool& pool = model.pool_for(rows);
+  ThreadPool& pool = model.pool_for(rows);
   first.scratch.reserve(scratch * pool.threads() * sizeof(float));
   for (size_t i = 0; i < plan.buffers.size(); ++i)
     first.buffers[i].reserve(plan.buffers[i],
-                             total(schedules, [&](auto& s) { return s.buffer_rows[i]; }));
+                             total(shapes, [&](auto& s) { return s.buffer_rows[i]; }));
 
   const auto buffer = [&](int32_t i, int row) {
-    return i == JS_NONE ? Rows() : first.buffers[i].from(row);
+    return i == JS_NONE ? BufferView() : first.buffers[i].view_from(row);
   };
   // One row's attention divides badly between threads, so each takes whole sequences if it can.
   const int count = int(sessions.size());
   const bool by_sequence = rows == count && count >= 2 * pool.threads();
-  Pool alone(1);
-  std::vector<Schedule::Count> before(count + 1);
+  ThreadPool serial(1);
+  std::vector<BatchShapes::RowCounts> before(count + 1);
   for (int i = 0; i < program.ops; ++i) {
     const js_op& op = plan.ops[program.first_op + i];
     for (int s = 0; s < count; ++s)
-      before[s + 1] = {before[s].input + schedules[s].steps[i].input,
-                       before[s].output + schedules[s].steps[i].output};
-    const auto step = [&](int s, int end, Pool& threads, int thread) {
+      before[s + 1] = {before[s].input + shapes[s].steps[i].input,
+                       before[s].output + shapes[s].steps[i].output};
+    const auto step = [&](int s, int end, ThreadPool& threads, int thread) {
       const auto [input, output] = before[s];
-      Cache* cache =
+      KvCache* cache =
           op.code == JS_STORE || op.code == JS_ATTEND ? &sessions[s]->caches[op.cache] : nullptr;
       kOperations[op.code]({op, batches[s], model, threads, buffer(op.input, input),
                             buffer(op.values, output), buffer(op.rotations, output),
@@ -86,10 +87,10 @@ int64_t run(const std::vector<Session*>& sessions, const js_batch* batches, int3
                             before[end].output - output,
                             first.scratch.as<float>() + thread * scratch, scratch});
     };
-    if (is_product(op) || op.code == JS_NORM)
+    if (is_matmul(op) || op.code == JS_NORM)
       step(0, count, pool, 0);
     else if (by_sequence)
-      pool.run(count, [&](int s, int thread) { step(s, s + 1, alone, thread); });
+      pool.run(count, [&](int s, int thread) { step(s, s + 1, serial, thread); });
     else
       for (int s = 0; s < count; ++s) step(s, s + 1, pool, 0);
   }

@@ -3,12 +3,13 @@
 #include <vector>
 
 #include "runtime/buffer.h"
-#include "runtime/cache.h"
+#include "runtime/kv_cache.h"
 #include "runtime/model.h"
 
 namespace js {
 
-// The caches of one sequence, and working memory for the runs that it comes first in.
+// One sequence's KV caches, with working buffers. A run of several sessions uses the buffers of the
+// first.
 class Session {
  public:
   Session(Model& model, int context, int cache_bits);
@@ -17,9 +18,9 @@ class Session {
   int64_t restore(int length, const void* data, size_t bytes);
 
   Model& model;
-  std::vector<Cache> caches;
+  std::vector<KvCache> caches;
   std::vector<Buffer> buffers;
-  Memory scratch;
+  MappedMemory scratch;
 
  private:
   size_t saved_bytes(int length) const;

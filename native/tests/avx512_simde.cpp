@@ -8,13 +8,14 @@
 
 namespace {
 
+// The two halves of a 512-bit or 256-bit vector.
 template <class Half>
 struct Halves {
   Half low, high;
 };
 
 template <class Whole, class Half>
-Whole joined(Half low, Half high) {
+Whole concatenate(Half low, Half high) {
   const Halves<Half> both = {low, high};
   return js::read<Whole>(&both);
 }
@@ -24,14 +25,15 @@ Whole joined(Half low, Half high) {
 #undef _mm512_cvtph_ps
 #undef _mm512_cvtps_ph
 #undef _mm512_cvtepi8_epi32
-#define _mm512_cvtph_ps(x)                                   \
-  joined<__m512>(_mm256_cvtph_ps(_mm256_castsi256_si128(x)), \
-                 _mm256_cvtph_ps(_mm256_extracti128_si256(x, 1)))
-#define _mm512_cvtps_ph(x, mode)                               \
-  joined<__m256i>(_mm256_cvtps_ph(js::read<__m256>(&x), mode), \
-                  _mm256_cvtps_ph(js::read<__m256>(reinterpret_cast<const char*>(&x) + 32), mode))
+#define _mm512_cvtph_ps(x)                                        \
+  concatenate<__m512>(_mm256_cvtph_ps(_mm256_castsi256_si128(x)), \
+                      _mm256_cvtph_ps(_mm256_extracti128_si256(x, 1)))
+#define _mm512_cvtps_ph(x, mode)                   \
+  concatenate<__m256i>(                            \
+      _mm256_cvtps_ph(js::read<__m256>(&x), mode), \
+      _mm256_cvtps_ph(js::read<__m256>(reinterpret_cast<const char*>(&x) + 32), mode))
 #define _mm512_cvtepi8_epi32(x) \
-  joined<__m512i>(_mm256_cvtepi8_epi32(x), _mm256_cvtepi8_epi32(_mm_srli_si128(x, 8)))
+  concatenate<__m512i>(_mm256_cvtepi8_epi32(x), _mm256_cvtepi8_epi32(_mm_srli_si128(x, 8)))
 #define kAvx512 kAvx512ThroughSimde
 
 #include "kernels/avx512/kernels.cpp"

@@ -21,12 +21,14 @@ inline int report() {
 
 inline std::mt19937 generator(1);
 
-inline int below(int limit) { return int(generator() % limit); }
-inline float around_zero(float size) { return size * (float(below(1 << 24)) * 0x1p-23f - 1); }
+inline int random_below(int limit) { return int(generator() % limit); }
+inline float random_float(float size) {
+  return size * (float(random_below(1 << 24)) * 0x1p-23f - 1);
+}
 
 inline std::vector<float> random_floats(size_t count, float size = 1) {
   std::vector<float> values(count);
-  for (auto& value : values) value = around_zero(size);
+  for (auto& value : values) value = random_float(size);
   return values;
 }
 
@@ -44,8 +46,9 @@ inline std::vector<uint8_t> random_weights(const js::StoredType& type, int rows,
   const size_t stride = type.start_bytes() ? type.stored_row_bytes(columns) : type.stored_bytes;
   for (size_t at = from_end ? type.stored_bytes - from_end : 0; at < bytes.size(); at += stride) {
     for (int i = 0; i < halves; ++i) {
-      const float value = around_zero(type.read ? 0.004f : 0.2f);
-      const uint16_t half = type.type == JS_BF16 ? js::bits_of(value) >> 16 : js::half_of(value);
+      const float value = random_float(type.read ? 0.004f : 0.2f);
+      const uint16_t half =
+          type.type == JS_BF16 ? js::to_bits(value) >> 16 : js::float_to_half(value);
       if (type.type == JS_F32)
         std::memcpy(&bytes[at], &value, 4);
       else

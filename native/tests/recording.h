@@ -15,6 +15,7 @@ static_assert(sizeof(js_plan) == 24 && sizeof(js_tensor) == 12 && sizeof(js_buff
               sizeof(js_cache) == 20 && sizeof(js_op) == 52 && sizeof(js_program) == 12 &&
               sizeof(js_batch) == 48);
 
+// A recording, read from its file and ready to replay.
 struct Recording {
   using Bytes = std::vector<char>;
 

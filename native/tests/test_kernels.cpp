@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "kernels/scalar/vector.h"
-#include "runtime/arithmetic.h"
+#include "runtime/portable_math.h"
 #include "tests/check.h"
 
 using namespace js;
@@ -17,20 +17,20 @@ std::vector<float> multiply(const Kernels& kernels, const StoredType& type,
   std::vector<uint8_t> memory(matrix.packed_bytes());
   matrix.place(memory.data());
   matrix.pack_panel(0, stored.data());
-  std::vector<Block> blocks(x.size() / kBlock);
+  std::vector<ActivationBlock> blocks(x.size() / kBlock);
   kernels.quantize(x.data(), int(blocks.size()), blocks.data());
   const void* input = type.read ? static_cast<const void*>(blocks.data()) : x.data();
   std::vector<float> out(count * kBlock);
   matrix.kernel()({matrix.panel(0), columns, input, size_t(type.read ? columns / kBlock : columns),
                    count, out.data(), kBlock});
 
-  std::vector<float> row(columns), wide(columns * kBlock);
-  if (type.read) matrix.widen_panel(0, wide.data());
-  bool near = true, widened = true;
+  std::vector<float> row(columns), floats(columns * kBlock);
+  if (type.read) matrix.dequantize_panel(0, floats.data());
+  bool near = true, dequantized = true;
   for (int r = 0; r < kBlock; ++r) {
     matrix.read_row(r, row.data());
     for (int c = 0; type.read && c < columns; ++c)
-      widened &= bits_of(wide[c * kBlock + r]) == bits_of(row[c]);
+      dequantized &= to_bits(floats[c * kBlock + r]) == to_bits(row[c]);
     for (int t = 0; t < count; ++t) {
       double exact = 0, size = 0;
       for (int c = 0, at = t * columns; c < columns; ++c, ++at) {
@@ -43,11 +43,11 @@ std::vector<float> multiply(const Kernels& kernels, const StoredType& type,
     }
   }
   CHECK(near);
-  CHECK(widened);
+  CHECK(dequantized);
   return out;
 }
 
-void products_agree(const Kernels& kernels) {
+void matmuls_agree(const Kernels& kernels) {
   const auto agree = [&](const StoredType& type, const std::vector<float>& x, int count, int fill) {
     const auto stored = random_weights(type, kBlock, int(x.size()) / count, fill);
     return same_bits(multiply(kernels, type, stored, x, count),
@@ -56,7 +56,7 @@ void products_agree(const Kernels& kernels) {
   for (int id = 0; id < 2000; ++id) {
     const StoredType* type = find_type(id);
     for (int count = 1; type && count <= 13; ++count) {
-      const int columns = type->unit() * (1 + below(type->read ? 3 : 100));
+      const int columns = type->unit() * (1 + random_below(type->read ? 3 : 100));
       auto x = random_floats(count * columns);
       CHECK(agree(*type, x, count, -1));
       // The extremes, where 16-bit sums would saturate or wrap.
@@ -68,9 +68,9 @@ void products_agree(const Kernels& kernels) {
 }
 
 void integer_panels_agree(const Kernels& kernels) {
-  for (Dense dense : {kBytes, kNibbles}) {
+  for (DenseFormat dense : {kBytes, kNibbles}) {
     for (int count = 1; count <= 13; ++count) {
-      const int columns = 1 + below(70);
+      const int columns = 1 + random_below(70);
       std::vector<uint8_t> panel(columns * kDenseColumnBytes[dense]);
       for (auto& byte : panel) byte = uint8_t(generator());
       const auto x = random_floats(count * columns);
@@ -90,13 +90,13 @@ std::vector<float> row_results(const Kernels& kernels, const std::vector<float>&
   for (int activation : {JS_SILU, JS_GELU, JS_TANH, JS_GELU_TANH, JS_LINEAR}) {
     auto y = x;
     kernels.activate(activation, y.data(), n);
-    if (activation == JS_LINEAR) all.push_back(kernels.exponentials(y.data(), n).sum);
+    if (activation == JS_LINEAR) all.push_back(kernels.exp_minus_max(y.data(), n).sum);
     all.insert(all.end(), y.begin(), y.begin() + n);
   }
   std::vector<uint16_t> halves(x.size());
   kernels.to_half(x.data(), n, halves.data());
   all.insert(all.end(), halves.begin(), halves.begin() + n);
-  std::vector<Block> blocks(x.size() / kBlock);
+  std::vector<ActivationBlock> blocks(x.size() / kBlock);
   kernels.quantize(x.data(), int(blocks.size()), blocks.data());
   for (const auto& block : blocks) {
     all.insert(all.end(), block.values, block.values + kBlock);
@@ -114,10 +114,10 @@ void rows_agree(const Kernels& kernels) {
   }
   auto x = random_floats(kBlock);
   x[5] = NAN;
-  Block block;
+  ActivationBlock block;
   kernels.quantize(x.data(), 1, &block);
   CHECK(std::isnan(block.scale));
-  CHECK(std::isnan(kernels.exponentials(x.data(), kBlock).sum));
+  CHECK(std::isnan(kernels.exp_minus_max(x.data(), kBlock).sum));
 }
 
 void functions_match_the_c_library() {
@@ -132,8 +132,8 @@ void functions_match_the_c_library() {
     compare(y[1], x * std::erfc(-x / std::sqrt(2.0)) / 2);
     compare(y[2], std::tanh(double(x)));
     compare(y[3], x * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2);
-    compare(rotation(x * 1e4f).cosine, std::cos(double(x * 1e4f)));
-    compare(rotation(x * 1e4f).sine, std::sin(double(x * 1e4f)));
+    compare(sin_cos(x * 1e4f).cosine, std::cos(double(x * 1e4f)));
+    compare(sin_cos(x * 1e4f).sine, std::sin(double(x * 1e4f)));
     compare(logarithm(std::exp(x)), std::log(double(std::exp(x))));
   }
   CHECK(worst < 5e-7);
@@ -143,10 +143,10 @@ void fused_multiply_add_rounds_once() {
   bool same = true;
   for (int trial = 0; trial < 200000; ++trial) {
     // Short mantissas make exact ties, which a tiny addend must then break.
-    const float a = std::ldexp(float(4097 + 2 * below(2000)), -below(80));
-    const float b = std::ldexp(float(4097 + 2 * below(2000)), -below(90));
-    const float c = std::ldexp(around_zero(a * b), -below(70));
-    same &= bits_of(fused(a, b, c)) == bits_of(std::fma(a, b, c));
+    const float a = std::ldexp(float(4097 + 2 * random_below(2000)), -random_below(80));
+    const float b = std::ldexp(float(4097 + 2 * random_below(2000)), -random_below(90));
+    const float c = std::ldexp(random_float(a * b), -random_below(70));
+    same &= to_bits(fmadd(a, b, c)) == to_bits(std::fma(a, b, c));
   }
   CHECK(same);
 }
@@ -154,14 +154,14 @@ void fused_multiply_add_rounds_once() {
 void every_half_survives_a_round_trip() {
   bool same = true;
   for (uint32_t half = 0; half <= 0x7c00; ++half)
-    same &= half_of(from_half(uint16_t(half))) == half &&
-            half_of(-from_half(uint16_t(half))) == (half | 0x8000);
+    same &= float_to_half(half_to_float(uint16_t(half))) == half &&
+            float_to_half(-half_to_float(uint16_t(half))) == (half | 0x8000);
   CHECK(same);
 }
 
 void check(const Kernels& kernels) {
   std::printf("kernels: %s\n", kernels.name);
-  products_agree(kernels);
+  matmuls_agree(kernels);
   integer_panels_agree(kernels);
   rows_agree(kernels);
 }

@@ -17,14 +17,18 @@ int main(int count, char** arguments) {
   for (int trial = 0; trial < trials; ++trial) {
     Recording::Bytes& plan = recording.parts[0] = good;
     auto* field = reinterpret_cast<int32_t*>(plan.data());
-    for (int changes = 1 + below(2); changes--;) {
-      const int at = below(fields);
-      const int32_t choices[] = {field[below(fields)], field[at] ^ 1, below(12) - 1,
-                                 32 * below(8),        INT32_MAX,     INT32_MIN,
+    for (int changes = 1 + random_below(2); changes--;) {
+      const int at = random_below(fields);
+      const int32_t choices[] = {field[random_below(fields)],
+                                 field[at] ^ 1,
+                                 random_below(12) - 1,
+                                 32 * random_below(8),
+                                 INT32_MAX,
+                                 INT32_MIN,
                                  JS_MAX_WIDTH};
-      field[at] = choices[below(std::size(choices))];
+      field[at] = choices[random_below(std::size(choices))];
     }
-    if (below(50) == 0) plan.resize(below(int(plan.size())));
+    if (random_below(50) == 0) plan.resize(random_below(int(plan.size())));
     results.clear();
     if (recording.play(nullptr, 1, results)) continue;
     ++refused;

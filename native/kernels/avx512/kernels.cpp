@@ -5,13 +5,15 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
 #include "kernels/avx512/vector.h"
-// The rest builds on the vector types above.
+// Quantizing builds on the vector types above.
 #include "kernels/avx2/quantize.h"
-#include "kernels/table.h"
+// The table needs both of the above.
+#include "kernels/kernel_table.h"
 
 namespace js {
 namespace {
 
+// The int8 dot product in AVX-512 VNNI. integer_matmul.h gives the contract.
 struct Dot {
   static constexpr int kDepth = 4;
 
@@ -21,8 +23,8 @@ struct Dot {
 
   // A signed code becomes unsigned by adding 128, which 16 times the offset takes out again.
   template <int kIndex, int kFirst, int kCount>
-  JS_INLINE static void of(const uint8_t* planes, const Block* x, size_t stride,
-                           Ints (&dots)[kCount][2]) {
+  JS_INLINE static void compute(const uint8_t* planes, const ActivationBlock* x, size_t stride,
+                                Ints (&dots)[kCount][2]) {
     constexpr Layout kLayout = kLayouts[kIndex];
     constexpr bool kSigns = kLayout.codes != kUnsigned;
     static_assert(!kSigns || kLayout.span == kBlock);
@@ -34,7 +36,7 @@ struct Dot {
     for (int chunk = kFirst; chunk < kFirst + kLayout.span / 4; ++chunk) {
 #pragma GCC unroll 2
       for (int h = 0; h < 2; ++h) {
-        const Bytes weights = codes<kIndex>(planes, chunk, h) ^ bytes_of(kSigns ? 128 : 0);
+        const Bytes weights = load_codes<kIndex>(planes, chunk, h) ^ splat_byte(kSigns ? 128 : 0);
 #pragma GCC unroll 4
         for (int t = 0; t < kCount; ++t)
           dots[t][h] =
@@ -43,11 +45,11 @@ struct Dot {
     }
   }
 
-  static Ints fastest(Ints sums, Bytes a) { return add(sums, a, a); }
+  static Ints peak_multiply_add(Ints sums, Bytes a) { return add(sums, a, a); }
 };
 
 }  // namespace
 
-constexpr Kernels kAvx512 = table<Dot>("avx512");
+constexpr Kernels kAvx512 = make_kernel_table<Dot>("avx512");
 
 }  // namespace js

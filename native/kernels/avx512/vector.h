@@ -1,3 +1,4 @@
+// The vector types and primitives of AVX-512, on which the shared kernels are written.
 #pragma once
 
 #ifndef JS_SIMDE  // the tests then supply these instructions in portable form
@@ -13,17 +14,17 @@ using Vec = __m512;
 using Ints = int32_t __attribute__((vector_size(64)));
 using Bytes = uint32_t __attribute__((vector_size(64)));
 constexpr int kLanes = 16, kAccumulators = 24;
-// On Zen 4, reading ahead into the second level decodes a fifth faster than into the first.
-constexpr int kAhead = 6144, kAheadLevel = 2;
+// On Zen 4, prefetching into L2 decodes a fifth faster than into L1.
+constexpr int kPrefetchDistance = 6144, kPrefetchLevel = 2;
 constexpr bool kShiftsBytes = false;
 
-inline Bytes bytes_of(int byte) { return Bytes(_mm512_set1_epi8(char(byte))); }
+inline Bytes splat_byte(int byte) { return Bytes(_mm512_set1_epi8(char(byte))); }
 inline Ints load_int8(const void* from) { return Ints(_mm512_cvtepi8_epi32(read<__m128i>(from))); }
 inline Vec to_floats(Ints x) { return __builtin_convertvector(x, Vec); }
-inline Bytes look_up(const void* table, Bytes x) {
+inline Bytes table_lookup(const void* table, Bytes x) {
   return Bytes(_mm512_shuffle_epi8(_mm512_broadcast_i32x4(read<__m128i>(table)), __m512i(x)));
 }
-inline Bytes opaque(Bytes x) {
+inline Bytes optimization_barrier(Bytes x) {
 #ifdef __AVX512F__
   asm volatile("" : "+v"(x));
 #endif
@@ -37,10 +38,10 @@ inline Vec load_half(const void* from) { return _mm512_cvtph_ps(read<__m256i>(fr
 inline void store_half(void* to, Vec x) {
   _mm256_storeu_si256(static_cast<__m256i*>(to), _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
-inline Vec fused(Vec a, Vec b, Vec c) { return _mm512_fmadd_ps(a, b, c); }
-inline Vec greater(Vec a, Vec b) { return _mm512_max_ps(a, b); }
-inline Vec lesser(Vec a, Vec b) { return _mm512_min_ps(a, b); }
-inline Vec magnitude(Vec x) { return Vec(Bytes(x) & 0x7fffffff); }
+inline Vec fmadd(Vec a, Vec b, Vec c) { return _mm512_fmadd_ps(a, b, c); }
+inline Vec maximum(Vec a, Vec b) { return _mm512_max_ps(a, b); }
+inline Vec minimum(Vec a, Vec b) { return _mm512_min_ps(a, b); }
+inline Vec absolute(Vec x) { return Vec(Bytes(x) & 0x7fffffff); }
 inline Vec low_bits_as_exponent(Vec x) { return Vec(Bytes(x) << 23); }
 
 }  // namespace

@@ -1,20 +1,22 @@
 // Armv8.2 with SDOT, as in the Raspberry Pi 5: one instruction takes four columns of four rows.
 #include "kernels/neon/vector.h"
-// The rest builds on the vector types above.
+// Quantizing builds on the vector types above.
 #include "kernels/neon/quantize.h"
-#include "kernels/table.h"
+// The table needs both of the above.
+#include "kernels/kernel_table.h"
 
 namespace js {
 namespace {
 
+// The int8 dot product in SDOT. integer_matmul.h gives the contract.
 struct Dot {
   static constexpr int kDepth = 4;
 
   template <int kIndex, int kFirst, int kCount>
-  JS_INLINE static void of(const uint8_t* planes, const Block* x, size_t stride,
-                           Ints (&dots)[kCount][2]) {
+  JS_INLINE static void compute(const uint8_t* planes, const ActivationBlock* x, size_t stride,
+                                Ints (&dots)[kCount][2]) {
 #pragma GCC unroll 4
-    for (int t = 0; t < kCount; ++t) dots[t][0] = dots[t][1] = starting_sums<kIndex>(x[t * stride]);
+    for (int t = 0; t < kCount; ++t) dots[t][0] = dots[t][1] = initial_sums<kIndex>(x[t * stride]);
 #pragma GCC unroll 2
     for (int chunk = kFirst; chunk < kFirst + kLayouts[kIndex].span / 4; chunk += 4) {
       add<kIndex, 0>(planes, chunk, x, stride, dots);
@@ -26,11 +28,11 @@ struct Dot {
 
   // One load brings 16 activations, and each SDOT picks four of them by its lane.
   template <int kIndex, int kLane, int kCount>
-  JS_INLINE static void add(const uint8_t* planes, int first, const Block* x, size_t stride,
-                            Ints (&dots)[kCount][2]) {
+  JS_INLINE static void add(const uint8_t* planes, int first, const ActivationBlock* x,
+                            size_t stride, Ints (&dots)[kCount][2]) {
 #pragma GCC unroll 2
     for (int h = 0; h < 2; ++h) {
-      const int8x16_t weights = as_signed(codes<kIndex>(planes, first + kLane, h));
+      const int8x16_t weights = as_signed(load_codes<kIndex>(planes, first + kLane, h));
 #pragma GCC unroll 4
       for (int t = 0; t < kCount; ++t)
         dots[t][h] =
@@ -38,11 +40,13 @@ struct Dot {
     }
   }
 
-  static Ints fastest(Ints sums, Bytes a) { return vdotq_s32(sums, as_signed(a), as_signed(a)); }
+  static Ints peak_multiply_add(Ints sums, Bytes a) {
+    return vdotq_s32(sums, as_signed(a), as_signed(a));
+  }
 };
 
 }  // namespace
 
-constexpr Kernels kDotprod = table<Dot>("dotprod");
+constexpr Kernels kDotprod = make_kernel_table<Dot>("dotprod");
 
 }  // namespace js

@@ -1,12 +1,13 @@
+// Quantizes activations to int8 blocks in plain C++.
 #pragma once
 
-#include "kernels/blocks.h"
+#include "kernels/activation_block.h"
 
 namespace js {
 namespace {
 
-void quantize(const float* x, int blocks, Block* out) {
-  for (; blocks--; x += kBlock, ++out) round_block(x, top_bits_of(x, kBlock), *out);
+void quantize(const float* x, int blocks, ActivationBlock* out) {
+  for (; blocks--; x += kBlock, ++out) quantize_block(x, find_absmax_bits(x, kBlock), *out);
 }
 
 }  // namespace

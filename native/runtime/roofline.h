@@ -1,3 +1,4 @@
+// Measures the machine's roofline: its peak memory bandwidth and int8 throughput.
 #pragma once
 
 #include "jumpseat.h"

@@ -10,16 +10,16 @@
 
 namespace js {
 
-// Shares a job's tasks between the caller and the workers. Each thread has a stretch of them, which
-// it takes from the front, so that it streams through memory; then it takes what others have left,
-// from the back. The caller waits for tasks, never for workers, so a worker that the system has not
-// scheduled delays nothing.
-class Pool {
+// A work-stealing thread pool, in which the calling thread works too. Each thread owns a range of a
+// job's tasks and takes them from the front, so that it streams through memory. Then it steals from
+// the back of the others' ranges. The caller waits for tasks, never for workers, so a worker that
+// the system has not scheduled delays nothing.
+class ThreadPool {
  public:
-  explicit Pool(int threads);
-  ~Pool() { stop(); }
+  explicit ThreadPool(int threads);
+  ~ThreadPool() { stop(); }
 
-  int threads() const { return int(stretches_.size()); }
+  int threads() const { return int(ranges_.size()); }
   // A forked child has none of the workers. It does every task itself, and must never destroy the
   // pool, which would wait for them.
   bool is_inherited() const { return getpid() != owner_; }
@@ -30,31 +30,33 @@ class Pool {
     if (tasks == 1 || threads() == 1) {
       for (int task = 0; task < tasks; ++task) work(task, 0);
     } else if (tasks) {
-      share(tasks, {&work, [](const void* context, int task, int thread) {
-                      (*static_cast<const Work*>(context))(task, thread);
-                    }});
+      dispatch(tasks, {&work, [](const void* context, int task, int thread) {
+                         (*static_cast<const Work*>(context))(task, thread);
+                       }});
     }
   }
 
  private:
+  // A type-erased reference to the function that runs one task.
   struct Job {
     const void* context;
     void (*call)(const void* context, int task, int thread);
   };
 
-  struct alignas(64) Stretch {
+  // The tasks that one thread has left, on a cache line of their own.
+  struct alignas(64) TaskRange {
     std::atomic<uint64_t> bounds{0};  // its first task in the low half, and its end in the high one
     bool is_empty() const;
     std::pair<int, int> take(bool front);  // half of what is left
   };
 
-  void share(int tasks, const Job& job);
-  void take_tasks(int thread);
-  void serve(int thread);
+  void dispatch(int tasks, const Job& job);
+  void run_tasks(int thread);
+  void worker_loop(int thread);
   void stop();
 
   const pid_t owner_ = getpid();
-  std::vector<Stretch> stretches_;
+  std::vector<TaskRange> ranges_;
   // A thread reads job_ only while it holds a task, and job_ changes only while nobody does.
   alignas(64) Job job_{};
   std::atomic<int> callers_cpu_{-1};

@@ -1,7 +1,7 @@
-#include "runtime/schedule.h"
+#include "runtime/batch_shapes.h"
 
 #include "runtime/error.h"
-#include "runtime/step.h"
+#include "runtime/ops.h"
 
 namespace js {
 namespace {
@@ -14,8 +14,8 @@ void check_ids(const int32_t* ids, int count, int limit) {
 
 }  // namespace
 
-Schedule::Schedule(const Plan& plan, const js_program& program, const js_batch& batch,
-                   const std::vector<Cache>& caches)
+BatchShapes::BatchShapes(const Plan& plan, const js_program& program, const js_batch& batch,
+                         const std::vector<KvCache>& caches)
     : buffer_rows(plan.buffers.size()),
       plan_(plan),
       batch_(batch),
@@ -36,7 +36,7 @@ Schedule::Schedule(const Plan& plan, const js_program& program, const js_batch& 
       require(buffer == JS_NONE || rows_in(buffer) == output, "buffers differ in their rows");
     for (int32_t buffer : {op.input, op.output})
       if (buffer != JS_NONE) scratch = std::max(scratch, padded(plan.buffers[buffer].width));
-    if (is_product(op)) scratch = std::max(scratch, product_scratch(plan, op));
+    if (is_matmul(op)) scratch = std::max(scratch, matmul_scratch(plan, op));
     if (op.output != JS_NONE) {
       rows_[op.output] = output;
       buffer_rows[op.output] = std::max(buffer_rows[op.output], output);
@@ -46,12 +46,12 @@ Schedule::Schedule(const Plan& plan, const js_program& program, const js_batch& 
   if (program.result != JS_NONE) result_rows = rows_in(program.result);
 }
 
-int Schedule::rows_in(int32_t buffer) const {
+int BatchShapes::rows_in(int32_t buffer) const {
   require(rows_[buffer] != JS_NONE, "a buffer is read before it is written");
   return rows_[buffer];
 }
 
-int Schedule::rows_written(const js_op& op, int input) {
+int BatchShapes::rows_written(const js_op& op, int input) {
   switch (op.code) {
     case JS_EMBED:
       return embedded_rows(op);
@@ -77,7 +77,7 @@ int Schedule::rows_written(const js_op& op, int input) {
   }
 }
 
-int Schedule::embedded_rows(const js_op& op) const {
+int BatchShapes::embedded_rows(const js_op& op) const {
   const int rows = op.accumulate ? rows_in(op.output) : batch_.rows;
   const int limit = plan_.tensors[op.weight].rows;
   if (op.mode == JS_BY_POSITION)
@@ -87,8 +87,8 @@ int Schedule::embedded_rows(const js_op& op) const {
   return rows;
 }
 
-int Schedule::cached_rows(const js_op& op, int input) {
-  const Cache& cache = caches_[op.cache];
+int BatchShapes::cached_rows(const js_op& op, int input) {
+  const KvCache& cache = caches_[op.cache];
   int& length = lengths_[op.cache];
   const int end = batch_.position + input;
   if (op.code == JS_STORE) {

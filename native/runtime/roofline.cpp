@@ -1,18 +1,18 @@
-#include "runtime/limits.h"
+#include "runtime/roofline.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cstring>
 
 #include "runtime/memory.h"
-#include "runtime/pool.h"
+#include "runtime/thread_pool.h"
 
 namespace js {
 namespace {
 
 // The best rate of several tries, since a limit is what the machine does when nothing interferes.
 template <class Work>
-double best_rate(Pool& pool, int tasks, const Work& work) {
+double best_rate(ThreadPool& pool, int tasks, const Work& work) {
   double best = 0;
   for (int trial = 0; trial < 10; ++trial) {
     std::atomic<int64_t> done{0};
@@ -27,17 +27,17 @@ double best_rate(Pool& pool, int tasks, const Work& work) {
 }  // namespace
 
 js_limits measure_limits(const Kernels& kernels, int threads) {
-  constexpr size_t kPiece = 1 << 20, kPieces = 256;  // about the size of a small model
-  Memory memory;
-  memory.reserve(kPiece * kPieces, true);
-  std::memset(memory.as<void>(), 1, kPiece * kPieces);
-  Pool pool(threads);
-  const auto read = [&](int piece) {
-    kernels.stream(memory.as<uint8_t>() + piece * kPiece, kPiece);
-    return int64_t(kPiece);
+  constexpr size_t kChunkBytes = 1 << 20, kChunkCount = 256;  // about the size of a small model
+  MappedMemory memory;
+  memory.reserve(kChunkBytes * kChunkCount, true);
+  std::memset(memory.as<void>(), 1, kChunkBytes * kChunkCount);
+  ThreadPool pool(threads);
+  const auto read = [&](int chunk) {
+    kernels.read_memory(memory.as<uint8_t>() + chunk * kChunkBytes, kChunkBytes);
+    return int64_t(kChunkBytes);
   };
-  const auto multiply = [&](int) { return kernels.multiply_idly(20000); };
-  return {best_rate(pool, kPieces, read), best_rate(pool, 64 * threads, multiply)};
+  const auto multiply = [&](int) { return kernels.multiply_in_registers(20000); };
+  return {best_rate(pool, kChunkCount, read), best_rate(pool, 64 * threads, multiply)};
 }
 
 }  // namespace js

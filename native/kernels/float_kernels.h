@@ -1,6 +1,7 @@
-// The float kernels, written once. An instruction set includes this after its vector.h, which gives
-// the vector types, their sizes and their operations. A lane always holds a whole output or one
-// of 32 fixed partial sums, so the width of a vector never changes a result.
+// The float kernels: dense matmul, activations, reductions and softmax. They are written once, and
+// each instruction set includes them after its vector.h, which gives the vector types and
+// primitives. A lane always holds a whole output or one of 32 fixed partial sums, so the width of a
+// vector never changes a result.
 #pragma once
 
 #include "jumpseat.h"
@@ -15,7 +16,7 @@ constexpr int kVecs = kBlock / kLanes;
 constexpr int kDenseRows = kLanes == 1 ? 2 : 6;
 
 // Rows `row` and on, of one column of a dense panel.
-template <Dense kDense>
+template <DenseFormat kDense>
 JS_INLINE Vec load_weights(const uint8_t* column, int row) {
   if constexpr (kDense == kFloats) return read<Vec>(column + 4 * row);
   if constexpr (kDense == kHalves) return load_half(column + 2 * row);
@@ -25,8 +26,8 @@ JS_INLINE Vec load_weights(const uint8_t* column, int row) {
 }
 
 // kRows input rows against kWide vectors of a panel, from its row `first` on.
-template <Dense kDense, int kRows, int kWide>
-JS_INLINE void dense_tile(const Product& p, int first) {
+template <DenseFormat kDense, int kRows, int kWide>
+JS_INLINE void dense_tile(const MatmulArgs& p, int first) {
   const auto* x = static_cast<const float*>(p.input);
   const uint8_t* w = p.panel;
   Vec sums[kRows][kWide] = {};
@@ -37,7 +38,7 @@ JS_INLINE void dense_tile(const Product& p, int first) {
       const Vec weights = load_weights<kDense>(w, first + v * kLanes);
 #pragma GCC unroll 8
       for (int r = 0; r < kRows; ++r)
-        sums[r][v] = fused(weights, splat(x[r * p.input_stride + column]), sums[r][v]);
+        sums[r][v] = fmadd(weights, splat(x[r * p.input_stride + column]), sums[r][v]);
     }
   }
 #pragma GCC unroll 8
@@ -47,10 +48,10 @@ JS_INLINE void dense_tile(const Product& p, int first) {
       store(p.output + r * p.output_stride + first + v * kLanes, sums[r][v]);
 }
 
-template <Dense kDense, int kRows = kDenseRows>
-void dense_product(const Product& product) {
+template <DenseFormat kDense, int kRows = kDenseRows>
+void dense_matmul(const MatmulArgs& args) {
   constexpr int kWide = kRows * kVecs <= kAccumulators ? kVecs : kVecs / 2;
-  Product p = product;
+  MatmulArgs p = args;
   for (; p.count >= kRows; p.count -= kRows) {
     dense_tile<kDense, kRows, kWide>(p, 0);
     if constexpr (kWide < kVecs) dense_tile<kDense, kRows, kWide>(p, kBlock / 2);
@@ -58,19 +59,19 @@ void dense_product(const Product& product) {
     p.output += kRows * p.output_stride;
   }
   if constexpr (kRows > 1)
-    if (p.count) dense_product<kDense, (kRows > 3 ? 3 : kRows - 1)>(p);
+    if (p.count) dense_matmul<kDense, (kRows > 3 ? 3 : kRows - 1)>(p);
 }
 
 // exp(x) = 2^n exp(r), with |r| <= ln(2) / 2, where the series to r^6 is within 1.2e-7. The lower
 // clamp keeps the product of a probability and any half away from the denormals.
 inline Vec exponential(Vec x) {
-  x = lesser(splat(80), greater(splat(-60), x));
-  const Vec rounded = fused(x, splat(1.44269504f), splat(kRounder + 127));
-  const Vec n = rounded - splat(kRounder + 127);
-  const Vec r = fused(n, splat(2.12194440e-4f), fused(n, splat(-0.693359375f), x));
+  x = minimum(splat(80), maximum(splat(-60), x));
+  const Vec rounded = fmadd(x, splat(1.44269504f), splat(kRoundingMagic + 127));
+  const Vec n = rounded - splat(kRoundingMagic + 127);
+  const Vec r = fmadd(n, splat(2.12194440e-4f), fmadd(n, splat(-0.693359375f), x));
   constexpr float kTerms[] = {1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f, 1, 1};
   Vec series = splat(1.0f / 720);
-  for (float term : kTerms) series = fused(series, r, splat(term));
+  for (float term : kTerms) series = fmadd(series, r, splat(term));
   return series * low_bits_as_exponent(rounded);
 }
 
@@ -82,18 +83,18 @@ inline Vec hyperbolic_tangent(Vec x) {
 
 // x P(Z < x) = max(x, 0) - |x| P(Z > |x|), with the tail from Abramowitz and Stegun 7.1.26.
 inline Vec gelu(Vec x) {
-  const Vec size = magnitude(x);
-  const Vec t = splat(1) / fused(size, splat(0.3275911f * 0.70710678f), splat(1));
+  const Vec size = absolute(x);
+  const Vec t = splat(1) / fmadd(size, splat(0.3275911f * 0.70710678f), splat(1));
   constexpr float kTerms[] = {-1.453152027f, 1.421413741f, -0.284496736f, 0.254829592f};
   Vec series = splat(1.061405429f);
-  for (float term : kTerms) series = fused(series, t, splat(term));
+  for (float term : kTerms) series = fmadd(series, t, splat(term));
   const Vec twice_tail = series * t * exponential(x * x * splat(-0.5f));
-  return fused(-size, twice_tail, x + size) * splat(0.5f);
+  return fmadd(-size, twice_tail, x + size) * splat(0.5f);
 }
 
 // x (1 + tanh(u)) / 2 = x / (1 + exp(-2u)), with u = sqrt(2 / pi) (x + 0.044715 x^3).
 inline Vec gelu_tanh(Vec x) {
-  const Vec twice_u = x * fused(x * x, splat(1.5957691f * 0.044715f), splat(1.5957691f));
+  const Vec twice_u = x * fmadd(x * x, splat(1.5957691f * 0.044715f), splat(1.5957691f));
   return x / (splat(1) + exponential(-twice_u));
 }
 
@@ -115,8 +116,8 @@ void to_half(const float* x, int n, uint16_t* out) {
 
 // Folds x into 32 partial results with `step`, filling the last block with `neutral`, and then
 // halves those with `join` until one is left.
-template <class Step, class Join>
-inline float reduce(const float* x, int n, float start, float neutral, Step step, Join join) {
+template <class OpContext, class Join>
+inline float reduce(const float* x, int n, float start, float neutral, OpContext step, Join join) {
   Vec partial[kVecs];
   for (auto& v : partial) v = splat(start);
   const auto fold = [&](const float* block) {
@@ -142,17 +143,18 @@ float sum(const float* x, int n) { return reduce(x, n, 0, 0, kAdd, kAdd); }
 
 float sum_squares(const float* x, int n, float centre) {
   const auto step = [centre](Vec total, Vec v) {
-    return fused(v - splat(centre), v - splat(centre), total);
+    return fmadd(v - splat(centre), v - splat(centre), total);
   };
   return reduce(x, n, 0, centre, step, kAdd);
 }
 
-Exponentials exponentials(float* x, int n) {
-  const float top = reduce(
-      x, n, x[0], x[0], [](Vec a, Vec b) { return greater(a, b); },
+// Softmax without the final division: replaces x by exp(x - max).
+SoftmaxStats exp_minus_max(float* x, int n) {
+  const float max = reduce(
+      x, n, x[0], x[0], [](Vec a, Vec b) { return maximum(a, b); },
       [](float a, float b) { return a > b ? a : b; });
-  for (int i = 0; i < n; i += kLanes) store(x + i, exponential(load(x + i) - splat(top)));
-  return {top, sum(x, n)};
+  for (int i = 0; i < n; i += kLanes) store(x + i, exponential(load(x + i) - splat(max)));
+  return {max, sum(x, n)};
 }
 
 }  // namespace

@@ -2,22 +2,23 @@
 
 #include <vector>
 
-#include "runtime/cache.h"
+#include "runtime/kv_cache.h"
 #include "runtime/plan.h"
 
 namespace js {
 
-// How many rows each operation handles for one batch, and the memory that this takes. Making it
-// checks everything that depends on the batch, so operations need not.
-class Schedule {
+// Shape inference for one batch: how many rows each operation handles, and the memory that this
+// takes. The constructor checks everything that depends on the batch, so operations need not.
+class BatchShapes {
  public:
-  Schedule(const Plan& plan, const js_program& program, const js_batch& batch,
-           const std::vector<Cache>& caches);
+  BatchShapes(const Plan& plan, const js_program& program, const js_batch& batch,
+              const std::vector<KvCache>& caches);
 
-  struct Count {
+  // The rows that one operation reads and writes.
+  struct RowCounts {
     int input, output;
   };
-  std::vector<Count> steps;
+  std::vector<RowCounts> steps;
   std::vector<int> buffer_rows;  // the most that each buffer holds
   size_t scratch = 0;            // floats, for each thread
   int result_rows = 0;
@@ -30,7 +31,7 @@ class Schedule {
 
   const Plan& plan_;
   const js_batch& batch_;
-  const std::vector<Cache>& caches_;
+  const std::vector<KvCache>& caches_;
   std::vector<int> rows_, lengths_;  // of buffers and of caches, so far in the run
 };
 

@@ -1,5 +1,6 @@
-// Linux often wakes a worker on the CPU of the thread that woke it, and can leave both there for a
-// second while another CPU idles. Elsewhere these do nothing.
+// CPU affinity helpers that keep a worker off the caller's CPU. Linux often wakes a worker on the
+// CPU of the thread that woke it, and can leave both there for a second while another CPU idles. On
+// other systems these do nothing.
 #pragma once
 
 #include <sched.h>
