@@ -21,7 +21,7 @@ SHARED = {"k_proj": "q_proj", "v_proj": "q_proj", "up_proj": "gate_proj"}
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def outlier_model(tmp_path_factory):
     """A Q8_0 file with ranges, and its weights in transformers. One channel is far the largest."""
     folder, kind = tmp_path_factory.mktemp("outliers"), gguf.GGMLQuantizationType.Q8_0
     model = tiny_decoder(folder, hidden_size=256, intermediate_size=256, initializer_range=0.05)
@@ -34,7 +34,7 @@ def made(tmp_path_factory):
     return rewritten(as_gguf(folder, "q8_0"), folder / "x.gguf", {RANGES_KEY: ranges}), model
 
 
-def simulated(model, activations):
+def simulate(model, activations):
     def rounding(name):
         def hook(_, inputs):
             x = inputs[0]
@@ -60,31 +60,33 @@ def logits(*arguments, **settings):
 
 
 @pytest.mark.parametrize("activations", ACTIVATIONS)
-def test_each_form_is_nearest_to_its_own_simulation(made, activations):
-    path, model = made
+def test_each_form_is_nearest_to_its_own_simulation(outlier_model, activations):
+    path, model = outlier_model
     found = logits(path, activations=activations)
-    errors = {name: np.linalg.norm(found - simulated(model, name)) for name in ACTIVATIONS}
+    errors = {name: np.linalg.norm(found - simulate(model, name)) for name in ACTIVATIONS}
     assert errors.pop(activations) < 0.8 * min(errors.values())
 
 
 @pytest.mark.parametrize("activations", ACTIVATIONS)
-def test_kernels_threads_and_splits_give_the_same_bits(made, activations):
+def test_kernels_threads_and_splits_give_the_same_bits(outlier_model, activations):
     found = set()
     for kernels in available_kernels():
         for threads, pieces in (1, 1), (3, 2):
-            model = Model(made[0], threads, kernels, activations=activations)
+            model = Model(outlier_model[0], threads, kernels, activations=activations)
             sessions = [model.session(), model.session()]
             for part in np.split(np.array(IDS[:18]), pieces):
                 last = model.feed_batch(sessions, [part[::-1], part])[1]
             found.add(last.tobytes())
-    assert found == {logits(made[0], activations=activations)[17].tobytes()}
+    assert found == {logits(outlier_model[0], activations=activations)[17].tobytes()}
 
 
 @pytest.mark.parametrize("stored", [t for t in PACKED if t.block > 1], ids=lambda t: t.name)
-def test_float_activations_give_the_bits_of_the_decoded_weights(made, tmp_path, stored):
+def test_float_activations_give_the_bits_of_the_decoded_weights(outlier_model, tmp_path, stored):
     mixed = {"token_embd.weight", "blk.0.attn_k.weight", "blk.1.ffn_up.weight"}
     path = rewritten(
-        made[0], tmp_path / "stored.gguf", types=lambda name: stored if name in mixed else F32
+        outlier_model[0],
+        tmp_path / "stored.gguf",
+        types=lambda name: stored if name in mixed else F32,
     )
     floats = rewritten(path, tmp_path / "floats.gguf", types=lambda name: F32)
     assert logits(path, activations="float").tobytes() == logits(floats).tobytes()
@@ -99,11 +101,15 @@ def test_clipping_does_not_hide_an_overflow(tmp_path):
         logits(rewritten(as_gguf(tmp_path, "q8_0"), tmp_path / "x", ranges), activations="tensor")
 
 
-def test_a_file_chooses_its_activations_and_its_cache_unless_the_caller_does(made, tmp_path):
-    path = rewritten(made[0], tmp_path / "x.gguf", {ACTIVATIONS_KEY: "token", CACHE_BITS_KEY: 4})
-    chosen = logits(made[0], activations="token", cache_bits=4).tobytes()
+def test_a_file_chooses_its_activations_and_its_cache_unless_the_caller_does(
+    outlier_model, tmp_path
+):
+    path = rewritten(
+        outlier_model[0], tmp_path / "x.gguf", {ACTIVATIONS_KEY: "token", CACHE_BITS_KEY: 4}
+    )
+    chosen = logits(outlier_model[0], activations="token", cache_bits=4).tobytes()
     usual = logits(path, activations="blocks", cache_bits=16).tobytes()
-    assert logits(path).tobytes() == chosen != usual == logits(made[0]).tobytes()
+    assert logits(path).tobytes() == chosen != usual == logits(outlier_model[0]).tobytes()
 
 
 @pytest.mark.parametrize(

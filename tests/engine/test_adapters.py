@@ -139,7 +139,7 @@ def ones(*shape):
         ({"token_embd.weight.lora_a": ones(2, 128)}, {}, "only the attention"),
     ],
 )
-def test_an_unfit_adapter_is_refused(tiny_q4, tmp_path, tensors, settings, message):
+def test_an_incompatible_adapter_is_refused(tiny_q4, tmp_path, tensors, settings, message):
     with pytest.raises(JumpseatError, match=message):
         Model(tiny_q4, adapter=write_adapter(tmp_path / "a.gguf", tensors, **settings))
 

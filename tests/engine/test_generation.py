@@ -6,7 +6,7 @@ from support.models import PROSE
 
 from jumpseat import JumpseatError, Model
 from jumpseat.engine import session as sessions
-from jumpseat.engine.reply import until_stop
+from jumpseat.engine.reply import stream_until_stop
 
 COPY = f"Repeat this text exactly:\n\n{PROSE}"
 
@@ -29,7 +29,7 @@ def passes(monkeypatch):
     return counts
 
 
-def finished(reply):
+def finish(reply):
     assert "".join(reply) == reply.text
     return reply.text, reply.tokens, reply.logprobs, reply.finish_reason
 
@@ -42,9 +42,9 @@ def test_drafts_save_passes_and_change_nothing(model, passes, settings):
         f"{PROSE}\n\n{PROSE[:60]}",
         {"raw": True, "max_tokens": 40, "logprobs": 1, **settings},
     )
-    plain = finished(model.generate(prompt, drafts=False, **settings))
+    plain = finish(model.generate(prompt, drafts=False, **settings))
     passes.clear()
-    assert finished(model.generate(prompt, **settings)) == plain
+    assert finish(model.generate(prompt, **settings)) == plain
     assert len(passes) < len(plain[1]) / 2
 
 
@@ -52,18 +52,18 @@ def test_wrong_drafts_change_nothing(tiny_q4, passes):
     model = Model(tiny_q4)
     for seed in range(10):
         settings = {"max_tokens": 150, "temperature": 0.3, "top_k": 2, "seed": seed}
-        assert finished(model.generate("a a a a a", **settings)) == finished(
+        assert finish(model.generate("a a a a a", **settings)) == finish(
             model.generate("a a a a a", drafts=False, **settings)
         )
     assert 2 in passes
 
 
 def test_a_shared_prefix_is_not_fed_again_and_changes_nothing(smol_q4, model, passes):
-    cold = finished(Model(smol_q4).generate(f"{COPY} Why?", max_tokens=10))
-    finished(model.generate(f"{COPY} How?", max_tokens=10))
+    cold = finish(Model(smol_q4).generate(f"{COPY} Why?", max_tokens=10))
+    finish(model.generate(f"{COPY} How?", max_tokens=10))
     passes.clear()
     reply = model.generate(f"{COPY} Why?", max_tokens=10)
-    assert finished(reply) == cold
+    assert finish(reply) == cold
     assert reply.reused_tokens > 80
     assert passes[0] < 15
 
@@ -85,13 +85,13 @@ def test_a_batch_shares_its_passes_and_gives_each_reply_as_alone(model, passes):
     together = model.generate_batch(prompts, **settings)
     assert len(passes) <= 13
     for reply, prompt in zip(together, prompts, strict=True):
-        assert (reply.text, reply.tokens, reply.logprobs, reply.finish_reason) == finished(
+        assert (reply.text, reply.tokens, reply.logprobs, reply.finish_reason) == finish(
             model.generate(prompt, **settings)
         )
 
 
 def test_replies_that_are_read_in_turn_do_not_disturb_each_other(model):
-    expected = [finished(model.generate(prompt, max_tokens=8))[0] for prompt in ("Count.", "Sing.")]
+    expected = [finish(model.generate(prompt, max_tokens=8))[0] for prompt in ("Count.", "Sing.")]
     replies = [model.generate(prompt, max_tokens=8) for prompt in ("Count.", "Sing.")]
     for _ in range(9):
         for reply in replies:
@@ -101,10 +101,10 @@ def test_replies_that_are_read_in_turn_do_not_disturb_each_other(model):
 
 def test_a_reply_says_why_it_ended(model):
     question = "What is the capital of France? Answer in one word."
-    text, *_, reason = finished(model.generate(question))
+    text, *_, reason = finish(model.generate(question))
     assert reason == "stop"
-    assert finished(model.generate(question, max_tokens=1))[-1] == "length"
-    assert finished(model.generate(question, stop="aris"))[::3] == (
+    assert finish(model.generate(question, max_tokens=1))[-1] == "length"
+    assert finish(model.generate(question, stop="aris"))[::3] == (
         text[: text.index("aris")],
         "stop",
     )
@@ -117,7 +117,7 @@ def test_cancelling_stops_the_work_before_prefill_in_it_and_in_decode(tiny_q4, p
             return len(passes) >= allowed
 
     reply = Model(tiny_q4).generate(PROSE, cancel=After(), drafts=False)
-    assert finished(reply)[-1] == "cancelled"
+    assert finish(reply)[-1] == "cancelled"
     assert len(passes) == allowed
     assert bool(reply.tokens) == (allowed == 8)
 
@@ -136,7 +136,7 @@ def test_messages_need_a_template(tiny_q4):
 
 
 def test_the_start_of_a_stop_string_is_held_back_and_comes_once():
-    assert list(until_stop(["Hi ", "Ali", "ce", "!", " Al"], ["Alice:"])) == [
+    assert list(stream_until_stop(["Hi ", "Ali", "ce", "!", " Al"], ["Alice:"])) == [
         "Hi ",
         "Alice!",
         " ",
@@ -158,4 +158,4 @@ def test_where_a_text_stops_does_not_depend_on_its_pieces():
             for s in stop
             if text[:end].endswith(s)
         ]
-        assert "".join(until_stop(pieces, stop)) == text[: min(cuts)[1] if cuts else None]
+        assert "".join(stream_until_stop(pieces, stop)) == text[: min(cuts)[1] if cuts else None]

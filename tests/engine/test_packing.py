@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from jumpseat.engine.lower import LowerLayers
-from jumpseat.engine.network import Network
+from jumpseat.engine.network import NativeModel
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.types import FP6, IQ2_XXS, IQ3_XXS, NF4, W4A8
 from jumpseat.formats.writer import Encoded, write_gguf
-from jumpseat.models.variant import Variant
+from jumpseat.models.variant import PlanOptions
 
 ROWS, COLUMNS = 256, 512
 SETTINGS = {
@@ -28,7 +28,7 @@ def table_file(folder, stored, data):
 
 
 def random_rows(stored):
-    return np.random.default_rng(0).integers(256, size=(ROWS, stored.bytes_of(COLUMNS)), dtype="u1")
+    return np.random.default_rng(0).integers(256, size=(ROWS, stored.row_size(COLUMNS)), dtype="u1")
 
 
 @pytest.mark.parametrize("stored", [IQ2_XXS, IQ3_XXS], ids=lambda stored: stored.name)
@@ -48,5 +48,5 @@ def test_every_point_of_a_lattice_is_that_of_the_gguf_package(tmp_path, stored):
 )
 def test_a_type_is_resident_at_its_stated_bits(tmp_path, stored, bits):
     file = GgufFile(table_file(tmp_path, stored, random_rows(stored)))
-    resident = Network(file, 1, None, variant=Variant(depth=0)).resident_bytes
+    resident = NativeModel(file, 1, None, options=PlanOptions(depth=0)).resident_bytes
     assert 0 <= resident / ROWS - COLUMNS * bits / 8 < 5  # a row's scale, and RoPE's frequencies

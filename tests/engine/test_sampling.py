@@ -7,7 +7,13 @@ import transformers
 from support.models import log_softmax
 
 from jumpseat import JumpseatError
-from jumpseat.engine.sampling import Sampler, Settings, candidates, logprob, penalized
+from jumpseat.engine.sampling import (
+    Sampler,
+    Settings,
+    apply_repetition_penalty,
+    compute_logprob,
+    filter_candidates,
+)
 
 
 def test_each_cut_leaves_the_distribution_of_transformers():
@@ -33,8 +39,8 @@ def test_each_cut_leaves_the_distribution_of_transformers():
             transformers.MinPLogitsWarper(settings.min_p),
         ):
             scores = step(torch.tensor(seen[None]), scores)
-        tokens, weights = candidates(
-            penalized(logits, set(seen), settings.repetition_penalty), settings
+        tokens, weights = filter_candidates(
+            apply_repetition_penalty(logits, set(seen), settings.repetition_penalty), settings
         )
         found = np.zeros(500)
         found[tokens] = weights / weights.sum()
@@ -50,18 +56,18 @@ def test_tokens_are_picked_as_often_as_they_are_likely():
 
 def test_log_probabilities_are_the_models_own():
     logits = np.random.default_rng(0).normal(0, 3, 333).astype(np.float32)
-    found, expected = logprob(logits, 7, 3), log_softmax(logits)
+    found, expected = compute_logprob(logits, 7, 3), log_softmax(logits)
     assert found.logprob == pytest.approx(expected[7], abs=1e-5)
     assert list(found.top) == np.argsort(-expected)[:3].tolist()
-    assert logprob(logits, 7, 0).top == {}
+    assert compute_logprob(logits, 7, 0).top == {}
 
 
 def test_settings_are_taken_as_api_clients_send_them():
-    assert Settings.of({"max_completion_tokens": 3, "stop": None, "temperature": None}) == Settings(
-        max_tokens=3
-    )
+    assert Settings.from_mapping(
+        {"max_completion_tokens": 3, "stop": None, "temperature": None}
+    ) == Settings(max_tokens=3)
     with pytest.raises(JumpseatError, match="no setting heat"):
-        Settings.of({"heat": 1})
+        Settings.from_mapping({"heat": 1})
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def outside_decoding(data, stored):
 
 @every_type
 def test_random_bytes_decode_as_the_format_says(stored):
-    data = np.random.default_rng(1).integers(256, size=(9, stored.bytes_of(512)), dtype=np.uint8)
+    data = np.random.default_rng(1).integers(256, size=(9, stored.row_size(512)), dtype=np.uint8)
     with np.errstate(invalid="ignore"):
         expected, found = outside_decoding(data, stored), decode(data, stored)
     finite = np.isfinite(expected)
@@ -68,7 +68,7 @@ def test_packed_bytes_hold_what_was_rounded(stored):
     assert np.array_equal(outside_decoding(data, stored), codec.values(integers, grid))
     assert np.array_equal(codec.pack(*codec.unpack(data)), data)
     # Each bit more quarters the error of a good quantizer; scales take up to 1.5 of the bits.
-    bits = 8 * stored.bytes_of(512) / 512
+    bits = 8 * stored.row_size(512) / 512
     assert error(decode(data, stored), values, importance) < 4 ** (1.7 - bits)
 
 

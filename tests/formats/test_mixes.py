@@ -57,12 +57,12 @@ def deep(request, tmp_path_factory):
     return model_and_imatrix(tmp_path_factory.mktemp("deep"), num_hidden_layers=17, **shape)
 
 
-def plan(*arguments):
+def dry_run(*arguments):
     command = [program("llama-quantize"), "--dry-run", *map(str, arguments), "1"]
     return subprocess.run(command, capture_output=True, text=True, errors="replace")
 
 
-def converted(source, name, folder):
+def convert_to(source, name, folder):
     convert(source, folder / "ours.gguf", MIXES[name], silent, name)
     return folder / "ours.gguf"
 
@@ -75,7 +75,7 @@ def test_a_mix_gives_each_tensor_llama_cpps_type(deep, name):
     # Only these depend on whether there is an importance matrix.
     for calibrated in (True, False) if name[:2] == "iq" or name[-2:] == "_0" else (True,):
         options = ("--imatrix", imatrix) if calibrated else ()
-        planned = re.findall(r"\] (\S+) .* MiB \((\w+)\)", plan(*options, source, name).stderr)
+        planned = re.findall(r"\] (\S+) .* MiB \((\w+)\)", dry_run(*options, source, name).stderr)
         theirs = {n: kind.upper() for n, kind in planned}
         ours = stored_types(MIXES[name], tensors, metadata, calibrated)
         assert {n: stand_ins.get(kind, kind) for n, kind in theirs.items()} == {
@@ -115,7 +115,7 @@ def test_file_types_are_ggufs():
 @pytest.mark.parametrize("name", STANDARD)
 def test_llama_cpp_runs_a_standard_file_as_we_do(shallow, tmp_path, name):
     (text := tmp_path / "text.txt").write_text(PROSE)
-    path = converted(shallow[0], name, tmp_path)
+    path = convert_to(shallow[0], name, tmp_path)
     model, theirs = (
         Model(path, threads=1),
         np.exp(-llama_cpp_predictions(path, text, 64, 1)[1].mean()),
@@ -126,7 +126,7 @@ def test_llama_cpp_runs_a_standard_file_as_we_do(shallow, tmp_path, name):
 
 @pytest.mark.parametrize("name", OWN)
 def test_llama_cpp_refuses_our_own_types(shallow, tmp_path, name):
-    done = plan(converted(shallow[0], name, tmp_path), "q8_0")
+    done = dry_run(convert_to(shallow[0], name, tmp_path), "q8_0")
     assert done.returncode == 1
     assert f"invalid ggml type {MIXES[name].body.id}" in done.stderr
 

@@ -13,7 +13,7 @@ from jumpseat.formats.types import BY_ID, F32, PACKED
 from jumpseat.formats.writer import Encoded, write_gguf
 from jumpseat.models.source import as_gguf
 
-QUANTIZED = {s.name: s for s in BY_ID.values() if s.block > 1 and not s.row_bytes}
+QUANTIZED = {s.name: s for s in BY_ID.values() if s.block > 1 and not s.row_header_bytes}
 
 
 @pytest.fixture(scope="module")

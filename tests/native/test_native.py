@@ -229,7 +229,7 @@ def test_python_and_the_header_agree():
         "program": ops.PROGRAM,
     }
     assert {name: int(size) for name, size in sizes.items()} == {
-        "batch": ctypes.sizeof(native.Batch),
+        "batch": ctypes.sizeof(native.JsBatch),
         **{name: layout.size for name, layout in packed.items()},
     }
     for kind in (

@@ -1,4 +1,4 @@
-"""What other rooms may ask of the native library without a model."""
+"""What this CPU and the native library support, for packages that may not import `native`."""
 
 from jumpseat.engine.native import MAX_THREADS, available_kernels
 

@@ -1,19 +1,19 @@
-"""How many threads are worth starting."""
+"""The default number of threads, from CPU affinity and the cgroup quota."""
 
 import os
 from pathlib import Path
 
-_MOST = 8  # small models are bound by memory well before this
+_MAX_DEFAULT_THREADS = 8  # small models are bound by memory well before this
 
 
 def default_threads(system: Path = Path("/")) -> int:
     """The CPUs that this process may use, within the quota of its container."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min(allowed or 1, _MOST, *_quotas(system)))
+    return max(1, min(allowed or 1, _MAX_DEFAULT_THREADS, *_read_cgroup_quotas(system)))
 
 
-def _quotas(system: Path) -> list[int]:
-    """In whole CPUs, from the process's cgroup and each above it, in versions 2 and 1."""
+def _read_cgroup_quotas(system: Path) -> list[int]:
+    """The CPU quota of this process's cgroup and each above it, in whole CPUs (v1 and v2)."""
     root, quotas = system / "sys/fs/cgroup", []
     for line in _read(system / "proc/self/cgroup").splitlines():
         _, controllers, name = line.split(":", 2)

@@ -1,4 +1,4 @@
-"""A model as one flat file, which a C program runs through jumpseat.h with no Python.
+"""Exports a model as one flat file, which a C program runs through jumpseat.h with no Python.
 
 Format 1: the magic, then the plan, then each of its tensors in order. Each of those is a 64-bit
 little-endian size and that many bytes.
@@ -10,14 +10,14 @@ from pathlib import Path
 from jumpseat.engine.network import plan_of
 from jumpseat.files import replacing
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models.variant import Variant
+from jumpseat.models.variant import PlanOptions
 
 _MAGIC = b"JSPLAN01"
 
 
 def export_plan(source: Path, target: Path, adapter: Path | None = None) -> list[str]:
     """Returns the names of the plan's programs, in the order of their numbers."""
-    plan = plan_of(GgufFile(source), Variant(adapter))
+    plan = plan_of(GgufFile(source), PlanOptions(adapter))
     tensors = (weight.data().tobytes() for weight in plan.weights.table)
     with replacing(target) as partial, partial.open("wb") as file:
         file.write(_MAGIC)

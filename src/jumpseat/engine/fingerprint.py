@@ -1,4 +1,4 @@
-"""The exact bits that a guide's models give, to compare one machine with another."""
+"""Hashes of a guide's model outputs, to check that two machines give identical bits."""
 
 import hashlib
 from dataclasses import dataclass
@@ -10,12 +10,14 @@ from jumpseat.engine.encoders import Embedder, Reranker
 from jumpseat.engine.model import Model
 from jumpseat.engine.native import NUMERICS_VERSION
 
-_MOST_TOKENS = 48
+_MAX_TOKENS = 48
 _SINGLE_STEPS = 3  # one token at a time runs other kernels than a batch does
 
 
 @dataclass(frozen=True)
 class Fingerprint:
+    """The hash of each model's output, with the numerics version and kernels that gave it."""
+
     numerics: int
     kernels: str
     logits: dict[str, str]  # SHA-256, by model
@@ -28,9 +30,13 @@ def fingerprint(
     threads: int | None,
     adapter: Path | None = None,
 ) -> Fingerprint:
-    """`models` are the language model, the embedder and the reranker; `adapter` is the first's."""
+    """Runs each model on one question and passage, and hashes the outputs.
+
+    `models` are the language model, the embedder and the reranker. `adapter` is the language
+    model's.
+    """
     model = Model(models[0], threads, adapter=adapter)
-    ids = model.encode(f"{question}\n{passage}", literal=True)[:_MOST_TOKENS]
+    ids = model.encode(f"{question}\n{passage}", literal=True)[:_MAX_TOKENS]
     session = model.session(len(ids) + _SINGLE_STEPS)
     logits = [session.feed(ids)]
     for _ in range(_SINGLE_STEPS):

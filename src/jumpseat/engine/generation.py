@@ -7,29 +7,33 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.engine.drafts import Drafter
-from jumpseat.engine.sampling import Logprob, Sampler, Settings, logprob
+from jumpseat.engine.prompt_lookup import PromptLookupDrafter
+from jumpseat.engine.sampling import Logprob, Sampler, Settings, compute_logprob
 from jumpseat.engine.session import BATCH_ROWS, Session, feed_together, reusable
 
 
 class Writer:
-    """Continues one prompt. It keeps as much of the session's sequence as the prompt shares."""
+    """One sequence being generated: it prefills a prompt and then decodes, a pass at a time.
+
+    Any prefix that the session already shares with the prompt is kept, and not fed again. New
+    tokens wait in `outputs` for the caller to take them.
+    """
 
     def __init__(
         self,
         session: Session,
         prompt: list[int],
         settings: Settings,
-        ends: Collection[int],
+        eos_ids: Collection[int],
         sampler: Sampler | None = None,
     ) -> None:
         self.session = session
         self.ready: deque[tuple[int, Logprob | None]] = deque()
         self.finish_reason: str | None = None
-        self._settings, self._ends = settings, ends
-        self._room = min(settings.max_tokens, session.context - len(prompt))
+        self._settings, self._eos_ids = settings, eos_ids
+        self._tokens_left = min(settings.max_tokens, session.context - len(prompt))
         self._sampler = sampler or Sampler(settings, prompt)
-        self._drafter = Drafter(prompt) if settings.drafts else None
+        self._drafter = PromptLookupDrafter(prompt) if settings.drafts else None
         self.reused = self._length = reusable(session.tokens, prompt)
         self._unfed = prompt[self.reused :]
         self._draft: list[int] = []
@@ -39,46 +43,55 @@ class Writer:
         self._draft = []
 
     def next_batch(self) -> tuple[list[int], int]:
-        """Tokens to feed, and after how many of them it needs the logits. The same until `take`."""
+        """Returns the tokens to feed next, and how many of the last ones need logits.
+
+        The result stays the same until `consume_logits` is called.
+        """
         self.session.rewind(self._length)
         if len(self._unfed) > BATCH_ROWS:
             return self._unfed[:BATCH_ROWS], 0
         return self._unfed + self._draft, 1 + len(self._draft)
 
-    def take(self, logits: NDArray[np.float32]) -> None:
-        """Each token is picked just as without a draft. A right guess only has its logits ready."""
+    def consume_logits(self, logits: NDArray[np.float32]) -> None:
+        """Samples from the logits of a pass, and verifies the draft.
+
+        Each token is sampled just as it would be without a draft. A correct draft token only means
+        that the logits after it are already there.
+        """
         self._length += len(self._unfed[:BATCH_ROWS])
         self._unfed = self._unfed[BATCH_ROWS:]
-        for row, guess in zip(logits, [*self._draft, None], strict=False):
+        for row, drafted in zip(logits, [*self._draft, None], strict=False):
             token = self._sampler.pick(row)
             self._accept(token, row)
-            if self.finish_reason or token != guess:
+            if self.finish_reason or token != drafted:
                 break
             self._length += 1
         self.session.rewind(self._length)
 
     def _accept(self, token: int, logits: NDArray[np.float32]) -> None:
-        if token in self._ends:
+        if token in self._eos_ids:
             self.finish_reason = "stop"
             return
         wanted = self._settings.logprobs
-        self.ready.append((token, None if wanted is None else logprob(logits, token, wanted)))
-        self._unfed, self._room = [token], self._room - 1
-        if self._room == 0:
+        self.ready.append(
+            (token, None if wanted is None else compute_logprob(logits, token, wanted))
+        )
+        self._unfed, self._tokens_left = [token], self._tokens_left - 1
+        if self._tokens_left == 0:
             self.finish_reason = "length"
         elif self._drafter:
             self._drafter.append(token)
-            self._draft = self._drafter.guess()[: self._room - 1]
+            self._draft = self._drafter.propose()[: self._tokens_left - 1]
 
 
-def advance(writers: Sequence[Writer], cancel: threading.Event | None) -> None:
-    """One forward pass for all that have not finished. One that fails may be tried again."""
-    live = [writer for writer in writers if not writer.finish_reason]
-    if not live or (cancel and cancel.is_set()):
-        for writer in live:
-            writer.finish_reason = "cancelled"
+def advance(sequences: Sequence[Writer], cancel: threading.Event | None) -> None:
+    """Runs one forward pass for all unfinished sequences. A pass that fails may be tried again."""
+    running = [sequence for sequence in sequences if not sequence.finish_reason]
+    if not running or (cancel and cancel.is_set()):
+        for sequence in running:
+            sequence.finish_reason = "cancelled"
         return
-    batches, keeps = zip(*(writer.next_batch() for writer in live), strict=True)
-    found = feed_together([writer.session for writer in live], batches, keeps)
-    for writer, logits in zip(live, found, strict=True):
-        writer.take(logits)
+    batches, keeps = zip(*(sequence.next_batch() for sequence in running), strict=True)
+    found = feed_together([sequence.session for sequence in running], batches, keeps)
+    for sequence, logits in zip(running, found, strict=True):
+        sequence.consume_logits(logits)

@@ -1,4 +1,4 @@
-"""What this machine can do at best, and what a model asks of it."""
+"""Roofline figures: the machine's peak rates, and the work that a model needs for a token."""
 
 import math
 from dataclasses import dataclass
@@ -9,24 +9,26 @@ from jumpseat.formats.gguf_file import GgufFile
 
 
 @dataclass(frozen=True)
-class Amounts:
+class RooflineTerms:
+    """Memory traffic and int8 multiply-adds, either per second or per token."""
+
     bytes: float  # read from memory
     products: float  # of two int8s, each added to a sum
 
 
-def machine_limits(kernels: str, threads: int) -> Amounts:
-    """In one second."""
-    limits = native.Limits()
+def machine_limits(kernels: str, threads: int) -> RooflineTerms:
+    """Measures the peak memory bandwidth and int8 throughput, per second."""
+    limits = native.JsLimits()
     if native.library().js_measure_limits(kernels.encode(), threads, limits) < 0:
         raise JumpseatError(f"Cannot measure this machine: {native.last_error()}.")
-    return Amounts(limits.bytes, limits.products)
+    return RooflineTerms(limits.bytes, limits.products)
 
 
-def token_costs(file: GgufFile) -> Amounts:
-    """The stored weights that a decoded token reads, and a prefilled one's products."""
+def token_costs(file: GgufFile) -> RooflineTerms:
+    """Counts the weight bytes read to decode a token, and the multiply-adds to prefill one."""
     matrices = {name: tensor for name, tensor in file.tensors.items() if len(tensor.shape) == 2}
     head = matrices.get("output.weight") or matrices["token_embd.weight"]
     layers = [tensor for name, tensor in matrices.items() if name.startswith("blk.")]
-    return Amounts(
+    return RooflineTerms(
         head.bytes + sum(t.bytes for t in layers), sum(math.prod(t.shape) for t in layers)
     )

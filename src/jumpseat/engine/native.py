@@ -1,4 +1,4 @@
-"""The native library, as native/include/jumpseat.h declares it. Each call releases the GIL."""
+"""The ctypes bindings of native/include/jumpseat.h. Each call releases the GIL."""
 
 import ctypes
 import itertools
@@ -15,7 +15,9 @@ NUMERICS_VERSION = 1
 MAX_THREADS = 256
 
 
-class Batch(ctypes.Structure):
+class JsBatch(ctypes.Structure):
+    """The C struct js_batch: one session's input to a forward pass."""
+
     _fields_ = (
         ("tokens", c_void_p),
         ("segments", c_void_p),
@@ -28,7 +30,9 @@ class Batch(ctypes.Structure):
     )
 
 
-class Limits(ctypes.Structure):
+class JsLimits(ctypes.Structure):
+    """The C struct js_limits: the machine's peak rates."""
+
     _fields_ = (("bytes", ctypes.c_double), ("products", ctypes.c_double))
 
 
@@ -41,11 +45,11 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "js_model_free": (None, c_void_p),
     "js_session_new": (c_void_p, c_void_p, c_int32, c_int32),
     "js_session_free": (None, c_void_p),
-    "js_run": (c_int64, POINTER(c_void_p), POINTER(Batch), c_int32, c_int32, c_void_p, c_size_t),
+    "js_run": (c_int64, POINTER(c_void_p), POINTER(JsBatch), c_int32, c_int32, c_void_p, c_size_t),
     "js_session_save": (c_int64, c_void_p, c_int32, c_void_p, c_size_t),
     "js_session_restore": (c_int64, c_void_p, c_int32, c_char_p, c_size_t),
     "js_exponentiate": (ctypes.c_float, c_void_p, c_int32),
-    "js_measure_limits": (c_int32, c_char_p, c_int32, POINTER(Limits)),
+    "js_measure_limits": (c_int32, c_char_p, c_int32, POINTER(JsLimits)),
 }
 
 
@@ -69,7 +73,7 @@ def last_error() -> str:
 
 
 def trim_heap() -> None:
-    """glibc keeps the megabytes that reading a vocabulary and the tensors used, unless asked."""
+    """Returns freed memory to the system. Otherwise glibc keeps the megabytes that loading used."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 

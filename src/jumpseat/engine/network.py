@@ -1,4 +1,4 @@
-"""A GGUF file of any family, loaded into the native engine."""
+"""Loads a GGUF file of any model family into the native library."""
 
 import logging
 import operator
@@ -14,13 +14,14 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models import family_of
 from jumpseat.models.ops import NONE
-from jumpseat.models.plan import Plan
-from jumpseat.models.variant import AS_STORED, Variant
+from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.variant import DEFAULT_OPTIONS, PlanOptions
 
 log = logging.getLogger(__name__)
 
 
-def open_as(path: Path, role: str) -> GgufFile:
+def open_model_file(path: Path, role: str) -> GgufFile:
+    """Opens a GGUF file, and refuses it unless its family has this role, such as "text encoder"."""
     file = GgufFile(path)
     if file.text("general.type", default="") == "adapter":
         raise JumpseatError(f"{path} is an adapter. Name its model, and give it with --adapter.")
@@ -30,34 +31,39 @@ def open_as(path: Path, role: str) -> GgufFile:
     return file
 
 
-def plan_of(file: GgufFile, variant: Variant = AS_STORED) -> Plan:
-    plan = Plan(file, variant)
+def plan_of(file: GgufFile, options: PlanOptions = DEFAULT_OPTIONS) -> PlanBuilder:
+    plan = PlanBuilder(file, options)
     family_of(file.text("general.architecture"), file.path).plan(plan)
-    if variant.depth is None:
+    if options.depth is None:
         plan.weights.check_all_used()
-    if plan.weights.widened:
-        widened = ", ".join(sorted(plan.weights.widened))
-        log.warning("%s has tensors in %s, which run widened to Q8_0.", file.path.name, widened)
+    if plan.weights.requantized:
+        requantized = ", ".join(sorted(plan.weights.requantized))
+        log.warning("%s has tensors in %s, which run widened to Q8_0.", file.path.name, requantized)
     return plan
 
 
-def free_with(owner: object, free: Any, handle: int) -> None:
+def free_with_owner(owner: object, free: Any, handle: int) -> None:
+    """Calls free(handle) when `owner` is garbage collected."""
     # Not at exit, when a daemon thread may still be inside a run.
     weakref.finalize(owner, free, handle).atexit = False
 
 
-class Network:
+class NativeModel:
+    """Owns a js_model: a plan with its packed weights, its kernels and its threads."""
+
     def __init__(
         self,
         file: GgufFile,
         threads: int | None,
         kernels: str | None,
         decode_threads: int | None = None,
-        variant: Variant = AS_STORED,
+        options: PlanOptions = DEFAULT_OPTIONS,
     ) -> None:
         self.path = file.path
-        self.threads = _checked(default_threads() if threads is None else threads)
-        self.decode_threads = _checked(self.threads if decode_threads is None else decode_threads)
+        self.threads = _check_threads(default_threads() if threads is None else threads)
+        self.decode_threads = _check_threads(
+            self.threads if decode_threads is None else decode_threads
+        )
         available = native.available_kernels()
         self.kernels = kernels or available[0]
         if self.kernels not in available:
@@ -65,7 +71,7 @@ class Network:
                 f"This CPU has no {kernels!r} kernels. It runs {', '.join(available)}."
             )
 
-        plan = plan_of(file, variant)
+        plan = plan_of(file, options)
         # Each program's index, and the width of its result.
         self.programs = {
             name: (index, 0 if program.result == NONE else plan.widths[program.result])
@@ -77,9 +83,9 @@ class Network:
         )
         if not self.handle:
             raise JumpseatError(f"{file.path} cannot be loaded: {native.last_error()}.")
-        free_with(self, library.js_model_free, self.handle)
+        free_with_owner(self, library.js_model_free, self.handle)
 
-        # Largest first, so that no large stored copy stands beside a model that is nearly whole.
+        # Largest first, for a low peak: a tensor's stored copy is held while it is packed.
         for index, weight in sorted(
             enumerate(plan.weights.table), key=lambda entry: -entry[1].size
         ):
@@ -91,7 +97,7 @@ class Network:
         self.resident_bytes = int(library.js_model_resident_bytes(self.handle))
 
 
-def _checked(threads: int) -> int:
+def _check_threads(threads: int) -> int:
     if not 1 <= operator.index(threads) <= native.MAX_THREADS:
         raise JumpseatError(f"Threads must be from 1 to {native.MAX_THREADS}, not {threads}.")
     return int(threads)

@@ -1,4 +1,4 @@
-"""A reply as its reader sees it: text, piece by piece, up to any stop string."""
+"""Streams generated tokens as text, up to any stop string."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Self
@@ -8,15 +8,16 @@ from jumpseat.engine.sampling import Logprob
 
 
 class Reply:
-    """Iterate over it to stream the text; the model works only while the next piece is awaited.
+    """A reply that is being generated. Iterate over it to stream the text.
 
-    `text`, `tokens` and `logprobs` grow as it goes. At the end, `finish_reason` is "stop",
-    "length" or "cancelled". `reused_tokens` of the prompt were in the cache already.
+    The model works only while the next piece is awaited. `text`, `tokens` and `logprobs` grow as it
+    goes. At the end, `finish_reason` is "stop", "length" or "cancelled". `reused_tokens` of the
+    prompt were in the cache already.
     """
 
     def __init__(
         self,
-        writer: Writer,
+        sequence: Writer,
         advance: Callable[[], None],
         decode: Callable[[Iterable[int]], Iterator[str]],
         stop: Sequence[str],
@@ -26,9 +27,9 @@ class Reply:
         self.tokens: list[int] = []
         self.logprobs: list[Logprob] = []
         self.finish_reason: str | None = None
-        self.reused_tokens = writer.reused
-        self._writer, self._advance, self._release = writer, advance, release
-        self._pieces = until_stop(decode(self._draw_tokens()), stop)
+        self.reused_tokens = sequence.reused
+        self._sequence, self._advance, self._release = sequence, advance, release
+        self._pieces = stream_until_stop(decode(self._draw_tokens()), stop)
 
     def __iter__(self) -> Self:
         return self
@@ -39,7 +40,7 @@ class Reply:
         try:
             piece = next(self._pieces)
         except StopIteration as end:
-            self._finish("stop" if end.value else self._writer.finish_reason or "cancelled")
+            self._finish("stop" if end.value else self._sequence.finish_reason or "cancelled")
             raise StopIteration from None
         self.text += piece
         return piece
@@ -50,22 +51,25 @@ class Reply:
             self._finish("cancelled")
 
     def _finish(self, reason: str) -> None:
-        self.finish_reason = self._writer.finish_reason = reason
+        self.finish_reason = self._sequence.finish_reason = reason
         self._release()
 
     def _draw_tokens(self) -> Iterator[int]:
-        while self._writer.ready or not self._writer.finish_reason:
-            if not self._writer.ready:
+        while self._sequence.ready or not self._sequence.finish_reason:
+            if not self._sequence.ready:
                 self._advance()
                 continue
-            token, logprob = self._writer.ready.popleft()
+            token, logprob = self._sequence.ready.popleft()
             self.tokens.append(token)
             self.logprobs += [logprob] if logprob else []
             yield token
 
 
-def until_stop(pieces: Iterable[str], stop: Sequence[str]) -> Generator[str, None, bool]:
-    """Holds back what may be the start of a stop string, and returns whether one came."""
+def stream_until_stop(pieces: Iterable[str], stop: Sequence[str]) -> Generator[str, None, bool]:
+    """Yields the text before the first stop string, and returns whether one came.
+
+    Text that may be the start of a stop string is held back until that is known.
+    """
     held = ""
     for piece in pieces:
         shown, held, stopped = split_at_stop(held + piece, stop)
@@ -79,7 +83,7 @@ def until_stop(pieces: Iterable[str], stop: Sequence[str]) -> Generator[str, Non
 
 
 def split_at_stop(text: str, stop: Sequence[str]) -> tuple[str, str, bool]:
-    """What can be shown, what must be held back, and whether a stop string came."""
+    """Returns the text to show, the text to hold back, and whether a stop string came."""
     # The one that ends first counts, so that the cut does not depend on the pieces.
     if found := [(at + len(each), at) for each in stop if (at := text.find(each)) >= 0]:
         return text[: min(found)[1]], "", True

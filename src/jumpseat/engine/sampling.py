@@ -1,4 +1,4 @@
-"""Picking the next token from logits. With a seed, the pick is the same on every CPU."""
+"""Samples the next token from logits. With a seed, the result is the same on every CPU."""
 
 import math
 import random
@@ -18,6 +18,8 @@ MAX_STOP_STRINGS, MAX_STOP_CHARACTERS, MAX_LOGPROBS = 64, 1000, 100
 
 @dataclass(frozen=True)
 class Settings:
+    """The sampling and stopping parameters of one generation, checked when they are set."""
+
     max_tokens: int = 256
     temperature: float = 0.0  # 0 takes the likeliest token
     top_k: int = 0  # 0 keeps all
@@ -30,7 +32,7 @@ class Settings:
     drafts: bool = True
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Settings":
+    def from_mapping(cls, given: Mapping[str, Any]) -> "Settings":
         """Takes settings as API clients send them, where None stands for the default."""
         chosen = {name: value for name, value in given.items() if value is not None}
         if "max_completion_tokens" in chosen:
@@ -45,14 +47,14 @@ class Settings:
             self, "stop", (self.stop,) if isinstance(self.stop, str) else tuple(self.stop)
         )
         rules = {
-            "max_tokens must be a whole number, at least 1": _is_whole(self.max_tokens, 1),
+            "max_tokens must be a whole number, at least 1": _is_integer_in(self.max_tokens, 1),
             "temperature must be 0 or more": 0 <= self.temperature < math.inf,
-            "top_k must be a whole number, 0 or more": _is_whole(self.top_k, 0),
+            "top_k must be a whole number, 0 or more": _is_integer_in(self.top_k, 0),
             "top_p must be from 0 to 1": 0 <= self.top_p <= 1,
             "min_p must be from 0 to 1": 0 <= self.min_p <= 1,
             "repetition_penalty must be from 0.01 to 100": 0.01 <= self.repetition_penalty <= 100,
             "seed must be a whole number": self.seed is None or isinstance(self.seed, Integral),
-            f"logprobs must be from 0 to {MAX_LOGPROBS}": _is_whole(
+            f"logprobs must be from 0 to {MAX_LOGPROBS}": _is_integer_in(
                 self.logprobs or 0, 0, MAX_LOGPROBS
             ),
             f"stop takes up to {MAX_STOP_STRINGS} strings": len(self.stop) <= MAX_STOP_STRINGS,
@@ -65,13 +67,13 @@ class Settings:
                 raise JumpseatError(f"Cannot generate: {rule}.")
 
 
-def _is_whole(value: object, least: int, most: float = math.inf) -> bool:
+def _is_integer_in(value: object, least: int, most: float = math.inf) -> bool:
     return isinstance(value, Integral) and least <= int(value) <= most
 
 
 @dataclass(frozen=True)
 class Logprob:
-    """By the model's own distribution, before any penalty, temperature or cut."""
+    """A token's log-probability, before any penalty, temperature or filter."""
 
     token: int
     logprob: float
@@ -79,23 +81,25 @@ class Logprob:
 
 
 class Sampler:
+    """Picks the tokens of one sequence. It holds the random state and the tokens seen so far."""
+
     def __init__(self, settings: Settings, prompt: Collection[int]) -> None:
         self._settings, self._seen = settings, set(prompt)
         self._random = random.Random(None if settings.seed is None else int(settings.seed))
 
     def pick(self, logits: NDArray[np.float32]) -> int:
-        logits = penalized(logits, self._seen, self._settings.repetition_penalty)
+        logits = apply_repetition_penalty(logits, self._seen, self._settings.repetition_penalty)
         if self._settings.temperature == 0:
             token = int(logits.argmax())
         else:
-            tokens, weights = candidates(logits, self._settings)
+            tokens, weights = filter_candidates(logits, self._settings)
             sums = np.cumsum(weights, dtype=np.float64)
             token = int(tokens[np.searchsorted(sums, self._random.random() * sums[-1])])
         self._seen.add(token)
         return token
 
 
-def penalized(
+def apply_repetition_penalty(
     logits: NDArray[np.float32], seen: Collection[int], penalty: float
 ) -> NDArray[np.float32]:
     if penalty == 1:
@@ -105,17 +109,20 @@ def penalized(
     return logits
 
 
-def candidates(
+def filter_candidates(
     logits: NDArray[np.float32], settings: Settings
 ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """The tokens and weights after temperature, top-k, top-p and min-p, in that order."""
-    tokens = _likeliest(logits, settings.top_k) if settings.top_k else np.arange(len(logits))
+    """Applies temperature, top-k, top-p and min-p, in that order.
+
+    Returns the tokens that are left, and their unnormalized probabilities.
+    """
+    tokens = _top_k(logits, settings.top_k) if settings.top_k else np.arange(len(logits))
     scaled = (logits[tokens] - logits.max()).astype(np.float64) / max(settings.temperature, 1e-30)
-    weights, _ = _exponentials(np.maximum(scaled, -100).astype(np.float32))
+    weights, _ = _exp_minus_max(np.maximum(scaled, -100).astype(np.float32))
     kept = np.arange(len(tokens))
     if settings.top_p < 1:
         total = np.cumsum(weights, dtype=np.float64)[-1]
-        # Tokens under this weight cannot all together reach into the share, so need no sorting.
+        # Tokens below this weight sum to less than 1 - top_p, so they need no sorting.
         kept = np.flatnonzero(weights >= min(1, (1 - settings.top_p) * total / len(weights)))
         kept = kept[np.argsort(-weights[kept], kind="stable")]
         sums = np.cumsum(weights[kept], dtype=np.float64)
@@ -124,21 +131,24 @@ def candidates(
     return tokens[kept], weights[kept]
 
 
-def logprob(logits: NDArray[np.float32], token: int, alternatives: int) -> Logprob:
-    logprobs = logits - logits.max() - np.float32(_exponentials(logits)[1])
-    top = {int(other): float(logprobs[other]) for other in _likeliest(logits, alternatives)}
+def compute_logprob(logits: NDArray[np.float32], token: int, alternatives: int) -> Logprob:
+    logprobs = logits - logits.max() - np.float32(_exp_minus_max(logits)[1])
+    top = {int(other): float(logprobs[other]) for other in _top_k(logits, alternatives)}
     return Logprob(token, float(logprobs[token]), top)
 
 
-def _likeliest(logits: NDArray[np.float32], count: int) -> NDArray[np.intp]:
-    """Ties go to the lower id."""
+def _top_k(logits: NDArray[np.float32], count: int) -> NDArray[np.intp]:
+    """The ids of the `count` largest logits, in order. Ties go to the lower id."""
     rank = -min(max(count, 1), len(logits))
     tokens = np.flatnonzero(logits >= np.partition(logits, rank)[rank])
     return tokens[np.argsort(-logits[tokens], kind="stable")][:count]
 
 
-def _exponentials(values: NDArray[np.float32]) -> tuple[NDArray[np.float32], float]:
-    """exp(values - the largest), and the log of their sum. NumPy's exp differs between CPUs."""
-    room = np.pad(values, (0, -len(values) % 32))
-    log_sum = native.library().js_exponentiate(room.ctypes.data, len(values))
-    return room[: len(values)], float(log_sum)
+def _exp_minus_max(values: NDArray[np.float32]) -> tuple[NDArray[np.float32], float]:
+    """Returns exp(values - their maximum), and the log of their sum.
+
+    The native library computes it, because NumPy's exp differs between CPUs.
+    """
+    padded = np.pad(values, (0, -len(values) % 32))
+    log_sum = native.library().js_exponentiate(padded.ctypes.data, len(values))
+    return padded[: len(values)], float(log_sum)

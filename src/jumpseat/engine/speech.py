@@ -1,29 +1,31 @@
-"""Whisper's two halves: listening to log-mel frames, and writing tokens about them."""
+"""Runs Whisper: its encoder over log-mel frames, and its decoder as a `Session`."""
 
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.engine.network import Network, open_as
+from jumpseat.engine.native_session import ForwardBatch, NativeSession
+from jumpseat.engine.network import NativeModel, open_model_file
 from jumpseat.engine.session import Session
-from jumpseat.engine.state import Batch, State
 from jumpseat.engine.tokens import Tokenizer
-from jumpseat.models import whisper
+from jumpseat.models.architectures import whisper
 
 
 class SpeechModel:
+    """A Whisper model, with its tokenizer and its decoding settings."""
+
     def __init__(self, path: Path, threads: int | None = None, kernels: str | None = None) -> None:
-        file = open_as(path, whisper.ROLE)
+        file = open_model_file(path, whisper.ROLE)
         self.tokenizer = Tokenizer(file)
         self.mel_count = file.integer("whisper.mel_count")
         self.multilingual = file.flag("whisper.multilingual", False)
         self.suppressed = file.integers("whisper.suppress_tokens")
         self.context = file.integer("whisper.dec.context_length")
-        self._network = Network(file, threads, kernels)
+        self._native_model = NativeModel(file, threads, kernels)
 
     def listen(self, frames: NDArray[np.float32]) -> Session:
-        """A decoder session that attends to `frames`, which are [time][mel]."""
-        state = State(self._network, self.context)
-        state.run("listen", Batch(features=frames))
-        return Session(state)
+        """Encodes [time][mel] `frames`, and returns a decoder session that attends to them."""
+        native_session = NativeSession(self._native_model, self.context)
+        native_session.run("listen", ForwardBatch(features=frames))
+        return Session(native_session)

@@ -16,6 +16,8 @@ _FLOATS = ("F64", "F32", "F16", "BF16")
 
 
 class Checkpoint:
+    """A checkpoint folder, with its config and an index of its tensors, which load on demand."""
+
     def __init__(self, folder: Path) -> None:
         with needs("studio"):
             import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
@@ -40,7 +42,7 @@ class Checkpoint:
         return read_settings(path)
 
     def text(self, name: str) -> str:
-        """An optional file."""
+        """Reads an optional text file. A missing one gives an empty string."""
         path = self.folder / name
         try:
             return path.read_text("utf-8") if path.exists() else ""
@@ -49,10 +51,10 @@ class Checkpoint:
 
     def integer(self, key: str, default: int | None = None) -> int:
         value = self.config.get(key)
-        return int(self.positive(key, default if value is None else value, whole=True))
+        return int(self.check_positive(key, default if value is None else value, whole=True))
 
-    def positive(self, key: str, value: Any, whole: bool = False) -> float:
-        """Checks the `value` of a setting, which must fit GGUF's 32 bits."""
+    def check_positive(self, key: str, value: Any, whole: bool = False) -> float:
+        """Returns a setting's `value`, if it is positive and fits GGUF's 32 bits."""
         kinds, limit = ((int,), 1 << 31) if whole else ((int, float), 1e30)
         if type(value) not in kinds or not 1e-30 < value < limit:
             raise JumpseatError(
@@ -62,6 +64,7 @@ class Checkpoint:
         return float(value)
 
     def refuse(self, key: str, value: object) -> JumpseatError:
+        """Returns the error to raise for a setting that is not supported."""
         return JumpseatError(
             f"{self.folder} sets {key} to {value!r}, which Jumpseat does not run. "
             "Use a model without it."

@@ -1,4 +1,4 @@
-"""Opening a GGUF file: its header is read and checked at once, and each tensor on demand."""
+"""Reads GGUF files."""
 
 import os
 import struct
@@ -31,6 +31,8 @@ _COPY_AGAIN = "The copy is incomplete: download it again."
 
 @dataclass(frozen=True)
 class TensorInfo:
+    """A tensor's entry in the header of a GGUF file."""
+
     name: str
     type: StoredType
     shape: tuple[int, ...]  # as NumPy has it, with the columns last
@@ -42,11 +44,16 @@ class TensorInfo:
 
 
 class GgufFile:
+    """A GGUF file whose header has been read and checked. Tensors are read on demand.
+
+    The getters, such as `integer` and `text`, check the type of a metadata value.
+    """
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
             with path.open("rb") as stream:
-                header = _Header(path, stream)
+                header = _HeaderReader(path, stream)
                 self.metadata, self.tensors = header.read()
                 end = stream.tell()
         except OSError as error:
@@ -73,7 +80,8 @@ class GgufFile:
         self.metadata = {k: v for k, v in self.metadata.items() if not isinstance(v, list)}
 
     def damaged(self, reason: str) -> JumpseatError:
-        return _damaged(self.path, reason)
+        """Returns the error to raise for a fault in this file."""
+        return _damage_error(self.path, reason)
 
     def read(self, tensor: TensorInfo) -> NDArray[np.uint8]:
         """A tensor's stored bytes, with one row of them for each of its rows."""
@@ -117,12 +125,12 @@ class GgufFile:
         return list(values.tolist())
 
 
-def _damaged(path: Path, reason: str) -> JumpseatError:
+def _damage_error(path: Path, reason: str) -> JumpseatError:
     return JumpseatError(f"{path} is damaged: {reason}. Download or convert it again.")
 
 
-class _Header:
-    """Every length is checked against the file's size before anything is allocated for it."""
+class _HeaderReader:
+    """Parses a GGUF header. It checks each length against the file's size before allocating."""
 
     def __init__(self, path: Path, stream: BinaryIO) -> None:
         self._path, self._stream, self._position = path, stream, 0
@@ -141,11 +149,11 @@ class _Header:
                 f"{self._path} is GGUF version {version}; Jumpseat reads little-endian 2 and 3."
             )
         if max(tensor_count, entry_count) > MAX_ENTRIES:
-            raise _damaged(self._path, f"it claims more than {MAX_ENTRIES:,} entries")
+            raise _damage_error(self._path, f"it claims more than {MAX_ENTRIES:,} entries")
         metadata = {self._string(): self._value(*self._unpack("<I")) for _ in range(entry_count)}
         tensors = {tensor.name: tensor for tensor in (self._tensor() for _ in range(tensor_count))}
         if (len(metadata), len(tensors)) != (entry_count, tensor_count):
-            raise _damaged(self._path, "a name occurs twice")
+            raise _damage_error(self._path, "a name occurs twice")
         return metadata, tensors
 
     def _take(self, count: int) -> bytes:
@@ -153,7 +161,7 @@ class _Header:
         if self._position > self.size:
             raise JumpseatError(f"{self._path} ends inside its header. {_COPY_AGAIN}")
         if self._position > MAX_HEADER_BYTES:
-            raise _damaged(self._path, f"its header is over {MAX_HEADER_BYTES >> 20} MiB")
+            raise _damage_error(self._path, f"its header is over {MAX_HEADER_BYTES >> 20} MiB")
         return self._stream.read(count)
 
     def _unpack(self, layout: str) -> tuple[int, ...]:
@@ -164,7 +172,7 @@ class _Header:
 
     def _numbers(self, code: int, count: int) -> NDArray[Any]:
         if code not in NUMBER_TYPES:
-            raise _damaged(self._path, f"its header holds a value of the unknown type {code}")
+            raise _damage_error(self._path, f"its header holds a value of the unknown type {code}")
         return np.frombuffer(self._take(count * NUMBER_TYPES[code].itemsize), NUMBER_TYPES[code])
 
     def _value(self, code: int) -> Any:
@@ -176,14 +184,14 @@ class _Header:
         if code != STRING:
             return self._numbers(code, count)
         if count > MAX_STRINGS:
-            raise _damaged(self._path, f"a list claims more than {MAX_STRINGS:,} strings")
+            raise _damage_error(self._path, f"a list claims more than {MAX_STRINGS:,} strings")
         return [self._string() for _ in range(count)]
 
     def _tensor(self) -> TensorInfo:
         name = self._string()
         (dimensions,) = self._unpack("<I")
         if not 1 <= dimensions <= 4:
-            raise _damaged(self._path, f"tensor {name} has {dimensions} dimensions")
+            raise _damage_error(self._path, f"tensor {name} has {dimensions} dimensions")
         *sizes, code, offset = self._unpack(f"<{dimensions}QIQ")
         if code not in BY_ID:
             raise JumpseatError(
@@ -191,5 +199,5 @@ class _Header:
                 "Use a Q4_0, Q8_0 or F16 file."
             )
         if 0 in sizes or sizes[0] % BY_ID[code].block:
-            raise _damaged(self._path, f"tensor {name} has an impossible shape")
+            raise _damage_error(self._path, f"tensor {name} has an impossible shape")
         return TensorInfo(name, BY_ID[code], tuple(reversed(sizes)), offset)

@@ -1,4 +1,4 @@
-"""Which type each tensor of a model is stored in. The standard mixes are llama.cpp's."""
+"""Quantization mixes: the type in which each tensor is stored. Standard ones are llama.cpp's."""
 
 import logging
 import re
@@ -16,12 +16,12 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Place:
-    """Where a matrix lies in which kind of model."""
+class TensorPlace:
+    """What a mix's rules may depend on: a matrix's layer, and facts about its model."""
 
     layer: int
     layers: int
-    shared_values: bool  # four or more heads read each value, so more bits for them cost little
+    shared_values: bool  # grouped-query attention by 4 or more, so more bits for V cost little
     calibrated: bool
 
     @property
@@ -29,25 +29,29 @@ class Place:
         return self.layer < self.layers // 8
 
     @property
-    def favoured(self) -> bool:
-        """The first and last eighth, and every third layer between."""
+    def uses_more_bits(self) -> bool:
+        """True in the first and last eighth of the layers, and in every third layer between."""
         late = self.layer >= 7 * self.layers // 8
         return self.early or late or (self.layer - self.layers // 8) % 3 == 2
 
 
 @dataclass(frozen=True)
-class Rule:
+class MixRule:
+    """An exception to a mix's main type: matrices in these roles get `stored` where it applies."""
+
     roles: tuple[str, ...]
     stored: StoredType
-    applies: Callable[[Place], bool] = lambda place: True
+    applies: Callable[[TensorPlace], bool] = lambda place: True
 
 
 @dataclass(frozen=True)
 class Mix:
+    """A named choice of stored types for a whole model, such as q4_k_m."""
+
     name: str
     file_type: int  # GGUF's number for it
     body: StoredType
-    rules: tuple[Rule, ...] = ()  # the first that applies is taken
+    rules: tuple[MixRule, ...] = ()  # the first that applies is taken
     head: StoredType = t.Q6_K  # the matrix that gives the logits, which loses most by rounding
     table: StoredType | None = None  # the token table, if it is not also the head
     settings: Mapping[str, int] = field(default_factory=dict, hash=False)
@@ -62,27 +66,27 @@ class Mix:
 
 
 _V, _OUT, _DOWN = ("attn_v",), ("attn_output",), ("ffn_down",)
-_SHARED_VALUES = Rule(_V, t.Q4_K, lambda p: p.shared_values)
-_MEDIUM = (Rule(_V + _DOWN, t.Q6_K, lambda p: p.favoured),)
+_SHARED_VALUES = MixRule(_V, t.Q4_K, lambda p: p.shared_values)
+_MEDIUM = (MixRule(_V + _DOWN, t.Q6_K, lambda p: p.uses_more_bits),)
 _IQ4 = (
-    Rule(_V, t.Q5_K, lambda p: p.shared_values),
-    Rule(_DOWN, t.Q5_K, lambda p: p.early and not p.calibrated),
+    MixRule(_V, t.Q5_K, lambda p: p.shared_values),
+    MixRule(_DOWN, t.Q5_K, lambda p: p.early and not p.calibrated),
 )
 _Q3_K_M = (
-    Rule(_V, t.Q5_K, lambda p: p.layer < 2),
-    Rule(_DOWN, t.Q5_K, lambda p: p.layer < p.layers // 16),
-    Rule(_V + _OUT + _DOWN, t.Q4_K),
+    MixRule(_V, t.Q5_K, lambda p: p.layer < 2),
+    MixRule(_DOWN, t.Q5_K, lambda p: p.layer < p.layers // 16),
+    MixRule(_V + _OUT + _DOWN, t.Q4_K),
 )
-_Q4_K_S = (Rule(_V, t.Q5_K, lambda p: p.layer < 4), Rule(_DOWN, t.Q5_K, lambda p: p.early))
+_Q4_K_S = (MixRule(_V, t.Q5_K, lambda p: p.layer < 4), MixRule(_DOWN, t.Q5_K, lambda p: p.early))
 # Q2_K and Q3_K stand where llama.cpp has IQ2_S and IQ3_S, which are of the same sizes.
 _IQ3_XXS = (
     _SHARED_VALUES,
-    Rule(("attn_q", "attn_k"), t.Q2_K),
-    Rule(_OUT, t.Q3_K),
-    Rule(_DOWN, t.Q4_K, lambda p: p.early and not p.calibrated),
-    Rule(_V + _DOWN, t.Q3_K, lambda p: not p.calibrated),
+    MixRule(("attn_q", "attn_k"), t.Q2_K),
+    MixRule(_OUT, t.Q3_K),
+    MixRule(_DOWN, t.Q4_K, lambda p: p.early and not p.calibrated),
+    MixRule(_V + _DOWN, t.Q3_K, lambda p: not p.calibrated),
 )
-_IQ2_XXS = (_SHARED_VALUES, Rule(_V, t.Q2_K), Rule(_DOWN, t.Q2_K, lambda p: p.early))
+_IQ2_XXS = (_SHARED_VALUES, MixRule(_V, t.Q2_K), MixRule(_DOWN, t.Q2_K, lambda p: p.early))
 
 MIXES = {
     mix.name: mix
@@ -91,18 +95,18 @@ MIXES = {
         Mix("f16", 1, t.F16, head=t.F16),
         Mix("q8_0", 7, t.Q8_0, head=t.Q8_0),
         Mix("q5_1", 9, t.Q5_1),
-        Mix("q5_0", 8, t.Q5_0, (Rule(_DOWN, t.Q5_1, lambda p: p.early and p.calibrated),)),
+        Mix("q5_0", 8, t.Q5_0, (MixRule(_DOWN, t.Q5_1, lambda p: p.early and p.calibrated),)),
         Mix("q4_1", 3, t.Q4_1),
-        Mix("q4_0", 2, t.Q4_0, (Rule(_DOWN, t.Q4_1, lambda p: p.early and p.calibrated),)),
+        Mix("q4_0", 2, t.Q4_0, (MixRule(_DOWN, t.Q4_1, lambda p: p.early and p.calibrated),)),
         Mix("q6_k", 18, t.Q6_K),
         Mix("q5_k_m", 17, t.Q5_K, _MEDIUM),
         Mix("q5_k_s", 16, t.Q5_K),
         Mix("q4_k_m", 15, t.Q4_K, _MEDIUM),
         Mix("q4_k_s", 14, t.Q4_K, _Q4_K_S),
-        Mix("q3_k_l", 13, t.Q3_K, (Rule(_V + _OUT + _DOWN, t.Q5_K),)),
+        Mix("q3_k_l", 13, t.Q3_K, (MixRule(_V + _OUT + _DOWN, t.Q5_K),)),
         Mix("q3_k_m", 12, t.Q3_K, _Q3_K_M),
         Mix("q3_k_s", 11, t.Q3_K),
-        Mix("q2_k", 10, t.Q2_K, (_SHARED_VALUES, Rule(_V + _OUT + _DOWN, t.Q3_K))),
+        Mix("q2_k", 10, t.Q2_K, (_SHARED_VALUES, MixRule(_V + _OUT + _DOWN, t.Q3_K))),
         Mix("iq4_nl", 25, t.IQ4_NL, _IQ4),
         Mix("iq4_xs", 30, t.IQ4_XS, _IQ4),
         Mix("iq3_xxs", 23, t.IQ3_XXS, _IQ3_XXS, head=t.Q5_K, table=t.Q3_K),
@@ -135,21 +139,21 @@ def mix_named(name: str) -> Mix:
 
 
 def fitting(stored: StoredType, columns: int) -> StoredType:
-    """The type itself, or its fallback if its blocks do not divide a row."""
+    """Returns the type itself, or its fallback if its blocks do not divide a row."""
     return fitting(_FALLBACKS.get(stored, t.F16), columns) if columns % stored.block else stored
 
 
 def stored_types(
     mix: Mix, tensors: Sequence[Tensor], metadata: Mapping[str, Any], calibrated: bool = False
 ) -> dict[str, StoredType]:
-    """By tensor name. Fallbacks are logged."""
+    """Returns the type of each tensor, by name, and logs any fallbacks."""
     prefix = metadata["general.architecture"]
     heads = int(metadata.get(f"{prefix}.attention.head_count", 1))
     shared = heads >= 4 * int(metadata.get(f"{prefix}.attention.head_count_kv", heads))
     layers = 1 + max((_layer_and_role(tensor.name)[0] for tensor in tensors), default=0)
     untied = any(tensor.name == "output.weight" for tensor in tensors)
 
-    def wanted(tensor: Tensor) -> StoredType:
+    def preferred_type(tensor: Tensor) -> StoredType:
         layer, role = _layer_and_role(tensor.name)
         if len(tensor.shape) == 1:
             return t.F32
@@ -159,17 +163,17 @@ def stored_types(
             return mix.table or mix.body
         if role in ("token_embd.weight", "output.weight"):
             return t.Q8_0 if tensor.shape[-1] % mix.head.block else mix.head
-        place = Place(layer, layers, shared, calibrated)
+        place = TensorPlace(layer, layers, shared, calibrated)
         rules = (rule for rule in mix.rules if role in rule.roles and rule.applies(place))
         return next((rule.stored for rule in rules), mix.body)
 
-    chosen, fallen = {}, defaultdict(list)
+    chosen, fallbacks = {}, defaultdict(list)
     for tensor in tensors:
-        stored, columns = wanted(tensor), tensor.shape[-1]
+        stored, columns = preferred_type(tensor), tensor.shape[-1]
         chosen[tensor.name] = fitting(stored, columns)
         if chosen[tensor.name] != stored:
-            fallen[stored, columns].append(tensor.name)
-    for (stored, columns), (first, *others) in fallen.items():
+            fallbacks[stored, columns].append(tensor.name)
+    for (stored, columns), (first, *others) in fallbacks.items():
         log.warning(
             "%s %s, as a fallback from %s: rows of %d are no multiple of %d.",
             f"{first} and {len(others)} more are" if others else f"{first} is",

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class StoredType:
+    """A GGUF tensor type: its number, its name and the size of its blocks."""
+
     id: int
     name: str
     block: int  # values that are stored together
     block_bytes: int
-    row_bytes: int = 0  # before the blocks of each row
+    row_header_bytes: int = 0  # before the blocks of each row
 
-    def bytes_of(self, columns: int) -> int:
-        """Of one row."""
-        return self.row_bytes + columns // self.block * self.block_bytes
+    def row_size(self, columns: int) -> int:
+        """The size of one row, in bytes."""
+        return self.row_header_bytes + columns // self.block * self.block_bytes
 
     def tensor_bytes(self, shape: tuple[int, ...]) -> int:
-        return math.prod(shape[:-1]) * self.bytes_of(shape[-1])
+        return math.prod(shape[:-1]) * self.row_size(shape[-1])
 
 
 F32 = StoredType(0, "F32", 1, 4)
@@ -39,9 +41,9 @@ IQ2_XXS = StoredType(16, "IQ2_XXS", 256, 66)
 IQ3_XXS = StoredType(18, "IQ3_XXS", 256, 98)
 
 # Our own. Their ids lie far beyond GGUF's, so that other programs refuse a file that uses one.
-NF4 = StoredType(1001, "NF4", 64, 33, row_bytes=2)
-FP6 = StoredType(1002, "FP6", 32, 24, row_bytes=2)
-W4A8 = StoredType(1003, "W4A8", 64, 34, row_bytes=2)
+NF4 = StoredType(1001, "NF4", 64, 33, row_header_bytes=2)
+FP6 = StoredType(1002, "FP6", 32, 24, row_header_bytes=2)
+W4A8 = StoredType(1003, "W4A8", 64, 34, row_header_bytes=2)
 
 # The engine has kernels for these.
 PACKED = (

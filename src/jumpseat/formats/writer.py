@@ -1,4 +1,4 @@
-"""Writing a GGUF file, one tensor in memory at a time."""
+"""Writes GGUF files, with one tensor in memory at a time."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ _NARROWED: dict[type, Any] = {bool: np.bool_, int: np.uint32, float: np.float32}
 
 @dataclass(frozen=True)
 class Tensor:
+    """A named tensor whose float values are loaded on demand."""
+
     name: str
     shape: tuple[int, ...]
     values: Callable[[], NDArray[np.float32]]
@@ -29,7 +31,7 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Encoded:
-    """A tensor whose stored bytes are given."""
+    """A named tensor that is already in its stored type. Its bytes are loaded on demand."""
 
     name: str
     shape: tuple[int, ...]
@@ -49,7 +51,7 @@ def write_gguf(
         writer = gguf.GGUFWriter(partial, metadata.get("general.architecture", ""))
         for key, value in metadata.items():
             if key not in ("general.architecture", "general.alignment") and not _is_empty(value):
-                plain, *codes = _typed(value)
+                plain, *codes = _to_gguf_value(value)
                 writer.add_key_value(key, plain, *map(gguf.GGUFValueType, codes))
         for tensor, stored in tensors:
             size = stored.tensor_bytes(tensor.shape)
@@ -60,7 +62,7 @@ def write_gguf(
             writer.write_kv_data_to_file()
             writer.write_ti_data_to_file()
             for done, (tensor, stored) in enumerate(tensors, 1):
-                writer.write_tensor_data(_data(tensor, stored))
+                writer.write_tensor_data(_encode_tensor(tensor, stored))
                 progress(done, len(tensors))
         finally:
             writer.close()
@@ -70,7 +72,7 @@ def _is_empty(value: Any) -> bool:
     return isinstance(value, list | np.ndarray) and len(value) == 0
 
 
-def _typed(value: Any) -> tuple[Any, ...]:
+def _to_gguf_value(value: Any) -> tuple[Any, ...]:
     """A plain value, its GGUF type, and for an array the type of its items."""
     if isinstance(value, str):
         return value, STRING
@@ -82,7 +84,7 @@ def _typed(value: Any) -> tuple[Any, ...]:
     return number.item(), _CODES[number.dtype]
 
 
-def _data(tensor: Tensor | Encoded, stored: StoredType) -> NDArray[np.uint8]:
+def _encode_tensor(tensor: Tensor | Encoded, stored: StoredType) -> NDArray[np.uint8]:
     return tensor.data() if isinstance(tensor, Encoded) else codec.encode(finite(tensor), stored)
 
 

@@ -12,8 +12,8 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.types import F16, F32, Q8_0
+from jumpseat.models.plan.tensors import PlanTensor
 from jumpseat.models.variant import LAYER_INPUTS, METHOD_KEY
-from jumpseat.models.weights import Weight
 
 BASE_KEY = "jumpseat.adapter.base"
 
@@ -22,14 +22,17 @@ _PART = re.compile(rf"(blk\.\d+\.(?:{_MATRICES}))\.weight\.lora_[ab]")
 
 
 class Update(NamedTuple):
+    """The two low-rank factors that LoRA adds to one weight matrix."""
+
     a: NDArray[np.float32]  # [rank][columns], times alpha / rank
     b: NDArray[Any]  # [rows][rank], in halves or floats
 
 
 def base_identity(model: GgufFile) -> str:
-    """Equal for every rounding of one model's matrices, since its norms are never rounded.
+    """Returns a hash that ties an adapter to its base model, from its shapes and norm weights.
 
-    Smoothing changes it, and rightly: the matrices then have other inputs or outputs.
+    It is the same for every quantization of a model, since norms are never quantized. Smoothing
+    changes it, as it should: the matrices then have other inputs or outputs.
     """
     digest = hashlib.sha256(model.text("general.architecture").encode())
     if "smoothkeys" in model.text(METHOD_KEY, default="").split("+"):
@@ -38,12 +41,12 @@ def base_identity(model: GgufFile) -> str:
         if name.startswith("blk."):
             digest.update(f"{name}{tensor.shape}".encode())
         if name.endswith("norm.weight"):
-            digest.update(_values(model, name).astype("<f4").tobytes())
+            digest.update(_read_values(model, name).astype("<f4").tobytes())
     return digest.hexdigest()[:32]
 
 
 def read_adapter(path: Path, model: GgufFile) -> dict[str, Update]:
-    """The update of each matrix that has one, by its name without `.weight`."""
+    """Reads and checks an adapter. Returns each update by its matrix's name, without `.weight`."""
     if path.is_dir() or path.suffix in (".safetensors", ".bin"):
         raise JumpseatError(
             f"{path} is not a GGUF file. Convert a peft adapter with llama.cpp's "
@@ -56,7 +59,7 @@ def read_adapter(path: Path, model: GgufFile) -> dict[str, Update]:
     if "adapter.alora.invocation_tokens" in file.metadata:
         raise JumpseatError(f"{path} is an activated LoRA, which Jumpseat does not run.")
     if (architecture := file.text("general.architecture")) != model.text("general.architecture"):
-        raise _mismatch(file, model, f"it is for the architecture {architecture!r}")
+        raise _mismatch_error(file, model, f"it is for the architecture {architecture!r}")
 
     names = set()
     for tensor in file.tensors:
@@ -66,20 +69,22 @@ def read_adapter(path: Path, model: GgufFile) -> dict[str, Update]:
                 "feed-forward matrices of layers. Merge the adapter into its model instead."
             )
         names.add(part[1])
-    updates = {name: _update(file, model, name) for name in sorted(names)}
+    updates = {name: _read_update(file, model, name) for name in sorted(names)}
     if BASE_KEY in file.metadata and file.text(BASE_KEY) != base_identity(model):
-        raise _mismatch(file, model, "it was trained over other weights of the same shape")
+        raise _mismatch_error(file, model, "it was trained over other weights of the same shape")
     return updates
 
 
-def _update(file: GgufFile, model: GgufFile, name: str) -> Update:
-    a, b = (_values(file, f"{name}.weight.lora_{part}") for part in "ab")
+def _read_update(file: GgufFile, model: GgufFile, name: str) -> Update:
+    a, b = (_read_values(file, f"{name}.weight.lora_{part}") for part in "ab")
     if a.ndim != 2 or b.ndim != 2 or len(a) != b.shape[1]:
         raise file.damaged(f"the two parts for {name} differ in their rank")
     if not (matrix := model.tensors.get(f"{name}.weight")):
-        raise _mismatch(file, model, f"the model has no {name}")
+        raise _mismatch_error(file, model, f"the model has no {name}")
     if (shape := (len(b), a.shape[1])) != matrix.shape:
-        raise _mismatch(file, model, f"its {name} is {shape}, and the model's is {matrix.shape}")
+        raise _mismatch_error(
+            file, model, f"its {name} is {shape}, and the model's is {matrix.shape}"
+        )
     alpha = file.metadata.get("adapter.lora.alpha", 0)
     if not isinstance(alpha, int | np.number):
         raise file.damaged("adapter.lora.alpha is no number")
@@ -90,29 +95,32 @@ def _update(file: GgufFile, model: GgufFile, name: str) -> Update:
     return Update(a, b)
 
 
-def _values(file: GgufFile, name: str) -> NDArray[Any]:
+def _read_values(file: GgufFile, name: str) -> NDArray[Any]:
     if not (tensor := file.tensors.get(name)):
         raise file.damaged(f"it lacks tensor {name}")
     data = file.read(tensor)
     return data.view(np.float16) if tensor.type == F16 else codec.decode(data, tensor.type)
 
 
-def _mismatch(file: GgufFile, model: GgufFile, reason: str) -> JumpseatError:
+def _mismatch_error(file: GgufFile, model: GgufFile, reason: str) -> JumpseatError:
     return JumpseatError(
         f"{file.path} is an adapter for another model than {model.path}: {reason}. "
         "Use the model that it was trained on, or tune this one."
     )
 
 
-def as_floats(values: NDArray[Any]) -> Weight:
+def as_float_tensor(values: NDArray[Any]) -> PlanTensor:
     rows, columns = values.shape
-    return Weight(F16 if values.dtype == np.float16 else F32, rows, columns, lambda: values)
+    return PlanTensor(F16 if values.dtype == np.float16 else F32, rows, columns, lambda: values)
 
 
-def as_int8(values: NDArray[np.float32]) -> Weight:
-    """Q8_0, so that A reads the int8 that its matrix reads. A device has no gguf package for it."""
+def as_q8_0_tensor(values: NDArray[np.float32]) -> PlanTensor:
+    """Quantizes LoRA's A to Q8_0, so that it reads the same int8 input as its matrix.
+
+    This does not use `codec`, which needs the gguf package that a device lacks.
+    """
     blocks = values.reshape(-1, Q8_0.block)
     scales = (np.abs(blocks).max(1, keepdims=True) / np.float32(127)).astype(np.float16)
     codes = np.rint(blocks / np.where(scales, scales, 1)).clip(-127, 127).astype(np.int8)
     data = np.hstack([scales.view(np.int8), codes])
-    return Weight(Q8_0, len(values), values.shape[1], lambda: data)
+    return PlanTensor(Q8_0, len(values), values.shape[1], lambda: data)

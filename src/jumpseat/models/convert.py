@@ -1,4 +1,4 @@
-"""Plain conversion: a checkpoint or a GGUF file becomes a GGUF file, rounded to the nearest."""
+"""Converts a checkpoint or a GGUF file to GGUF, with round-to-nearest quantization."""
 
 import logging
 import math
@@ -21,9 +21,9 @@ log = logging.getLogger(__name__)
 
 
 def recipe_named(name: str) -> Mix:
-    """The mix for a model that is converted on its way to being run.
+    """Returns the named mix, for a model that is converted just to be run.
 
-    Its token table and head keep 8 bits, which need no search.
+    Its token embeddings and output head keep 8 bits, which need no search.
     """
     mix = mix_named(name)
     return replace(mix, head=Q8_0, table=Q8_0) if mix.body.block > 1 else mix

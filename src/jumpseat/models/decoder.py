@@ -1,4 +1,7 @@
-"""What language models share: layers of RMS norms, grouped rotary attention and a gated product."""
+"""The decoder-only transformer that all language models share.
+
+A layer has RMS norms, grouped-query attention with RoPE, and a gated feed-forward network.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,9 +13,10 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.writer import Tensor
-from jumpseat.models import rope, vocabulary
+from jumpseat.models.architectures import rope
 from jumpseat.models.ops import MAX_WIDTH, Activation, Mask, Norm, Pairing, Selection
-from jumpseat.models.plan import Plan
+from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.tokenizers import vocabulary
 
 ROLE = "language model"
 
@@ -45,7 +49,7 @@ _REFUSED_IN_FILES = {
     "rope.scaling.attn_factor": 1,
 }
 
-Converted = tuple[dict[str, Any], list[Tensor]]
+ConvertedModel = tuple[dict[str, Any], list[Tensor]]
 
 
 def convert(
@@ -55,20 +59,20 @@ def convert(
     *,
     head_size: int | None = None,
     tied: bool = False,
-    rotation: dict[str, Any] | None = None,
-) -> Converted:
-    """`head_size` and `tied` are what the family takes where config.json is silent."""
+    rope_config: dict[str, Any] | None = None,
+) -> ConvertedModel:
+    """Converts a checkpoint. `head_size` and `tied` are the defaults for what config.json omits."""
     config = checkpoint.config
     _check_settings(checkpoint)
     layers, size = checkpoint.integer("num_hidden_layers"), checkpoint.integer("vocab_size")
     heads, width = checkpoint.integer("num_attention_heads"), checkpoint.integer("hidden_size")
     head_size = checkpoint.integer("head_dim", head_size or width // heads)
     metadata, tensors = rope.convert(
-        checkpoint, architecture, head_size, rotation or rope.settings_of(checkpoint)
+        checkpoint, architecture, head_size, rope_config or rope.read_config(checkpoint)
     )
     table = checkpoint.tensor("model.embed_tokens.weight", "token_embd.weight")
     if table.shape != (size, width) or size > MAX_WIDTH:
-        raise misfit(checkpoint, table)
+        raise shape_error(checkpoint, table)
     tensors += [table, *checkpoint.modules({"model.norm": "output_norm"})]
     if not config.get("tie_word_embeddings", tied):
         tensors += checkpoint.modules({"lm_head": "output"})
@@ -76,7 +80,7 @@ def convert(
         tensors += checkpoint.modules(modules, f"model.layers.{layer}.", f"blk.{layer}.")
     for tensor in tensors:
         if len(tensor.shape) not in (1, 2) or 0 in tensor.shape:
-            raise misfit(checkpoint, tensor)
+            raise shape_error(checkpoint, tensor)
     shape = {
         "vocab_size": size,
         "context_length": checkpoint.integer("max_position_embeddings"),
@@ -87,12 +91,15 @@ def convert(
         "attention.head_count_kv": checkpoint.integer("num_key_value_heads", heads),
         "attention.key_length": head_size,
         "attention.value_length": head_size,
-        "attention.layer_norm_rms_epsilon": checkpoint.positive(
+        "attention.layer_norm_rms_epsilon": checkpoint.check_positive(
             "rms_norm_eps", config.get("rms_norm_eps", 1e-6)
         ),
     }
     metadata |= {f"{architecture}.{key}": value for key, value in shape.items()}
-    metadata |= {"general.architecture": architecture, **vocabulary.listed(checkpoint, size)}
+    metadata |= {
+        "general.architecture": architecture,
+        **vocabulary.convert_as_lists(checkpoint, size),
+    }
     return metadata, tensors
 
 
@@ -106,8 +113,8 @@ def _check_settings(checkpoint: Checkpoint) -> None:
             raise checkpoint.refuse("architectures", name)
 
 
-def check_plain(checkpoint: Checkpoint) -> None:
-    """For families whose layers all have SwiGLU and see every earlier token."""
+def check_standard_layers(checkpoint: Checkpoint) -> None:
+    """Refuses a checkpoint unless all its layers have SwiGLU and full attention."""
     config = checkpoint.config
     if config.get("hidden_act", "silu") != "silu":
         raise checkpoint.refuse("hidden_act", config["hidden_act"])
@@ -119,14 +126,16 @@ def check_plain(checkpoint: Checkpoint) -> None:
         raise checkpoint.refuse("use_sliding_window", True)
 
 
-def misfit(checkpoint: Checkpoint, tensor: Tensor) -> JumpseatError:
+def shape_error(checkpoint: Checkpoint, tensor: Tensor) -> JumpseatError:
     return JumpseatError(
         f"In {checkpoint.folder}, the shapes do not fit the settings: {tensor.name} is "
         f"{tensor.shape}. Check its config.json."
     )
 
 
-class Shape(NamedTuple):
+class DecoderShape(NamedTuple):
+    """The main dimensions of a decoder."""
+
     layers: int
     width: int
     heads: int
@@ -134,10 +143,10 @@ class Shape(NamedTuple):
     head_size: int
 
 
-def shape_of(file: GgufFile, architecture: str) -> Shape:
+def shape_of(file: GgufFile, architecture: str) -> DecoderShape:
     width = file.integer(f"{architecture}.embedding_length")
     heads = file.integer(f"{architecture}.attention.head_count")
-    return Shape(
+    return DecoderShape(
         file.integer(f"{architecture}.block_count"),
         width,
         heads,
@@ -147,8 +156,8 @@ def shape_of(file: GgufFile, architecture: str) -> Shape:
 
 
 @dataclass(frozen=True)
-class Sliding:
-    """Layers that see only the latest tokens, and rotate them by a base of their own."""
+class SlidingWindow:
+    """Sliding-window attention: its size, its own RoPE base, and the layers that use it."""
 
     window: int
     base: float
@@ -156,7 +165,7 @@ class Sliding:
 
 
 def plan(
-    p: Plan,
+    p: PlanBuilder,
     architecture: str,
     pairing: Pairing,
     *,
@@ -165,48 +174,54 @@ def plan(
     post_norms: bool = False,
     embedding_scale: float = 1.0,
     attention_scale: float | None = None,
-    sliding: Sliding | None = None,
+    sliding: SlidingWindow | None = None,
 ) -> None:
-    file, depth = p.file, p.variant.depth
+    """Adds the forward pass, with the programs "logits" and "log_probs".
+
+    With a `depth` in the options, it stops there and adds the program "states" instead.
+    """
+    file, depth = p.file, p.options.depth
     _check_entries(file, architecture)
     shape = shape_of(file, architecture)
     epsilon = file.real(f"{architecture}.attention.layer_norm_rms_epsilon")
     head_norm = epsilon if head_norms else None
 
     x = p.embed("token_embd", scale=embedding_scale)
-    frequencies = rope.frequencies(p.weights, architecture, shape.head_size)
-    far = near = p.rotations(frequencies)
+    frequencies = rope.read_frequencies(p.weights, architecture, shape.head_size)
+    global_rope = local_rope = p.rope_table(frequencies)
     if sliding:
-        near = p.rotations(rope.plain(sliding.base, 2 * frequencies.size), into="near_rotations")
+        local_rope = p.rope_table(
+            rope.inverse_frequencies(sliding.base, 2 * frequencies.size), into="local_rotations"
+        )
 
     def add(x: int, source: int, name: str, post_norm: str) -> None:
         if post_norms:
-            p.norm(p.product(source, name, "branch"), post_norm, Norm.RMS, epsilon, onto=x)
+            p.norm(p.matmul(source, name, "branch"), post_norm, Norm.RMS, epsilon, onto=x)
         else:
-            p.product(source, name, x)
+            p.matmul(source, name, x)
 
     for layer in range(shape.layers if depth is None else depth):
         block = f"blk.{layer}"
         window = sliding.window if sliding and sliding.applies(layer) else 0
-        rotations = near if window else far
+        rotations = local_rope if window else global_rope
         cache = p.cache(shape.key_heads, shape.head_size, window=window, pairing=pairing)
         normed = p.norm(x, f"{block}.attn_norm", Norm.RMS, epsilon)
-        p.store(normed, f"{block}.attn", cache, rotations, head_norm)
-        mixed = p.attend(
+        p.store_kv(normed, f"{block}.attn", cache, rotations, head_norm)
+        attended = p.attend(
             normed, f"{block}.attn", cache, Mask.CAUSAL, rotations, head_norm, attention_scale
         )
         if layer == shape.layers - 1:  # from here on, only the rows that are wanted matter
             x = p.select(x, Selection.KEPT, "kept")
-            mixed = p.select(mixed, Selection.KEPT, "kept_mixed")
-        add(x, mixed, f"{block}.attn_output", f"{block}.post_attention_norm")
+            attended = p.select(attended, Selection.KEPT, "kept_attended")
+        add(x, attended, f"{block}.attn_output", f"{block}.post_attention_norm")
         normed = p.norm(x, f"{block}.ffn_norm", Norm.RMS, epsilon)
-        hidden = p.product(normed, f"{block}.ffn_gate", "hidden", activation, f"{block}.ffn_up")
+        hidden = p.matmul(normed, f"{block}.ffn_gate", "hidden", activation, f"{block}.ffn_up")
         add(x, hidden, f"{block}.ffn_down", f"{block}.post_ffw_norm")
     if depth is not None:
         p.program("states", x)
         return
     normed = p.norm(x, "output_norm", Norm.RMS, epsilon)
-    logits = p.product(
+    logits = p.matmul(
         normed, "output" if "output.weight" in file.tensors else "token_embd", "logits"
     )
     p.program("logits", logits)
@@ -214,9 +229,9 @@ def plan(
 
 
 def _check_entries(file: GgufFile, architecture: str) -> None:
-    for key, idle in _REFUSED_IN_FILES.items():
-        value = file.metadata.get(f"{architecture}.{key}", idle)
-        if not np.isscalar(value) or value != idle:
+    for key, neutral in _REFUSED_IN_FILES.items():
+        value = file.metadata.get(f"{architecture}.{key}", neutral)
+        if not np.isscalar(value) or value != neutral:
             raise JumpseatError(
                 f"{file.path} sets {architecture}.{key}, which Jumpseat does not run. "
                 "Use a model without it."

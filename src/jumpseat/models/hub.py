@@ -32,15 +32,15 @@ class NotOnHub(JumpseatError):
 
 def fetch_file(repository: str, name: str) -> Path:
     """Returns the path of one file in the cache."""
-    path = _cached(repository, name) or _download(repository, name)
+    path = _find_cached(repository, name) or _download(repository, name)
     _verify(repository, name, path)
     return path
 
 
 def fetch_checkpoint(repository: str) -> Path:
     """Returns a folder with a model's settings, tokenizer and weights."""
-    config = _cached(repository, _CONFIG)
-    folder = config.parent if config and _is_whole(config.parent) else _download_all(repository)
+    config = _find_cached(repository, _CONFIG)
+    folder = config.parent if config and _is_complete(config.parent) else _download_all(repository)
     _verify(repository, _WEIGHTS, folder / _WEIGHTS)
     return folder
 
@@ -61,12 +61,12 @@ def _download_all(repository: str) -> Path:
             raise no_weights from None
         for name in _shard_names(index):
             _download(repository, name)
-    if not _is_whole(folder):
+    if not _is_complete(folder):
         raise JumpseatError(f"{repository} changed while it was downloaded. Try again.")
     return folder
 
 
-def _is_whole(folder: Path) -> bool:
+def _is_complete(folder: Path) -> bool:
     index = folder / _SHARD_INDEX
     weights = _shard_names(index) if index.exists() else [_WEIGHTS]
     return all((folder / name).exists() for name in (_TOKENIZER, *weights))
@@ -96,7 +96,7 @@ def _verify(repository: str, name: str, path: Path) -> None:
         )
 
 
-def _cached(repository: str, name: str) -> Path | None:
+def _find_cached(repository: str, name: str) -> Path | None:
     with needs("studio"):
         from huggingface_hub import try_to_load_from_cache
     found = try_to_load_from_cache(repository, name)

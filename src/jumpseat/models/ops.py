@@ -1,4 +1,4 @@
-"""The vocabulary of a plan. It mirrors native/include/jumpseat.h, which explains each part."""
+"""The enums and structs of a plan. They mirror native/include/jumpseat.h, which explains each."""
 
 import struct
 from enum import IntEnum, IntFlag
@@ -9,7 +9,9 @@ NONE = -1
 MAX_WIDTH = 1 << 20
 
 
-class Form(IntFlag):
+class BufferForm(IntFlag):
+    """The forms in which a buffer holds its rows (js_form)."""
+
     FLOAT = 1
     INT8 = 2
 
@@ -28,6 +30,8 @@ Selection = IntEnum("Selection", "ALL KEPT FIRST MEAN", start=0)
 
 
 class Op(NamedTuple):
+    """One fused operation (js_op)."""
+
     code: int
     mode: int = 0
     input: int = NONE
@@ -38,12 +42,14 @@ class Op(NamedTuple):
     up: int = NONE
     bias: int = NONE
     cache: int = NONE
-    form: int = Form.FLOAT
+    form: int = BufferForm.FLOAT
     accumulate: int = 0
     constant: float = 0.0
 
 
-class Cache(NamedTuple):
+class CacheSpec(NamedTuple):
+    """The shape of one KV cache (js_cache)."""
+
     heads: int
     head_size: int
     capacity: int
@@ -52,6 +58,8 @@ class Cache(NamedTuple):
 
 
 class Program(NamedTuple):
+    """An entry point of the plan: a range of operations, and the result's buffer (js_program)."""
+
     first_op: int
     ops: int
     result: int

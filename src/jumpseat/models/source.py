@@ -1,4 +1,4 @@
-"""From what a user calls a model (a GGUF file, a checkpoint folder or a hub id) to a GGUF file."""
+"""Resolves a model's name (a GGUF file, a checkpoint folder or a hub id) to a GGUF file."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ _CONVERTER_VERSION = 2  # rises when a conversion's output changes, so that the 
 
 
 def locate(model: str | os.PathLike[str]) -> Path:
-    """The file or folder, downloaded if need be."""
+    """Returns the model's file or folder, and downloads it if need be."""
     name, path = os.fspath(model), Path(model)
     if path.exists():
         return path
@@ -31,7 +31,7 @@ def locate(model: str | os.PathLike[str]) -> Path:
 
 
 def as_gguf(model: str | os.PathLike[str], recipe: str, stages: Stages = silent) -> Path:
-    """A GGUF file is used as it is. A checkpoint is converted once, into the user's cache."""
+    """Returns the model as a GGUF file. A checkpoint is converted once, into the user's cache."""
     source = locate(model)
     if not source.is_dir():
         return source

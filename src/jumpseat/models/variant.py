@@ -1,4 +1,4 @@
-"""The choices by which one file gives different plans, and the metadata that makes some of them."""
+"""The options that change the plan of a model file, and the GGUF keys that set some of them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,16 +27,18 @@ LAYER_INPUTS = (
 
 
 @dataclass(frozen=True)
-class Variant:
+class PlanOptions:
+    """The caller's choices for a plan: an adapter, an activation scheme, and how many layers."""
+
     adapter: Path | None = None
     activations: str | None = None  # in place of the file's own choice
     depth: int | None = None  # stop before this layer, and give what enters it
 
 
-AS_STORED = Variant()
+DEFAULT_OPTIONS = PlanOptions()
 
 
-def activations_of(file: GgufFile, chosen: str | None) -> str:
+def resolve_activations(file: GgufFile, chosen: str | None) -> str:
     stored = file.text(ACTIVATIONS_KEY, default=ACTIVATIONS[0])
     if (name := stored if chosen is None else chosen) not in ACTIVATIONS:
         asker = f"{file.path} asks for {name!r}" if chosen is None else f"There are no {name!r}"
@@ -44,7 +46,7 @@ def activations_of(file: GgufFile, chosen: str | None) -> str:
     return name
 
 
-def ranges_of(file: GgufFile) -> dict[str, float]:
+def read_activation_ranges(file: GgufFile) -> dict[str, float]:
     """The magnitude at which each matrix's input is clipped, under "tensor" activations.
 
     They are stored, because a scale taken from a batch would depend on its later tokens.
@@ -63,8 +65,8 @@ def ranges_of(file: GgufFile) -> dict[str, float]:
     ):
         raise file.damaged(f"{RANGES_KEY} is not {len(LAYER_INPUTS)} positive numbers a layer")
     return {
-        f"blk.{layer}.{name}": float(top)
-        for layer, tops in enumerate(ranges.reshape(layers, -1))
-        for names, top in zip(LAYER_INPUTS, tops, strict=True)
+        f"blk.{layer}.{name}": float(clip)
+        for layer, clips in enumerate(ranges.reshape(layers, -1))
+        for names, clip in zip(LAYER_INPUTS, clips, strict=True)
         for name in names
     }

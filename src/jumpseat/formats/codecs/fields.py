@@ -1,4 +1,4 @@
-"""The pieces that a stored block is made of. One description serves writing and reading.
+"""The bit fields of a stored block. One description serves writing and reading.
 
 A block has four parts, each an array with a row for each block: `scale` and `offset` as the two
 bytes of a half, the `codes` of its weights, and the codes of its `factors`, then offset factors.
@@ -12,22 +12,27 @@ import numpy as np
 from jumpseat.formats.codecs.grid import Bytes
 
 
-class Field(Protocol):
+class BlockField(Protocol):
+    """A run of bytes in a stored block, which holds some or all bits of one part's codes."""
+
     @property
     def part(self) -> str: ...
 
     def size(self, count: int) -> int:
-        """In bytes, if the part has `count` codes."""
+        """Its size in bytes, if the part has `count` codes."""
 
     def write(self, codes: Bytes) -> Bytes: ...
 
     def read(self, data: Bytes) -> Bytes:
-        """Its bits of each code, with the others zero."""
+        """Returns the bits that it holds of each code, with the other bits zero."""
 
 
 @dataclass(frozen=True)
-class Plane:
-    """`bits` bits of each code, from bit `shift` up. Codes that share a byte are `stride` apart."""
+class BitPlane:
+    """A field that holds `bits` bits of each code, from bit `shift` up.
+
+    Codes that share a byte are `stride` apart.
+    """
 
     part: str
     bits: int = 8
@@ -50,5 +55,5 @@ class Plane:
         return (cut << self.shift).reshape(len(data), -1).astype(np.uint8, copy=False)
 
 
-SCALE, OFFSET = Plane("scale"), Plane("offset")
-NIBBLES = Plane("codes", 4, 16)
+SCALE, OFFSET = BitPlane("scale"), BitPlane("offset")
+NIBBLES = BitPlane("codes", 4, 16)

@@ -1,7 +1,7 @@
-"""What every quantized type comes to: weight = step * integer + low.
+"""The quantization grid, which every type shares: weight = step * integer + low.
 
-A span of columns shares a step and a low. A block of one or more spans shares the two floats that
-they are multiples of: step = scale * factor, and low = offset * offset factor.
+A span is a run of columns that share a step and a low. A block of one or more spans stores two
+floats, of which those are multiples: step = scale * factor, and low = offset * offset factor.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,6 +19,8 @@ _LARGEST_HALF = 65504
 
 @dataclass(frozen=True)
 class Grid:
+    """The scales and offsets of a quantized matrix, with each span's factors of them."""
+
     scales: Floats  # [rows, blocks]
     factors: Floats  # [rows, blocks, spans of a block]; ones where a block is one span
     offsets: Floats  # as scales; zeros where the type has none
@@ -34,7 +36,7 @@ class Grid:
         """[rows, spans]"""
         return (self.offsets[..., None] * self.offset_factors).reshape(len(self.scales), -1)
 
-    def reshaped(self, rows: int) -> "Grid":
+    def reshape(self, rows: int) -> "Grid":
         spans = self.factors.shape[-1]
         return Grid(
             self.scales.reshape(rows, -1),
@@ -45,13 +47,13 @@ class Grid:
 
     @staticmethod
     def join(grids: Sequence["Grid"], axis: int = 1) -> "Grid":
-        """Side by side, or with axis 0 one below the other."""
+        """Concatenates grids along the columns, or with axis 0 along the rows."""
         fields = zip(*(vars(grid).values() for grid in grids), strict=True)
         return Grid(*(np.concatenate(parts, axis) for parts in fields))
 
 
 class Levels:
-    """The numbers that stored codes stand for, in the codes' order, and rounding to them."""
+    """A codebook: the number that each stored code stands for, and rounding to the nearest."""
 
     def __init__(self, by_code: Iterable[float], least: float = -np.inf) -> None:
         """Codes for numbers below `least` are read but never written."""
@@ -79,8 +81,8 @@ class Levels:
         found: Bytes = self._codes.take(self._cell(numbers.astype(np.float32, copy=False)))
         return found
 
-    def moved(self, levels: Floats, places: int) -> Floats:
-        """The levels so many places further up, as far as there are any."""
+    def shift(self, levels: Floats, places: int) -> Floats:
+        """Moves each level up by `places` levels, stopping at the ends."""
         return self.values.take(np.searchsorted(self.values, levels) + places, mode="clip")
 
     def _cell(self, numbers: Floats) -> NDArray[np.int32]:
@@ -102,11 +104,11 @@ def unsigned(bits: int) -> Levels:
     return Levels(range(1 << bits))
 
 
-def halved(numbers: Floats) -> Floats:
-    """Rounded as a file stores a scale."""
+def round_to_half(numbers: Floats) -> Floats:
+    """Rounds to the nearest finite float16, as a file stores a scale."""
     return numbers.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16).astype(np.float32)
 
 
 def ratio(above: Floats | float, below: Floats) -> Floats:
-    """Zero where there is nothing to divide by."""
+    """Divides, and gives zero where the divisor is zero or nearly so."""
     return np.divide(above, np.where(np.abs(below) > 1e-30, below, np.inf), dtype=np.float32)

@@ -13,16 +13,18 @@ from jumpseat.extras import needs
 from jumpseat.formats.codecs.blocks import Codec
 from jumpseat.formats.codecs.fields import SCALE
 from jumpseat.formats.codecs.grid import Bytes, Floats, Levels, ratio
-from jumpseat.formats.codecs.search import Spans, dot
+from jumpseat.formats.codecs.search import SpanSearch, dot
 from jumpseat.formats.types import IQ2_XXS, StoredType
 
 _GROUP = 8
-_AT_ONCE = 1024  # vectors whose distances to all points stay in the cache
-_STRESS = 6
+_CHUNK = 1024  # vectors whose distances to all points stay in the cache
+_EMPHASIS = 6
 _SIGN_SHIFTS = np.arange(0, 28, 7, dtype=np.uint32)
 
 
 class Lattice:
+    """The codebook of 256 points of one type, with nearest-neighbour search."""
+
     def __init__(self, points: Floats) -> None:
         self.points, self.size = points, points.shape[1]
         self.magnitudes = np.unique(points)
@@ -35,23 +37,23 @@ class Lattice:
         self._by_key[self._keys(self.ranks)] = np.arange(len(points))
 
     def nearest(self, targets: Floats, weights: Floats) -> NDArray[np.intp]:
-        """The index of the point for each row."""
+        """The index of the nearest point to each row, by weighted squared distance."""
         vectors, found = np.hstack([targets * weights, weights]), np.empty(len(targets), np.intp)
-        for first in range(0, len(vectors), _AT_ONCE):
-            part = slice(first, first + _AT_ONCE)
+        for first in range(0, len(vectors), _CHUNK):
+            part = slice(first, first + _CHUNK)
             (vectors[part] @ self._terms).argmin(1, out=found[part])
         return found
 
     @cached_property
-    def guesses(self) -> Bytes:
+    def lookup_table(self) -> Bytes:
         """The index of the point nearest to each cell of a coarse grid, for quick searches.
 
         [size + 1, cells ** size]: with more weight on each coordinate in turn, then on none.
         """
         places = np.indices((self.cells,) * self.size, np.float32).reshape(self.size, -1).T
         centres = (places + 0.5) * self.cell_width
-        stresses = 1 + (_STRESS - 1) * np.eye(self.size + 1, self.size, dtype=np.float32)
-        found = [self.nearest(centres, np.broadcast_to(w, centres.shape)) for w in stresses]
+        emphases = 1 + (_EMPHASIS - 1) * np.eye(self.size + 1, self.size, dtype=np.float32)
+        found = [self.nearest(centres, np.broadcast_to(w, centres.shape)) for w in emphases]
         return np.array(found, np.uint8)
 
     def indices(self, ranks: Bytes) -> Bytes:
@@ -61,7 +63,7 @@ class Lattice:
         return ranks.reshape(-1, self.size) @ len(self.magnitudes) ** np.arange(self.size)
 
 
-def _targets(numbers: Floats, weights: Floats, least: Floats | float) -> Floats:
+def _target_magnitudes(numbers: Floats, weights: Floats, least: Floats | float) -> Floats:
     """Magnitudes of [groups, 8, ...], of which the cheapest is negated in a group with odd signs.
 
     A wrong sign puts a weight at about the least magnitude on the other side of zero.
@@ -75,55 +77,59 @@ def _targets(numbers: Floats, weights: Floats, least: Floats | float) -> Floats:
     return sizes
 
 
-class _LatticeSpans(Spans):
-    """Its values are the magnitudes to reach, and it rounds by the lattice's guesses."""
+class _LatticeSpanSearch(SpanSearch):
+    """The step search for a lattice type. It fits magnitudes, and rounds by the lookup table."""
 
     def __init__(self, values: Floats, weights: Floats, levels: Levels, lattice: Lattice) -> None:
         self._lattice, count = lattice, values.shape[1]
-        self._usual = np.sqrt(dot(values, values) / len(values) / np.mean(lattice.points**2))
+        self._rms_step = np.sqrt(dot(values, values) / len(values) / np.mean(lattice.points**2))
         groups, masses = (part.reshape(-1, _GROUP, count) for part in (values, weights))
-        targets = _targets(groups, masses, self._usual * lattice.magnitudes[0])
+        targets = _target_magnitudes(groups, masses, self._rms_step * lattice.magnitudes[0])
         super().__init__(targets.reshape(values.shape), weights, levels, None)
         masses = weights.reshape(-1, lattice.size, count)
         others = (masses.sum(1) - masses.max(1)) / (lattice.size - 1)
-        stressed = np.where(masses.max(1) > _STRESS**0.5 * others, masses.argmax(1), lattice.size)
-        self._tables = stressed * lattice.guesses.shape[1]
+        emphasized = np.where(
+            masses.max(1) > _EMPHASIS**0.5 * others, masses.argmax(1), lattice.size
+        )
+        self._tables = emphasized * lattice.lookup_table.shape[1]
         self._places = lattice.cells ** np.arange(lattice.size, dtype=np.float32)[::-1]
 
-    def rounded(self, steps: Floats, lows: Floats) -> Floats:
+    def round(self, steps: Floats, lows: Floats) -> Floats:
         lattice = self._lattice
         cells = self.values * ratio(1 / lattice.cell_width, steps)
         np.floor(cells.clip(0, lattice.cells - 1, out=cells), out=cells)
         keys = self._places @ cells.reshape(-1, lattice.size, len(steps))
-        indices = lattice.guesses.take(keys.astype(np.intp) + self._tables)
+        indices = lattice.lookup_table.take(keys.astype(np.intp) + self._tables)
         points: Floats = lattice.points.take(indices, 0)
         return points.swapaxes(1, 2).reshape(cells.shape)
 
-    def covering(self) -> tuple[Floats, Floats]:
+    def min_max(self) -> tuple[Floats, Floats]:
         return np.abs(self.values).max(0) / self.levels.high, np.zeros_like(self.mass)
 
-    def _starts(self) -> list[tuple[Floats, Floats]]:
-        steps, lows = self.covering()
-        tried = (self._usual, (0.8, 0.88, 0.96, 1.04, 1.13, 1.25)), (steps, (0.9, 1.15, 1.4))
+    def _initial_guesses(self) -> list[tuple[Floats, Floats]]:
+        steps, lows = self.min_max()
+        tried = (self._rms_step, (0.8, 0.88, 0.96, 1.04, 1.13, 1.25)), (steps, (0.9, 1.15, 1.4))
         return [(base * np.float32(size), lows) for base, sizes in tried for size in sizes]
 
 
 @dataclass(frozen=True, kw_only=True)
 class LatticeCodec(Codec):
-    """A span has the indices of its points, and a word of four times seven signs and its factor.
+    """The codec of IQ2_XXS or IQ3_XXS.
 
-    After the scale, IQ2_XXS stores span after span, and IQ3_XXS all indices and then all words.
+    A span stores the indices of its points, and a word that holds four groups of seven signs and
+    its factor. After the scale, IQ2_XXS stores span after span, and IQ3_XXS all indices and then
+    all words.
     """
 
     lattice: Lattice
 
-    def _spans(self, values: Floats, weights: Floats) -> Spans:
-        return _LatticeSpans(values, weights, self.levels, self.lattice)
+    def _make_search(self, values: Floats, weights: Floats) -> SpanSearch:
+        return _LatticeSpanSearch(values, weights, self.levels, self.lattice)
 
     def _nearest(self, numbers: Floats, weights: Floats) -> Floats:
         weights, size = np.broadcast_to(weights, numbers.shape), self.lattice.size
         groups, masses = numbers.reshape(-1, _GROUP), weights.reshape(-1, _GROUP)
-        targets = _targets(groups, masses, self.lattice.magnitudes[0])
+        targets = _target_magnitudes(groups, masses, self.lattice.magnitudes[0])
         indices = self.lattice.nearest(targets.reshape(-1, size), masses.reshape(-1, size))
         points = self.lattice.points.take(indices, 0).reshape(groups.shape)
         return np.where((groups < 0) ^ np.signbit(targets), -points, points).reshape(numbers.shape)

@@ -1,18 +1,18 @@
-"""GGUF's types that round each weight by itself. Fields are listed in their stored order."""
+"""The codecs of GGUF's scalar-quantized types. Fields are listed in their stored order."""
 
 import numpy as np
 
 from jumpseat.formats import types
 from jumpseat.formats.codecs.blocks import Codec
-from jumpseat.formats.codecs.fields import NIBBLES, OFFSET, SCALE, Plane
+from jumpseat.formats.codecs.fields import NIBBLES, OFFSET, SCALE, BitPlane
 from jumpseat.formats.codecs.grid import INT8, Bytes, Levels, signed, unsigned
 
 
 class _SixBitFactors:
-    """Eight factors and eight offset factors in 12 bytes.
+    """The field of Q4_K and Q5_K that holds eight factors and eight offset factors in 12 bytes.
 
-    The first four of each kind have a byte each. The last four keep their top two bits above
-    those, and their nibbles in the last four bytes.
+    The first four of each kind have a byte each. The last four keep their top two bits above those,
+    and their nibbles in the last four bytes.
     """
 
     part = "factors"
@@ -32,10 +32,10 @@ class _SixBitFactors:
 
 
 _IQ4 = Levels((-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113))
-_FIFTH_BITS = Plane("codes", 1, shift=4)
+_FIFTH_BITS = BitPlane("codes", 1, shift=4)
 
 
-def _subtracted(bits: int) -> Levels:
+def _negative_levels(bits: int) -> Levels:
     return Levels(range(0, -(1 << bits), -1))
 
 
@@ -45,30 +45,30 @@ CODECS = (
     Codec(types.Q5_0, signed(5), (SCALE, _FIFTH_BITS, NIBBLES)),
     Codec(types.Q5_1, unsigned(5), (SCALE, OFFSET, _FIFTH_BITS, NIBBLES)),
     # Kernels move a weight's sign to its activation, which -128 would not survive.
-    Codec(types.Q8_0, Levels(INT8.by_code, least=-127), (SCALE, Plane("codes"))),
+    Codec(types.Q8_0, Levels(INT8.by_code, least=-127), (SCALE, BitPlane("codes"))),
     Codec(types.IQ4_NL, _IQ4, (SCALE, NIBBLES)),
     Codec(
         types.IQ4_XS,
         _IQ4,
-        (SCALE, Plane("factors", 2, shift=4), Plane("factors", 4), NIBBLES),
+        (SCALE, BitPlane("factors", 2, shift=4), BitPlane("factors", 4), NIBBLES),
         factors=signed(6),
     ),
     Codec(
         types.Q2_K,
         unsigned(2),
-        (Plane("factors", 4, 16), Plane("codes", 2, 32), SCALE, OFFSET),
+        (BitPlane("factors", 4, 16), BitPlane("codes", 2, 32), SCALE, OFFSET),
         span=16,
         factors=unsigned(4),
-        offset_factors=_subtracted(4),
+        offset_factors=_negative_levels(4),
     ),
     Codec(
         types.Q3_K,
         signed(3),
         (
-            Plane("codes", 1, 32, shift=2),
-            Plane("codes", 2, 32),
-            Plane("factors", 4, 8),
-            Plane("factors", 2, 4, shift=4),
+            BitPlane("codes", 1, 32, shift=2),
+            BitPlane("codes", 2, 32),
+            BitPlane("factors", 4, 8),
+            BitPlane("factors", 2, 4, shift=4),
             SCALE,
         ),
         span=16,
@@ -77,21 +77,27 @@ CODECS = (
     Codec(
         types.Q4_K,
         unsigned(4),
-        (SCALE, OFFSET, _SixBitFactors(), Plane("codes", 4, 32)),
+        (SCALE, OFFSET, _SixBitFactors(), BitPlane("codes", 4, 32)),
         factors=unsigned(6),
-        offset_factors=_subtracted(6),
+        offset_factors=_negative_levels(6),
     ),
     Codec(
         types.Q5_K,
         unsigned(5),
-        (SCALE, OFFSET, _SixBitFactors(), Plane("codes", 1, 32, shift=4), Plane("codes", 4, 32)),
+        (
+            SCALE,
+            OFFSET,
+            _SixBitFactors(),
+            BitPlane("codes", 1, 32, shift=4),
+            BitPlane("codes", 4, 32),
+        ),
         factors=unsigned(6),
-        offset_factors=_subtracted(6),
+        offset_factors=_negative_levels(6),
     ),
     Codec(
         types.Q6_K,
         signed(6),
-        (Plane("codes", 4, 64), Plane("codes", 2, 32, shift=4), Plane("factors"), SCALE),
+        (BitPlane("codes", 4, 64), BitPlane("codes", 2, 32, shift=4), BitPlane("factors"), SCALE),
         span=16,
         factors=INT8,
     ),

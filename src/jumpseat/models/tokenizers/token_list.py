@@ -1,4 +1,4 @@
-"""What every vocabulary in GGUF has: tokens by id, the type of each, and merges."""
+"""The part that every BPE vocabulary in GGUF has in common."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,18 +18,20 @@ _ADDED = frozenset((TokenType.UNKNOWN, TokenType.CONTROL, TokenType.USER_DEFINED
 
 @dataclass
 class TokenList:
+    """A BPE vocabulary: the tokens by id, the type of each, and the merges."""
+
     texts: list[str]
     types: list[int]
-    merges: list[str]  # "left right", the most urgent first
+    merges: list[str]  # "left right", the highest priority first
 
     @classmethod
     def from_json(cls, tokenizer: dict[str, Any], size: int, source: object) -> Self:
         model = tokenizer["model"]
         if model.get("type", "BPE") != "BPE":
-            raise untrusted(source, f"a vocabulary of the kind {model['type']!r}")
+            raise unsupported_tokenizer_error(source, f"a vocabulary of the kind {model['type']!r}")
         for setting in ("dropout", "continuing_subword_prefix", "end_of_word_suffix"):
             if model.get(setting):
-                raise untrusted(source, f"a vocabulary with {setting}")
+                raise unsupported_tokenizer_error(source, f"a vocabulary with {setting}")
         texts = [f"[PAD{index}]" for index in range(size)]
         types: list[int] = [TokenType.UNUSED] * size
         for text, index in model["vocab"].items():
@@ -38,7 +40,9 @@ class TokenList:
         for added in (added for added in tokenizer["added_tokens"] if added["id"] < size):
             for setting in ("lstrip", "rstrip", "single_word"):
                 if added.get(setting):
-                    raise untrusted(source, f"{setting} on the token {added['content']!r}")
+                    raise unsupported_tokenizer_error(
+                        source, f"{setting} on the token {added['content']!r}"
+                    )
             texts[added["id"]] = str(added["content"])
             types[added["id"]] = TokenType.CONTROL if added["special"] else TokenType.USER_DEFINED
         # Ordinary text must never merge into a control token.
@@ -56,18 +60,18 @@ class TokenList:
         )
         if len(tokens.texts) != len(tokens.types):
             raise file.damaged("its tokens and their types differ in number")
-        if sum(len(text) for text, _ in tokens.added()) > MAX_ADDED_CHARACTERS:
+        if sum(len(text) for text, _ in tokens.added_tokens()) > MAX_ADDED_CHARACTERS:
             raise file.damaged("its control tokens are too long")
         return tokens
 
     def __iter__(self) -> Iterator[tuple[str, int]]:
         return zip(self.texts, self.types, strict=True)
 
-    def added(self) -> list[tuple[str, int]]:
+    def added_tokens(self) -> list[tuple[str, int]]:
         """The tokens that are found in the text before it is split and merged."""
         return [(text, kind) for text, kind in self if kind in _ADDED]
 
-    def model(self, **settings: Any) -> BPE:
+    def to_bpe(self, **settings: Any) -> BPE:
         unused = TokenType.UNUSED
         ids = {text: index for index, (text, kind) in enumerate(self) if kind != unused}
         texts, pairs = self.texts, []
@@ -80,7 +84,7 @@ class TokenList:
         return BPE(ids, pairs, **settings)
 
 
-def untrusted(source: object, what: str) -> JumpseatError:
+def unsupported_tokenizer_error(source: object, what: str) -> JumpseatError:
     return JumpseatError(
         f"{source} has {what}, so its token ids could not be trusted. Jumpseat knows the "
         "vocabularies of GPT-2, SmolLM, Llama 2 and 3, Qwen2, Qwen3 and Gemma 3."

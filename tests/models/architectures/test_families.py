@@ -33,7 +33,7 @@ VARIANTS = {
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def make_family(tmp_path_factory):
     models = {}
 
     def make(name):
@@ -53,8 +53,8 @@ def with_config(folder, target, change, without=()):
 
 
 @pytest.mark.parametrize("name", FAMILIES | VARIANTS)
-def test_logits_match_transformers_at_long_positions(made, name):
-    (folder, model), ids = made(name), random_ids(1100)
+def test_logits_match_transformers_at_long_positions(make_family, name):
+    (folder, model), ids = make_family(name), random_ids(1100)
     expected = reference_logits(model, ids)
     session = Model(as_gguf(folder, "f32")).session()
     for start, end in pairwise((0, 1, 47, 48, 49, 50, 300, 1099, 1100)):
@@ -63,8 +63,8 @@ def test_logits_match_transformers_at_long_positions(made, name):
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_llama_cpp_gets_the_same_logits_from_our_file(made, name, tmp_path):
-    path = as_gguf(made(name)[0], "f32")
+def test_llama_cpp_gets_the_same_logits_from_our_file(make_family, name, tmp_path):
+    path = as_gguf(make_family(name)[0], "f32")
     output_of(
         *(program("llama-debug"), "-m", path, "-p", PROSE, "-c", 512, "-t", 1, "-fa", "off"),
         *("--save-logits", "--logits-output-dir", tmp_path),
@@ -89,8 +89,8 @@ def test_llama_cpp_gets_the_same_logits_from_our_file(made, name, tmp_path):
         ("gemma3 alternating", {"rope_local_base_freq": 500, "sliding_window_pattern": 2}),
     ],
 )
-def test_settings_in_their_older_form_give_the_same_file(made, tmp_path, name, older):
-    folder = made(name)[0]
+def test_settings_in_their_older_form_give_the_same_file(make_family, tmp_path, name, older):
+    folder = make_family(name)[0]
     other = with_config(folder, tmp_path, older, without=("rope_parameters", "layer_types"))
     assert as_gguf(other, "f32").read_bytes() == as_gguf(folder, "f32").read_bytes()
 
@@ -120,9 +120,9 @@ def test_settings_in_their_older_form_give_the_same_file(made, tmp_path, name, o
         ("gemma3", {"rope_parameters": {SLIDING: {"rope_type": "linear"}}}, "rope_parameters"),
     ],
 )
-def test_a_setting_that_is_not_implemented_is_refused(made, tmp_path, name, change, message):
+def test_a_setting_that_is_not_implemented_is_refused(make_family, tmp_path, name, change, message):
     with pytest.raises(JumpseatError, match=message):
-        Model(with_config(made(name)[0], tmp_path, change))
+        Model(with_config(make_family(name)[0], tmp_path, change))
 
 
 @pytest.mark.parametrize(
@@ -135,8 +135,8 @@ def test_a_setting_that_is_not_implemented_is_refused(made, tmp_path, name, chan
         ("block_count", 2_000_000_000, r"lacks tensor blk\.7"),
     ],
 )
-def test_an_entry_that_is_not_implemented_is_refused(made, tmp_path, key, value, message):
-    file = GgufFile(as_gguf(made("gemma3")[0], "f32"))
+def test_an_entry_that_is_not_implemented_is_refused(make_family, tmp_path, key, value, message):
+    file = GgufFile(as_gguf(make_family("gemma3")[0], "f32"))
     tensors = [
         (Tensor(info.name, info.shape, lambda info=info: file.read(info).view("f4")), F32)
         for info in file.tensors.values()
@@ -148,10 +148,10 @@ def test_an_entry_that_is_not_implemented_is_refused(made, tmp_path, key, value,
 
 
 @pytest.mark.parametrize("name", ["tinyllama", "qwen2", "qwen3", "gemma3 alternating"])
-def test_lower_layers_give_what_enters_the_next_in_transformers(made, name):
+def test_lower_layers_give_what_enters_the_next_in_transformers(make_family, name):
     import torch
 
-    (folder, model), ids = made(name), random_ids(70)
+    (folder, model), ids = make_family(name), random_ids(70)
     entering = []
     hooks = [
         module.register_forward_pre_hook(lambda _, inputs: entering.append(inputs[0][0]))

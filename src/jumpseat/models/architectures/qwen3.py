@@ -3,15 +3,15 @@
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.models import decoder
 from jumpseat.models.ops import Pairing
-from jumpseat.models.plan import Plan
+from jumpseat.models.plan.builder import PlanBuilder
 
 ROLE = decoder.ROLE
 
 
-def convert(checkpoint: Checkpoint) -> decoder.Converted:
-    decoder.check_plain(checkpoint)
+def convert(checkpoint: Checkpoint) -> decoder.ConvertedModel:
+    decoder.check_standard_layers(checkpoint)
     return decoder.convert(checkpoint, "qwen3", decoder.LAYER | decoder.HEAD_NORMS, head_size=128)
 
 
-def plan(p: Plan) -> None:
+def plan(p: PlanBuilder) -> None:
     decoder.plan(p, "qwen3", Pairing.HALVES, head_norms=True)

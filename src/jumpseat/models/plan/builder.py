@@ -1,8 +1,4 @@
-"""Building a plan: the flat list of fused operations that the native engine runs.
-
-Each method adds one operation and returns the buffer that it writes. Layers that give the same name
-as `into` share a buffer. A buffer is held as floats, as int8 or as both, as its readers need.
-"""
+"""Builds a plan: the flat list of fused operations that the native engine runs."""
 
 import math
 
@@ -14,8 +10,8 @@ from jumpseat.models import ops
 from jumpseat.models.ops import (
     NONE,
     Activation,
+    BufferForm,
     Code,
-    Form,
     Index,
     Mask,
     Norm,
@@ -23,24 +19,31 @@ from jumpseat.models.ops import (
     Pairing,
     Selection,
 )
-from jumpseat.models.products import Products
-from jumpseat.models.variant import Variant
-from jumpseat.models.weights import Weights
+from jumpseat.models.plan.matmul import MatmulPlanner
+from jumpseat.models.plan.tensors import TensorTable
+from jumpseat.models.variant import PlanOptions
 
 
-class Plan:
-    def __init__(self, file: GgufFile, variant: Variant) -> None:
-        self.file, self.variant = file, variant
-        self.weights = Weights(file)
+class PlanBuilder:
+    """Collects the operations, buffers, caches and tensors of one model's plan.
+
+    Each operation has a method, which adds it and returns the buffer that it writes. Layers that
+    give the same name as `into` share a buffer. A buffer is held as floats, as int8 or as both, as
+    its readers need.
+    """
+
+    def __init__(self, file: GgufFile, options: PlanOptions) -> None:
+        self.file, self.options = file, options
+        self.weights = TensorTable(file)
         self.programs: dict[str, ops.Program] = {}
         self.widths: list[int] = []
-        self._forms: list[Form] = []
+        self._forms: list[BufferForm] = []
         self._buffers: dict[tuple[str, int], int] = {}
-        self.caches: list[ops.Cache] = []
+        self.caches: list[ops.CacheSpec] = []
         self.ops: list[Op] = []
         self._first_op = 0
-        self._products = Products(self.weights, variant)
-        self._rounded: dict[int, int] = {}  # buffers whose rounding is still current
+        self._matmuls = MatmulPlanner(self.weights, options)
+        self._quantized: dict[int, int] = {}  # each buffer's int8 copy, while it is current
 
     def embed(
         self, name: str, by: Index = Index.BY_TOKEN, onto: int | None = None, scale: float = 1
@@ -54,7 +57,7 @@ class Plan:
     def features(self, width: int) -> int:
         return self._add(Op(Code.FEATURES, output=self._buffer("features", width)))
 
-    def window(self, x: int, stride: int) -> int:
+    def im2col(self, x: int, stride: int) -> int:
         output = self._buffer("window", 3 * self.widths[x])
         return self._add(Op(Code.WINDOW, stride, self._read(x), output=output))
 
@@ -67,7 +70,10 @@ class Plan:
         in_place: bool = False,
         onto: int | None = None,
     ) -> int:
-        """A weight shorter than the row normalises each head apart. It adds to any `onto`."""
+        """Adds a norm. With `onto`, the result is added to that buffer.
+
+        A weight shorter than the row normalises each head separately.
+        """
         weight = self.weights.vector(f"{name}.weight")
         bias = self.weights.vector(f"{name}.bias", optional=True)
         if onto is None:
@@ -77,10 +83,10 @@ class Plan:
         op = Op(Code.NORM, kind, self._read(x), output=output, weight=weight, bias=bias)
         return self._add(op._replace(accumulate=onto is not None, constant=epsilon))
 
-    def unit_length(self, x: int) -> int:
+    def l2_normalize(self, x: int) -> int:
         return self._add(Op(Code.NORM, Norm.UNIT, self._read(x), output=x, constant=1e-24))
 
-    def product(
+    def matmul(
         self,
         x: int,
         name: str,
@@ -88,13 +94,16 @@ class Plan:
         activation: Activation = Activation.LINEAR,
         up: str | None = None,
     ) -> int:
-        """`into` names a buffer to fill, or is a buffer to add to."""
-        weight, gated, form, top, projection = self._products.operands(name, up)
-        x = self._read(x if top is None else self._round(x, top), form)
+        """Adds activation(weight x + bias), which with `up` is the gate of a second matmul.
+
+        `into` is the name of a buffer to fill, or the index of one to add to, as for a residual.
+        """
+        weight, gated, form, clip, lora_a = self._matmuls.operands(name, up)
+        x = self._read(x if clip is None else self._quantize(x, clip), form)
         op = Op(Code.PRODUCT, input=x, form=form)
-        if projection != NONE:
-            low_rank = self._read(self._buffer("low_rank", self.weights.table[projection].rows))
-            self._add(op._replace(output=low_rank, weight=projection))
+        if lora_a != NONE:
+            low_rank = self._read(self._buffer("low_rank", self.weights.table[lora_a].rows))
+            self._add(op._replace(output=low_rank, weight=lora_a))
             op = op._replace(code=Code.ADAPTED, values=low_rank)
         if isinstance(into, str):
             op = op._replace(output=self._buffer(into, self.weights.table[weight].rows))
@@ -103,7 +112,7 @@ class Plan:
         bias = self.weights.vector(f"{name}.bias", optional=True)
         return self._add(op._replace(mode=activation, weight=weight, up=gated, bias=bias))
 
-    def rotations(self, frequencies: NDArray[np.float32], into: str = "rotations") -> int:
+    def rope_table(self, frequencies: NDArray[np.float32], into: str = "rotations") -> int:
         output = self._buffer(into, 2 * frequencies.size)
         weight = self.weights.constant(frequencies)
         return self._add(Op(Code.ROTATIONS, output=output, weight=weight))
@@ -116,18 +125,18 @@ class Plan:
         window: int = 0,
         pairing: Pairing = Pairing.ADJACENT,
     ) -> int:
-        self.caches.append(ops.Cache(heads, head_size, capacity, window, pairing))
+        self.caches.append(ops.CacheSpec(heads, head_size, capacity, window, pairing))
         return len(self.caches) - 1
 
-    def store(
+    def store_kv(
         self, x: int, name: str, cache: int, rotations: int = NONE, head_norm: float | None = None
     ) -> None:
-        """Puts the products of x with `name`_k and `name`_v in the cache.
+        """Projects x with `name`_k and `name`_v, and puts the keys and values in the cache.
 
         `head_norm` is the epsilon of an RMS norm of each head, where the family has one.
         """
-        keys = self._heads(x, f"{name}_k", "keys", head_norm)
-        values = self._heads(x, f"{name}_v", "values", None)
+        keys = self._project_heads(x, f"{name}_k", "keys", head_norm)
+        values = self._project_heads(x, f"{name}_v", "values", None)
         self._add(Op(Code.STORE, 0, keys, values, rotations, cache=cache))
 
     def attend(
@@ -140,10 +149,10 @@ class Plan:
         head_norm: float | None = None,
         scale: float | None = None,
     ) -> int:
-        """Attends over the cache with the product of x and `name`_q."""
-        queries = self._heads(x, f"{name}_q", "queries", head_norm)
+        """Projects x with `name`_q, and attends over the cache with those queries."""
+        queries = self._project_heads(x, f"{name}_q", "queries", head_norm)
         size = self.caches[cache].head_size
-        output = self._buffer("mixed", self.widths[queries])
+        output = self._buffer("attended", self.widths[queries])
         op = Op(Code.ATTEND, mask, queries, rotations=rotations, output=output, cache=cache)
         self._add(op._replace(constant=scale or 1 / math.sqrt(size or 1)))
         # Heads that are not whole blocks can only be quantized once all are done.
@@ -167,7 +176,7 @@ class Plan:
         self._first_op = len(self.ops)
 
     def to_bytes(self) -> bytes:
-        forms = [form or Form.FLOAT for form in self._forms]
+        forms = [form or BufferForm.FLOAT for form in self._forms]
         tables = [
             [ops.TENSOR.pack(w.type.id, w.rows, w.columns) for w in self.weights.table],
             [ops.BUFFER.pack(*buffer) for buffer in zip(self.widths, forms, strict=True)],
@@ -178,31 +187,31 @@ class Plan:
         header = ops.HEADER.pack(ops.PLAN_VERSION, *map(len, tables))
         return header + b"".join(entry for table in tables for entry in table)
 
-    def _heads(self, x: int, name: str, into: str, epsilon: float | None) -> int:
-        heads = self._read(self.product(x, name, into))
+    def _project_heads(self, x: int, name: str, into: str, epsilon: float | None) -> int:
+        heads = self._read(self.matmul(x, name, into))
         if epsilon is not None:
             self.norm(heads, f"{name}_norm", Norm.RMS, epsilon, in_place=True)
         return heads
 
-    def _round(self, x: int, top: float) -> int:
-        if x not in self._rounded:
-            output = self._buffer(f"rounded {x}", self.widths[x])
-            op = Op(Code.ROUND, input=self._read(x), output=output, constant=top)
-            self._rounded[x] = self._add(op)
-        return self._rounded[x]
+    def _quantize(self, x: int, clip: float) -> int:
+        if x not in self._quantized:
+            output = self._buffer(f"quantized {x}", self.widths[x])
+            op = Op(Code.ROUND, input=self._read(x), output=output, constant=clip)
+            self._quantized[x] = self._add(op)
+        return self._quantized[x]
 
     def _buffer(self, name: str, width: int) -> int:
         if (name, width) not in self._buffers:
             self._buffers[name, width] = len(self.widths)
             self.widths.append(width)
-            self._forms.append(Form(0))
+            self._forms.append(BufferForm(0))
         return self._buffers[name, width]
 
-    def _read(self, buffer: int, form: Form = Form.FLOAT) -> int:
+    def _read(self, buffer: int, form: BufferForm = BufferForm.FLOAT) -> int:
         self._forms[buffer] |= form
         return buffer
 
     def _add(self, op: Op) -> int:
         self.ops.append(op)
-        self._rounded.pop(op.output, None)
+        self._quantized.pop(op.output, None)
         return op.output

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer as Reference
 from transformers import PreTrainedTokenizerFast
 
 from jumpseat import JumpseatError
-from jumpseat.engine.chat import chat_ids
+from jumpseat.engine.chat import encode_chat
 from jumpseat.engine.tokens import Tokenizer
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.writer import write_gguf
@@ -54,7 +54,7 @@ def folders(tmp_path_factory):
     return made
 
 
-def opened(folder):
+def load_tokenizer(folder):
     return Tokenizer(GgufFile(as_gguf(folder, "f32")))
 
 
@@ -64,7 +64,7 @@ def texts(*more):
     return [PROSE, "What is 3333+777?", *mixed]
 
 
-def changed(folder, target, name, change):
+def copy_with_change(folder, target, name, change):
     path = shutil.copytree(folder, target / "model") / name
     change(settings := json.loads(path.read_text("utf-8")))
     path.write_text(json.dumps(settings))
@@ -73,7 +73,7 @@ def changed(folder, target, name, change):
 
 @pytest.mark.parametrize("name", VOCABULARIES)
 def test_ids_equal_those_of_hugging_face(folders, name):
-    tokenizer = opened(folders[name])
+    tokenizer = load_tokenizer(folders[name])
     reference = Reference.from_file(str(folders[name] / "tokenizer.json"))
     assert list(tokenizer.start) == reference.encode("").ids
     for literal in (False, True):
@@ -85,7 +85,7 @@ def test_ids_equal_those_of_hugging_face(folders, name):
 
 @pytest.mark.parametrize("name", VOCABULARIES)
 def test_decoding_gives_the_text_back(folders, name):
-    tokenizer = opened(folders[name])
+    tokenizer = load_tokenizer(folders[name])
     for text in texts() if name in LOSES_A_SPACE else texts(*tokenizer.control):
         expected = unicodedata.normalize("NFC", text) if name == "qwen" else text
         expected = expected.removeprefix(" ") if name in LOSES_A_SPACE else expected
@@ -94,7 +94,7 @@ def test_decoding_gives_the_text_back(folders, name):
 
 @pytest.mark.parametrize("name", VOCABULARIES)
 def test_a_continuation_keeps_its_first_space(folders, name):
-    tokenizer = opened(folders[name])
+    tokenizer = load_tokenizer(folders[name])
     prompt, ids = tokenizer.encode("Check"), tokenizer.encode("Check the 🚗🔋 語")
     pieces = list(tokenizer.stream(iter(ids[len(prompt) :]), after=prompt))
     assert "".join(pieces) == " the 🚗🔋 語"
@@ -105,7 +105,7 @@ def test_a_continuation_keeps_its_first_space(folders, name):
 
 @pytest.mark.parametrize("name", VOCABULARIES)
 def test_a_chat_has_the_ids_of_transformers(folders, name):
-    tokenizer = opened(folders[name])
+    tokenizer = load_tokenizer(folders[name])
     reference = PreTrainedTokenizerFast.from_pretrained(folders[name])  # reads tokenizer.json
     messages = [
         {"role": "system", "content": "Say <b>é</b> & 'so'"},
@@ -118,12 +118,12 @@ def test_a_chat_has_the_ids_of_transformers(folders, name):
         expected = reference.apply_chat_template(
             messages, chat_template=template, add_generation_prompt=True
         )
-        assert chat_ids(template, messages, tokenizer) == expected["input_ids"], template
+        assert encode_chat(template, messages, tokenizer) == expected["input_ids"], template
 
 
 @pytest.mark.parametrize("name", ["tinyllama", "llama3", "qwen", "gemma"])
 def test_llama_cpp_gets_the_same_ids_from_our_file(folders, name, tmp_path):
-    tokenizer = opened(folders[name])
+    tokenizer = load_tokenizer(folders[name])
     text = unicodedata.normalize("NFC", " ".join(texts(*tokenizer.control)))  # it has no NFC
     (tmp_path / "text").write_bytes(text.encode())
     printed = output_of(
@@ -133,7 +133,7 @@ def test_llama_cpp_gets_the_same_ids_from_our_file(folders, name, tmp_path):
     assert json.loads(printed) == [*tokenizer.start, *tokenizer.encode(text)]
 
 
-def scored(path, pieces, **changes):
+def tokenizer_from_scores(path, pieces, **changes):
     """A vocabulary as llama.cpp's converter stores a tokenizer.model: scores, and no merges."""
     ids = list(range(len(pieces)))
     kinds = {2: pieces.is_unknown, 3: pieces.is_control, 6: pieces.is_byte, 1: lambda _: True}
@@ -152,7 +152,7 @@ def scored(path, pieces, **changes):
 @pytest.mark.parametrize("prefix", [True, False])
 def test_scores_alone_give_the_ids_of_sentencepiece(tmp_path, prefix):
     pieces = SentencePieceProcessor(model_proto=sentence_piece_model(add_dummy_prefix=prefix))
-    tokenizer = scored(tmp_path / "x.gguf", pieces, add_space_prefix=prefix)
+    tokenizer = tokenizer_from_scores(tmp_path / "x.gguf", pieces, add_space_prefix=prefix)
     for text in texts("<s>"):
         assert tokenizer.encode(text, literal=True) == pieces.encode(text), text
 
@@ -170,7 +170,7 @@ def test_scores_alone_give_the_ids_of_sentencepiece(tmp_path, prefix):
 def test_a_bad_vocabulary_is_refused(folders, tmp_path, changes, message):
     pieces = SentencePieceProcessor(str(folders["tinyllama"] / "tokenizer.model"))
     with pytest.raises(JumpseatError, match=message):
-        scored(tmp_path / "x.gguf", pieces, **changes)
+        tokenizer_from_scores(tmp_path / "x.gguf", pieces, **changes)
 
 
 @pytest.mark.parametrize(
@@ -184,15 +184,15 @@ def test_a_bad_vocabulary_is_refused(folders, tmp_path, changes, message):
 )
 def test_a_tokenizer_that_would_give_other_ids_is_refused(folders, tmp_path, change, message):
     with pytest.raises(JumpseatError, match=message):
-        opened(changed(folders["tinyllama"], tmp_path, "tokenizer.json", change))
+        load_tokenizer(copy_with_change(folders["tinyllama"], tmp_path, "tokenizer.json", change))
 
 
 def test_an_added_token_without_a_row_is_left_out(folders, tmp_path):
     image = {"id": 448, "content": "<image_soft_token>", "special": True}
-    folder = changed(
+    folder = copy_with_change(
         folders["gemma"], tmp_path, "tokenizer.json", lambda t: t["added_tokens"].append(image)
     )
-    assert "<image_soft_token>" not in opened(folder).control
+    assert "<image_soft_token>" not in load_tokenizer(folder).control
 
 
 @pytest.mark.parametrize(
@@ -205,8 +205,8 @@ def test_an_added_token_without_a_row_is_left_out(folders, tmp_path):
     ],
 )
 def test_every_end_of_a_reply_is_known(folders, tmp_path, name, spellings):
-    folder = changed(
+    folder = copy_with_change(
         folders[name], tmp_path, "generation_config.json", lambda g: g.update(eos_token_id=[70, 71])
     )
-    tokenizer = opened(folder)
+    tokenizer = load_tokenizer(folder)
     assert tokenizer.ends == {70, 71, *(tokenizer.control[text] for text in spellings)}

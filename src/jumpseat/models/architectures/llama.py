@@ -9,25 +9,25 @@ from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.writer import Tensor
 from jumpseat.models import decoder
 from jumpseat.models.ops import Pairing
-from jumpseat.models.plan import Plan
+from jumpseat.models.plan.builder import PlanBuilder
 
 ROLE = decoder.ROLE
 
 
-def convert(checkpoint: Checkpoint) -> decoder.Converted:
-    decoder.check_plain(checkpoint)
+def convert(checkpoint: Checkpoint) -> decoder.ConvertedModel:
+    decoder.check_standard_layers(checkpoint)
     metadata, tensors = decoder.convert(checkpoint, "llama")
     head_size = metadata["llama.attention.key_length"]
     for index, tensor in enumerate(tensors):
         if tensor.name.split(".")[-2] in ("attn_q", "attn_k"):
             if tensor.shape[0] % head_size:
-                raise decoder.misfit(checkpoint, tensor)
-            tensors[index] = _paired(tensor, head_size)
+                raise decoder.shape_error(checkpoint, tensor)
+            tensors[index] = _permute_for_rope(tensor, head_size)
     return metadata, tensors
 
 
-def _paired(tensor: Tensor, head_size: int) -> Tensor:
-    """transformers rotates row i of a head with row i + half; GGUF has the two side by side."""
+def _permute_for_rope(tensor: Tensor, head_size: int) -> Tensor:
+    """Reorders rows: transformers pairs row i of a head with i + half, and GGUF with i + 1."""
 
     def values() -> NDArray[np.float32]:
         halves = tensor.values().reshape(-1, 2, head_size // 2, *tensor.shape[1:])
@@ -36,5 +36,5 @@ def _paired(tensor: Tensor, head_size: int) -> Tensor:
     return replace(tensor, values=values)
 
 
-def plan(p: Plan) -> None:
+def plan(p: PlanBuilder) -> None:
     decoder.plan(p, "llama", Pairing.ADJACENT)

@@ -15,7 +15,9 @@ from jumpseat.models.ops import MAX_WIDTH, NONE
 
 
 @dataclass(frozen=True)
-class Weight:
+class PlanTensor:
+    """One tensor of a plan: its type, its shape, and a function that loads its bytes."""
+
     type: StoredType
     rows: int  # 0 for a vector
     columns: int
@@ -24,14 +26,16 @@ class Weight:
 
     @property
     def size(self) -> int:
-        return max(self.rows, 1) * self.type.bytes_of(self.columns)
+        return max(self.rows, 1) * self.type.row_size(self.columns)
 
 
-class Weights:
+class TensorTable:
+    """A plan's table of tensors. It tracks which of the file's tensors have been used."""
+
     def __init__(self, file: GgufFile) -> None:
         self.file = file
-        self.table: list[Weight] = []
-        self.widened: set[str] = set()  # stored types that have no kernel and run as Q8_0
+        self.table: list[PlanTensor] = []
+        self.requantized: set[str] = set()  # stored types that have no kernel and run as Q8_0
         self._indices: dict[str, int] = {}
         self._unused = set(file.tensors)
 
@@ -40,10 +44,12 @@ class Weights:
             info = self._take(name, dimensions=2)
             rows, columns = info.shape
             if info.type in PACKED:
-                weight = Weight(info.type, rows, columns, lambda: self.file.read(info))
+                weight = PlanTensor(info.type, rows, columns, lambda: self.file.read(info))
             else:
-                self.widened.add(info.type.name)
-                weight = Weight(Q8_0, rows, columns, lambda: codec.encode(self._floats(info), Q8_0))
+                self.requantized.add(info.type.name)
+                weight = PlanTensor(
+                    Q8_0, rows, columns, lambda: codec.encode(self._floats(info), Q8_0)
+                )
             self._indices[name] = self.add(replace(weight, name=name))
         return self._indices[name]
 
@@ -56,17 +62,17 @@ class Weights:
         return self._floats(self._take(name, dimensions=1))
 
     def constant(self, values: NDArray[np.float32], name: str = "") -> int:
-        return self.add(Weight(F32, 0, values.size, lambda: values, name))
+        return self.add(PlanTensor(F32, 0, values.size, lambda: values, name))
 
     def check_all_used(self) -> None:
-        """A tensor that the plan passes over would change the model's output elsewhere."""
+        """Refuses a file with a tensor that the plan ignores, since its output would be wrong."""
         if self._unused:
             raise JumpseatError(
                 f"{self.file.path} holds tensor {min(self._unused)}, so it is a variant of its "
                 "architecture that Jumpseat does not run."
             )
 
-    def add(self, weight: Weight) -> int:
+    def add(self, weight: PlanTensor) -> int:
         self.table.append(weight)
         return len(self.table) - 1
 

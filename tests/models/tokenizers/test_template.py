@@ -1,7 +1,7 @@
 import pytest
 
 from jumpseat import JumpseatError
-from jumpseat.models import template
+from jumpseat.models.tokenizers import template
 
 FOREVER = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
 DOUBLING = (

@@ -7,15 +7,15 @@ import numpy as np
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.writer import Tensor
-from jumpseat.models import vocabulary
 from jumpseat.models.ops import Activation, Index, Mask, Norm, Selection
-from jumpseat.models.plan import Plan
+from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.tokenizers import vocabulary
 
 ROLE = "speech recogniser"
 
 _EPSILON = 1e-5
 _PARTS = {"q_proj": "q", "k_proj": "k", "v_proj": "v", "out_proj": "output"}
-_ENDS = {"embed_positions": "position_embd", "layer_norm": "output_norm"}
+_OUTER_MODULES = {"embed_positions": "position_embd", "layer_norm": "output_norm"}
 _ENCODER_LAYER = {
     "self_attn_layer_norm": "attn_norm",
     **{f"self_attn.{old}": f"attn_{new}" for old, new in _PARTS.items()},
@@ -40,7 +40,7 @@ def convert(checkpoint: Checkpoint) -> tuple[dict[str, Any], list[Tensor]]:
         "whisper.dec.context_length": config["max_target_positions"],
         "whisper.multilingual": bool(generation.get("is_multilingual")),
         "whisper.suppress_tokens": np.array(generation["suppress_tokens"], np.int32),
-        **vocabulary.whole(checkpoint),
+        **vocabulary.convert_as_json(checkpoint),
     }
     tensors = checkpoint.modules({"model.decoder.embed_tokens": "token_embd"})
     for tensor in checkpoint.modules(
@@ -50,7 +50,7 @@ def convert(checkpoint: Checkpoint) -> tuple[dict[str, Any], list[Tensor]]:
     for old, new, names in (("encoder", "enc", _ENCODER_LAYER), ("decoder", "dec", _DECODER_LAYER)):
         metadata[f"whisper.{new}.block_count"] = config[f"{old}_layers"]
         metadata[f"whisper.{new}.head_count"] = config[f"{old}_attention_heads"]
-        tensors += checkpoint.modules(_ENDS, f"model.{old}.", f"{new}.")
+        tensors += checkpoint.modules(_OUTER_MODULES, f"model.{old}.", f"{new}.")
         for layer in range(config[f"{old}_layers"]):
             tensors += checkpoint.modules(
                 names, f"model.{old}.layers.{layer}.", f"{new}.blk.{layer}."
@@ -65,55 +65,53 @@ def _as_matrix(kernel: Tensor) -> Tensor:
     return Tensor(kernel.name, shape, lambda: kernel.values().swapaxes(1, 2).reshape(shape))
 
 
-def plan(p: Plan) -> None:
+def plan(p: PlanBuilder) -> None:
     file = p.file
-    heard = _encoder(p, file)
-    heads, head_size = _heads(file, "dec")
+    encoder_output = _plan_encoder(p, file)
+    heads, head_size = _read_head_shape(file, "dec")
     frames = file.integer("whisper.enc.context_length")
     audio_caches = []
     for layer in range(file.integer("whisper.dec.block_count")):
         audio_caches.append(p.cache(heads, head_size, frames))
-        p.store(heard, f"dec.blk.{layer}.cross_attn", audio_caches[-1])
+        p.store_kv(encoder_output, f"dec.blk.{layer}.cross_attn", audio_caches[-1])
     p.program("listen")
 
     p.start_program()
     x = p.embed("dec.position_embd", Index.BY_POSITION, onto=p.embed("token_embd"))
     for layer, audio in enumerate(audio_caches):
         block = f"dec.blk.{layer}"
-        _self_attention(p, x, block, p.cache(heads, head_size), Mask.CAUSAL)
+        _plan_self_attention(p, x, block, p.cache(heads, head_size), Mask.CAUSAL)
         normed = p.norm(x, f"{block}.cross_attn_norm", Norm.LAYER, _EPSILON)
-        mixed = p.attend(normed, f"{block}.cross_attn", audio, Mask.FULL)
-        p.product(mixed, f"{block}.cross_attn_output", x)
-        _feed_forward(p, x, block)
+        attended = p.attend(normed, f"{block}.cross_attn", audio, Mask.FULL)
+        p.matmul(attended, f"{block}.cross_attn_output", x)
+        _plan_feed_forward(p, x, block)
     normed = p.norm(p.select(x, Selection.KEPT, "kept"), "dec.output_norm", Norm.LAYER, _EPSILON)
-    p.program("logits", p.product(normed, "token_embd", "logits"))
+    p.program("logits", p.matmul(normed, "token_embd", "logits"))
 
 
-def _heads(file: GgufFile, side: str) -> tuple[int, int]:
+def _read_head_shape(file: GgufFile, side: str) -> tuple[int, int]:
     heads = file.integer(f"whisper.{side}.head_count")
     return heads, file.integer("whisper.embedding_length") // heads
 
 
-def _encoder(p: Plan, file: GgufFile) -> int:
+def _plan_encoder(p: PlanBuilder, file: GgufFile) -> int:
     x = p.features(file.integer("whisper.mel_count"))
-    x = p.product(p.window(x, stride=1), "enc.conv1", "convolved", Activation.GELU)
-    x = p.product(p.window(x, stride=2), "enc.conv2", "audio", Activation.GELU)
+    x = p.matmul(p.im2col(x, stride=1), "enc.conv1", "convolved", Activation.GELU)
+    x = p.matmul(p.im2col(x, stride=2), "enc.conv2", "audio", Activation.GELU)
     p.embed("enc.position_embd", Index.BY_POSITION, onto=x)
-    cache = p.cache(*_heads(file, "enc"), file.integer("whisper.enc.context_length"))
+    cache = p.cache(*_read_head_shape(file, "enc"), file.integer("whisper.enc.context_length"))
     for layer in range(file.integer("whisper.enc.block_count")):
-        _self_attention(p, x, f"enc.blk.{layer}", cache, Mask.FULL)
-        _feed_forward(p, x, f"enc.blk.{layer}")
+        _plan_self_attention(p, x, f"enc.blk.{layer}", cache, Mask.FULL)
+        _plan_feed_forward(p, x, f"enc.blk.{layer}")
     return p.norm(x, "enc.output_norm", Norm.LAYER, _EPSILON)
 
 
-def _self_attention(p: Plan, x: int, block: str, cache: int, mask: Mask) -> None:
+def _plan_self_attention(p: PlanBuilder, x: int, block: str, cache: int, mask: Mask) -> None:
     normed = p.norm(x, f"{block}.attn_norm", Norm.LAYER, _EPSILON)
-    p.store(normed, f"{block}.attn", cache)
-    p.product(p.attend(normed, f"{block}.attn", cache, mask), f"{block}.attn_output", x)
+    p.store_kv(normed, f"{block}.attn", cache)
+    p.matmul(p.attend(normed, f"{block}.attn", cache, mask), f"{block}.attn_output", x)
 
 
-def _feed_forward(p: Plan, x: int, block: str) -> None:
+def _plan_feed_forward(p: PlanBuilder, x: int, block: str) -> None:
     normed = p.norm(x, f"{block}.ffn_norm", Norm.LAYER, _EPSILON)
-    p.product(
-        p.product(normed, f"{block}.ffn_up", "hidden", Activation.GELU), f"{block}.ffn_down", x
-    )
+    p.matmul(p.matmul(normed, f"{block}.ffn_up", "hidden", Activation.GELU), f"{block}.ffn_down", x)

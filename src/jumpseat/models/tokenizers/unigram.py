@@ -1,4 +1,4 @@
-"""Unigram vocabularies, as XLM-RoBERTa's: a word is cut into the pieces that score most together.
+"""Unigram vocabularies, as in XLM-RoBERTa: a word is split into its best-scoring pieces.
 
 The tokenizers package holds 250,000 pieces in a trie of 260 MB, and a guide has two such
 vocabularies. So it only normalises and finds the words here, and the pieces are a sorted list.
@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models.token_list import untrusted
+from jumpseat.models.tokenizers.token_list import unsupported_tokenizer_error
 
-PIECES = "tokenizer.jumpseat.unigram.pieces"  # sorted, one a line
-_IDS = "tokenizer.jumpseat.unigram.ids"
-_SCORES = "tokenizer.jumpseat.unigram.scores"
-_UNKNOWN = "tokenizer.ggml.unknown_token_id"
+PIECES_KEY = "tokenizer.jumpseat.unigram.pieces"  # sorted, one a line
+_IDS_KEY = "tokenizer.jumpseat.unigram.ids"
+_SCORES_KEY = "tokenizer.jumpseat.unigram.scores"
+_UNKNOWN_KEY = "tokenizer.ggml.unknown_token_id"
 _UNKNOWN_PENALTY = 10  # below the worst piece, as in SentencePiece
 
 
@@ -24,9 +24,9 @@ def convert(tokenizer: dict[str, Any], source: object) -> tuple[dict[str, Any], 
     """GGUF's entries for the pieces, and a model for tokenizer.json with only control tokens."""
     model, added = tokenizer["model"], tokenizer["added_tokens"]
     if model.get("byte_fallback") or not all(token["special"] for token in added):
-        raise untrusted(source, "a unigram vocabulary with bytes or added words")
+        raise unsupported_tokenizer_error(source, "a unigram vocabulary with bytes or added words")
     if any("\n" in text for text, _ in model["vocab"]):
-        raise untrusted(source, "a unigram vocabulary with line breaks")
+        raise unsupported_tokenizer_error(source, "a unigram vocabulary with line breaks")
     # Ordinary text must never be cut into a control token.
     control = {token["content"]: token["id"] for token in added}
     pieces = sorted(
@@ -35,27 +35,29 @@ def convert(tokenizer: dict[str, Any], source: object) -> tuple[dict[str, Any], 
         if text not in control
     )
     entries = {
-        PIECES: "\n".join(text for text, _, _ in pieces),
-        _IDS: np.array([index for _, index, _ in pieces], np.int32),
-        _SCORES: np.array([score for _, _, score in pieces], np.float64),
-        _UNKNOWN: model["unk_id"],
+        PIECES_KEY: "\n".join(text for text, _, _ in pieces),
+        _IDS_KEY: np.array([index for _, index, _ in pieces], np.int32),
+        _SCORES_KEY: np.array([score for _, _, score in pieces], np.float64),
+        _UNKNOWN_KEY: model["unk_id"],
     }
     unknown = model["vocab"][model["unk_id"]][0]
     return entries, {"type": "WordLevel", "vocab": control, "unk_token": unknown}
 
 
 class Unigram:
+    """A unigram model, which segments words by Viterbi search over a sorted list of pieces."""
+
     def __init__(self, file: GgufFile) -> None:
-        self._pieces = file.text(PIECES).split("\n")
-        self._ids = np.asarray(file.metadata[_IDS], np.int32)
-        self._scores = np.asarray(file.metadata[_SCORES], np.float64)
+        self._pieces = file.text(PIECES_KEY).split("\n")
+        self._ids = np.asarray(file.metadata[_IDS_KEY], np.int32)
+        self._scores = np.asarray(file.metadata[_SCORES_KEY], np.float64)
         if not self._ids.shape == self._scores.shape == (len(self._pieces),):
             raise file.damaged("its pieces, their ids and their scores differ in number")
-        self._unknown = file.integer(_UNKNOWN, least=0)
+        self._unknown = file.integer(_UNKNOWN_KEY, least=0)
         self._unknown_score = float(self._scores.min()) - _UNKNOWN_PENALTY
 
-    def cut(self, word: str) -> list[int]:
-        """A run of characters that have no piece is one unknown token."""
+    def segment(self, word: str) -> list[int]:
+        """Returns the word's token ids. A run of characters with no piece is one unknown token."""
         # For each place in the word, the best way there: its score, last start and last token.
         best = {0: (0.0, 0, 0)}
         for start in range(len(word)):

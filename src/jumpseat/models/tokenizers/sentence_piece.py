@@ -16,16 +16,16 @@ import tokenizers
 from tokenizers import normalizers, pre_tokenizers
 
 from jumpseat.formats.gguf_file import MAX_STRINGS, GgufFile
-from jumpseat.models.token_list import TokenList, TokenType, untrusted
+from jumpseat.models.tokenizers.token_list import TokenList, TokenType, unsupported_tokenizer_error
 
 SPACE = "▁"
-PREFIX = "tokenizer.jumpseat.space_prefix"
+PREFIX_KEY = "tokenizer.jumpseat.space_prefix"
 MAX_PIECE = 256  # characters; finding a token's merges takes the square of its length
 
 _BYTE = re.compile("<0x([0-9A-F]{2})>")
-_MARK = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE}
+_REPLACE_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE}
 # Gemma splits at spaces once none are left.
-_IDLE_SPLIT = {
+_NO_OP_SPLIT = {
     "type": "Split",
     "pattern": {"String": " "},
     "behavior": "MergedWithPrevious",
@@ -33,8 +33,8 @@ _IDLE_SPLIT = {
 }
 
 
-class Prefix(StrEnum):
-    """Which stretches of text, between added tokens, get a space in front."""
+class SpacePrefix(StrEnum):
+    """Which runs of text, between added tokens, get a space in front."""
 
     NEVER = "never"
     EVERY = "every"  # SentencePiece's rule, and llama.cpp's
@@ -43,9 +43,9 @@ class Prefix(StrEnum):
 
 
 def convert(tokenizer: dict[str, Any], tokens: TokenList, source: object) -> dict[str, Any]:
-    prefix = _prefix_in(tokenizer, source)
+    prefix = _detect_prefix(tokenizer, source)
     if tokenizer["model"].get("ignore_merges"):
-        raise untrusted(source, "ignore_merges in a SentencePiece vocabulary")
+        raise unsupported_tokenizer_error(source, "ignore_merges in a SentencePiece vocabulary")
     ranks: dict[str, int] = {}
     for merge in tokens.merges:
         ranks.setdefault(merge.replace(" ", ""), len(ranks))
@@ -55,48 +55,50 @@ def convert(tokenizer: dict[str, Any], tokens: TokenList, source: object) -> dic
             tokens.types[index] = TokenType.BYTE
         elif text == (tokenizer["model"].get("unk_token") or "<unk>") and kind == TokenType.CONTROL:
             tokens.types[index] = TokenType.UNKNOWN
-        elif kind == TokenType.USER_DEFINED and index in normalized and prefix == Prefix.EVERY:
-            raise untrusted(source, f"the normalized added token {text!r}")
+        elif kind == TokenType.USER_DEFINED and index in normalized and prefix == SpacePrefix.EVERY:
+            raise unsupported_tokenizer_error(source, f"the normalized added token {text!r}")
         elif kind == TokenType.USER_DEFINED and SPACE in text and text in ranks:
             tokens.types[index] = TokenType.NORMAL  # Gemma's runs of spaces, which merges make
     return {
         "tokenizer.ggml.model": "llama",
         "tokenizer.ggml.pre": "default",
         "tokenizer.ggml.scores": np.array([-ranks.get(t, len(ranks)) for t in tokens.texts], "f4"),
-        "tokenizer.ggml.add_space_prefix": prefix != Prefix.NEVER,
-        PREFIX: prefix.value,
+        "tokenizer.ggml.add_space_prefix": prefix != SpacePrefix.NEVER,
+        PREFIX_KEY: prefix.value,
     }
 
 
-def _prefix_in(tokenizer: dict[str, Any], source: object) -> Prefix:
-    normalizer, splitter = tokenizer["normalizer"] or {}, tokenizer["pre_tokenizer"] or {}
+def _detect_prefix(tokenizer: dict[str, Any], source: object) -> SpacePrefix:
+    normalizer, pre_tokenizer = tokenizer["normalizer"] or {}, tokenizer["pre_tokenizer"] or {}
     steps = normalizer.get("normalizers", [normalizer] if normalizer else [])
-    if splitter in ({}, _IDLE_SPLIT):
-        if steps == [_MARK]:
-            return Prefix.NEVER
-        if steps == [{"type": "Prepend", "prepend": SPACE}, _MARK]:
-            return Prefix.EVERY
+    if pre_tokenizer in ({}, _NO_OP_SPLIT):
+        if steps == [_REPLACE_SPACES]:
+            return SpacePrefix.NEVER
+        if steps == [{"type": "Prepend", "prepend": SPACE}, _REPLACE_SPACES]:
+            return SpacePrefix.EVERY
     marks = {"type": "Metaspace", "replacement": SPACE, "split": False}
-    for prefix in (Prefix.NEVER, Prefix.ALWAYS, Prefix.FIRST):
-        if not steps and splitter == marks | {"prepend_scheme": prefix}:
+    for prefix in (SpacePrefix.NEVER, SpacePrefix.ALWAYS, SpacePrefix.FIRST):
+        if not steps and pre_tokenizer == marks | {"prepend_scheme": prefix}:
             return prefix
-    raise untrusted(source, "an unknown pre-tokenizer")
+    raise unsupported_tokenizer_error(source, "an unknown pre-tokenizer")
 
 
-def prefix_of(file: GgufFile) -> Prefix:
+def read_prefix(file: GgufFile) -> SpacePrefix:
     adds = file.flag("tokenizer.ggml.add_space_prefix", True)
-    return Prefix(file.text(PREFIX, default=Prefix.EVERY)) if adds else Prefix.NEVER
+    return (
+        SpacePrefix(file.text(PREFIX_KEY, default=SpacePrefix.EVERY)) if adds else SpacePrefix.NEVER
+    )
 
 
-def build(file: GgufFile, tokens: TokenList, prefix: Prefix) -> tokenizers.Tokenizer:
+def build(file: GgufFile, tokens: TokenList, prefix: SpacePrefix) -> tokenizers.Tokenizer:
     if file.flag("tokenizer.ggml.remove_extra_whitespaces", False):
-        raise untrusted(file.path, "a vocabulary with remove_extra_whitespaces")
-    if PREFIX not in file.metadata:
+        raise unsupported_tokenizer_error(file.path, "a vocabulary with remove_extra_whitespaces")
+    if PREFIX_KEY not in file.metadata:
         tokens.merges = list(islice(_merges_by_score(file, tokens), MAX_STRINGS))
     unknown = next((text for text, kind in tokens if kind == TokenType.UNKNOWN), None)
     settings = {"unk_token": unknown, "fuse_unk": True} if unknown else {}
-    tokenizer = tokenizers.Tokenizer(tokens.model(byte_fallback=True, **settings))
-    if prefix == Prefix.EVERY:
+    tokenizer = tokenizers.Tokenizer(tokens.to_bpe(byte_fallback=True, **settings))
+    if prefix == SpacePrefix.EVERY:
         steps = [normalizers.Prepend(SPACE), normalizers.Replace(" ", SPACE)]
         tokenizer.normalizer = normalizers.Sequence(steps)
     else:
@@ -122,6 +124,6 @@ def _merges_by_score(file: GgufFile, tokens: TokenList) -> Iterator[str]:
                     yield f"{text[:cut]} {text[cut:]}"
 
 
-def spelling(token: str) -> bytes:
+def token_bytes(token: str) -> bytes:
     byte = _BYTE.fullmatch(token)
     return bytes.fromhex(byte[1]) if byte else token.replace(SPACE, " ").encode()

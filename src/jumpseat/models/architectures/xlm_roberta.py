@@ -5,7 +5,7 @@ from typing import Any
 
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.writer import Tensor
-from jumpseat.models import bert
+from jumpseat.models.architectures import bert
 
 ROLE = bert.ROLE
 plan = bert.plan
@@ -19,11 +19,11 @@ def convert(checkpoint: Checkpoint) -> tuple[dict[str, Any], list[Tensor]]:
     unread = checkpoint.config["pad_token_id"] + 1
     metadata["bert.context_length"] -= unread
     return metadata | {"general.architecture": "bert"}, [
-        _from_row(unread, tensor) if tensor.name == "position_embd.weight" else tensor
+        _drop_rows(unread, tensor) if tensor.name == "position_embd.weight" else tensor
         for tensor in tensors
     ]
 
 
-def _from_row(first: int, tensor: Tensor) -> Tensor:
+def _drop_rows(first: int, tensor: Tensor) -> Tensor:
     rows, columns = tensor.shape
     return replace(tensor, shape=(rows - first, columns), values=lambda: tensor.values()[first:])

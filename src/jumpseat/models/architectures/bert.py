@@ -5,9 +5,9 @@ from typing import Any
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.writer import Tensor
-from jumpseat.models import vocabulary
 from jumpseat.models.ops import Activation, Index, Mask, Norm, Selection
-from jumpseat.models.plan import Plan
+from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.tokenizers import vocabulary
 
 ROLE = "text encoder"
 
@@ -60,12 +60,12 @@ def convert_encoder(
         "bert.attention.head_count": config["num_attention_heads"],
         "bert.attention.layer_norm_epsilon": float(config["layer_norm_eps"]),
         "bert.pooling_type": pooling,
-        **vocabulary.whole(checkpoint),
+        **vocabulary.convert_as_json(checkpoint),
     }
     return metadata, tensors
 
 
-def plan(p: Plan) -> None:
+def plan(p: PlanBuilder) -> None:
     file = p.file
     layers = file.integer("bert.block_count")
     heads = file.integer("bert.attention.head_count")
@@ -79,16 +79,16 @@ def plan(p: Plan) -> None:
     cache = p.cache(heads, file.integer("bert.embedding_length") // heads)
     for layer in range(layers):
         block = f"blk.{layer}"
-        p.store(x, f"{block}.attn", cache)
+        p.store_kv(x, f"{block}.attn", cache)
         if layer == layers - 1 and pooling != _MEAN:  # only the first row is read from here on
             x = p.select(x, Selection.FIRST, "first")
-        p.product(p.attend(x, f"{block}.attn", cache, Mask.FULL), f"{block}.attn_output", x)
+        p.matmul(p.attend(x, f"{block}.attn", cache, Mask.FULL), f"{block}.attn_output", x)
         p.norm(x, f"{block}.attn_output_norm", Norm.LAYER, epsilon, in_place=True)
-        hidden = p.product(x, f"{block}.ffn_up", "hidden", Activation.GELU)
-        p.product(hidden, f"{block}.ffn_down", x)
+        hidden = p.matmul(x, f"{block}.ffn_up", "hidden", Activation.GELU)
+        p.matmul(hidden, f"{block}.ffn_down", x)
         p.norm(x, f"{block}.layer_output_norm", Norm.LAYER, epsilon, in_place=True)
     if pooling == _RANK:
-        pooled = p.product(x, "cls", "pooled", Activation.TANH)
-        p.program("score", p.product(pooled, "cls.output", "score"))
+        pooled = p.matmul(x, "cls", "pooled", Activation.TANH)
+        p.program("score", p.matmul(pooled, "cls.output", "score"))
     else:
-        p.program("embed", p.unit_length(p.select(x, Selection.MEAN, "pooled")))
+        p.program("embed", p.l2_normalize(p.select(x, Selection.MEAN, "pooled")))

@@ -13,8 +13,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from jumpseat.formats.codecs.blocks import Codec
-from jumpseat.formats.codecs.fields import NIBBLES, Plane
-from jumpseat.formats.codecs.grid import INT8, Bytes, Floats, Grid, Levels, halved, ratio, unsigned
+from jumpseat.formats.codecs.fields import NIBBLES, BitPlane
+from jumpseat.formats.codecs.grid import (
+    INT8,
+    Bytes,
+    Floats,
+    Grid,
+    Levels,
+    ratio,
+    round_to_half,
+    unsigned,
+)
 from jumpseat.formats.types import FP6, NF4, W4A8, StoredType
 
 _NF4 = Levels((-127, -88, -67, -50, -36, -23, -12, 0, 10, 20, 31, 43, 56, 71, 92, 127))
@@ -25,7 +34,7 @@ _PROTECTED = 119  # the first level's range, which leaves the second room to rou
 
 @dataclass(frozen=True)
 class RowCodec(Codec):
-    """Its fields are those of a stored block."""
+    """A codec for a type with one scale for each row. `fields` describe one stored block."""
 
     columns: int = 0
 
@@ -53,15 +62,15 @@ class RowCodec(Codec):
         }
 
 
-class _TwoLevels(RowCodec):
-    """Steps and lows are multiples of the one scale."""
+class _TwoLevelCodec(RowCodec):
+    """The codec of W4A8, in which both steps and lows are int8 multiples of the row's scale."""
 
     tied = True
 
     def nearest_grid(self, steps: Floats, lows: Floats | None = None) -> Grid:
         lows = np.zeros_like(steps) if lows is None else lows
         reach = np.maximum(np.abs(lows), np.abs(lows + self.levels.high * steps))
-        scales = halved(reach.max(1, keepdims=True) / _PROTECTED)
+        scales = round_to_half(reach.max(1, keepdims=True) / _PROTECTED)
         factors = np.maximum(INT8.nearest(ratio(steps, scales)), 1)
         # The middle of a span's range stays where it is.
         middle = np.float32(self.levels.high / 2)
@@ -69,11 +78,11 @@ class _TwoLevels(RowCodec):
         return Grid(scales, factors[:, None], scales, INT8.nearest(moved)[:, None])
 
 
-def own_codec(stored: StoredType, columns: int) -> Codec:
-    fields = Plane("factors"), NIBBLES
+def custom_codec(stored: StoredType, columns: int) -> Codec:
+    fields = BitPlane("factors"), NIBBLES
     if stored == NF4:
         return RowCodec(NF4, _NF4, fields, span=64, factors=INT8, columns=columns)
     if stored == FP6:
-        planes = NIBBLES, Plane("codes", 2, 8, shift=4)
+        planes = NIBBLES, BitPlane("codes", 2, 8, shift=4)
         return RowCodec(FP6, _FP6, planes, span=columns, columns=columns)
-    return _TwoLevels(W4A8, unsigned(4), fields, 64, INT8, INT8, columns=columns)
+    return _TwoLevelCodec(W4A8, unsigned(4), fields, 64, INT8, INT8, columns=columns)
