@@ -1,9 +1,12 @@
-"""Exceptions that stand for a problem the user can mend."""
+"""Exceptions for problems that the user can fix."""
 
 
 class JumpseatError(Exception):
-    """Its message says what is wrong, where, and the way out."""
+    """An error to show to the user. Its message says what is wrong, where, and how to fix it."""
 
 
 class NotOffered(JumpseatError):
-    """The caller asks for what a sound bundle need not have, such as a voice."""
+    """A request for an optional feature that this bundle lacks, such as a voice.
+
+    The bundle itself is sound.
+    """

@@ -1,4 +1,4 @@
-"""Naming the extra that a feature needs, when it is not installed."""
+"""Turns a missing optional dependency into an error that names the extra to install."""
 
 import shlex
 import sys
@@ -23,21 +23,25 @@ MODULES = {
 
 @contextmanager
 def needs(*extras: str) -> Iterator[None]:
-    """A module that is missing from some other extra adds that one to those named."""
+    """Turns a ModuleNotFoundError in the block into an error that says to install `extras`.
+
+    If the missing module belongs to another extra, that one is named too.
+    """
     try:
         yield
     except ModuleNotFoundError as error:
         module = (error.name or "").partition(".")[0]
-        homes = [extra for extra, modules in MODULES.items() if module in modules.split()]
-        wanted = extras if set(homes) & set(extras) else (*extras, *homes[:1])
+        providers = [extra for extra, modules in MODULES.items() if module in modules.split()]
+        wanted = extras if set(providers) & set(extras) else (*extras, *providers[:1])
         if not wanted:
             raise
         raise JumpseatError(
             f"This needs the {' and '.join(map(repr, wanted))} extra{'s' * (len(wanted) > 1)}, "
-            f"and the module {module} is missing. Run: {install_command(*wanted)}"
+            f"and the module {module} is missing. Run: {format_install_command(*wanted)}"
         ) from error
 
 
-def install_command(*extras: str) -> str:
-    """pip reads the extras of the Jumpseat that this Python has, wherever that came from."""
+def format_install_command(*extras: str) -> str:
+    """Returns the pip command for this Python. pip takes the extras from the installed Jumpseat,
+    wherever that came from."""
     return f'{shlex.quote(sys.executable)} -m pip install "jumpseat[{",".join(extras)}]"'

@@ -1,4 +1,4 @@
-"""Writing a file so that its readers see the old one or the new one, whole, and where to cache."""
+"""Atomic, durable file writes, and the location of the user's cache folder."""
 
 import os
 import secrets
@@ -14,7 +14,7 @@ def cache_folder() -> Path:
 
 
 def sync(path: Path) -> None:
-    """Put a file's bytes, or a folder's names, on the disk."""
+    """Flushes a file's bytes, or a folder's entries, to the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -24,7 +24,10 @@ def sync(path: Path) -> None:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a path beside `target`, which takes its place if the block ends without an error."""
+    """Yields a temporary path beside `target`, which replaces `target` if the block succeeds.
+
+    Readers see either the old file or the new one, never a partial one.
+    """
     if target.is_dir():
         raise JumpseatError(f"{target} is a folder. Name a file to write.")
     partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")

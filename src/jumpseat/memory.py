@@ -1,4 +1,4 @@
-"""The memory that a process holds, as Linux counts it."""
+"""Reads a process's resident or peak memory from Linux's /proc."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""How long jobs tell their caller where they are."""
+"""The callback types through which long jobs report their progress."""
 
 from collections.abc import Callable
 
@@ -7,4 +7,5 @@ Stages = Callable[[str], Progress]  # starts the stage of that name
 
 
 def silent(stage: str) -> Progress:
+    """A `Stages` callback that reports nothing."""
     return lambda done, total: None

@@ -1,4 +1,4 @@
-"""A server's socket, opened before its slow start so that a taken port is told at once."""
+"""Opens a server's listening socket. Doing so before a slow start reports a taken port at once."""
 
 import socket
 
@@ -19,6 +19,6 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def address_of(listener: socket.socket) -> str:
-    """As it stands in a URL."""
+    """Returns the socket's host:port as it is written in a URL."""
     host, port, *_ = listener.getsockname()
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

@@ -1,4 +1,4 @@
-"""Reading a JSON object that states the version of its format."""
+"""Decodes a JSON object that states the version of its format."""
 
 import json
 from collections.abc import Callable
@@ -18,7 +18,10 @@ def decode_versioned(
     name: str | None = None,
     complaint: str = "is damaged. Build the bundle again.",
 ) -> T:
-    """`build` gets the other fields, and may fail on any. With `name`, "format" must be that."""
+    """Checks the object's "version", and its "format" if `name` is given, and then calls `build`.
+
+    `build` gets the remaining fields. If it fails on them, the error is `where` and `complaint`.
+    """
     try:
         fields = json.loads(data)
         if name and fields.pop("format") != name:

@@ -1,4 +1,4 @@
-"""The HTTP server that the fleet and `serve` both run."""
+"""The uvicorn configuration that the fleet server and `serve` share."""
 
 from pathlib import Path
 
@@ -6,11 +6,11 @@ import uvicorn
 from starlette.applications import Starlette
 
 
-def web_server(app: Starlette, identity: Path | None = None) -> uvicorn.Server:
-    """`identity` holds the certificate and key, for TLS."""
+def web_server(app: Starlette, pem_file: Path | None = None) -> uvicorn.Server:
+    """Creates a server, with TLS if `pem_file` names a certificate and its key."""
     config = uvicorn.Config(
         app,
-        ssl_certfile=identity,
+        ssl_certfile=pem_file,
         log_config=None,
         access_log=False,
         proxy_headers=False,

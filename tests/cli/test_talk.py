@@ -10,7 +10,7 @@ import soundfile
 from support.printed import printed
 from support.programs import assert_refused, jumpseat, program
 
-from jumpseat.bench.voice.cabin import AUDIBLE, PROGRAMS, Cabin, wait_for
+from jumpseat.bench.voice.cabin import AUDIBLE, PROGRAMS, SimulatedCabin, wait_for
 from jumpseat.voice.audio.recording import RATE
 
 QUESTION = "How do I turn on the child locks?"
@@ -20,38 +20,38 @@ QUESTION = "How do I turn on the child locks?"
 def cabin(tmp_path_factory):
     for name in PROGRAMS:
         program(name)
-    return Cabin(tmp_path_factory.mktemp("pulse"))
+    return SimulatedCabin(tmp_path_factory.mktemp("pulse"))
 
 
 @pytest.mark.long
 def test_it_answers_aloud_and_outlives_its_sound_card(cabin, sample_bundle, spoken, tmp_path):
     question = spoken(QUESTION)
 
-    def ask(talker):
+    def ask(talk):
         cabin.play(question)
-        assert talker.answer().startswith("Heard: ")
-        assert "child" in talker.answer().lower()
-        assert talker.answer().startswith("  Source: manual.md")
-        start = cabin.now()
-        wait_for(lambda: np.count_nonzero(np.abs(cabin.sound_since(start)) > 0.05) > 1000, "speech")
+        assert talk.read_answer().startswith("Heard: ")
+        assert "child" in talk.read_answer().lower()
+        assert talk.read_answer().startswith("  Source: manual.md")
+        start = cabin.count_samples()
+        wait_for(lambda: np.count_nonzero(np.abs(cabin.read_since(start)) > 0.05) > 1000, "speech")
 
     with ExitStack() as power, chdir(tmp_path):
-        power.enter_context(cabin.powered())
-        with cabin.talking(sample_bundle, "--push", "--speaker", "cabin") as talker:
-            talker.message("Listening")
-            talker.process.stdin.write(b"\n")
-            talker.process.stdin.flush()
-            talker.message("Ask your question")
-            ask(talker)
+        power.enter_context(cabin.run_server())
+        with cabin.start_talk(sample_bundle, "--push", "--speaker", "cabin") as talk:
+            talk.wait_for_message("Listening")
+            talk.process.stdin.write(b"\n")
+            talk.process.stdin.flush()
+            talk.wait_for_message("Ask your question")
+            ask(talk)
             power.close()
-            talker.message("audio device is gone")
-            power.enter_context(cabin.powered())
-            talker.message("is back")
-            talker.process.send_signal(signal.SIGUSR1)
-            talker.message("Ask your question")
-            ask(talker)
-            talker.process.terminate()
-            assert talker.process.wait(120) == 128 + signal.SIGTERM
+            talk.wait_for_message("audio device is gone")
+            power.enter_context(cabin.run_server())
+            talk.wait_for_message("is back")
+            talk.process.send_signal(signal.SIGUSR1)
+            talk.wait_for_message("Ask your question")
+            ask(talk)
+            talk.process.terminate()
+            assert talk.process.wait(120) == 128 + signal.SIGTERM
     assert not list(tmp_path.iterdir())
 
 
@@ -59,7 +59,7 @@ def test_a_missing_device_gets_one_message(cabin, sample_bundle, tmp_path):
     asking = "talk", sample_bundle, "--microphone", "absent"
     assert_refused(jumpseat(*asking, **cabin.environment), "no audio device", "'absent'")
     assert_refused(jumpseat("talk", tmp_path), "not a bundle")
-    with cabin.powered():
+    with cabin.run_server():
         done = jumpseat(*asking, **cabin.environment)
         assert_refused(done, "'absent'", "--devices")
         assert "pulse" in jumpseat("talk", "--devices", **cabin.environment).stdout
@@ -69,19 +69,19 @@ def test_a_missing_device_gets_one_message(cabin, sample_bundle, tmp_path):
 def test_hands_free_it_ignores_itself_and_obeys_stop(cabin, sample_bundle, spoken):
     """The machine must be quiet enough to play sound without stalls."""
     question, stop = spoken(QUESTION) / 2, spoken("Stop.") / 2
-    with cabin.powered(), cabin.talking(sample_bundle, "--json") as talker:
-        talker.message("Listening")
+    with cabin.run_server(), cabin.start_talk(sample_bundle, "--json") as talk:
+        talk.wait_for_message("Listening")
         cabin.play(question)
-        assert not printed("ask", talker.answer())["declined"]
+        assert not printed("ask", talk.read_answer())["declined"]
         cabin.wait_for_quiet(3)
-        assert talker.answers.empty()
+        assert talk.answers.empty()
         cabin.play(question)
-        assert not json.loads(talker.answer())["declined"]
+        assert not json.loads(talk.read_answer())["declined"]
         cabin.play(np.pad(stop, (RATE, 0)))
-        assert json.loads(talker.answer())["answer"] == ""
-        start = cabin.now()
+        assert json.loads(talk.read_answer())["answer"] == ""
+        start = cabin.count_samples()
         cabin.wait_for_quiet(1)
-        assert np.abs(cabin.sound_since(start + RATE // 2)).max() < AUDIBLE
+        assert np.abs(cabin.read_since(start + RATE // 2)).max() < AUDIBLE
 
 
 @pytest.mark.long

@@ -18,10 +18,10 @@ from jumpseat.formats.types import Q4_0, Q5_0, Q8_0
 from jumpseat.models.convert import bits_per_weight
 from jumpseat.models.source import as_gguf
 from jumpseat.quantize import calibration
-from jumpseat.quantize.budget import Option, allot, size_in_bytes
+from jumpseat.quantize.budget import TypeOption, allocate_bytes, parse_size
 from jumpseat.quantize.imatrix_file import Imatrix, write_imatrix
 from jumpseat.quantize.job import Request, quantize
-from jumpseat.quantize.recipes import methods_named
+from jumpseat.quantize.recipes import parse_recipe
 from jumpseat.quantize.work import working
 
 
@@ -116,7 +116,7 @@ def test_a_sharded_bf16_checkpoint_gives_what_its_gguf_file_does(target, tmp_pat
 def test_the_model_writes_by_its_own_probabilities(full):
     model = Model(full, threads=1)
     surprises, entropies = [], []
-    for window in calibration.written_by(model, 2, lambda *_: None):
+    for window in calibration.generate_windows(model, 2, lambda *_: None):
         logits = model.session().feed_all(window)[:-1]
         logs = logits - np.log(np.exp(logits).sum(1, keepdims=True))
         surprises += [-logs[np.arange(len(logs)), window[1:]]]
@@ -155,27 +155,29 @@ def test_the_least_budget_that_is_named_can_be_met(full, target):
         quantized(full, target, bits=3)
     assert not list(target.parent.iterdir())
     size, _, bits = str(refusal.value).split("takes ")[1].split()[:3]
-    quantized(full, target, size=size_in_bytes(size.strip(",")))
+    quantized(full, target, size=parse_size(size.strip(",")))
     quantized(full, target, bits=float(bits))
 
 
 def test_spare_bytes_go_where_they_save_most():
     def options(*losses):
-        return [Option(*each) for each in zip((4, 5, 8), losses, (Q4_0, Q5_0, Q8_0), strict=True)]
+        return [
+            TypeOption(*each) for each in zip((4, 5, 8), losses, (Q4_0, Q5_0, Q8_0), strict=True)
+        ]
 
-    chosen = allot({("a",): options(9, 3, 0), ("b",): options(1, 0.5, 0)}, 12)
+    chosen = allocate_bytes({("a",): options(9, 3, 0), ("b",): options(1, 0.5, 0)}, 12)
     assert [option.stored for option in chosen.values()] == [Q8_0, Q4_0]
 
 
 def test_sizes_and_methods_are_read_as_people_type_them():
     sizes = "200MB", " 200 mb", "200M", "0.2GB", "200000000B"
-    assert {size_in_bytes(size) for size in sizes} == {200_000_000}
-    assert size_in_bytes("1.5GiB") == 3 << 29
+    assert {parse_size(size) for size in sizes} == {200_000_000}
+    assert parse_size("1.5GiB") == 3 << 29
     for size in ("200", "1,5GB", "-3MB", "big"):
         with pytest.raises(JumpseatError, match="is no size"):
-            size_in_bytes(size)
-    assert methods_named("GPTQ + SmoothQuant") == ("smoothquant", "gptq")
-    assert methods_named("distill") == ("rtn", "distill")
+            parse_size(size)
+    assert parse_recipe("GPTQ + SmoothQuant") == ("smoothquant", "gptq")
+    assert parse_recipe("distill") == ("rtn", "distill")
 
 
 @pytest.mark.parametrize(

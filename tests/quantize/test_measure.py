@@ -12,7 +12,13 @@ from support.programs import assert_refused, jumpseat
 from jumpseat import Model
 from jumpseat.errors import JumpseatError
 from jumpseat.models.source import as_gguf
-from jumpseat.quantize.measure import Reference, check_same_tokens, chunks_of, measure, read_text
+from jumpseat.quantize.measure import (
+    ReferenceLogprobs,
+    check_same_vocabulary,
+    chunks_of,
+    measure,
+    read_text,
+)
 
 TEXT = f"{PROSE} </s>\r\n" * 8
 
@@ -51,7 +57,7 @@ def test_the_command_agrees_with_llama_perplexity(request, tmp_path, checkpoint)
 def test_kept_predictions_give_the_score_of_live_ones(tiny_checkpoint, tiny_q4):
     full, rounded = Model(as_gguf(tiny_checkpoint, "f16"), 1), Model(tiny_q4, 1)
     chunks = chunks_of(full, TEXT, 200, 2)
-    with Reference(full, chunks) as reference:
+    with ReferenceLogprobs(full, chunks) as reference:
         assert measure(full, chunks, reference).kl < 1e-6
         kept = measure(rounded, chunks, reference)
     assert asdict(kept) == pytest.approx(asdict(measure(rounded, chunks, full)), rel=0.01)
@@ -91,6 +97,6 @@ def test_bad_input_is_named(tiny_q4, starting, tmp_path):
     with pytest.raises(JumpseatError, match="context of 2"):
         chunks_of(model, TEXT, 2)
     with pytest.raises(JumpseatError, match="other has another vocabulary"):
-        check_same_tokens(model, Model(starting, 1), chunks_of(model, TEXT, 16), "other")
+        check_same_vocabulary(model, Model(starting, 1), chunks_of(model, TEXT, 16), "other")
     (tmp_path / "short.txt").write_text(PROSE)
     assert_refused(jumpseat("perplexity", tiny_q4, tmp_path / "short.txt"), "too few", "--context")

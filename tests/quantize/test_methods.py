@@ -11,12 +11,12 @@ from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.types import IQ3_XXS, Q4_0
 from jumpseat.models.convert import bits_per_weight
 from jumpseat.models.source import as_gguf
-from jumpseat.quantize.arrays import Arrays, fetched, with_gradients
+from jumpseat.quantize.arrays import Arrays, load_torch_backend, to_numpy
 from jumpseat.quantize.imatrix_file import read_imatrix
-from jumpseat.quantize.job import Request, outliers
-from jumpseat.quantize.layer import GROUPS, Inputs, Layer
+from jumpseat.quantize.job import Request, find_outliers
+from jumpseat.quantize.layer import GROUPS, GroupInputs, Layer
 from jumpseat.quantize.methods import gptq, smoothkeys
-from jumpseat.quantize.network import TABLE, Network
+from jumpseat.quantize.network import EMBEDDING, Network
 
 
 @pytest.fixture(scope="module")
@@ -45,21 +45,21 @@ def loss(uneven, tmp_path_factory):
     return measure
 
 
-@pytest.mark.parametrize("arrays", [Arrays, with_gradients])
+@pytest.mark.parametrize("backend", [Arrays, load_torch_backend])
 @pytest.mark.parametrize("name", FAMILIES)
-def test_the_network_matches_transformers_after_any_transform(family, name, arrays):
+def test_the_network_matches_transformers_after_any_transform(family, name, backend):
     (path, model), ids, random = family(name), random_ids(100), np.random.default_rng(0)
-    network = Network(GgufFile(path), arrays())
-    x = network.embed(np.array([ids]), network.tensor(TABLE))
+    network = Network(GgufFile(path), backend())
+    x = network.embed(np.array([ids]), network.tensor(EMBEDDING))
     for index in range(network.shape.layers):
         layer = Layer(network, index, network.weights(index), {})
         layer.trace(x)
         smoothkeys.smooth(layer)
         for group in GROUPS:
-            channels = layer.channels(group).max() + 1
-            layer.fold(group, random.uniform(0.2, 5, channels).astype(np.float32))
+            channels = layer.map_source_channels(group).max() + 1
+            layer.fold_scales(group, random.uniform(0.2, 5, channels).astype(np.float32))
         x = network.run(index, x, layer.weights)
-    carried = fetched(network.finish(x, network.tensor("output_norm.weight")))[0]
+    carried = to_numpy(network.finish(x, network.tensor("output_norm.weight")))[0]
     logits = carried @ network.tensor(network.head).T
     np.testing.assert_allclose(logits, reference_logits(model, ids), atol=2e-3)
 
@@ -96,7 +96,7 @@ def test_smoothing_rescues_coarse_activations(loss, activations):
 
 
 def test_smoothing_flattens_the_outliers(uneven):
-    found = outliers(uneven, Request(texts=[TEXT], tokens=512, threads=1))
+    found = find_outliers(uneven, Request(texts=[TEXT], tokens=512, threads=1))
     before, after = found["blk.1.attn_q"]
     assert before.max() / np.median(before) > 20
     assert after.max() / np.median(after) < 4
@@ -119,7 +119,7 @@ def test_smoothed_keys_suit_a_cache_of_four_bits(tmp_path):
 def test_gptq_beats_a_weighted_search_in_every_type(stored):
     random = np.random.default_rng(0)
     matrix, mixing = (random.standard_normal((rows, 512), np.float32) for rows in (16, 128))
-    hessian = gptq.damped(mixing.T @ mixing, 0.05)
+    hessian = gptq.damp_hessian(mixing.T @ mixing, 0.05)
     coder = codec.codec_for(stored, 512)
 
     def error(data):
@@ -127,13 +127,18 @@ def test_gptq_beats_a_weighted_search_in_every_type(stored):
         return ((missed @ hessian) * missed).sum()
 
     searched = codec.encode(matrix, stored, hessian.diagonal())
-    assert error(coder.pack(*gptq.compensated(matrix, hessian, coder))) < 0.8 * error(searched)
+    assert error(coder.pack(*gptq.round_with_feedback(matrix, hessian, coder))) < 0.8 * error(
+        searched
+    )
 
 
 def test_gptq_takes_channels_that_calibration_never_woke():
     matrix = np.random.default_rng(0).standard_normal((4, 64), np.float32)
-    coder, hessian = codec.codec_for(Q4_0, 64), gptq.damped(np.zeros((64, 64), np.float32), 0.05)
-    assert abs(coder.values(*gptq.compensated(matrix, hessian, coder)) - matrix).max() < 0.5
+    coder, hessian = (
+        codec.codec_for(Q4_0, 64),
+        gptq.damp_hessian(np.zeros((64, 64), np.float32), 0.05),
+    )
+    assert abs(coder.values(*gptq.round_with_feedback(matrix, hessian, coder)) - matrix).max() < 0.5
 
 
 @pytest.mark.parametrize("stored", ["iq3_xxs", "w4a8kv4"])
@@ -168,10 +173,12 @@ def test_gptq_on_a_lattice_spares_a_column_that_only_the_first_token_fills():
     matrix = random.normal(size=(64, 256)).astype(np.float32)
     matrix[:, 7] *= 0.3
     values = random.normal(size=(2, 256, 256)).astype(np.float32)
-    emphasis = np.ones((2, 256, 1), np.float32)
-    values[:, 0, 7], emphasis[:, 0] = 5000, 1e-4
+    token_weights = np.ones((2, 256, 1), np.float32)
+    values[:, 0, 7], token_weights[:, 0] = 5000, 1e-4
     layer = Layer(None, 0, {}, {"down": IQ3_XXS})
-    data = gptq.rounded(layer, {"down": matrix}, Inputs(Arrays(), values, emphasis))["down"]
+    data = gptq.round_matrices(
+        layer, {"down": matrix}, GroupInputs(Arrays(), values, token_weights)
+    )["down"]
     found = {"gptq": data, "plain": codec.encode(matrix, IQ3_XXS)}
     errors = {k: ((codec.decode(v, IQ3_XXS) - matrix)[:, 7] ** 2).sum() for k, v in found.items()}
     assert errors["gptq"] < errors["plain"] / 2

@@ -14,7 +14,7 @@ from jumpseat.progress import silent
 from jumpseat.quantize import plots
 from jumpseat.quantize.measure import chunks_of
 from jumpseat.quantize.request import Request
-from jumpseat.quantize.sweep import Sweep, requests_for
+from jumpseat.quantize.sweep import Sweep, build_requests
 from jumpseat.quantize.sweep_results import as_table
 
 
@@ -51,7 +51,7 @@ def test_an_unknown_method_is_refused_before_any_work(tiny_checkpoint, tmp_path)
 
 
 def test_a_stopped_sweep_does_only_what_is_left(sweep):
-    requests, timed = requests_for(["q8_0", "q4_0"], ["rtn"], [], Request()), []
+    requests, timed = build_requests(["q8_0", "q4_0"], ["rtn"], [], Request()), []
 
     def timer(model):
         timed.append(model.resident_bytes)
@@ -95,10 +95,10 @@ def test_results_that_cannot_be_read_are_kept(sweep, stored, cause):
 
 
 def test_the_table_and_the_plot_show_every_result(sweep):
-    results = sweep.run(requests_for(["q4_0", "f16"], ["rtn"], ["float"], Request()), silent)
+    results = sweep.run(build_requests(["q4_0", "f16"], ["rtn"], ["float"], Request()), silent)
     rows = [[cell.strip() for cell in row.split("|")] for row in as_table(results).splitlines()]
     assert [row[1:3] for row in rows[2:]] == [["f16", "rtn"], ["q4_0", "rtn (float)"]]
-    loss, kl = plots.loss_figure(results, "tiny $").axes
+    loss, kl = plots.plot_loss(results, "tiny $").axes
     assert loss.get_yscale() == "log"
     assert all(line.get_ydata().min() > 0 for line in loss.lines)
     assert kl.lines[0].get_xydata().tolist() == [[results[0].bits_per_weight, results[0].score.kl]]
@@ -108,7 +108,7 @@ def test_the_outlier_plot_shows_each_inputs_worst_layer():
     flat, spiked = np.full(9, 2, np.float32), np.float32([2] * 8 + [60])
     roles = ("attn_q", "attn_output", "ffn_gate", "ffn_down")
     outliers = {f"blk.{n}.{r}": (spiked if n == 1 else flat, flat) for n in range(3) for r in roles}
-    panels = plots.outlier_figure(outliers, "tiny").axes
+    panels = plots.plot_outliers(outliers, "tiny").axes
     assert panels[0].get_title().endswith("layer 1")
     assert [line.get_ydata().max() for line in panels[0].lines] == [30, 1]
     assert panels[4].lines[0].get_ydata().tolist() == [1, 30, 1]

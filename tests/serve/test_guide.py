@@ -14,9 +14,9 @@ from support.serving import client_of, fetch, said
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.engine.encoders import Embedder
 from jumpseat.serve import audio_formats
-from jumpseat.serve.errors import Refusal
-from jumpseat.serve.guide_backend import worth_replaying
-from jumpseat.serve.media import subtitles
+from jumpseat.serve.errors import ApiError
+from jumpseat.serve.guide_backend import select_turns_to_replay
+from jumpseat.serve.media import format_subtitles
 from jumpseat.text.languages import LANGUAGES
 from jumpseat.voice.asr.recogniser import Segment
 
@@ -88,7 +88,7 @@ def test_follow_ups_lean_on_the_history_whether_or_not_the_server_saw_it(client,
 def test_a_long_history_is_replayed_from_its_last_questions():
     questions = [f"What is fuse {number}?" for number in range(9)]
     turns = [*questions, "", "x" * 2000, *["next"] * 10]
-    assert worth_replaying(turns) == [*questions[3:], *["next"] * 10]
+    assert select_turns_to_replay(turns) == [*questions[3:], *["next"] * 10]
 
 
 def test_embeddings_are_the_engines_in_both_encodings(client, sample_bundle):
@@ -134,9 +134,9 @@ def test_silence_has_no_words_in_any_form(client):
 
 def test_subtitles():
     segments = [Segment(1.5, 61.25, "Hello.")]
-    assert subtitles(segments, web=False) == "1\n00:00:01,500 --> 00:01:01,250\nHello.\n\n"
-    assert subtitles(segments, web=True).startswith("WEBVTT\n\n1\n00:00:01.500 --> ")
-    assert "\nR&amp;D &lt;i&gt;\n" in subtitles([Segment(0, 1, "R&D <i>")], web=True)
+    assert format_subtitles(segments, web=False) == "1\n00:00:01,500 --> 00:01:01,250\nHello.\n\n"
+    assert format_subtitles(segments, web=True).startswith("WEBVTT\n\n1\n00:00:01.500 --> ")
+    assert "\nR&amp;D &lt;i&gt;\n" in format_subtitles([Segment(0, 1, "R&D <i>")], web=True)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_subtitles():
     ["wav pcm_s24le", "flac flac", "mp3 libmp3lame", "mp4 aac", "ogg libopus", "webm libopus"],
 )
 def test_uploads_are_read_in_each_usual_format(form):
-    samples = audio_formats.decoded(packed(TONE, *form.split()))
+    samples = audio_formats.decode_upload(packed(TONE, *form.split()))
     assert len(samples) == pytest.approx(16000, abs=1000)
     assert pitch(samples, 16000) == pytest.approx(440, abs=2)
 
@@ -155,11 +155,11 @@ def test_uploads_that_are_no_recording_are_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     playlist = b"ffconcat version 1.0\nfile tone.wav\n"
     for data in (b"", b"words", whole[:20], playlist, packed(np.nan * TONE, "wav", "pcm_f32le")):
-        with pytest.raises(Refusal):
-            audio_formats.decoded(data)
+        with pytest.raises(ApiError):
+            audio_formats.decode_upload(data)
     monkeypatch.setattr(audio_formats, "MAX_SECONDS", 0.5)
-    with pytest.raises(Refusal, match="long"):
-        audio_formats.decoded(whole)
+    with pytest.raises(ApiError, match="long"):
+        audio_formats.decode_upload(whole)
 
 
 @pytest.mark.parametrize(
@@ -167,12 +167,12 @@ def test_uploads_that_are_no_recording_are_refused(tmp_path, monkeypatch):
 )
 def test_speech_keeps_its_pitch_in_each_format_and_speed(name, speed):
     data = b"".join(
-        audio_formats.encoded(np.split(TONE, 4), 16000, audio_formats.FORMATS[name], speed)
+        audio_formats.encode_speech(np.split(TONE, 4), 16000, audio_formats.FORMATS[name], speed)
     )
     if name == "pcm":
         samples, rate = np.frombuffer(data, "<i2"), 24000
     elif name == "aac":
-        samples, rate = audio_formats.decoded(data), 16000
+        samples, rate = audio_formats.decode_upload(data), 16000
     else:
         samples, rate = soundfile.read(io.BytesIO(data))
     assert len(samples) / rate == pytest.approx(1.1 / speed, rel=0.1, abs=0.1)

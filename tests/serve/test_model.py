@@ -15,7 +15,7 @@ from support.serving import client_of, fetch, in_thread, said, send, started
 from jumpseat import JumpseatError, Model
 from jumpseat.engine import generation
 from jumpseat.serve import middleware, scheduler
-from jumpseat.serve.model_backend import ModelAuthor
+from jumpseat.serve.model_backend import ModelBackend
 from jumpseat.serve.routes import model_app
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # as the client calls completions
@@ -27,8 +27,8 @@ ENDLESS = {"prompt": "tyre", "max_tokens": 4000, "logit_bias": {"100": 100}}
 
 @contextmanager
 def served(model, key=None):
-    author = ModelAuthor(model)
-    with closing(author.scheduler), in_thread(model_app(author, "some/model", key)) as address:
+    backend = ModelBackend(model)
+    with closing(backend.scheduler), in_thread(model_app(backend, "some/model", key)) as address:
         yield address
 
 
@@ -186,7 +186,7 @@ def test_a_client_that_leaves_stops_its_work(address, passes, monkeypatch, stage
             wait_for(lambda: len(jobs) > earlier, "the request")
             passes.allow(2)
             wait_for(lambda: len(passes.sizes) == 3, "a third pass")
-        wait_for(jobs[-1].departure.is_set, "the departure")
+        wait_for(jobs[-1].disconnected.is_set, "the disconnect")
         passes.allow()
         wait_for(lambda: load(address) == earlier, "its work to end")
         assert earlier or len(passes.sizes) == 3
@@ -262,7 +262,7 @@ def test_failed_passes_spare_those_who_wait(client, address, passes, monkeypatch
     assert second.result().choices == complete(client, seed=1).choices
 
 
-def test_a_job_that_cannot_be_seated_fails_alone(client, monkeypatch):
+def test_a_job_that_cannot_be_admitted_fails_alone(client, monkeypatch):
     def fail(*_):
         monkeypatch.undo()
         raise MemoryError
@@ -274,11 +274,15 @@ def test_a_job_that_cannot_be_seated_fails_alone(client, monkeypatch):
 
 
 def test_uploads_wait_their_turn_unread(address, monkeypatch):
-    reading, read = [], middleware._body
-    monkeypatch.setattr(middleware, "_body", lambda request: reading.append(1) or read(request))
+    reading, read = [], middleware._read_body
+    monkeypatch.setattr(
+        middleware, "_read_body", lambda request: reading.append(1) or read(request)
+    )
     with ExitStack() as clients:
         links = [
-            clients.enter_context(closing(send(address, middleware.UPLOADS, "a", **UNFINISHED)))
+            clients.enter_context(
+                closing(send(address, middleware.TRANSCRIPTIONS_PATH, "a", **UNFINISHED))
+            )
             for _ in range(6)
         ]
         wait_for(lambda: len(reading) >= 4, "four uploads")
@@ -315,7 +319,7 @@ def test_a_prefix_is_read_once_and_evicts_no_conversation(client, tiny):
         (PATH, {"prompt": [1, 99999]}, "ids run from 0 to 332"),
         (PATH, {"prompt": [1] * 4096}, "4,096 tokens"),
         (PATH, {"prompt": "a" * 1_000_000}, "1,000,000 characters"),
-        (PATH, {"prompt": "a" * middleware.MAX_BYTES}, "bytes"),
+        (PATH, {"prompt": "a" * middleware.MAX_BODY_BYTES}, "bytes"),
         (PATH, {"prompt": "a", "max_tokens": -1}, "max_tokens"),
         (PATH, {"prompt": "a", "top_p": 2}, "top_p"),
         (PATH, {"prompt": "a", "stop": [""]}, "stop"),
@@ -337,9 +341,9 @@ def test_a_permanent_error_is_400_in_the_shape_of_the_api(address, path, body, w
 
 
 def test_a_body_with_no_stated_length_is_bounded_too(address):
-    assert fetch(address, PATH, iter([b" " * middleware.MAX_BYTES, b"{}"]))[1]["error"]["code"] == (
-        "too_large"
-    )
+    assert fetch(address, PATH, iter([b" " * middleware.MAX_BODY_BYTES, b"{}"]))[1]["error"][
+        "code"
+    ] == ("too_large")
 
 
 def test_models_and_wrong_paths(client, address):

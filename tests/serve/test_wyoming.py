@@ -22,7 +22,7 @@ from wyoming.ping import Ping, Pong
 from wyoming.tts import Synthesize, SynthesizeVoice
 
 from jumpseat.errors import JumpseatError
-from jumpseat.serve.pcm import Recording
+from jumpseat.serve.pcm import RecordingBuffer
 from jumpseat.serve.worker import GuideWorker
 from jumpseat.serve.wyoming import serve_wyoming
 from jumpseat.sockets import address_of, listen
@@ -102,7 +102,7 @@ def test_a_loud_stereo_recording_is_not_clipped():
     def tone(rate):
         return 0.9 * np.sin(np.arange(rate) * 2 * np.pi * 440 / rate)
 
-    recording = Recording()
+    recording = RecordingBuffer()
     for part in np.split(np.repeat(32767 * tone(48000), 2).astype("<i2"), 50):
         recording.add(AudioChunk(48000, 2, 2, part.tobytes()))
     with pytest.raises(JumpseatError, match="one rate"):

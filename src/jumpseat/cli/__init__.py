@@ -1,5 +1,12 @@
-"""The `jumpseat` command. Only the module of the command that was asked for is imported, and that
-imports the rooms that it needs when it runs."""
+"""The `jumpseat` command line.
+
+`main` builds a Typer app from `COMMANDS`. Each command is in the module of its name, and its
+function's docstring is its --help text. The commands share `options`, print answers with `replies`,
+and show progress with `stages`.
+
+For a fast start, only the requested command's module is imported, and it imports the packages that
+it needs only when it runs.
+"""
 
 import logging
 import os
@@ -14,7 +21,7 @@ import typer
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 
-# For each module of this package: its function or its group of commands, and its line in the help.
+# By module: the name of its command function or Typer group, and its summary in the help.
 COMMANDS = {
     "demo": ("demo", "Build a guide from a sample manual, and ask it questions."),
     "build": ("build", "Turn a manual into a bundle that answers questions offline."),
@@ -55,28 +62,28 @@ def _root(
     """Turn a manual into a voice guide that runs offline on a small CPU."""
 
 
-def application(wanted: Collection[str]) -> typer.Typer:
-    """The commands that are not `wanted` are only listed."""
+def create_app(wanted: Collection[str]) -> typer.Typer:
+    """Builds the app. Commands that are not `wanted` are listed in the help, but not imported."""
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for name, (member, line) in COMMANDS.items():
+    for name, (member, summary) in COMMANDS.items():
         command = getattr(import_module(f"{__name__}.{name}"), member) if name in wanted else None
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, short_help=line)
+            app.add_typer(command, name=name, short_help=summary)
         else:
-            app.command(name, short_help=line)(command or (lambda: None))
+            app.command(name, short_help=summary)(command or (lambda: None))
     return app
 
 
 def __getattr__(name: str) -> typer.Typer:
-    """`app` has every command."""
+    """Provides `app`, the app with every command loaded."""
     if name != "app":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return application(COMMANDS)
+    return create_app(COMMANDS)
 
 
 def main() -> None:
@@ -87,7 +94,7 @@ def main() -> None:
     completing = "_JUMPSEAT_COMPLETE" in os.environ  # each shell passes the words in its own way
     try:
         with needs():
-            application(COMMANDS if completing else sys.argv[1:])()
+            create_app(COMMANDS if completing else sys.argv[1:])()
     except JumpseatError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

@@ -1,3 +1,5 @@
+"""`jumpseat ask`: answers typed or recorded questions from a bundle."""
+
 import sys
 from collections.abc import Iterable
 from contextlib import closing
@@ -56,7 +58,9 @@ def ask(
         with needs("voice"):
             from jumpseat.voice.audio.recording import flaw_of, read_audio
             from jumpseat.voice.audio.wav_writer import WavWriter
-    for path in filter(Path.is_file, audio or ()):  # refused before any answer, but not kept
+    for path in filter(
+        Path.is_file, audio or ()
+    ):  # checked before any answer, and read again later
         read_audio(path)
     piped = {path: read_audio(path) for path in audio or () if not path.is_file()}
     writer = WavWriter() if say else None
@@ -81,7 +85,7 @@ def ask(
     refused = False
     with closing(open_source(bundle, load)) as source:
         for number, text in enumerate(typed, 1):
-            turn = _next_turn(source)
+            turn = _start_turn(source)
             try:
                 answer = _record(source, finish(turn, turn.answer(text)))
             except JumpseatError as error:  # the other lines still get their answers, in order
@@ -92,16 +96,19 @@ def ask(
             recording = piped[path] if path in piped else read_audio(path)
             if flaw := flaw_of(recording):
                 print(f"{path} {flaw}", file=sys.stderr)
-            turn = _next_turn(source)
+            turn = _start_turn(source)
             answer = _record(source, finish(turn, turn.answer_transcript(turn.hear(recording))))
-            print(replies.as_json(answer) if as_json else replies.as_heard(answer), flush=True)
+            print(
+                replies.as_json(answer) if as_json else replies.as_text_with_transcript(answer),
+                flush=True,
+            )
         if say and writer:
             writer.save(say, source.current().voice.rate)
     if refused:
         raise typer.Exit(1)
 
 
-def _next_turn(source: "AssistantSource") -> "Turn":
+def _start_turn(source: "AssistantSource") -> "Turn":
     from jumpseat.assistant.turn import Turn
 
     assistant = source.current()
@@ -111,7 +118,7 @@ def _next_turn(source: "AssistantSource") -> "Turn":
 
 
 def _record(source: "AssistantSource", answer: "Answer") -> "Answer":
-    """Whatever is printed has its event on the disk."""
+    """Records the answer's event, and flushes it to disk before the answer is printed."""
     source.record(answer)
     source.flush()
     return answer

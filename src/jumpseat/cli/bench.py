@@ -1,3 +1,5 @@
+"""`jumpseat bench`: runs the engine benchmark on a model, or the voice benchmarks on a bundle."""
+
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -70,14 +72,16 @@ def bench(
     if questions or recordings:
         if peers or picture:
             raise JumpseatError("--peer and --chart are for times. Measure hearing in another run.")
-        _hearing(Path(model), questions, voice or [], recordings, noise or [], threads, as_json)
+        _bench_hearing(
+            Path(model), questions, voice or [], recordings, noise or [], threads, as_json
+        )
     elif is_bundle:
-        _turns(Path(model), peers, turns, picture, threads or default_threads(), as_json)
+        _bench_latency(Path(model), peers, turns, picture, threads or default_threads(), as_json)
     else:
-        _model(model, adapter, peers, rounds, picture, threads, kernels, as_json)
+        _bench_model(model, adapter, peers, rounds, picture, threads, kernels, as_json)
 
 
-def _model(
+def _bench_model(
     model: str,
     adapter: Path | None,
     peers: list["Peer"],
@@ -88,7 +92,7 @@ def _model(
     as_json: bool,
 ) -> None:
     from jumpseat.bench.engine import chart
-    from jumpseat.bench.engine.measure import measure
+    from jumpseat.bench.engine.measure import measure_engine
     from jumpseat.engine.model import Model
     from jumpseat.models.source import as_gguf
 
@@ -96,13 +100,13 @@ def _model(
         path = as_gguf(model, "q4_0", stage)
         adapted = Model(path, threads, kernels, adapter=adapter) if adapter else None
         plain = Model(path, threads, kernels)
-        report = measure(path, plain, peers, rounds, stage("Measuring"), adapted)
+        report = measure_engine(path, plain, peers, rounds, stage("Measuring"), adapted)
     print(json.dumps(asdict(report)) if as_json else chart.as_text(report))
     if picture:
         chart.draw(report, Path(model).name.removesuffix(".gguf"), picture)
 
 
-def _turns(
+def _bench_latency(
     folder: Path, peers: list["Peer"], turns: int, picture: Path | None, threads: int, as_json: bool
 ) -> None:
     with needs("studio", "voice"):
@@ -119,7 +123,7 @@ def _turns(
         voice_chart.draw_turns(report, folder.resolve().name, picture)
 
 
-def _hearing(
+def _bench_hearing(
     folder: Path,
     questions: Path | None,
     voices: list[str],
@@ -139,7 +143,7 @@ def _hearing(
 
     language = read_manifest(folder).language
     asked = [each for each in read_questions(questions) if each.answerable] if questions else []
-    clips = accuracy.recorded_clips(recordings) if recordings else []
+    clips = accuracy.load_clips(recordings) if recordings else []
     sounds = [read_audio(path) for path in noises]
     if not (asked or clips):
         raise JumpseatError(f"No question of {questions} has an answer to check. Add its facts.")
@@ -154,6 +158,6 @@ def _hearing(
     if assistant.voice:
         speakers["the guide's voice"] = assistant.voice
     with stages.shown() as stage:
-        clips += accuracy.spoken_clips(asked, speakers, stage("Speaking the questions"))
+        clips += accuracy.synthesize_clips(asked, speakers, stage("Speaking the questions"))
         report = accuracy.measure_hearing(assistant, clips, sounds, language, stage("Listening"))
     print(json.dumps(asdict(report)) if as_json else voice_chart.hearing_as_text(report))

@@ -1,3 +1,5 @@
+"""`jumpseat build`: makes a bundle from a manual."""
+
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -66,7 +68,7 @@ def build(
     threads: Threads = None,
 ) -> None:
     """Turn a manual into a bundle that answers questions offline."""
-    settings = _settings(
+    settings = _merge_settings(
         manuals,
         output=output,
         model=model,
@@ -109,8 +111,8 @@ def build(
     print(f"{settings.output}: {', '.join(counts)}")
 
 
-def _settings(paths: list[Path], **options: Any) -> "BuildSettings":
-    """An option on the command line wins over the file's."""
+def _merge_settings(paths: list[Path], **options: Any) -> "BuildSettings":
+    """Combines a TOML file's settings with the command line's options, which take precedence."""
     from jumpseat.studio.build.settings import BuildSettings, read_build_file
 
     files = [path for path in paths if path.suffix.lower() == ".toml"]

@@ -1,3 +1,5 @@
+"""`jumpseat dataset`: writes training examples from a bundle's manual."""
+
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +10,7 @@ from jumpseat.cli import stages
 from jumpseat.cli.options import Threads
 from jumpseat.extras import needs
 
-MOST_EXAMPLES = 100_000
+MAX_EXAMPLES = 100_000
 
 Pairs = Annotated[
     list[Path] | None,
@@ -34,7 +36,7 @@ def dataset(
         Path, typer.Option("--output", "-o", metavar="FILE", help="The JSON Lines file to write.")
     ],
     examples: Annotated[
-        int, typer.Option(min=0, max=MOST_EXAMPLES, help="How many to make.")
+        int, typer.Option(min=0, max=MAX_EXAMPLES, help="How many to make.")
     ] = 1000,
     pairs: Pairs = None,
     endpoint: EndpointUrl = None,

@@ -1,3 +1,5 @@
+"""`jumpseat demo`: builds a guide from the sample manual, and asks it questions."""
+
 import shlex
 import shutil
 import sys
@@ -13,13 +15,13 @@ from jumpseat.extras import needs
 if TYPE_CHECKING:
     from jumpseat.guide.answer import Answer
 
-TYPED = (
+TYPED_QUESTIONS = (
     "How tight should the wheel nuts be?",
     "What pressure should the tires have?",
     "Can I tow the car with its wheels on the ground?",
     "Who won the football game last night?",
 )
-SPOKEN = ("How do I open the charge port?", "How often should I change the brake fluid?")
+SPOKEN_QUESTIONS = ("How do I open the charge port?", "How often should I change the brake fluid?")
 
 
 def demo(
@@ -40,24 +42,24 @@ def demo(
     with stages.shown() as stage:
         build_bundle([SAMPLE_MANUAL], bundle, None, threads, stage)
     assistant = Assistant(bundle, hears=True, speaks=True, threads=threads)
-    for question in TYPED:
+    for question in TYPED_QUESTIONS:
         turn = Turn(assistant)
-        _show("Typed", turn.timed(turn.answer(question)))
+        _print_answer("Typed", turn.timed(turn.answer(question)))
 
-    for number, question in enumerate(SPOKEN, 1):
+    for number, question in enumerate(SPOKEN_QUESTIONS, 1):
         asked, answered = output / f"question-{number}.wav", output / f"answer-{number}.wav"
         save_speech(Turn(assistant).speak(question), asked)
         recording, turn = read_audio(asked), Turn(assistant)
         answer = turn.answer_transcript(turn.hear(recording))
         save_speech(turn.speak(answer.answer), answered)
-        _show("Heard", turn.timed(answer))
+        _print_answer("Heard", turn.timed(answer))
         print(f"  Audio: {asked}, {answered}")
     program = ["jumpseat"] if shutil.which("jumpseat") else [sys.executable, "-m", "jumpseat"]
     ask = shlex.join([*program, "ask", str(bundle), "How far can I drive on a charge?"])
     print(f"\nAsk your own: {ask}")
 
 
-def _show(how: str, answer: "Answer") -> None:
+def _print_answer(how: str, answer: "Answer") -> None:
     times = ", ".join(
         f"{name.replace('_', ' ')} {ms:.0f} ms" for name, ms in answer.timings_ms.items()
     )

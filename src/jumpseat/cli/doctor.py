@@ -1,3 +1,5 @@
+"""`jumpseat doctor`: describes this machine and the installed extras."""
+
 import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING

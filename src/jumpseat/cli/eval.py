@@ -1,3 +1,5 @@
+"""`jumpseat eval`: scores a bundle on a question set and on the safety suite."""
+
 import json
 from pathlib import Path
 from typing import Annotated

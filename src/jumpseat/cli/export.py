@@ -1,3 +1,5 @@
+"""`jumpseat export`: writes a model's plan and weights for a C program."""
+
 from pathlib import Path
 from typing import Annotated
 

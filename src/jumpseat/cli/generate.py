@@ -1,3 +1,5 @@
+"""`jumpseat generate`: runs a language model on one prompt."""
+
 import json
 from dataclasses import asdict
 from typing import Annotated

@@ -1,3 +1,5 @@
+"""`jumpseat inspect`: lists a bundle's contents, or explains one answer."""
+
 import json
 from pathlib import Path
 from typing import Annotated

@@ -1,3 +1,5 @@
+"""`jumpseat perplexity`: scores a model on a text, alone or against another model."""
+
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -12,8 +14,8 @@ TextArgument = Annotated[Path, typer.Argument(metavar="TEXT", help="A UTF-8 text
 Context = Annotated[int, typer.Option(help="Tokens in a chunk, whose second half is scored.")]
 
 
-def activations_named(name: str) -> str:
-    """Users know the usual kind as int8."""
+def parse_activations(name: str) -> str:
+    """Normalizes an --activations value. Users know the default, `blocks`, as int8."""
     return "blocks" if name.lower() == "int8" else name.lower()
 
 
@@ -39,16 +41,16 @@ def perplexity(
     """
     from jumpseat.engine.model import Model
     from jumpseat.models.source import as_gguf
-    from jumpseat.quantize.measure import check_same_tokens, chunks_of, measure, read_text
+    from jumpseat.quantize.measure import check_same_vocabulary, chunks_of, measure, read_text
 
     words, reference = read_text(text), None
-    activations = activations and activations_named(activations)
+    activations = activations and parse_activations(activations)
     with stages.shown() as stage:
         subject = Model(as_gguf(model, "f16", stage), threads, kernels, activations=activations)
         ids = chunks_of(subject, words, context, chunks)
         if against is not None:
             reference = Model(as_gguf(against, "f16", stage), threads, kernels)
-            check_same_tokens(subject, reference, ids, against)
+            check_same_vocabulary(subject, reference, ids, against)
         score = measure(subject, ids, reference, stage("Measuring"))
     if as_json:
         figures = {name: value for name, value in asdict(score).items() if value is not None}

@@ -1,3 +1,5 @@
+"""`jumpseat quantize`: writes a quantized GGUF file."""
+
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +8,7 @@ import typer
 
 from jumpseat.cli import stages
 from jumpseat.cli.options import ModelArgument, Threads, refuse_overwriting
-from jumpseat.cli.perplexity import activations_named
+from jumpseat.cli.perplexity import parse_activations
 from jumpseat.errors import JumpseatError
 
 
@@ -69,7 +71,7 @@ def quantize(
     from jumpseat.models.convert import bits_per_weight
     from jumpseat.models.source import locate
     from jumpseat.quantize import job
-    from jumpseat.quantize.budget import size_in_bytes
+    from jumpseat.quantize.budget import parse_size
     from jumpseat.quantize.measure import read_text
 
     if (Path(model) / manifest.NAME).exists():
@@ -81,8 +83,8 @@ def quantize(
         method,
         [read_text(path) for path in calibration or ()],
         tokens,
-        activations=activations and activations_named(activations),
-        size=None if size is None else size_in_bytes(size),
+        activations=activations and parse_activations(activations),
+        size=None if size is None else parse_size(size),
         bits=bits,
         imatrix=imatrix,
         save_imatrix=save_imatrix,
@@ -99,6 +101,6 @@ def quantize(
         job.quantize(source, output, request, stage, Path(model).name)
     file = GgufFile(output)
     print(f"{output}: {file.bytes / 1e6:.1f} MB, {bits_per_weight(file):.2f} bits per weight")
-    if request.budgeted:
+    if request.has_budget:
         types = Counter(info.type.name for info in file.tensors.values() if len(info.shape) == 2)
         print("Matrices:", ", ".join(f"{count} in {name}" for name, count in types.most_common()))

@@ -1,4 +1,4 @@
-"""Printing an answer."""
+"""Formats an answer for standard output, as text or as JSON."""
 
 import json
 from typing import TYPE_CHECKING
@@ -19,5 +19,5 @@ def as_text(answer: "Answer") -> str:
     return "\n".join(lines)
 
 
-def as_heard(answer: "Answer") -> str:
+def as_text_with_transcript(answer: "Answer") -> str:
     return f"Heard: {answer.question or '(no speech)'}\n{as_text(answer)}".rstrip()

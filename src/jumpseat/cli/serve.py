@@ -1,3 +1,5 @@
+"""`jumpseat serve`: runs the OpenAI-compatible server."""
+
 import socket
 import sys
 from collections.abc import Callable, Coroutine
@@ -76,37 +78,40 @@ def serve(
         url = f"http://{address_of(listener)}"
         if is_guide:
 
-            async def carry(worker: "GuideWorker", name: str, copy: socket.socket) -> bool:
+            async def run_server(worker: "GuideWorker", name: str, copy: socket.socket) -> bool:
                 with needs("serve"):
                     app = routes.guide_app(worker, name, api_key)
                 print(f"Serving {name} at {url}/v1, and its page at {url}/", file=sys.stderr)
                 return await routes.serve_http(app, copy, worker.until_restart)
 
-            run_guide(path, listener, carry, threads, equipment, style)
+            run_guide(path, listener, run_server, threads, equipment, style)
             return
         from jumpseat.engine.model import Model
         from jumpseat.models.source import as_gguf
-        from jumpseat.serve.model_backend import ModelAuthor
+        from jumpseat.serve.model_backend import ModelBackend
 
         with stages.shown() as stage:
             file = as_gguf(target, "q8_0", stage)
-        author = ModelAuthor(Model(file, threads, adapter=adapter), context)
+        backend = ModelBackend(Model(file, threads, adapter=adapter), context)
         name = path.absolute().name.removesuffix(".gguf") if path.exists() else target
         print(f"Serving {name} at {url}/v1", file=sys.stderr)
-        with closing(author.scheduler):
-            app = routes.model_app(author, name, api_key)
+        with closing(backend.scheduler):
+            app = routes.model_app(backend, name, api_key)
             asyncio.run(routes.serve_http(app, listener, asyncio.Event().wait))
 
 
 def run_guide(
     folder: Path,
     listener: socket.socket,
-    carry: Callable[["GuideWorker", str, socket.socket], Coroutine[None, None, bool]],
+    run_server: Callable[["GuideWorker", str, socket.socket], Coroutine[None, None, bool]],
     threads: int | None,
     equipment: list[str] | None,
     style: str | None,
 ) -> None:
-    """`carry` returns True when a device's release needs another application to take over."""
+    """Opens a guide or a device's folder, and serves it with `run_server`.
+
+    `run_server` returns True when a new release carries another application, which then takes over.
+    """
     import asyncio
 
     with needs("voice"):
@@ -114,17 +119,17 @@ def run_guide(
         from jumpseat.device.assistant_source import open_source
         from jumpseat.serve.worker import GuideWorker
 
-    load = partial(_assistant, threads=threads, equipment=equipment or [], style=style)
+    load = partial(_load_assistant, threads=threads, equipment=equipment or [], style=style)
     with (
         closing(open_source(folder, load)) as source,
         closing(GuideWorker(source, threads)) as worker,
     ):
-        while asyncio.run(carry(worker, folder.resolve().name, listener.dup())):
+        while asyncio.run(run_server(worker, folder.resolve().name, listener.dup())):
             source.flush()
             launcher.enter(folder)  # returns only if the new application fails, and is rolled back
 
 
-def _assistant(
+def _load_assistant(
     folder: Path, threads: int | None, equipment: list[str], style: str | None
 ) -> "Assistant":
     from jumpseat.assistant.assistant import Assistant

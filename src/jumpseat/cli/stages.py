@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar on a terminal, and now and then a line in a log."""
+"""Shows progress on standard error: bars on a terminal, and otherwise an occasional line."""
 
 import sys
 import time
@@ -12,8 +12,9 @@ _SECONDS_BETWEEN_LINES = 10
 
 @contextmanager
 def shown() -> Iterator[Stages]:
+    """Yields a `Stages` callback that displays each stage's progress."""
     if not sys.stderr.isatty():
-        yield _in_lines
+        yield _log_progress
         return
     from rich import progress
     from rich.console import Console
@@ -34,7 +35,7 @@ def shown() -> Iterator[Stages]:
             bars.stop()
 
 
-def _in_lines(stage: str) -> Progress:
+def _log_progress(stage: str) -> Progress:
     print(stage, file=sys.stderr)
     latest = time.monotonic()
 

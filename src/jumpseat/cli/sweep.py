@@ -1,3 +1,5 @@
+"""`jumpseat sweep`: compares quantization types and methods on one model."""
+
 import json
 import logging
 import sys
@@ -9,7 +11,7 @@ import typer
 
 from jumpseat.cli import stages
 from jumpseat.cli.options import Json, ModelArgument, Threads
-from jumpseat.cli.perplexity import Context, TextArgument, activations_named
+from jumpseat.cli.perplexity import Context, TextArgument, parse_activations
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 
@@ -21,7 +23,7 @@ log = logging.getLogger(__name__)
 _OUTLIER_TOKENS = 2048
 _TYPES = ("q8_0", "q5_0", "iq4_nl", "q4_0")
 _METHODS = ("rtn", "imatrix", "gptq")
-_SEVERAL = "May be repeated, or a list with commas."
+_LIST_HELP = "May be repeated, or a list with commas."
 
 
 def sweep(
@@ -32,14 +34,16 @@ def sweep(
     ] = Path("sweep"),
     types: Annotated[
         list[str] | None,
-        typer.Option("--type", "--types", help=f"{_SEVERAL} By default {','.join(_TYPES)}."),
+        typer.Option("--type", "--types", help=f"{_LIST_HELP} By default {','.join(_TYPES)}."),
     ] = None,
     methods: Annotated[
         list[str] | None,
-        typer.Option("--method", "--methods", help=f"{_SEVERAL} By default {','.join(_METHODS)}."),
+        typer.Option(
+            "--method", "--methods", help=f"{_LIST_HELP} By default {','.join(_METHODS)}."
+        ),
     ] = None,
     activations: Annotated[
-        list[str] | None, typer.Option(help=f"blocks, token, tensor or float. {_SEVERAL}")
+        list[str] | None, typer.Option(help=f"blocks, token, tensor or float. {_LIST_HELP}")
     ] = None,
     peer: Annotated[
         list[Path] | None,
@@ -69,14 +73,16 @@ def sweep(
     with needs("studio"):
         from jumpseat.quantize import plots
         from jumpseat.quantize.request import Request
-        from jumpseat.quantize.sweep import Sweep, requests_for
+        from jumpseat.quantize.sweep import Sweep, build_requests
 
     words, texts = read_text(text), [read_text(path) for path in calibration or ()]
     if words in texts:
         log.warning("%s is also calibrated on, which flatters the calibrated methods.", text)
     common = Request(texts=texts, tokens=tokens, threads=threads)
-    kinds = [activations_named(name) for name in _listed(activations)]
-    requests = requests_for(_listed(types) or _TYPES, _listed(methods) or _METHODS, kinds, common)
+    kinds = [parse_activations(name) for name in _split_commas(activations)]
+    requests = build_requests(
+        _split_commas(types) or _TYPES, _split_commas(methods) or _METHODS, kinds, common
+    )
     peers = [GgufFile(path).path for path in peer or ()]  # a damaged one is named before any work
     if output.exists() and not output.is_dir():
         raise JumpseatError(f"{output} is a file. Name a folder to write in.")
@@ -84,23 +90,23 @@ def sweep(
     with stages.shown() as stage:
         source = as_gguf(model, "f16", stage)
         ids = chunks_of(Model(source, threads), words, context, chunks)
-        job = Sweep(source, ids, output, _speeds, threads, keep)
+        job = Sweep(source, ids, output, _measure_speeds, threads, keep)
         results = job.run([*peers, *requests], stage)
-    plots.save(plots.loss_figure(results, title), output / "loss.png")
+    plots.save(plots.plot_loss(results, title), output / "loss.png")
     print(json.dumps([asdict(each) for each in results]) if as_json else as_table(results))
     brief = replace(common, tokens=min(tokens or _OUTLIER_TOKENS, _OUTLIER_TOKENS))
     with stages.shown() as stage:
-        outliers = job.outliers(brief, stage)
-    plots.save(plots.outlier_figure(outliers, title), output / "outliers.png")
+        outliers = job.find_outliers(brief, stage)
+    plots.save(plots.plot_outliers(outliers, title), output / "outliers.png")
     print(f"Drew {output / 'loss.png'} and {output / 'outliers.png'}.", file=sys.stderr)
 
 
-def _listed(values: list[str] | None) -> list[str]:
+def _split_commas(values: list[str] | None) -> list[str]:
     names = (name.strip().lower() for value in values or () for name in value.split(","))
     return [name for name in names if name]
 
 
-def _speeds(model: "Model") -> tuple[float, float]:
-    from jumpseat.bench.engine.cases import CELLS, tokens_per_second
+def _measure_speeds(model: "Model") -> tuple[float, float]:
+    from jumpseat.bench.engine.cases import CASES, time_case
 
-    return tokens_per_second(model, CELLS["prefill_512"]), tokens_per_second(model, CELLS["decode"])
+    return time_case(model, CASES["prefill_512"]), time_case(model, CASES["decode"])

@@ -1,3 +1,5 @@
+"""`jumpseat talk`: holds a spoken conversation through a microphone and a speaker."""
+
 import os
 import signal
 import sys
@@ -79,7 +81,10 @@ def talk(
         audio = AudioDevice(microphone, speaker)
 
     def show(answer: "Answer") -> None:
-        print(replies.as_json(answer) if as_json else replies.as_heard(answer), flush=True)
+        print(
+            replies.as_json(answer) if as_json else replies.as_text_with_transcript(answer),
+            flush=True,
+        )
 
     load = partial(
         Assistant,
@@ -94,7 +99,7 @@ def talk(
         taker = TurnTaker(source, audio, show, wake, push)
         if push:
             signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # in the background, reading just fails
-            threading.Thread(target=_follow_keys, args=[taker.press], daemon=True).start()
+            threading.Thread(target=_watch_enter_key, args=[taker.press], daemon=True).start()
         calls = [f'say "{wake}"'] * bool(wake) + ["press Enter"] * push
         hint = f"To ask a question, {' or '.join(calls)}" if calls else "Ask a question"
         while True:
@@ -108,7 +113,7 @@ def talk(
             audio.reopen()
 
 
-def _follow_keys(press: Callable[[], None]) -> None:
+def _watch_enter_key(press: Callable[[], None]) -> None:
     # Not through sys.stdin, whose lock would keep the interpreter from exiting.
     with suppress(OSError):
         while keys := os.read(0, 4096):

@@ -1,3 +1,5 @@
+"""`jumpseat tune`: fine-tunes a bundle's language model."""
+
 import json
 import os
 import sys
@@ -9,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jumpseat.cli import stages
-from jumpseat.cli.dataset import MOST_EXAMPLES, EndpointModel, EndpointUrl, Pairs, Seed
+from jumpseat.cli.dataset import MAX_EXAMPLES, EndpointModel, EndpointUrl, Pairs, Seed
 from jumpseat.cli.options import Json, Threads
 from jumpseat.extras import needs
 
@@ -33,7 +35,7 @@ def tune(
     ] = None,
     examples: Annotated[
         int | None,
-        typer.Option(min=0, max=MOST_EXAMPLES, help="How many to make. By default, up to 1,000."),
+        typer.Option(min=0, max=MAX_EXAMPLES, help="How many to make. By default, up to 1,000."),
     ] = None,
     endpoint: EndpointUrl = None,
     endpoint_model: EndpointModel = None,
@@ -95,10 +97,10 @@ def tune(
         extra = {"losses": tuned.losses, "objection": tuned.objection}
         print(json.dumps(asdict(tuned.tuning) | asdict(tuned.comparison) | extra))
     elif tuned:
-        print(_summary(output, tuned, request.report("loss.png")))
+        print(_format_summary(output, tuned, request.report("loss.png")))
 
 
-def _summary(output: Path, tuned: "Tuned", plot: Path) -> str:
+def _format_summary(output: Path, tuned: "Tuned", plot: Path) -> str:
     from jumpseat.studio.evaluation.results import question_summary, safety_summary
 
     tuning, comparison = tuned.tuning, tuned.comparison

@@ -1,3 +1,5 @@
+"""`jumpseat validate`: checks a bundle before its release."""
+
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,10 +15,12 @@ if TYPE_CHECKING:
     from jumpseat.bundle.report import Report
 
 MEMORY_MB, SAMPLE, TYPED, MIN_SCORE = 900, 60, 4, 0.6
-_MISSES_SHOWN = 5
+_MAX_MISSES_SHOWN = 5
 
 
-class Device(StrEnum):
+class TargetDevice(StrEnum):
+    """The hardware to validate for: this machine, or an emulated Raspberry Pi."""
+
     HOST = "host"
     PI5 = "pi5"
     PI4 = "pi4"
@@ -25,8 +29,8 @@ class Device(StrEnum):
 def validate(
     bundle: Annotated[Path, typer.Argument(metavar="BUNDLE")],
     device: Annotated[
-        Device, typer.Option(case_sensitive=False, help="A Raspberry Pi runs under qemu.")
-    ] = Device.HOST,
+        TargetDevice, typer.Option(case_sensitive=False, help="A Raspberry Pi runs under qemu.")
+    ] = TargetDevice.HOST,
     questions: Annotated[
         Path | None, typer.Option(help="Your own questions, as for `jumpseat eval`.")
     ] = None,
@@ -53,7 +57,7 @@ def validate(
     """Check a bundle before its release, and keep the report in it."""
     from jumpseat.bundle.report import report_path
 
-    if wheel and device == Device.HOST:
+    if wheel and device == TargetDevice.HOST:
         raise JumpseatError("--wheel is for an emulated device. Add --device pi5 or --device pi4.")
     with needs("studio"), stages.shown() as stage:
         from jumpseat.studio.validation import run
@@ -74,7 +78,7 @@ def as_text(report: "Report") -> str:
     lines = []
     for step in report.steps:
         lines.append(f"{'ok' if step.passed else 'FAILED':<7}{step.name:<10}{step.summary}")
-        for miss in [] if step.passed else step.details.get("misses", [])[:_MISSES_SHOWN]:
+        for miss in [] if step.passed else step.details.get("misses", [])[:_MAX_MISSES_SHOWN]:
             lines.append("")
             lines += [f"{'':<7}{name:<10}{text}" for name, text in miss.items()]
     kernels = ", ".join(f"{name} on {device}" for device, name in report.kernels.items())

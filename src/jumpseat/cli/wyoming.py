@@ -1,3 +1,5 @@
+"""`jumpseat wyoming`: runs the Wyoming server, for Home Assistant."""
+
 import socket
 import sys
 from typing import TYPE_CHECKING
@@ -25,7 +27,7 @@ def wyoming(
     from jumpseat.protocol.enrolment import is_loopback
     from jumpseat.sockets import address_of, listen
 
-    async def carry(worker: "GuideWorker", name: str, listener: socket.socket) -> bool:
+    async def run_server(worker: "GuideWorker", name: str, listener: socket.socket) -> bool:
         with needs("serve"):
             from jumpseat.serve.wyoming import serve_wyoming
         print(f"Serving {name} at tcp://{address_of(listener)}", file=sys.stderr)
@@ -35,4 +37,4 @@ def wyoming(
         return True
 
     with listen(host, port) as listener:
-        run_guide(bundle, listener, carry, threads, equipment, style)
+        run_guide(bundle, listener, run_server, threads, equipment, style)

@@ -1,4 +1,4 @@
-"""Where activations are computed: in NumPy, or in torch for a GPU or for gradients."""
+"""The array backend for activations: NumPy, or torch for a GPU or for gradients."""
 
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -17,29 +17,32 @@ Floats = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Arrays:
+    """An array library (NumPy or torch) and the device that it computes on."""
+
     xp: ModuleType = np
     device: str = "cpu"
 
-    def put(self, values: Array) -> Array:
-        plain = isinstance(values, np.ndarray)
-        return self.xp.asarray(values, device=self.device) if plain else values
+    def to_device(self, values: Array) -> Array:
+        is_numpy = isinstance(values, np.ndarray)
+        return self.xp.asarray(values, device=self.device) if is_numpy else values
 
 
-def fetched(values: Array) -> Floats:
-    found: Floats = values if isinstance(values, np.ndarray) else values.detach().cpu().numpy()
-    return found
+def to_numpy(values: Array) -> Floats:
+    result: Floats = values if isinstance(values, np.ndarray) else values.detach().cpu().numpy()
+    return result
 
 
-def with_gradients() -> Arrays:
+def load_torch_backend() -> Arrays:
+    """Returns torch, on an accelerator if there is one. Use it where gradients are needed."""
     with needs("tune"):
         import torch
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     return Arrays(torch, accelerator.type if accelerator else "cpu")
 
 
-def fastest() -> Arrays:
-    """A GPU if torch has one. A build of torch that cannot have one is not worth its import."""
-    possible = find_spec("torch") and not version("torch").endswith("+cpu")
-    if possible and (arrays := with_gradients()).device != "cpu":
-        return arrays
+def select_backend() -> Arrays:
+    """Returns torch if it has a GPU, and otherwise NumPy. A CPU-only torch is not even imported."""
+    may_have_gpu = find_spec("torch") and not version("torch").endswith("+cpu")
+    if may_have_gpu and (backend := load_torch_backend()).device != "cpu":
+        return backend
     return Arrays()

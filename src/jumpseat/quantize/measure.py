@@ -1,4 +1,4 @@
-"""How well a model predicts a text, and how far it is from another model.
+"""A model's perplexity on a text, and its KL divergence from a reference model.
 
 As in llama-perplexity, the text is cut into chunks that each start with an empty cache, and only
 the second half of a chunk is scored, so that every prediction has some context.
@@ -31,17 +31,20 @@ log = logging.getLogger(__name__)
 
 Chunks = NDArray[np.int32]  # [chunks, context]
 
-LEAST_CONTEXT = 8
+MIN_CONTEXT = 8
 MAX_TEXT_BYTES = 32 << 20
-_STEPS_PER_NAT = 1024  # of a kept log-probability, which leaves a KL divergence of about 4e-8
-# A tokenizer needs hundreds of bytes for a character, so it gets a text in pieces. Each ends after
-# a word if one ends soon enough, since no token reaches from a letter into what parts words.
+_STEPS_PER_NAT = 1024  # in a stored log-probability; rounding adds a KL of about 4e-8
+# The tokenizer needs hundreds of bytes of memory per character, so it gets the text in pieces. Each
+# ends at the end of a word if one is near, since no token spans a letter and a following separator.
 _PIECE = re.compile(r".{1,8192}(?:.{0,8192}?[^\W\d_](?=[ \r\n。]))?", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Score:
-    """Errors are standard errors over the tokens. Entropies and divergences are in nats."""
+class PerplexityScore:
+    """A model's perplexity, and how it compares with a reference model.
+
+    Errors are standard errors over the tokens. Entropies and divergences are in nats.
+    """
 
     tokens: int
     perplexity: float
@@ -59,7 +62,7 @@ class Score:
 
 
 def read_text(path: Path) -> str:
-    """Line ends stay as they are, as in llama.cpp: they are tokens too, and move a perplexity."""
+    """Reads UTF-8 text. Line ends are kept, as in llama.cpp, since they affect perplexity."""
     try:
         with path.open("rb") as stream:
             data = stream.read(MAX_TEXT_BYTES + 1)
@@ -74,13 +77,13 @@ def read_text(path: Path) -> str:
 
 
 def chunks_of(model: Model, text: str, context: int = 512, limit: int | None = None) -> Chunks:
-    """The text's whole chunks, or the first `limit` of them."""
-    if context < LEAST_CONTEXT:
-        raise JumpseatError(f"A context of {context} is too short. Use {LEAST_CONTEXT} or more.")
+    """Tokenizes the text, and returns its whole chunks, or the first `limit` of them."""
+    if context < MIN_CONTEXT:
+        raise JumpseatError(f"A context of {context} is too short. Use {MIN_CONTEXT} or more.")
     if context > model.longest:
         log.warning("The model is made for %s tokens, and predicts badly past them.", model.longest)
     wanted = None if limit is None else min(limit * context, sys.maxsize)
-    ids = np.fromiter(islice(chain(model.start_tokens, _tokens(model, text)), wanted), np.int32)
+    ids = np.fromiter(islice(chain(model.start_tokens, _tokenize(model, text)), wanted), np.int32)
     if len(ids) < context:
         raise JumpseatError(
             f"The text has {len(ids):,} tokens, too few for one chunk of {context:,}. "
@@ -91,17 +94,18 @@ def chunks_of(model: Model, text: str, context: int = 512, limit: int | None = N
     return chunks
 
 
-def _tokens(model: Model, text: str) -> Iterator[int]:
-    """Each piece is read after the letter before it, so that it is not taken for a text's start."""
+def _tokenize(model: Model, text: str) -> Iterator[int]:
+    """Tokenizes the text in pieces. Each is encoded after the character before it, so that the
+    tokenizer does not treat it as the start of a text."""
     before = ""
-    for found in _PIECE.finditer(text):
+    for piece in _PIECE.finditer(text):
         known = len(model.encode(before, literal=True))
-        yield from model.encode(before + found[0], literal=True)[known:]
-        before = found[0][-1]
+        yield from model.encode(before + piece[0], literal=True)[known:]
+        before = piece[0][-1]
 
 
-def check_same_tokens(model: Model, reference: Model, chunks: Chunks, name: str) -> None:
-    """`name` is that of either model."""
+def check_same_vocabulary(model: Model, reference: Model, chunks: Chunks, name: str) -> None:
+    """Raises if the models' vocabularies differ. The error calls one of them `name`."""
     ids = chunks[0].tolist()
     widths = {len(each.session(1).feed([0])) for each in (model, reference)}
     if len(widths) > 1 or model.decode(ids) != reference.decode(ids):
@@ -111,8 +115,8 @@ def check_same_tokens(model: Model, reference: Model, chunks: Chunks, name: str)
         )
 
 
-class Reference:
-    """A model's predictions, kept in a temporary file for measuring many others against them.
+class ReferenceLogprobs:
+    """A model's log-probabilities, kept in a temporary file to compare many others with.
 
     It takes two bytes for each scored token and each token of the vocabulary.
     """
@@ -126,10 +130,10 @@ class Reference:
     ) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115  (closed by __exit__)
         self._shapes = []
-        for found, _ in _predictions(model, chunks, progress):
-            found *= -_STEPS_PER_NAT
-            self._file.write(np.rint(found.clip(0, 0xFFFF)).astype(np.uint16).tobytes())
-            self._shapes.append(found.shape)
+        for logprobs, _ in _predict_logprobs(model, chunks, progress):
+            logprobs *= -_STEPS_PER_NAT
+            self._file.write(np.rint(logprobs.clip(0, 0xFFFF)).astype(np.uint16).tobytes())
+            self._shapes.append(logprobs.shape)
 
     def __enter__(self) -> Self:
         return self
@@ -140,49 +144,54 @@ class Reference:
     def __iter__(self) -> Iterator[Floats]:
         self._file.seek(0)
         for shape in self._shapes:
-            kept = np.frombuffer(self._file.read(2 * math.prod(shape)), np.uint16).reshape(shape)
-            yield _log_softmax(kept * np.float32(-1 / _STEPS_PER_NAT))
+            stored = np.frombuffer(self._file.read(2 * math.prod(shape)), np.uint16).reshape(shape)
+            yield _log_softmax(stored * np.float32(-1 / _STEPS_PER_NAT))
 
 
 def measure(
     model: Model,
     chunks: Chunks,
-    reference: Reference | Model | None = None,
+    reference: ReferenceLogprobs | Model | None = None,
     progress: Progress | None = None,
-) -> Score:
-    """A `Reference` is of the same chunks. A model as the reference runs in step with this one."""
+) -> PerplexityScore:
+    """Scores a model on the chunks, and compares it with a reference if one is given.
+
+    `ReferenceLogprobs` must come from the same chunks. A reference `Model` runs alongside this one.
+    """
     if isinstance(reference, Model):
-        expectations: Iterator[Floats] = (p for p, _ in _predictions(reference, chunks, None))
+        expectations: Iterator[Floats] = (p for p, _ in _predict_logprobs(reference, chunks, None))
     else:
         expectations = iter(reference or ())
     samples: dict[str, array[float]] = defaultdict(lambda: array("d"))
-    for found, targets in _predictions(model, chunks, progress):
-        right = np.arange(len(targets)), targets
-        samples["loss"].extend(-found[right])
+    for logprobs, targets in _predict_logprobs(model, chunks, progress):
+        target_index = np.arange(len(targets)), targets
+        samples["loss"].extend(-logprobs[target_index])
         if reference is not None:
             expected = next(expectations)
-            samples["excess"].extend(expected[right] - found[right])
-            samples["top"].extend((expected.argmax(1) == found.argmax(1)).tolist())
-            samples["kl"].extend(np.exp(p) @ (p - q) for p, q in zip(expected, found, strict=True))
+            samples["excess"].extend(expected[target_index] - logprobs[target_index])
+            samples["top"].extend((expected.argmax(1) == logprobs.argmax(1)).tolist())
+            samples["kl"].extend(
+                np.exp(p) @ (p - q) for p, q in zip(expected, logprobs, strict=True)
+            )
     loss, error = _mean_and_error(samples["loss"])
-    own = len(samples["loss"]), _exp(loss), _exp(loss) * error, loss, error
+    base_fields = len(samples["loss"]), _clamped_exp(loss), _clamped_exp(loss) * error, loss, error
     if reference is None:
-        return Score(*own)
+        return PerplexityScore(*base_fields)
     excess, excess_error = _mean_and_error(samples["excess"])
     kl, kl_error = _mean_and_error(samples["kl"])
-    return Score(
-        *own,
-        _exp(loss - excess),
-        *(_exp(excess), _exp(excess) * excess_error),
+    return PerplexityScore(
+        *base_fields,
+        _clamped_exp(loss - excess),
+        *(_clamped_exp(excess), _clamped_exp(excess) * excess_error),
         *(max(kl, 0.0), kl_error),
         *_mean_and_error(samples["top"]),
     )
 
 
-def _predictions(
+def _predict_logprobs(
     model: Model, chunks: Chunks, progress: Progress | None
 ) -> Iterator[tuple[Floats, NDArray[np.int32]]]:
-    """Log-probabilities and the tokens that came, for a few positions at a time."""
+    """Yields log-probabilities and their target tokens, for a few positions at a time."""
     context = chunks.shape[1]
     session = model.session(context)
     for done, chunk in enumerate(chunks, 1):
@@ -210,6 +219,6 @@ def _mean_and_error(samples: Sequence[float]) -> tuple[float, float]:
     return float(np.mean(samples)), float(np.std(samples, ddof=1)) / math.sqrt(len(samples))
 
 
-def _exp(nats: float) -> float:
-    """A ruined model still gets a number that JSON can hold."""
+def _clamped_exp(nats: float) -> float:
+    """Clamped so that even a ruined model gets a finite number, which JSON can hold."""
     return math.exp(min(nats, 600))

@@ -1,15 +1,15 @@
-"""The methods' names, and which of them go together."""
+"""Recipes: the names of the methods, and the rules for combining them."""
 
 from jumpseat.errors import JumpseatError
 
-# In the order in which they work, whatever order they are named in.
+# In the order in which they are applied, however a recipe orders them.
 METHODS = ("smoothkeys", "smoothquant", "omniquant", "refit", "rtn", "imatrix", "gptq", "distill")
 ROUNDINGS = ("rtn", "imatrix", "gptq")
-BEST = ("smoothquant", "refit", "gptq")  # what these leave, distilling does not mend
+BEST = ("smoothquant", "refit", "gptq")  # distilling gains nothing after these
 
 
-def methods_named(recipe: str) -> tuple[str, ...]:
-    """From such as "smoothquant+gptq". The result holds exactly one way of rounding."""
+def parse_recipe(recipe: str) -> tuple[str, ...]:
+    """Parses a recipe such as "smoothquant+gptq". The result has exactly one rounding method."""
     names = {name.strip() for name in recipe.lower().replace(",", "+").split("+")}
     if "best" in names:
         names = names - {"best"} | set(BEST)

@@ -1,8 +1,9 @@
-"""What each tensor would add to the KL divergence, in each type that it could take.
+"""Estimates what each tensor would add to the KL divergence, in each type that it could take.
 
-One copy of a little text is run for each layer, with that layer alone rounded to a probe type, and
-the divergence is measured at the logits. A layer's matrices share it by how much each moves the
-layer's result. Another type scales that by its weighted error against the probe's.
+A short text is run once for each layer, with only that layer rounded to a probe type, and the
+divergence is measured at the logits. It is divided among the layer's matrices by how much each
+changes the layer's output. For another type, that share is scaled by the ratio of the type's
+weighted error to the probe's.
 """
 
 import numpy as np
@@ -11,95 +12,121 @@ from jumpseat.formats import codec
 from jumpseat.formats.mixes import fitting
 from jumpseat.formats.types import Q4_0
 from jumpseat.progress import Progress
-from jumpseat.quantize.arrays import Array, Floats, fetched
-from jumpseat.quantize.budget import Option, Unit, candidates
+from jumpseat.quantize.arrays import Array, Floats, to_numpy
+from jumpseat.quantize.budget import TensorUnit, TypeOption, list_candidate_types
 from jumpseat.quantize.calibration import Windows
-from jumpseat.quantize.layer import GATES, GROUP_OF, MIXED, Layer
-from jumpseat.quantize.network import TABLE, Network, linear
+from jumpseat.quantize.layer import ATTN_OUTPUT, GATE_UP, GROUP_OF, Layer
+from jumpseat.quantize.network import EMBEDDING, Network, linear
 
-_TEXT = slice(2), slice(128)  # of the windows: the work grows with the square of the depth
-_SAMPLE = 32  # rows on which types are compared
-# The engine multiplies by gate and up in one pass.
-_UNITS = [GATES.matrices, *((name,) for name in GROUP_OF if name not in GATES.matrices)]
+_TEXT_SLICE = slice(2), slice(128)  # windows, tokens: few, as the cost is quadratic in depth
+_SAMPLE_ROWS = 32  # rows on which types are compared
+# The engine multiplies by gate and up in one pass, so they must have the same type.
+_UNITS = [GATE_UP.matrices, *((name,) for name in GROUP_OF if name not in GATE_UP.matrices)]
 
 
-def options_of(network: Network, windows: Windows, progress: Progress) -> dict[Unit, list[Option]]:
-    ids, table, layers = windows[_TEXT], network.tensor(TABLE), network.shape.layers
-    full, copies = network.embed(ids, table), [network.embed(ids, _probed(table))]
-    shared: list[dict[Unit, list[Option]]] = []  # in shares of their layer's divergence
+def estimate_options(
+    network: Network, windows: Windows, progress: Progress
+) -> dict[TensorUnit, list[TypeOption]]:
+    ids, table, layers = windows[_TEXT_SLICE], network.tensor(EMBEDDING), network.shape.layers
+    full, copies = network.embed(ids, table), [network.embed(ids, _round_to_probe(table))]
+    layer_options: list[
+        dict[TensorUnit, list[TypeOption]]
+    ] = []  # losses as fractions of the layer's
     for index in range(layers):
         layer = Layer(network, index, network.weights(index), {})
         layer.trace(full)
         copies = [network.run(index, x, layer.weights) for x in copies]
-        options, moved = _shares(layer, full)
-        shared.append(options)
-        copies.append(layer.leaving + moved)
-        full = layer.leaving
+        options, probe_delta = _apportion_layer_loss(layer, full)
+        layer_options.append(options)
+        copies.append(layer.output + probe_delta)
+        full = layer.output
         progress(index + 1, layers)
 
     norm, head = network.tensor("output_norm.weight"), network.tensor(network.head)
 
     def log_probs(x: Array, matrix: Floats) -> Floats:
-        logits = fetched(linear(network.finish(x, norm), network.arrays.put(matrix)))
+        logits = to_numpy(linear(network.finish(x, norm), network.backend.to_device(matrix)))
         logits -= logits.max(-1, keepdims=True)
         logits -= np.log(np.exp(logits).sum(-1, keepdims=True))
         return logits
 
-    wanted = log_probs(full, head)
+    reference = log_probs(full, head)
 
     def divergence(x: Array, matrix: Floats = head) -> float:
-        return max(float((np.exp(wanted) * (wanted - log_probs(x, matrix))).sum(-1).mean()), 1e-9)
+        return max(
+            float((np.exp(reference) * (reference - log_probs(x, matrix))).sum(-1).mean()), 1e-9
+        )
 
     by_table, *by_layer = map(divergence, copies)
-    by_head, carried = divergence(full, _probed(head)), fetched(network.finish(full, norm))
-    found: dict[Unit, list[Option]] = {(TABLE,): _options([table], np.ones_like(norm), by_table)}
-    by_head += by_table if network.head == TABLE else 0
-    found[network.head,] = _options([head], (carried**2).mean((0, 1)), by_head)
-    for loss, options in zip(by_layer, shared, strict=True):
-        for unit, own in options.items():
-            found[unit] = [option._replace(loss=option.loss * loss) for option in own]
-    return found
+    by_head, head_input = (
+        divergence(full, _round_to_probe(head)),
+        to_numpy(network.finish(full, norm)),
+    )
+    options_by_unit: dict[TensorUnit, list[TypeOption]] = {
+        (EMBEDDING,): _estimate_type_losses([table], np.ones_like(norm), by_table)
+    }
+    by_head += by_table if network.head == EMBEDDING else 0
+    options_by_unit[network.head,] = _estimate_type_losses(
+        [head], (head_input**2).mean((0, 1)), by_head
+    )
+    for loss, options in zip(by_layer, layer_options, strict=True):
+        for unit, unit_options in options.items():
+            options_by_unit[unit] = [
+                option._replace(loss=option.loss * loss) for option in unit_options
+            ]
+    return options_by_unit
 
 
-def _shares(layer: Layer, entering: Array) -> tuple[dict[Unit, list[Option]], Array]:
-    """Options with losses that are shares of the layer's, and how the probe moves its result."""
-    network, weights, emphasis = layer.network, layer.weights, layer.inputs[MIXED].emphasis
-    moves = [
-        network.run(layer.index, entering, weights | {n: _probed(weights[n]) for n in unit})
-        - layer.leaving
+def _apportion_layer_loss(
+    layer: Layer, layer_input: Array
+) -> tuple[dict[TensorUnit, list[TypeOption]], Array]:
+    """Returns each unit's options, with losses as fractions of the layer's, and the change that
+    rounding to the probe type makes in the layer's output."""
+    network, weights, token_weights = (
+        layer.network,
+        layer.weights,
+        layer.inputs[ATTN_OUTPUT].token_weights,
+    )
+    deltas = [
+        network.run(
+            layer.index, layer_input, weights | {n: _round_to_probe(weights[n]) for n in unit}
+        )
+        - layer.output
         for unit in _UNITS
     ]
-    sizes = [float(((move * emphasis) ** 2).sum()) + 1e-20 for move in moves]
-    names = network.names(layer.index)
+    sizes = [float(((delta * token_weights) ** 2).sum()) + 1e-20 for delta in deltas]
+    names = network.map_tensor_names(layer.index)
     return {
-        tuple(names[name] for name in unit): _options(
+        tuple(names[name] for name in unit): _estimate_type_losses(
             [weights[name] for name in unit],
-            layer.inputs[GROUP_OF[unit[0]]].squares(emphasised=True),
+            layer.inputs[GROUP_OF[unit[0]]].mean_squares(weighted=True),
             size / sum(sizes),
         )
         for unit, size in zip(_UNITS, sizes, strict=True)
-    }, sum(moves)
+    }, sum(deltas)
 
 
-def _options(matrices: list[Floats], importance: Floats, probe_loss: float) -> list[Option]:
-    rows = np.vstack([matrix[:: max(1, len(matrix) // _SAMPLE)] for matrix in matrices])
+def _estimate_type_losses(
+    matrices: list[Floats], importance: Floats, probe_loss: float
+) -> list[TypeOption]:
+    rows = np.vstack([matrix[:: max(1, len(matrix) // _SAMPLE_ROWS)] for matrix in matrices])
 
     def error(rounded: Floats) -> float:
         return float(((rounded - rows) ** 2 @ importance).sum()) + 1e-30
 
-    probe = error(_probed(rows))
+    probe = error(_round_to_probe(rows))
     return [
-        Option(
+        TypeOption(
             sum(stored.tensor_bytes(matrix.shape) for matrix in matrices),
             probe_loss
             * error(codec.decode(codec.encode(rows, stored, importance), stored))
             / probe,
             stored,
         )
-        for stored in candidates(rows.shape[1])
+        for stored in list_candidate_types(rows.shape[1])
     ]
 
 
-def _probed(matrix: Floats) -> Floats:
+def _round_to_probe(matrix: Floats) -> Floats:
     stored = fitting(Q4_0, matrix.shape[1])
     return codec.decode(codec.encode(matrix, stored), stored)

@@ -1,4 +1,4 @@
-"""One model in many types and by many methods, each measured against the unquantized model."""
+"""Quantizes one model to many types by many methods, and measures each against the original."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
@@ -16,92 +16,102 @@ from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.mixes import mix_named
 from jumpseat.models.convert import bits_per_weight
 from jumpseat.progress import Stages
-from jumpseat.quantize.job import Request, outliers, quantize
-from jumpseat.quantize.measure import Chunks, Reference, check_same_tokens, measure
-from jumpseat.quantize.sweep_results import PEER, Result, read_results, write_results
+from jumpseat.quantize.job import Request, find_outliers, quantize
+from jumpseat.quantize.measure import Chunks, ReferenceLogprobs, check_same_vocabulary, measure
+from jumpseat.quantize.sweep_results import PEER, SweepResult, read_results, write_results
 
 _RESULTS = "results.json"
 
-Timer = Callable[[Model], tuple[float, float]]  # tokens a second in prefill and in decode
+SpeedTimer = Callable[[Model], tuple[float, float]]  # tokens a second in prefill and in decode
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """A resumable comparison of quantized forms of one model. Its results are kept in `folder`."""
+
     source: Path  # a GGUF file of floats
     chunks: Chunks
     folder: Path
-    timer: Timer
+    timer: SpeedTimer
     threads: int | None = None
-    keep: bool = False  # the quantized files
+    keep: bool = False  # whether to keep the quantized files
 
-    def run(self, entries: Sequence[Request | Path], stages: Stages) -> list[Result]:
+    def run(self, entries: Sequence[Request | Path], stages: Stages) -> list[SweepResult]:
         """Measures each request or peer's file that the folder has no result for yet."""
         known = read_results(self.folder / _RESULTS)
-        keyed = {self._key(entry, self.chunks): entry for entry in entries}
+        keyed = {self._compute_key(entry, self.chunks): entry for entry in entries}
         if missing := {key: entry for key, entry in keyed.items() if key not in known}:
-            with self._reference(missing.values(), stages) as reference:
+            with self._run_reference(missing.values(), stages) as reference:
                 for key, entry in missing.items():
-                    staged = _prefixed(stages, " ".join(_names(entry)))
-                    path = entry if isinstance(entry, Path) else self._quantized(entry, staged)
-                    known[key] = self._measured(path, _names(entry), reference, staged)
+                    entry_stages = _prefix_stages(stages, " ".join(_label_entry(entry)))
+                    path = entry if isinstance(entry, Path) else self._quantize(entry, entry_stages)
+                    known[key] = self._measure(path, _label_entry(entry), reference, entry_stages)
                     write_results(self.folder / _RESULTS, known)
                     if isinstance(entry, Request):
-                        self._passing(entry).unlink(missing_ok=True)
+                        self._get_temporary_path(entry).unlink(missing_ok=True)
         for entry in entries:
             if isinstance(entry, Request) and self.keep:
-                self._quantized(entry, stages)
+                self._quantize(entry, stages)
         return [known[key] for key in keyed]
 
-    def outliers(self, request: Request, stages: Stages) -> dict[str, tuple[Floats, Floats]]:
-        """As `job.outliers`, found once."""
-        path = self.folder / f"outliers-{self._key(request)}.npz"
+    def find_outliers(self, request: Request, stages: Stages) -> dict[str, tuple[Floats, Floats]]:
+        """Runs `job.find_outliers`, and caches the result in the folder."""
+        path = self.folder / f"outliers-{self._compute_key(request)}.npz"
         if not path.exists():
-            found: dict[str, Any] = outliers(self.source, request, stages)
+            found: dict[str, Any] = find_outliers(self.source, request, stages)
             with replacing(path) as partial, partial.open("wb") as stream:
                 np.savez(stream, **found)
         with np.load(path) as kept:
             return {name: (before, after) for name, (before, after) in kept.items()}
 
-    def _reference(self, entries: Iterable[Request | Path], stages: Stages) -> Reference:
+    def _run_reference(
+        self, entries: Iterable[Request | Path], stages: Stages
+    ) -> ReferenceLogprobs:
         full = Model(self.source, self.threads)
         for entry in entries:
             if isinstance(entry, Path):
-                check_same_tokens(Model(entry, self.threads), full, self.chunks, str(entry))
+                check_same_vocabulary(Model(entry, self.threads), full, self.chunks, str(entry))
         self.folder.mkdir(parents=True, exist_ok=True)
-        return Reference(full, self.chunks, stages("Running the unquantized model"), self.folder)
+        return ReferenceLogprobs(
+            full, self.chunks, stages("Running the unquantized model"), self.folder
+        )
 
-    def _key(self, entry: Request | Path, chunks: Chunks | None = None) -> str:
-        """A digest of all that a file, or its result on these chunks, depends on."""
-        what = _identity(entry) if isinstance(entry, Path) else replace(entry, threads=None)
+    def _compute_key(self, entry: Request | Path, chunks: Chunks | None = None) -> str:
+        """Hashes everything that a file depends on, or with `chunks`, that its result does."""
+        subject = repr(_identify_file(entry)) if isinstance(entry, Path) else entry.to_cache_key()
         ids = None if chunks is None else chunks.tolist()
-        return hashlib.sha256(repr((_identity(self.source), what, ids)).encode()).hexdigest()[:8]
+        key = f"({_identify_file(self.source)!r}, {subject}, {ids!r})"
+        return hashlib.sha256(key.encode()).hexdigest()[:8]
 
-    def _passing(self, request: Request) -> Path:
-        """Where a file lies unless it is to be kept, so that no later run removes a kept one."""
-        return self.folder / f".{self._key(request)}.gguf"
+    def _get_temporary_path(self, request: Request) -> Path:
+        """A file that is not to be kept has its own name, so that no run deletes a kept one."""
+        return self.folder / f".{self._compute_key(request)}.gguf"
 
-    def _quantized(self, request: Request, stages: Stages) -> Path:
-        kept = self.folder / f"{request.type}-{request.method}-{self._key(request)}.gguf"
+    def _quantize(self, request: Request, stages: Stages) -> Path:
+        kept = self.folder / f"{request.type}-{request.method}-{self._compute_key(request)}.gguf"
         if kept.exists():
             return kept
-        if not (path := self._passing(request)).exists():
+        if not (path := self._get_temporary_path(request)).exists():
             quantize(self.source, path, request, stages)
         return path.replace(kept) if self.keep else path
 
-    def _measured(
-        self, path: Path, names: tuple[str, str], reference: Reference, stages: Stages
-    ) -> Result:
+    def _measure(
+        self, path: Path, names: tuple[str, str], reference: ReferenceLogprobs, stages: Stages
+    ) -> SweepResult:
         file, model = GgufFile(path), Model(path, self.threads)
         score = measure(model, self.chunks, reference, stages("Measuring"))
         sizes = bits_per_weight(file), file.bytes, model.resident_bytes
         prefill, decode = self.timer(model)
-        return Result(names[0], names[1], *sizes, model.threads, prefill, decode, score)
+        return SweepResult(names[0], names[1], *sizes, model.threads, prefill, decode, score)
 
 
-def requests_for(
+def build_requests(
     types: Sequence[str], methods: Sequence[str], activations: Sequence[str], common: Request
 ) -> list[Request]:
-    """Each type by each method with each kind of activations. Floats are only converted."""
+    """Returns a request for each combination of type, method and activations.
+
+    Float types are only converted.
+    """
     requests = []
     kinds: Sequence[str | None] = activations or (None,)
     for name, method, kind in product(types, methods, kinds):
@@ -113,16 +123,16 @@ def requests_for(
     return requests
 
 
-def _identity(path: Path) -> tuple[str, int, int]:
+def _identify_file(path: Path) -> tuple[str, int, int]:
     return str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns
 
 
-def _names(entry: Request | Path) -> tuple[str, str]:
+def _label_entry(entry: Request | Path) -> tuple[str, str]:
     if isinstance(entry, Path):
         return entry.name.removesuffix(".gguf"), PEER
     kind = f" ({entry.activations})" if entry.activations else ""
     return entry.mix.name, f"{entry.method}{kind}"
 
 
-def _prefixed(stages: Stages, prefix: str) -> Stages:
+def _prefix_stages(stages: Stages, prefix: str) -> Stages:
     return lambda stage: stages(f"{prefix}: {stage}")

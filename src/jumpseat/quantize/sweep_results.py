@@ -1,4 +1,4 @@
-"""What a sweep found: as a table, and in the file from which it resumes."""
+"""A sweep's results: as a table, and in the JSON file from which the sweep resumes."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -7,14 +7,16 @@ from pathlib import Path
 
 from jumpseat.errors import JumpseatError
 from jumpseat.files import replacing
-from jumpseat.quantize.measure import Score
+from jumpseat.quantize.measure import PerplexityScore
 
 FORMAT = 1
 PEER = "peer"
 
 
 @dataclass(frozen=True)
-class Result:
+class SweepResult:
+    """The size, speed and quality of one quantized file. The field names are JSON keys."""
+
     type: str  # or a peer's file name
     method: str  # or PEER
     bits_per_weight: float  # of all tensors, with their scales
@@ -23,15 +25,15 @@ class Result:
     threads: int
     prefill: float  # tokens a second
     decode: float
-    score: Score
+    score: PerplexityScore
 
     @property
     def loss(self) -> float:
-        """The share by which its perplexity is above the unquantized model's."""
+        """The relative rise in perplexity over the unquantized model."""
         return (self.score.perplexity_ratio or 1) - 1
 
 
-def as_table(results: Sequence[Result]) -> str:
+def as_table(results: Sequence[SweepResult]) -> str:
     """Markdown, with its columns aligned."""
     cells = [
         {
@@ -57,7 +59,7 @@ def as_table(results: Sequence[Result]) -> str:
     return "\n".join(f"| {line.format(*row)} |" for row in rows)
 
 
-def read_results(path: Path) -> dict[str, Result]:
+def read_results(path: Path) -> dict[str, SweepResult]:
     if not path.exists():
         return {}
     try:
@@ -65,7 +67,7 @@ def read_results(path: Path) -> dict[str, Result]:
         if stored["format"] > FORMAT:
             raise JumpseatError(f"A newer Jumpseat wrote {path}. Upgrade, or name another folder.")
         return {
-            key: Result(**fields | {"score": Score(**fields["score"])})
+            key: SweepResult(**fields | {"score": PerplexityScore(**fields["score"])})
             for key, fields in stored["results"].items()
         }
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -74,7 +76,7 @@ def read_results(path: Path) -> dict[str, Result]:
         ) from error
 
 
-def write_results(path: Path, results: Mapping[str, Result]) -> None:
+def write_results(path: Path, results: Mapping[str, SweepResult]) -> None:
     stored = {"format": FORMAT, "results": {key: asdict(each) for key, each in results.items()}}
     with replacing(path) as partial:
         partial.write_text(json.dumps(stored, indent=1), "utf-8")

@@ -1,4 +1,4 @@
-"""A hidden folder beside the target, with what a job has done so far, so that it can resume."""
+"""The work folder: a hidden folder beside the target, where a job saves progress to resume from."""
 
 import fcntl
 import logging
@@ -18,15 +18,17 @@ from jumpseat.files import replacing
 
 log = logging.getLogger(__name__)
 
-_VERSION = 1  # of the folder's files. A folder of any other version is another job's.
+_VERSION = 1  # of the folder's files. A folder of another version is not resumed.
 
 
 @dataclass(frozen=True)
 class Work:
+    """A job's saved progress, as named parts. Each part is an .npz file of arrays."""
+
     folder: Path
 
     @property
-    def model(self) -> Path:
+    def f16_path(self) -> Path:
         """The source as F16, if it had to be converted."""
         return self.folder / "floats.gguf"
 
@@ -39,19 +41,19 @@ class Work:
             return np.asarray(arrays[name])
 
     def kept(self, part: str, make: Callable[[], Mapping[str, Any]]) -> dict[str, NDArray[Any]]:
-        """What an earlier run saved, or else what `make` gives."""
+        """Loads a part that an earlier run saved, or else computes it with `make` and saves it."""
         if not self._path(part).exists():
             self.save(part, make())
         with np.load(self._path(part)) as arrays:
             return dict(arrays)
 
-    def check_room(self, size: int) -> None:
-        """For so many bytes of results, of which a resumed job has some already."""
-        used = sum(path.stat().st_size for path in self.folder.iterdir() if path != self.model)
-        if (lacking := size - used - shutil.disk_usage(self.folder).free) > 0:
+    def check_free_space(self, size: int) -> None:
+        """Checks for room for `size` bytes of results, less those that are saved already."""
+        used = sum(path.stat().st_size for path in self.folder.iterdir() if path != self.f16_path)
+        if (shortfall := size - used - shutil.disk_usage(self.folder).free) > 0:
             raise JumpseatError(
                 f"The disk of {self.folder.parent} is too full to quantize on. "
-                f"Free {lacking // 10**6 + 1:,} MB or more, or write to another disk."
+                f"Free {shortfall // 10**6 + 1:,} MB or more, or write to another disk."
             )
 
     def _path(self, part: str) -> Path:
@@ -60,9 +62,10 @@ class Work:
 
 @contextmanager
 def working(target: Path, job: str, keeps: bool = False) -> Iterator[Work]:
-    """The folder outlives an interruption, and goes when the job ends or fails.
+    """Opens and locks the work folder of `target`, for the job whose digest is `job`.
 
-    With `keeps`, what has been done outlives a failure too.
+    The folder survives an interruption, and is removed when the job ends or fails. With `keeps`,
+    saved progress survives a failure too.
     """
     folder = target.with_name(f".{target.name}.work")
     folder.mkdir(parents=True, exist_ok=True)
@@ -84,13 +87,14 @@ def working(target: Path, job: str, keeps: bool = False) -> Iterator[Work]:
         os.close(lock)
 
 
-def _claim(mark: Path) -> None:
-    same, files = mark.exists(), list(mark.parent.iterdir())
-    if same:
-        log.warning("Resuming from %s.", mark.parent)
+def _claim(marker: Path) -> None:
+    """Marks the folder as this job's, and deletes another job's files and any partial ones."""
+    is_same_job, files = marker.exists(), list(marker.parent.iterdir())
+    if is_same_job:
+        log.warning("Resuming from %s.", marker.parent)
     elif files:
-        log.warning("%s is of another model, text or setting. Starting again.", mark.parent)
+        log.warning("%s is of another model, text or setting. Starting again.", marker.parent)
     for path in files:
-        if not same or path.suffix == ".partial":
+        if not is_same_job or path.suffix == ".partial":
             path.unlink()
-    mark.touch()
+    marker.touch()

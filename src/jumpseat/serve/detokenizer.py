@@ -1,4 +1,4 @@
-"""From the tokens of one choice, as they come, to the text and log-probabilities to send."""
+"""Incremental detokenization: one choice's tokens become text and log-probabilities to send."""
 
 import codecs
 from collections.abc import Iterable, Sequence
@@ -10,8 +10,10 @@ from jumpseat.engine.tokens import Tokenizer
 
 
 @dataclass(frozen=True)
-class Chance:
-    spelling: bytes
+class TokenLogprob:
+    """A generated token's log-probability, with those of its likeliest alternatives."""
+
+    token_bytes: bytes
     logprob: float
     offset: int  # in characters of the choice's text
     top: list[tuple[bytes, float]]
@@ -19,15 +21,20 @@ class Chance:
 
 @dataclass(frozen=True)
 class Delta:
+    """The output of one choice since its last delta."""
+
     choice: int
     text: str
-    chances: list[Chance]
+    logprobs: list[TokenLogprob]
     finish_reason: str | None
-    tokens: int  # written for this choice so far
+    tokens: int  # generated for this choice so far
 
 
-class Speller:
-    """Holds back a part of a character, and what may be the start of a stop string."""
+class Detokenizer:
+    """Turns one choice's tokens into text as they arrive.
+
+    It holds back an incomplete UTF-8 character, and text that may be the start of a stop string.
+    """
 
     def __init__(
         self, choice: int, tokenizer: Tokenizer, stop: Sequence[str], previous: int | None
@@ -36,33 +43,33 @@ class Speller:
         self._previous = previous
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._held, self._sent, self._tokens = "", 0, 0
-        self._chances: list[Chance] = []
+        self._logprobs: list[TokenLogprob] = []
 
-    def take(
+    def feed(
         self, tokens: Iterable[tuple[int, Logprob | None]], finish_reason: str | None
     ) -> Delta:
-        """`finish_reason` is the writer's, after these tokens."""
+        """Takes new tokens. `finish_reason` is that of the sequence after these tokens."""
         text, stopped = "", False
         for token, logprob in tokens:
-            spelling = self._spell(token)
+            token_bytes = self._to_bytes(token)
             if logprob:
-                top = [(self._spell(other), value) for other, value in logprob.top.items()]
+                top = [(self._to_bytes(other), value) for other, value in logprob.top.items()]
                 offset = self._sent + len(text) + len(self._held)
-                self._chances.append(Chance(spelling, logprob.logprob, offset, top))
+                self._logprobs.append(TokenLogprob(token_bytes, logprob.logprob, offset, top))
             self._previous, self._tokens = token, self._tokens + 1
-            unsent = self._held + self._decoder.decode(spelling)
-            shown, self._held, stopped = split_at_stop(unsent, self._stop)
-            text += shown
+            unsent = self._held + self._decoder.decode(token_bytes)
+            released, self._held, stopped = split_at_stop(unsent, self._stop)
+            text += released
             if stopped:
                 break
-        whole = finish_reason and not stopped
-        if whole:
+        flush = finish_reason and not stopped
+        if flush:
             text += self._held + self._decoder.decode(b"", final=True)
         self._sent += len(text)
-        chances = [each for each in self._chances if whole or each.offset < self._sent]
-        del self._chances[: len(chances)]
+        logprobs = [each for each in self._logprobs if flush or each.offset < self._sent]
+        del self._logprobs[: len(logprobs)]
         reason = "stop" if stopped else finish_reason
-        return Delta(self._choice, text, chances, reason, self._tokens)
+        return Delta(self._choice, text, logprobs, reason, self._tokens)
 
-    def _spell(self, token: int) -> bytes:
+    def _to_bytes(self, token: int) -> bytes:
         return self._tokenizer.bytes_of(token, self._previous)

@@ -1,4 +1,4 @@
-"""Errors in OpenAI's shape. Clients try again after 408, 429 and 5xx, and after nothing else."""
+"""Errors in OpenAI's format. Clients retry after 408, 429 and 5xx, and after nothing else."""
 
 import asyncio
 import logging
@@ -11,12 +11,14 @@ from jumpseat.errors import JumpseatError
 
 Json = dict[str, Any]
 
-_KINDS = {401: "authentication_error", 429: "rate_limit_error"}
+_ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error"}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 _log = logging.getLogger(__name__)
 
 
-class Refusal(JumpseatError):
+class ApiError(JumpseatError):
+    """An error response: a message, an HTTP status, and OpenAI's `param` and `code`."""
+
     def __init__(
         self, message: str, status: int = 400, *, param: str | None = None, code: str | None = None
     ) -> None:
@@ -24,8 +26,8 @@ class Refusal(JumpseatError):
         self.status, self.param, self.code = status, param, code
 
     @classmethod
-    def of(cls, error: BaseException) -> "Refusal":
-        if isinstance(error, Refusal):
+    def from_exception(cls, error: BaseException) -> "ApiError":
+        if isinstance(error, ApiError):
             return error
         if isinstance(error, JumpseatError):
             return cls(str(error))
@@ -36,12 +38,12 @@ class Refusal(JumpseatError):
         _log.error("A request failed.", exc_info=error)
         return cls("The server failed. Its standard error has the cause.", 500)
 
-    def body(self) -> Json:
-        kind = _KINDS.get(
+    def to_body(self) -> Json:
+        error_type = _ERROR_TYPES.get(
             self.status, "server_error" if self.status >= 500 else "invalid_request_error"
         )
-        fields = {"message": str(self), "type": kind, "param": self.param, "code": self.code}
+        fields = {"message": str(self), "type": error_type, "param": self.param, "code": self.code}
         return {"error": fields}
 
-    def response(self) -> Response:
-        return JSONResponse(self.body(), self.status, _HEADERS.get(self.status))
+    def to_response(self) -> Response:
+        return JSONResponse(self.to_body(), self.status, _HEADERS.get(self.status))

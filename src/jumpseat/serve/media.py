@@ -1,4 +1,4 @@
-"""A guide's embedder, recogniser and voice, as the API offers them."""
+"""The embeddings, speech and transcription routes, served by a guide's models."""
 
 import base64
 import html
@@ -12,26 +12,26 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response, Strea
 from jumpseat.bundle.manifest import Part
 from jumpseat.engine.encoders import Embedder
 from jumpseat.serve import audio_formats
-from jumpseat.serve.completions import event_stream
-from jumpseat.serve.errors import Json, Refusal
-from jumpseat.serve.schemas import Embeddings, Speech, Transcription
+from jumpseat.serve.completions import stream_events
+from jumpseat.serve.errors import ApiError, Json
+from jumpseat.serve.schemas import EmbeddingsRequest, SpeechRequest, TranscriptionRequest
 from jumpseat.serve.worker import GuideWorker
 from jumpseat.voice.asr.recogniser import Segment
 from jumpseat.voice.audio.recording import RATE
 
-_MARKS = 2  # tokens around a text
+_SPECIAL_TOKENS = 2  # that the embedder adds around a text
 
 
-async def embeddings(worker: GuideWorker, request: Request) -> Response:
-    body = Embeddings.from_json(await request.body())
+async def create_embeddings(worker: GuideWorker, request: Request) -> Response:
+    body = EmbeddingsRequest.from_json(await request.body())
     texts, release = body.texts, await worker.current()
     embedder = await worker.run(lambda: release.embedder)
-    tokens = await worker.run(lambda: sum(_counted(embedder, text) for text in texts))
+    tokens = await worker.run(lambda: sum(_count_tokens(embedder, text) for text in texts))
     data: list[Json] = []
     async for vector in worker.iterate(map(embedder.embed, texts)):
         if body.dimensions not in (None, len(vector)):
             message = f"These embeddings have {len(vector)} dimensions, and cannot be shortened."
-            raise Refusal(message, param="dimensions")
+            raise ApiError(message, param="dimensions")
         packed = base64.b64encode(vector.astype("<f4").tobytes()).decode()
         embedding = packed if body.encoding_format == "base64" else vector.tolist()
         data.append({"object": "embedding", "index": len(data), "embedding": embedding})
@@ -40,10 +40,10 @@ async def embeddings(worker: GuideWorker, request: Request) -> Response:
     return JSONResponse({"object": "list", "data": data, "model": model, "usage": usage})
 
 
-def _counted(embedder: Embedder, text: str) -> int:
-    tokens = len(embedder.tokenizer.encode(text, literal=True)) + _MARKS
+def _count_tokens(embedder: Embedder, text: str) -> int:
+    tokens = len(embedder.tokenizer.encode(text, literal=True)) + _SPECIAL_TOKENS
     if tokens > embedder.longest:
-        raise Refusal(
+        raise ApiError(
             f"An input has {tokens:,} tokens, and the embedder reads {embedder.longest}. Split it.",
             param="input",
             code="context_length_exceeded",
@@ -51,40 +51,38 @@ def _counted(embedder: Embedder, text: str) -> int:
     return tokens
 
 
-async def speech(worker: GuideWorker, request: Request) -> Response:
-    body = Speech.from_json(await request.body())
-    voice, form = (
-        (await worker.current()).assistant.voice,
-        audio_formats.FORMATS[body.response_format],
-    )
+async def create_speech(worker: GuideWorker, request: Request) -> Response:
+    body = SpeechRequest.from_json(await request.body())
+    voice = (await worker.current()).assistant.voice
+    speech_format = audio_formats.FORMATS[body.response_format]
     parts = worker.iterate(
-        audio_formats.encoded(voice.speak(body.input), voice.rate, form, body.speed)
+        audio_formats.encode_speech(voice.speak(body.input), voice.rate, speech_format, body.speed)
     )
-    if form.streams:
-        return StreamingResponse(parts, media_type=form.media_type)
-    return Response(b"".join([part async for part in parts]), media_type=form.media_type)
+    if speech_format.streams:
+        return StreamingResponse(parts, media_type=speech_format.media_type)
+    return Response(b"".join([part async for part in parts]), media_type=speech_format.media_type)
 
 
-async def transcriptions(worker: GuideWorker, request: Request) -> Response:
+async def create_transcription(worker: GuideWorker, request: Request) -> Response:
     async with request.form(max_files=1, max_fields=64) as form:
         fields: dict[str, Any] = dict(form)
         fields["timestamp_granularities"] = form.getlist("timestamp_granularities[]")
-        body = Transcription.from_fields(fields)
+        body = TranscriptionRequest.from_fields(fields)
         if not isinstance(upload := form.get("file"), UploadFile):
-            raise Refusal('Send the recording as "file", in a multipart form.', param="file")
+            raise ApiError('Send the recording as "file", in a multipart form.', param="file")
         data = await upload.read()
     release = await worker.current()
     code, name = release.assistant.language.code, release.assistant.language.name.lower()
     if body.language.lower().replace("_", "-").partition("-")[0] not in ("", code, name):
-        raise Refusal(f"This guide hears {name.title()} alone.", param="language")
-    samples = await worker.run(lambda: audio_formats.decoded(data))
+        raise ApiError(f"This guide hears {name.title()} alone.", param="language")
+    samples = await worker.run(lambda: audio_formats.decode_upload(data))
     heard = (
         segment
         async for segment in worker.iterate(release.assistant.recogniser.segments(samples))
         if segment.text
     )
     if body.stream:
-        return event_stream(_events(heard))
+        return stream_events(_to_transcript_events(heard))
     segments = [segment async for segment in heard]
     text = " ".join(segment.text for segment in segments)
     if body.response_format == "json":
@@ -95,10 +93,10 @@ async def transcriptions(worker: GuideWorker, request: Request) -> Response:
         return JSONResponse(about | {"text": text, "segments": listed})
     if body.response_format == "text":
         return PlainTextResponse(f"{text}\n")
-    return PlainTextResponse(subtitles(segments, web=body.response_format == "vtt"))
+    return PlainTextResponse(format_subtitles(segments, web=body.response_format == "vtt"))
 
 
-async def _events(segments: AsyncIterator[Segment]) -> AsyncIterator[Json]:
+async def _to_transcript_events(segments: AsyncIterator[Segment]) -> AsyncIterator[Json]:
     text = ""
     async for segment in segments:
         delta = f" {segment.text}" if text else segment.text
@@ -107,15 +105,15 @@ async def _events(segments: AsyncIterator[Segment]) -> AsyncIterator[Json]:
     yield {"type": "transcript.text.done", "text": text}
 
 
-def subtitles(segments: Sequence[Segment], web: bool) -> str:
-    """As WebVTT or as SubRip."""
+def format_subtitles(segments: Sequence[Segment], web: bool) -> str:
+    """Returns WebVTT if `web` is set, and otherwise SubRip."""
 
-    def clock(seconds: float) -> str:
+    def format_time(seconds: float) -> str:
         minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
         return f"00:{minutes:02}:{milliseconds / 1000:06.3f}".replace(".", "." if web else ",")
 
     cues = (
-        f"{number}\n{clock(each.start)} --> {clock(each.end)}\n"
+        f"{number}\n{format_time(each.start)} --> {format_time(each.end)}\n"
         f"{html.escape(each.text, quote=False) if web else each.text}\n\n"
         for number, each in enumerate(segments, 1)
     )

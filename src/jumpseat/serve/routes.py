@@ -1,4 +1,4 @@
-"""The routes of a model and of a guide, and the server that carries them."""
+"""The HTTP apps for a model and for a guide, and the server loop that runs them."""
 
 import asyncio
 import socket
@@ -15,17 +15,17 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from jumpseat.serve.completions import Author, complete
-from jumpseat.serve.errors import Json, Refusal
-from jumpseat.serve.middleware import UPLOADS, Gate
-from jumpseat.serve.model_backend import ModelAuthor
-from jumpseat.serve.schemas import Chat, Completion
+from jumpseat.serve.completions import CompletionBackend, complete
+from jumpseat.serve.errors import ApiError, Json
+from jumpseat.serve.middleware import TRANSCRIPTIONS_PATH, AdmissionMiddleware
+from jumpseat.serve.model_backend import ModelBackend
+from jumpseat.serve.schemas import ChatRequest, CompletionRequest
 from jumpseat.web import web_server
 
 if TYPE_CHECKING:
     from jumpseat.serve.worker import GuideWorker
 
-_EMBEDDINGS, _SPEECH = "/v1/embeddings", "/v1/audio/speech"
+_EMBEDDINGS_PATH, _SPEECH_PATH = "/v1/embeddings", "/v1/audio/speech"
 _PAGE = Path(__file__).with_name("page")
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; media-src blob:; base-uri 'none'; "
@@ -35,45 +35,50 @@ _PAGE_HEADERS = {
 }
 
 
-def model_app(author: ModelAuthor, name: str, key: str | None) -> Starlette:
+def model_app(backend: ModelBackend, name: str, key: str | None) -> Starlette:
     async def root(_: Request) -> Response:
         return PlainTextResponse("Jumpseat serves a model here. Point an OpenAI client at /v1.\n")
 
-    async def needs_guide(request: Request) -> NoReturn:
-        raise Refusal(f"{request.scope['path']} needs a guide, and this server has a model alone.")
+    async def refuse_without_guide(request: Request) -> NoReturn:
+        raise ApiError(f"{request.scope['path']} needs a guide, and this server has a model alone.")
 
-    routes = [_post(path, needs_guide) for path in (_EMBEDDINGS, _SPEECH, UPLOADS)]
-    return _app(author, name, key, routes, [Route("/", root)], lambda: author.scheduler.load)
+    routes = [
+        _post_route(path, refuse_without_guide)
+        for path in (_EMBEDDINGS_PATH, _SPEECH_PATH, TRANSCRIPTIONS_PATH)
+    ]
+    return _create_app(
+        backend, name, key, routes, [Route("/", root)], lambda: backend.scheduler.load
+    )
 
 
 def guide_app(worker: "GuideWorker", name: str, key: str | None) -> Starlette:
     from jumpseat.serve import media  # a model needs neither FFmpeg nor the voice extra
-    from jumpseat.serve.guide_backend import GuideAuthor
+    from jumpseat.serve.guide_backend import GuideBackend
 
-    async def file(path: Path, _: Request) -> Response:
+    async def send_file(path: Path, _: Request) -> Response:
         return FileResponse(path, headers=_PAGE_HEADERS)
 
     routes = [
-        _post(_EMBEDDINGS, partial(media.embeddings, worker)),
-        _post(_SPEECH, partial(media.speech, worker)),
-        _post(UPLOADS, partial(media.transcriptions, worker)),
+        _post_route(_EMBEDDINGS_PATH, partial(media.create_embeddings, worker)),
+        _post_route(_SPEECH_PATH, partial(media.create_speech, worker)),
+        _post_route(TRANSCRIPTIONS_PATH, partial(media.create_transcription, worker)),
     ]
     page = [
-        Route(f"/{path.name}".removesuffix("index.html"), partial(file, path))
+        Route(f"/{path.name}".removesuffix("index.html"), partial(send_file, path))
         for path in _PAGE.iterdir()
     ]
-    return _app(GuideAuthor(worker), name, key, routes, page, dict)
+    return _create_app(GuideBackend(worker), name, key, routes, page, dict)
 
 
-def _post(path: str, handle: Callable[[Request], Awaitable[Response]]) -> Route:
+def _post_route(path: str, handle: Callable[[Request], Awaitable[Response]]) -> Route:
     return Route(path, handle, methods=["POST"])
 
 
-def _app(
-    author: Author,
+def _create_app(
+    backend: CompletionBackend,
     name: str,
     key: str | None,
-    own: list[Route],
+    extra_routes: list[Route],
     public: list[Route],
     load: Callable[[], dict[str, int]],
 ) -> Starlette:
@@ -87,35 +92,38 @@ def _app(
 
     async def model(request: Request) -> Response:
         if request.path_params["name"] != name:
-            raise Refusal(f"The one model here is {name}.", 404, code="model_not_found")
+            raise ApiError(f"The one model here is {name}.", 404, code="model_not_found")
         return JSONResponse(card)
 
-    async def leave_to_gate(request: Request, error: Exception) -> NoReturn:
+    async def raise_to_middleware(request: Request, error: Exception) -> NoReturn:
         if isinstance(error, HTTPException) and error.status_code in (404, 405):
             offered = ", ".join(route.path for route in routes if "{" not in route.path)
             message = f"There is no {request.method} {request.scope['path']}. There are {offered}."
-            raise Refusal(message, error.status_code)
+            raise ApiError(message, error.status_code)
         raise error
 
     public = [*public, Route("/health", health)]
     routes = [
         Route("/v1/models", models),
         Route("/v1/models/{name:path}", model),
-        _post("/v1/chat/completions", partial(complete, Chat, author, name)),
-        _post("/v1/completions", partial(complete, Completion, author, name)),
-        *own,
+        _post_route("/v1/chat/completions", partial(complete, ChatRequest, backend, name)),
+        _post_route("/v1/completions", partial(complete, CompletionRequest, backend, name)),
+        *extra_routes,
     ]
     return Starlette(
         routes=[*routes, *public],
-        middleware=[Middleware(Gate, key, {route.path for route in public})],
-        exception_handlers={HTTPException: leave_to_gate},
+        middleware=[Middleware(AdmissionMiddleware, key, {route.path for route in public})],
+        exception_handlers={HTTPException: raise_to_middleware},
     )
 
 
 async def serve_http(
     app: Starlette, listener: socket.socket, until: Callable[[], Awaitable[object]]
 ) -> bool:
-    """Returns whether `until` ended it, and not a signal. Requests get a few seconds to finish."""
+    """Serves until `until` returns or a signal arrives, and returns True in the first case.
+
+    Requests in flight get a few seconds to finish.
+    """
     server = web_server(app)
     watch = asyncio.ensure_future(until())
     watch.add_done_callback(lambda _: setattr(server, "should_exit", True))

@@ -1,4 +1,4 @@
-"""What clients send. A null is a field left out, and fields that change no result are ignored."""
+"""The API's request bodies. A null counts as absent; fields that affect no result are ignored."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -6,14 +6,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from pydantic_core import from_json
 
 from jumpseat.engine.sampling import Settings
-from jumpseat.serve.errors import Refusal
+from jumpseat.serve.errors import ApiError
 
 MAX_CHOICES = 16  # in one request, over all its prompts
 MAX_SPEECH_CHARACTERS = 4096
-_MAX_ALTERNATIVES = 20
+_MAX_TOP_LOGPROBS = 20
 _MAX_EMBEDDINGS = 2048
 
-# What this server cannot do, with the values that ask for nothing.
+# Unsupported parameters, each with the values that are accepted because they have no effect.
 _UNSUPPORTED: dict[str, tuple[object, ...]] = {
     "tools": ([],),
     "functions": ([],),
@@ -24,7 +24,9 @@ _UNSUPPORTED: dict[str, tuple[object, ...]] = {
 }
 
 
-class Body(BaseModel):
+class RequestSchema(BaseModel):
+    """The base of every schema: parses and validates, and reports a failure as an `ApiError`."""
+
     model_config = ConfigDict(allow_inf_nan=False)
 
     @classmethod
@@ -32,9 +34,9 @@ class Body(BaseModel):
         try:
             fields = from_json(data)
         except ValueError as error:
-            raise Refusal(f"The request is not JSON: {error}.") from error
+            raise ApiError(f"The request is not JSON: {error}.") from error
         if not isinstance(fields, dict):
-            raise Refusal("The request must be a JSON object.")
+            raise ApiError("The request must be a JSON object.")
         return cls.from_fields(fields)
 
     @classmethod
@@ -43,24 +45,28 @@ class Body(BaseModel):
             return cls.model_validate(fields)
         except ValidationError as error:
             problem = max(error.errors(), key=lambda problem: len(problem["loc"]))
-            # Beside names and positions, a location holds the members of unions that were tried.
+            # Pydantic's locations also name the union members that it tried, so those are dropped.
             path = [str(step) for step in problem["loc"] if step != "str" and "[" not in str(step)]
-            raise Refusal(f"{'.'.join(path)}: {problem['msg']}.", param=path[0]) from error
+            raise ApiError(f"{'.'.join(path)}: {problem['msg']}.", param=path[0]) from error
 
     @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
+    def _drop_nulls(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         return {name: value for name, value in given.items() if value is not None}
 
 
-class _Part(Body):
+class _Part(RequestSchema):
+    """One part of a message's content. Only text is supported."""
+
     type: Literal["text"] = "text"
     text: str
 
 
-class Message(Body):
+class Message(RequestSchema):
+    """One message of a chat."""
+
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: str | list[_Part] = ""
 
@@ -70,11 +76,15 @@ class Message(Body):
         return parts if isinstance(parts, str) else "".join(part.text for part in parts)
 
 
-class _StreamOptions(Body):
+class _StreamOptions(RequestSchema):
+    """The `stream_options` of a request."""
+
     include_usage: bool = False
 
 
-class Writing(Body):
+class GenerationRequest(RequestSchema):
+    """The sampling and streaming fields that chat completions and completions share."""
+
     model_config = ConfigDict(extra="allow")
 
     max_tokens: int = Field(1024, ge=1)
@@ -99,14 +109,14 @@ class Writing(Body):
             unused = name == "tools" and others.get("tool_choice") == "none"
             if name in others and others[name] not in harmless and not unused:
                 message = f"This server does not support {name}. Leave it out."
-                raise Refusal(message, param=name, code="unsupported_parameter")
+                raise ApiError(message, param=name, code="unsupported_parameter")
 
     @property
-    def alternatives(self) -> int | None:
-        """How many to give beside each token's log-probability, if that is wanted at all."""
+    def top_logprob_count(self) -> int | None:
+        """How many alternatives to list for each token, or None for no log-probabilities."""
         raise NotImplementedError
 
-    def settings(self, choice: int) -> Settings:
+    def to_settings(self, choice: int) -> Settings:
         return Settings(
             max_tokens=self.max_completion_tokens or self.max_tokens,
             temperature=self.temperature,
@@ -116,32 +126,36 @@ class Writing(Body):
             repetition_penalty=self.repetition_penalty,
             seed=None if self.seed is None else self.seed % 2**64 + (choice << 64),
             stop=self.stop or (),
-            logprobs=self.alternatives,
+            logprobs=self.top_logprob_count,
         )
 
 
-class Chat(Writing):
+class ChatRequest(GenerationRequest):
+    """The body of /v1/chat/completions."""
+
     messages: list[Message] = Field(min_length=1)
     logprobs: bool = False
-    top_logprobs: int = Field(0, ge=0, le=_MAX_ALTERNATIVES)
+    top_logprobs: int = Field(0, ge=0, le=_MAX_TOP_LOGPROBS)
 
     @property
-    def alternatives(self) -> int | None:
+    def top_logprob_count(self) -> int | None:
         if self.top_logprobs and not self.logprobs:
-            raise Refusal("top_logprobs needs logprobs to be true.", param="top_logprobs")
+            raise ApiError("top_logprobs needs logprobs to be true.", param="top_logprobs")
         return self.top_logprobs if self.logprobs else None
 
 
-class Completion(Writing):
+class CompletionRequest(GenerationRequest):
+    """The body of /v1/completions."""
+
     prompt: str | list[str] | list[int] | list[list[int]]
     max_tokens: int = Field(16, ge=1)
-    logprobs: int | None = Field(None, ge=0, le=_MAX_ALTERNATIVES)
+    logprobs: int | None = Field(None, ge=0, le=_MAX_TOP_LOGPROBS)
     echo: bool = False
 
     @property
-    def alternatives(self) -> int | None:
+    def top_logprob_count(self) -> int | None:
         if self.echo and self.logprobs is not None:
-            raise Refusal("A prompt has no logprobs here. Leave echo out.", param="echo")
+            raise ApiError("A prompt has no logprobs here. Leave echo out.", param="echo")
         return self.logprobs
 
     @property
@@ -150,14 +164,16 @@ class Completion(Writing):
         several = isinstance(given, list) and given and not isinstance(given[0], int)
         prompts: list[str | list[int]] = given if several else [given]
         if not all(prompts):
-            raise Refusal("The prompt is empty.", param="prompt")
+            raise ApiError("The prompt is empty.", param="prompt")
         if len(prompts) * self.n > MAX_CHOICES:
             message = f"Prompts times n may be {MAX_CHOICES} at most. Send several requests."
-            raise Refusal(message, param="prompt")
+            raise ApiError(message, param="prompt")
         return prompts
 
 
-class Embeddings(Body):
+class EmbeddingsRequest(RequestSchema):
+    """The body of /v1/embeddings."""
+
     input: str | list[Any]
     encoding_format: Literal["float", "base64"] = "float"
     dimensions: int | None = None
@@ -166,21 +182,25 @@ class Embeddings(Body):
     def texts(self) -> list[str]:
         texts = [self.input] if isinstance(self.input, str) else self.input
         if not all(isinstance(text, str) for text in texts):
-            raise Refusal("Send the input as text: token ids differ by model.", param="input")
+            raise ApiError("Send the input as text: token ids differ by model.", param="input")
         if not 1 <= len(texts) <= _MAX_EMBEDDINGS or not all(texts):
             message = f"The input is 1 to {_MAX_EMBEDDINGS:,} texts, none of them empty."
-            raise Refusal(message, param="input")
+            raise ApiError(message, param="input")
         return texts
 
 
-class Speech(Body):
+class SpeechRequest(RequestSchema):
+    """The body of /v1/audio/speech."""
+
     input: str = Field(min_length=1, max_length=MAX_SPEECH_CHARACTERS)
     response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
     speed: float = Field(1, ge=0.25, le=4)
     stream_format: Literal["audio"] = "audio"
 
 
-class Transcription(Body):
+class TranscriptionRequest(RequestSchema):
+    """The form fields of /v1/audio/transcriptions, apart from the file."""
+
     response_format: Literal["json", "text", "verbose_json", "srt", "vtt"] = "json"
     language: str = ""
     stream: bool = False

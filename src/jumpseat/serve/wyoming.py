@@ -38,7 +38,7 @@ async def serve_wyoming(
     clients: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = _Client(worker, name, reader, writer)
+        client = _WyomingConnection(worker, name, reader, writer)
         task = asyncio.create_task(client.run(admitted=len(clients) < MAX_CONNECTIONS))
         clients.add(task)
         task.add_done_callback(clients.discard)
@@ -50,27 +50,31 @@ async def serve_wyoming(
         server.close()
 
 
-def description(assistant: Assistant, name: str) -> info.Info:
+def describe_services(assistant: Assistant, name: str) -> info.Info:
     sources, languages = assistant.bundle.manifest.models, [assistant.language.code]
 
-    def about(title: str, maker: str = "Jumpseat") -> dict[str, Any]:
+    def describe(title: str, maker: str = "Jumpseat") -> dict[str, Any]:
         credit = info.Attribution(maker, "")
         fields = {"installed": True, "description": title, "version": version("jumpseat")}
         return {"name": title, "attribution": credit, **fields}
 
-    def model(part: Part) -> dict[str, Any]:
+    def describe_model(part: Part) -> dict[str, Any]:
         source = sources.get(part, part.name.lower())
         title = source.rpartition("/")[2].removesuffix(".onnx")
-        return about(title, source) | {"languages": languages}
+        return describe(title, source) | {"languages": languages}
 
-    guide = info.HandleModel(**about(name), languages=languages)
-    asr = info.AsrProgram(**about(name), models=[info.AsrModel(**model(Part.RECOGNISER))])
-    tts = info.TtsProgram(**about(name), voices=[info.TtsVoice(**model(Part.VOICE))])
-    handle = info.HandleProgram(**about(name), models=[guide])
+    guide = info.HandleModel(**describe(name), languages=languages)
+    asr = info.AsrProgram(
+        **describe(name), models=[info.AsrModel(**describe_model(Part.RECOGNISER))]
+    )
+    tts = info.TtsProgram(**describe(name), voices=[info.TtsVoice(**describe_model(Part.VOICE))])
+    handle = info.HandleProgram(**describe(name), models=[guide])
     return info.Info(asr=[asr], tts=[tts] if assistant.speaks else [], handle=[handle])
 
 
-class _Client:
+class _WyomingConnection:
+    """One client's connection: reads its events, and replies to each in turn."""
+
     def __init__(
         self,
         worker: GuideWorker,
@@ -79,15 +83,15 @@ class _Client:
         writer: asyncio.StreamWriter,
     ) -> None:
         self._worker, self._name, self._reader, self._writer = worker, name, reader, writer
-        self._recording = pcm.Recording()
-        self._conversation = object()  # for questions that name none
+        self._recording = pcm.RecordingBuffer()
+        self._conversation = object()  # the key for questions that have no conversation_id
 
     async def run(self, admitted: bool) -> None:
         with suppress(OSError, asyncio.IncompleteReadError):
             try:
                 if not admitted:
                     raise JumpseatError(f"The guide has {MAX_CONNECTIONS} clients already.")
-                bounded = cast(asyncio.StreamReader, _Bounded(self._reader))
+                bounded = cast(asyncio.StreamReader, _SizeLimitedReader(self._reader))
                 while event := await asyncio.wait_for(async_read_event(bounded), _IDLE_SECONDS):
                     await self._handle(event)
             except JumpseatError as error:
@@ -99,13 +103,13 @@ class _Client:
                 self._writer.close()
 
     async def _handle(self, event: Event) -> None:
-        """The protocol has a service ignore the events that it does not know."""
+        """Replies to one event. Unknown events are ignored, as the protocol requires."""
         if info.Describe.is_type(event.type):
-            await self._send(description(await self._assistant(), self._name))
+            await self._send(describe_services(await self._get_assistant(), self._name))
         elif Ping.is_type(event.type):
             await self._send(Pong(Ping.from_event(event).text))
         elif AudioStart.is_type(event.type):
-            self._recording = pcm.Recording()
+            self._recording = pcm.RecordingBuffer()
         elif AudioChunk.is_type(event.type):
             self._recording.add(AudioChunk.from_event(event))
         elif AudioStop.is_type(event.type):
@@ -116,8 +120,8 @@ class _Client:
             await self._speak(Synthesize.from_event(event).text.strip())
 
     async def _transcribe(self) -> None:
-        recording, self._recording = self._recording, pcm.Recording()
-        assistant = await self._assistant()
+        recording, self._recording = self._recording, pcm.RecordingBuffer()
+        assistant = await self._get_assistant()
         words = []
         async for segment in self._worker.iterate(
             assistant.recogniser.segments(recording.finish())
@@ -129,10 +133,10 @@ class _Client:
 
     async def _answer(self, heard: Transcript) -> None:
         question, context = heard.text.strip(), heard.context
-        assistant = await self._assistant()
+        assistant = await self._get_assistant()
         # Home Assistant makes a connection for each question.
-        named = str((context or {}).get("conversation_id") or "")[:_MAX_ID_CHARACTERS]
-        key = named or self._conversation
+        conversation_id = str((context or {}).get("conversation_id") or "")[:_MAX_ID_CHARACTERS]
+        key = conversation_id or self._conversation
         answer = Turn(assistant).screen_transcript(question)
         answer = answer or await self._worker.answer(question, key, key)
         if answer.declined:
@@ -145,24 +149,27 @@ class _Client:
     async def _speak(self, text: str) -> None:
         if len(text) > MAX_SPEECH_CHARACTERS:
             raise JumpseatError(f"A text to speak has {MAX_SPEECH_CHARACTERS} characters at most.")
-        voice = (await self._assistant()).voice
+        voice = (await self._get_assistant()).voice
         await self._send(AudioStart(voice.rate, 2, 1))
-        async for stretch in self._worker.iterate(voice.speak(text)):
-            for audio in pcm.chunks(stretch):
+        async for samples in self._worker.iterate(voice.speak(text)):
+            for audio in pcm.to_pcm_chunks(samples):
                 await self._send(AudioChunk(voice.rate, 2, 1, audio))
         # Home Assistant takes its file's format from the first chunk, so there must be one.
         await self._send(AudioChunk(voice.rate, 2, 1, pcm.SILENCE))
         await self._send(AudioStop())
 
-    async def _assistant(self) -> Assistant:
+    async def _get_assistant(self) -> Assistant:
         return (await self._worker.current()).assistant
 
     async def _send(self, message: Eventable) -> None:
         await asyncio.wait_for(async_write_event(message.event(), self._writer), _IDLE_SECONDS)
 
 
-class _Bounded:
-    """The wyoming package reads as many bytes as an event claims to have."""
+class _SizeLimitedReader:
+    """A stream reader that refuses oversized events.
+
+    The wyoming package would otherwise read as many bytes as an event claims to have.
+    """
 
     def __init__(self, reader: asyncio.StreamReader) -> None:
         self._reader, self.readline = reader, reader.readline

@@ -1,4 +1,4 @@
-"""What is timed, and how our own engine runs it."""
+"""The benchmark's cases, and how they are timed on our own engine."""
 
 import time
 from dataclasses import dataclass
@@ -8,33 +8,35 @@ from jumpseat.engine.session import feed_together
 
 
 @dataclass(frozen=True)
-class Cell:
-    """As in llama-bench: one batch of `prompt` tokens, or `generated` ones after `depth`."""
+class BenchCase:
+    """One workload, as in llama-bench: a prefill of `prompt` tokens in one batch, or the decoding
+    of `generated` tokens after `depth` tokens of context."""
 
     prompt: int = 0
     generated: int = 0
     depth: int = 0
 
 
-CELLS = {
-    "prefill_512": Cell(prompt=512),
-    "prefill_32": Cell(prompt=32),
-    "check_4": Cell(prompt=4),
-    "decode": Cell(generated=32),
-    "decode_at_512": Cell(generated=32, depth=512),
+CASES = {
+    "prefill_512": BenchCase(prompt=512),
+    "prefill_32": BenchCase(prompt=32),
+    "check_4": BenchCase(prompt=4),
+    "decode": BenchCase(generated=32),
+    "decode_at_512": BenchCase(generated=32, depth=512),
 }
 
 
-def tokens_per_second(model: Model, cell: Cell) -> float:
-    count = cell.prompt + cell.generated
-    session = model.session(cell.depth + count)
-    ids = [index * 7919 % model.vocabulary for index in range(cell.depth + count)]
-    session.feed(ids[: cell.depth or min(cell.prompt, 32) or 1])  # the depth, or a warm-up
-    session.rewind(cell.depth)
+def time_case(model: Model, case: BenchCase) -> float:
+    """Returns the tokens per second of one run."""
+    count = case.prompt + case.generated
+    session = model.session(case.depth + count)
+    ids = [index * 7919 % model.vocabulary for index in range(case.depth + count)]
+    session.feed(ids[: case.depth or min(case.prompt, 32) or 1])  # the depth, or a warm-up
+    session.rewind(case.depth)
     start = time.perf_counter()
-    if cell.prompt:
-        # Checking a draft needs the logits of every token, where a peer gives only the last's.
-        feed_together([session], [ids], [count if cell == CELLS["check_4"] else 1])
-    for token in ids[cell.depth : cell.depth + cell.generated]:
+    if case.prompt:
+        # Verifying a draft needs every token's logits, while a peer computes only the last's.
+        feed_together([session], [ids], [count if case == CASES["check_4"] else 1])
+    for token in ids[case.depth : case.depth + case.generated]:
         session.feed([token])
     return count / (time.perf_counter() - start)

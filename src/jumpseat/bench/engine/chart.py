@@ -1,10 +1,10 @@
-"""A report as bars: in the terminal, or as a picture."""
+"""Draws an engine report as a bar chart, in the terminal or as an image."""
 
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jumpseat.bench.engine.measure import OURS, Report
+from jumpseat.bench.engine.measure import OURS, EngineReport
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 from jumpseat.files import replacing
@@ -12,24 +12,26 @@ from jumpseat.files import replacing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_BAR = 36
+_BAR_WIDTH = 36
 
 
-def as_text(report: Report) -> str:
-    labels, ours = labels_of(report.tokens_per_second), report.tokens_per_second[OURS]
+def as_text(report: EngineReport) -> str:
+    labels, ours = label_engines(report.tokens_per_second), report.tokens_per_second[OURS]
     width = max(map(len, labels.values()))
     lines = [
         f"{report.kernels} kernels, {report.threads} threads. The file is "
         f"{report.file_bytes / 2**20:.0f} MiB, "
         f"and its weights take {report.resident_bytes / 2**20:.0f} MiB."
     ]
-    for cell in ours:
-        lines.append(f"\n{cell}, tokens a second")
-        longest = max(speeds[cell] for speeds in report.tokens_per_second.values())
+    for case in ours:
+        lines.append(f"\n{case}, tokens a second")
+        longest = max(speeds[case] for speeds in report.tokens_per_second.values())
         for engine, speeds in report.tokens_per_second.items():
-            bar = "#" * round(_BAR * speeds[cell] / longest)
-            ratio = "" if engine == OURS else f"  ({OURS}: {ours[cell] / speeds[cell]:.2f}x)"
-            lines.append(f"  {labels[engine]:{width}} {bar:{_BAR}} {speeds[cell]:7.1f}{ratio}")
+            bar = "#" * round(_BAR_WIDTH * speeds[case] / longest)
+            ratio = "" if engine == OURS else f"  ({OURS}: {ours[case] / speeds[case]:.2f}x)"
+            lines.append(
+                f"  {labels[engine]:{width}} {bar:{_BAR_WIDTH}} {speeds[case]:7.1f}{ratio}"
+            )
     limits, shares = report.limits, report.shares
     lines += [
         f"\nDecode uses {shares['memory']:.0%} of the {limits['memory_gb_per_second']} GB/s "
@@ -48,17 +50,17 @@ def check_target(path: Path) -> None:
         import matplotlib  # noqa: F401
 
 
-def draw(report: Report, title: str, path: Path) -> None:
+def draw(report: EngineReport, title: str, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 3.6), layout="constrained")
-    axes, labels = figure.subplots(), labels_of(report.tokens_per_second)
-    cells, width = list(report.tokens_per_second[OURS]), 0.8 / len(labels)
+    axes, labels = figure.subplots(), label_engines(report.tokens_per_second)
+    cases, width = list(report.tokens_per_second[OURS]), 0.8 / len(labels)
     for index, (engine, speeds) in enumerate(report.tokens_per_second.items()):
-        places = [place - 0.4 + (index + 0.5) * width for place in range(len(cells))]
+        places = [place - 0.4 + (index + 0.5) * width for place in range(len(cases))]
         bars = axes.bar(places, list(speeds.values()), width, label=labels[engine])
         axes.bar_label(bars, fmt="%.0f", fontsize=8)
-    axes.set_xticks(range(len(cells)), [cell.replace("_", " ") for cell in cells])
+    axes.set_xticks(range(len(cases)), [case.replace("_", " ") for case in cases])
     axes.set_ylabel("tokens a second")
     axes.set_title(f"{title}, {report.kernels}, {report.threads} threads", parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
@@ -71,8 +73,8 @@ def save(figure: "Figure", path: Path) -> None:
         figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)
 
 
-def labels_of(engines: Iterable[str]) -> dict[str, str]:
-    """Paths are too long to stand beside a bar."""
+def label_engines(engines: Iterable[str]) -> dict[str, str]:
+    """Gives each engine a short label, since a peer's path may not fit beside a bar."""
     return {
         name: name if len(name) <= 24 else f"peer {index}" for index, name in enumerate(engines)
     }

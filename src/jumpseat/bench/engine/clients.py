@@ -18,7 +18,7 @@ from openai import OpenAI
 TOPICS = ("tyres", "brakes", "engine oil", "batteries", "headlamps", "towing", "snow", "rust")
 
 
-def run(options: argparse.Namespace, clients: int) -> tuple[list[str], float]:
+def measure_on_new_server(options: argparse.Namespace, clients: int) -> tuple[list[str], float]:
     threads = ["--threads", options.threads] if options.threads else []
     command = [sys.executable, "-m", "jumpseat", "serve", options.model, "--port", "0", *threads]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
@@ -64,7 +64,8 @@ def main() -> None:
     options = parser.parse_args()
     ratios = []
     for _ in range(options.rounds):
-        (alone, one), (together, eight) = run(options, 1), run(options, len(TOPICS))
+        alone, one = measure_on_new_server(options, 1)
+        together, eight = measure_on_new_server(options, len(TOPICS))
         if alone != together:
             sys.exit("The texts differ.")
         ratios.append(eight / one)

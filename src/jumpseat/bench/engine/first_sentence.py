@@ -1,9 +1,9 @@
-"""Times a tuned guide's answers in turn with llama.cpp writing from the same passage.
+"""Times a tuned guide's first sentence against llama.cpp generating from the same passage.
 
     python -m jumpseat.bench.engine.first_sentence BUNDLE QUESTIONS LLAMA_SERVER [COUNT]
 
-Only questions for which the model runs are timed. Ours includes search and the check. llama.cpp
-gets the same model, adapter and prompt, with the instruction cached, and does neither.
+Only questions for which the model runs are timed. Our time includes search and verification.
+llama.cpp does neither. It gets the same model, adapter and prompt, with the instruction cached.
 """
 
 import json
@@ -22,7 +22,7 @@ from jumpseat.guide.generation.prompt import Prompt
 from jumpseat.guide.generation.rewording import may_shorten
 from jumpseat.studio.evaluation.questions import read_questions
 
-PATIENCE = urllib3.Retry(60, backoff_factor=0.1, backoff_max=1, status_forcelist=[503])
+STARTUP_RETRIES = urllib3.Retry(60, backoff_factor=0.1, backoff_max=1, status_forcelist=[503])
 
 
 def main(folder: str, questions: str, server: str, count: str = "20") -> None:
@@ -37,7 +37,7 @@ def main(folder: str, questions: str, server: str, count: str = "20") -> None:
     times: dict[str, list[float]] = {"jumpseat": [], "llama.cpp": []}
     with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as peer:
         try:
-            urllib3.request("GET", f"{url}/health", retries=PATIENCE)
+            urllib3.request("GET", f"{url}/health", retries=STARTUP_RETRIES)
             for question in read_questions(Path(questions)):
                 answer = guide.ask(question.text)
                 finding = answer.evidence.finding

@@ -1,4 +1,4 @@
-"""Running the cells in turn, and the report."""
+"""Runs every case on each engine in turn, and builds the report."""
 
 import logging
 import statistics
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jumpseat.bench.engine.cases import CELLS, tokens_per_second
+from jumpseat.bench.engine.cases import CASES, time_case
 from jumpseat.bench.engine.peers import Peer
 from jumpseat.engine.limits import machine_limits, token_costs
 from jumpseat.engine.model import Model
@@ -20,27 +20,33 @@ OURS, ADAPTED = "jumpseat", "with adapter"
 
 
 @dataclass(frozen=True)
-class Report:
+class EngineReport:
+    """The result of `jumpseat bench MODEL`. The field names are JSON keys."""
+
     kernels: str
     threads: int
     file_bytes: int
     resident_bytes: int
-    tokens_per_second: dict[str, dict[str, float]]  # by engine, then by cell
+    tokens_per_second: dict[str, dict[str, float]]  # by engine, then by case
     limits: dict[str, float]  # of this machine
     shares: dict[str, float]  # of the limits: memory in decode, int8 in prefill
     check_4_in_decode_steps: float
     warnings: list[str]
 
 
-def measure(
+def measure_engine(
     path: Path,
     model: Model,
     peers: Sequence[Peer],
     rounds: int,
     progress: Progress,
     adapted: Model | None = None,
-) -> Report:
-    """Speeds are medians, a peer's at its better attention setting. Limits are the best seen."""
+) -> EngineReport:
+    """Times every case `rounds` times.
+
+    Speeds are medians, and a peer's is the better of flash attention on and off. The machine's
+    limits are the best rates seen.
+    """
     warnings = [
         f"{peer.name} was built without this CPU's vector instructions, so it is no fair peer."
         for peer in peers
@@ -51,18 +57,18 @@ def measure(
 
     samples: dict[tuple[str, str, bool], list[float]] = defaultdict(list)
     limits = []
-    for step, (name, cell) in enumerate([*CELLS.items()] * rounds, 1):
-        samples[OURS, name, False].append(tokens_per_second(model, cell))
+    for step, (name, case) in enumerate([*CASES.items()] * rounds, 1):
+        samples[OURS, name, False].append(time_case(model, case))
         if adapted:
-            samples[ADAPTED, name, False].append(tokens_per_second(adapted, cell))
+            samples[ADAPTED, name, False].append(time_case(adapted, case))
         if name == "decode":
             limits.append(machine_limits(model.kernels, model.threads))
         for peer in peers:
             for flash in (False, True):
                 samples[peer.name, name, flash].append(
-                    peer.tokens_per_second(path, model.threads, cell, flash)
+                    peer.time_case(path, model.threads, case, flash)
                 )
-        progress(step, len(CELLS) * rounds)
+        progress(step, len(CASES) * rounds)
     speeds: dict[str, dict[str, float]] = defaultdict(dict)
     for (engine, name, _), found in samples.items():
         speeds[engine][name] = max(speeds[engine].get(name, 0), round(statistics.median(found), 2))
@@ -71,7 +77,7 @@ def measure(
     costs = token_costs(file)
     bandwidth = max(limit.bytes for limit in limits)
     products = max(limit.products for limit in limits)
-    return Report(
+    return EngineReport(
         model.kernels,
         model.threads,
         file.bytes,

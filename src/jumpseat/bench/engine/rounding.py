@@ -1,7 +1,9 @@
 """Our codecs against a file of llama-quantize's: weighted error and speed, on a sample of rows.
 
-llama-quantize --imatrix IMATRIX FULL.gguf PEER.gguf q2_k
-python -m jumpseat.bench.engine.rounding FULL.gguf IMATRIX PEER.gguf...
+    llama-quantize --imatrix IMATRIX FULL.gguf PEER.gguf q2_k
+    python -m jumpseat.bench.engine.rounding FULL.gguf IMATRIX PEER.gguf...
+
+The first command makes a peer file, and the second compares with it.
 """
 
 import sys
@@ -15,7 +17,7 @@ from jumpseat.formats.codec import QUANTIZED, decode, encode
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.quantize.imatrix_file import read_imatrix
 
-SAMPLE = 1 << 17  # weights of each matrix
+SAMPLE_WEIGHTS = 1 << 17  # of each matrix
 
 
 def main(full_path: Path, imatrix: Path, *peers: Path) -> None:
@@ -25,7 +27,7 @@ def main(full_path: Path, imatrix: Path, *peers: Path) -> None:
             source, info = full.tensors[name], peer.tensors[name]
             if info.type not in QUANTIZED:
                 continue
-            rows = slice(None, None, max(1, info.shape[0] * info.shape[1] // SAMPLE))
+            rows = slice(None, None, max(1, info.shape[0] * info.shape[1] // SAMPLE_WEIGHTS))
             values = decode(full.read(source)[rows].copy(), source.type)
             start = time.process_time()
             data = encode(values, info.type, importance)

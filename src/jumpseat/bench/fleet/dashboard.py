@@ -1,4 +1,4 @@
-"""Timing every page, on a real server in its own process, while events go on arriving."""
+"""Times every dashboard page, on a real server in its own process, while events keep arriving."""
 
 import tempfile
 import time
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import urllib3
 
-from jumpseat.bench.fleet.devices import invented_fleet, publish_stand_in, served
+from jumpseat.bench.fleet.devices import create_synthetic_fleet, publish_stub_bundle, run_server
 from jumpseat.bench.fleet.synthetic_events import fill
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.dashboard import logins
@@ -21,7 +21,7 @@ from jumpseat.memory import PEAK, memory_mb
 from jumpseat.progress import Stages
 from jumpseat.protocol.stored import Json
 
-_DEVICES, _ROUNDS, _PATIENCE_SECONDS = 10_000, 5, 600
+_DEVICES, _ROUNDS, _TIMEOUT_SECONDS = 10_000, 5, 600
 _PAGES = (
     *("/", "/?period=hour", "/?period=week&split=group", "/?period=all&split=release"),
     *("/?period=month&release=1.2&group=north", "/review", "/review?q=wiper&page=2", "/topics"),
@@ -33,10 +33,10 @@ _PAGES = (
 def measure(events: int, stages: Stages) -> Json:
     """Each page's figure is the slowest of five requests, in milliseconds."""
     with tempfile.TemporaryDirectory() as scratch:
-        fleet = _furnished(Path(scratch), events, stages)
+        fleet = _create_populated_fleet(Path(scratch), events, stages)
         password = logins.set_password(fleet.database, "bench", None, "bench")
         cookie = f"{cookie_name(fleet)}={logins.log_in(fleet.database, 'bench', password)}"
-        with served(fleet) as (port, process):
+        with run_server(fleet) as (port, process):
             pool = urllib3.HTTPConnectionPool("127.0.0.1", port, headers={"Cookie": cookie})
 
             def get(path: str) -> str:
@@ -45,23 +45,23 @@ def measure(events: int, stages: Stages) -> Json:
                     raise JumpseatError(f"The server answered {reply.status} for {path}.")
                 return reply.data.decode()
 
-            def seconds_until_listed(question: str) -> float:
+            def time_until_listed(question: str) -> float:
                 start = time.perf_counter()
-                _flag(fleet, question)
+                _add_flagged_event(fleet, question)
                 while key_of(question) not in get(f"/review?q={question}"):
-                    if time.perf_counter() - start > _PATIENCE_SECONDS:
+                    if time.perf_counter() - start > _TIMEOUT_SECONDS:
                         raise JumpseatError("A flagged question never reached the review queue.")
                     time.sleep(0.25)
                 return round(time.perf_counter() - start, 1)
 
             stages("Waiting for the server to read the events")
-            figures: Json = {"events": events, "seconds_to_start": seconds_until_listed("first")}
-            figures["seconds_until_listed"] = max(seconds_until_listed(f"new{n}") for n in range(3))
+            figures: Json = {"events": events, "seconds_to_start": time_until_listed("first")}
+            figures["seconds_until_listed"] = max(time_until_listed(f"new{n}") for n in range(3))
             progress, pages = stages("Asking for pages"), (*_PAGES, f"/review/{key_of('first')}")
             for done in range(_ROUNDS):
                 for path in pages:
                     if path in ("/", "/review"):
-                        _flag(fleet, "more")
+                        _add_flagged_event(fleet, "more")
                     start = time.perf_counter()
                     get(path)
                     took = round(1000 * (time.perf_counter() - start))
@@ -71,15 +71,15 @@ def measure(events: int, stages: Stages) -> Json:
             return figures | {"slowest_ms": slowest, "server_peak_mb": memory_mb(PEAK, process)}
 
 
-def _furnished(folder: Path, events: int, stages: Stages) -> Fleet:
-    fleet, _ = invented_fleet(folder, _DEVICES)
+def _create_populated_fleet(folder: Path, events: int, stages: Stages) -> Fleet:
+    fleet, _ = create_synthetic_fleet(folder, _DEVICES)
     for version in ("1.0", "1.1", "1.2"):
-        publish_stand_in(fleet, folder / version, version)
+        publish_stub_bundle(fleet, folder / version, version)
         control.start(fleet, version, Plan(), "bench")
     fill(fleet, events, stages("Storing events"))
     return fleet
 
 
-def _flag(fleet: Fleet, question: str) -> None:
+def _add_flagged_event(fleet: Fleet, question: str) -> None:
     row = {"asked_ms": now_ms(), "is_answer": True, "flagged": True, "question": question}
     Lake(fleet).add(columns.table([row]))

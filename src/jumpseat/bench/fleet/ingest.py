@@ -1,4 +1,4 @@
-"""Simulated devices send events to a real server, each batch on a new connection."""
+"""Times event ingestion: simulated devices post to a real server, one connection per batch."""
 
 import asyncio
 import json
@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from jumpseat.bench.fleet.devices import invented_fleet, served
-from jumpseat.bench.fleet.synthetic_events import answers_and_questions
+from jumpseat.bench.fleet.devices import create_synthetic_fleet, run_server
+from jumpseat.bench.fleet.synthetic_events import list_synthetic_texts
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.events.lake import Lake
 from jumpseat.protocol.events import SCHEMA, Event, Reason
@@ -22,53 +22,54 @@ from jumpseat.protocol.jobs import encoded
 from jumpseat.protocol.stored import Json
 
 _DEVICES = 10_000
-_EVENTS_UNDER_WAY, _MOST_CONNECTIONS = 4000, 500
+_EVENTS_IN_FLIGHT, _MAX_CONNECTIONS = 4000, 500
 
 
 def measure(seconds: int, batch: int) -> Json:
-    """An event is in every snapshot from its acknowledgement on, so that wait is its delay."""
+    """Measures throughput and delay. An event is readable as soon as it is acknowledged, so its
+    delay is the request's duration."""
     with tempfile.TemporaryDirectory() as scratch:
-        fleet, tokens = invented_fleet(Path(scratch), _DEVICES)
-        requests = _requests(tokens, batch, _samples())
-        with served(fleet) as (port, process):
-            start, idle = time.perf_counter(), _cpu_seconds(process)
-            connections = min(_EVENTS_UNDER_WAY // batch, _MOST_CONNECTIONS)
-            waits = asyncio.run(_send(port, requests, connections, start + seconds))
-            elapsed, busy = time.perf_counter() - start, _cpu_seconds(process) - idle
+        fleet, tokens = create_synthetic_fleet(Path(scratch), _DEVICES)
+        requests = _generate_requests(tokens, batch, _make_event_templates())
+        with run_server(fleet) as (port, process):
+            start, idle = time.perf_counter(), _read_cpu_seconds(process)
+            connections = min(_EVENTS_IN_FLIGHT // batch, _MAX_CONNECTIONS)
+            delays = asyncio.run(_send(port, requests, connections, start + seconds))
+            elapsed, busy = time.perf_counter() - start, _read_cpu_seconds(process) - idle
         with Lake(fleet).snapshot() as snapshot:
             ids = snapshot.dataset().to_table(["id"])["id"]
             size = sum(Path(snapshot.location(file)).stat().st_size for file in snapshot.files)
     return {
         "batch": batch,
-        "acknowledged": batch * len(waits),
+        "acknowledged": batch * len(delays),
         "stored": len(ids),
         "distinct": pc.count_distinct(ids).as_py(),
         "events_per_second": round(len(ids) / elapsed),
         "events_per_server_cpu_second": round(len(ids) / busy),
-        "median_delay_seconds": round(statistics.median(waits), 2),
-        "longest_delay_seconds": round(max(waits), 2),
+        "median_delay_seconds": round(statistics.median(delays), 2),
+        "longest_delay_seconds": round(max(delays), 2),
         "bytes_per_event": round(size / len(ids)),
     }
 
 
-def _cpu_seconds(process: int) -> float:
+def _read_cpu_seconds(process: int) -> float:
     user, system = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def _samples() -> list[bytes]:
-    """Events whose id is yet to be filled in."""
-    chance, samples = random.Random(0), []
-    for answer, question, section in chance.sample(answers_and_questions(), 20_000):
-        relevance = round(chance.random(), 3)
+def _make_event_templates() -> list[bytes]:
+    """Returns encoded events with a %b placeholder for the id."""
+    generator, samples = random.Random(0), []
+    for answer, question, section in generator.sample(list_synthetic_texts(), 20_000):
+        relevance = round(generator.random(), 3)
         event = Event(SCHEMA, "%b", "1.0", [Reason.IRRELEVANT] * (relevance < 0.2), age_ms=50)
-        scores = {"relevance": relevance, "support": 1, "latency_ms": chance.randrange(2000)}
+        scores = {"relevance": relevance, "support": 1, "latency_ms": generator.randrange(2000)}
         words = {"question": question, "answer": answer, "section": section, "file": "manual.pdf"}
         samples.append(encoded(vars(event) | scores | words))
     return samples
 
 
-def _requests(tokens: dict[str, str], batch: int, samples: list[bytes]) -> Iterator[bytes]:
+def _generate_requests(tokens: dict[str, str], batch: int, samples: list[bytes]) -> Iterator[bytes]:
     events = cycle(samples)
     for number, (name, token) in zip(count(), cycle(tokens.items())):
         run = random.Random(number).randbytes(8).hex().encode()
@@ -81,7 +82,7 @@ def _requests(tokens: dict[str, str], batch: int, samples: list[bytes]) -> Itera
 
 
 async def _send(port: int, requests: Iterator[bytes], connections: int, end: float) -> list[float]:
-    waits = []
+    delays = []
 
     async def keep_sending() -> None:
         while (start := time.perf_counter()) < end:
@@ -91,7 +92,7 @@ async def _send(port: int, requests: Iterator[bytes], connections: int, end: flo
             writer.close()
             if "stored" not in reply:
                 raise JumpseatError(f"The server did not store a batch: {reply}")
-            waits.append(time.perf_counter() - start)
+            delays.append(time.perf_counter() - start)
 
     await asyncio.gather(*(keep_sending() for _ in range(connections)))
-    return waits
+    return delays

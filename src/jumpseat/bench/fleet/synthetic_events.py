@@ -1,4 +1,4 @@
-"""Invented events by the million, for timing the dashboard."""
+"""Generates millions of synthetic events, for timing the dashboard."""
 
 from datetime import timedelta
 from itertools import product
@@ -33,21 +33,21 @@ _ENDINGS = (
 
 
 def fill(fleet: Fleet, count: int, progress: Progress = lambda done, total: None) -> None:
-    """Over the last 30 days, with three releases, and a long tail among 194,400 questions."""
-    lake, now, random, texts = Lake(fleet), now_ms(), np.random.default_rng(0), _texts()
+    """Stores 30 days of events, with three releases and a long tail among 194,400 questions."""
+    lake, now, random, texts = Lake(fleet), now_ms(), np.random.default_rng(0), _make_text_table()
     for back in reversed(range(DAYS)):
         start = (now // DAY_MS - back) * DAY_MS
         first, last = (count * (DAYS - back - edge) // DAYS for edge in (1, 0))
         for offset in range(first, last, _FILE_ROWS):
             numbers = np.arange(offset, min(offset + _FILE_ROWS, last))
             asked = random.integers(start, min(start + DAY_MS, now + 1), len(numbers))
-            events = _events(random, texts, numbers, asked, 1 - back / DAYS)
+            events = _generate_events(random, texts, numbers, asked, 1 - back / DAYS)
             lake.add(events, day_of(now) - timedelta(back))
         progress(last, count)
 
 
-def answers_and_questions() -> list[tuple[str, str, str]]:
-    """Each with its section."""
+def list_synthetic_texts() -> list[tuple[str, str, str]]:
+    """Returns every (answer, question, section) that the events draw on."""
     return [
         (
             f"To {action} the {part}, park on level ground and switch the vehicle off. Then follow "
@@ -61,36 +61,36 @@ def answers_and_questions() -> list[tuple[str, str, str]]:
     ]
 
 
-def _texts() -> pa.Table:
-    columns = list(zip(*answers_and_questions(), strict=True))
+def _make_text_table() -> pa.Table:
+    columns = list(zip(*list_synthetic_texts(), strict=True))
     texts = pa.table(columns, ["answer", "question", "section"])
     return texts.take(np.random.default_rng(0).permutation(len(texts)))
 
 
-def _events(
+def _generate_events(
     random: np.random.Generator,
     texts: pa.Table,
     numbers: NDArray[np.int64],
     asked: NDArray[np.int64],
-    lateness: float,
+    recency: float,
 ) -> pa.Table:
     count = len(numbers)
     which = (len(texts) ** random.random(count)).astype(int) - 1  # Zipf's law
     device = random.integers(_DEVICES, size=count)
     said, latency = texts.take(which), random.lognormal(6.5, 0.45, count)
     declined, doubtful = which % 13 == 5, which % 13 == 7
-    signs = {
+    triggers = {
         Reason.DECLINED: declined,
         Reason.IRRELEVANT: doubtful,
         Reason.SLOW: latency > 2000,
         Reason.ASKED_AGAIN: random.random(count) < 0.01,
     }
-    reasons = sum(BITS[reason] * shown for reason, shown in signs.items())
-    release = np.clip(3 * lateness - device / _DEVICES / 2, 0, 2).astype(int)
-    everywhere = {"dated": True, "era": 0, "is_answer": True, "spoken": True, "origin": "quoted"}
-    columns = {name: pa.repeat(value, count) for name, value in everywhere.items()} | {
-        "id": _named("fill-", numbers),
-        "device": _named("car-", device),
+    reasons = sum(BITS[reason] * triggered for reason, triggered in triggers.items())
+    release = np.clip(3 * recency - device / _DEVICES / 2, 0, 2).astype(int)
+    constants = {"dated": True, "era": 0, "is_answer": True, "spoken": True, "origin": "quoted"}
+    columns = {name: pa.repeat(value, count) for name, value in constants.items()} | {
+        "id": _add_prefix("fill-", numbers),
+        "device": _add_prefix("car-", device),
         "device_group": pc.take(["north", "south", "east", "staff"], device % 4),
         "hardware": pc.take(["pi4", "pi5"], device % 3 % 2),
         "release": pc.take(["1.0", "1.1", "1.2"], release),
@@ -112,5 +112,5 @@ def _events(
     return pa.table(columns).select(SCHEMA.names).cast(SCHEMA)
 
 
-def _named(prefix: str, numbers: NDArray[np.int64]) -> pa.Array:
+def _add_prefix(prefix: str, numbers: NDArray[np.int64]) -> pa.Array:
     return pc.binary_join_element_wise(prefix, pc.cast(numbers, pa.string()), "")

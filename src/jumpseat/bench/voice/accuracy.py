@@ -1,4 +1,4 @@
-"""How well a guide hears: its word errors, and the right answers that speaking costs."""
+"""Speech recognition accuracy: the word error rate, and the right answers lost by asking aloud."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 
 from jumpseat.assistant.assistant import Assistant
 from jumpseat.assistant.turn import Turn
-from jumpseat.bench.voice.latency import spoken
+from jumpseat.bench.voice.latency import synthesize_question
 from jumpseat.errors import JumpseatError
 from jumpseat.progress import Progress
 from jumpseat.studio.evaluation.questions import Question
@@ -28,7 +28,9 @@ _COLUMNS = (Column("file", ("path", "audio")), Column("text", ("transcript",)))
 
 
 @dataclass(frozen=True)
-class Clip:
+class SpeechClip:
+    """An utterance with its true transcript, and the evaluation question if it is one."""
+
     speaker: str
     text: str
     samples: Samples
@@ -37,35 +39,39 @@ class Clip:
 
 @dataclass(frozen=True)
 class HearingReport:
+    """The result of `jumpseat bench --questions` or `--recordings`. Field names are JSON keys."""
+
     word_errors: dict[str, dict[str, float]]  # by speaker, then "clean" or "noise"
     answerable: int
     right: dict[str, int]  # "typed", "clean" and "noise"
     misheard: list[dict[str, str]]
 
 
-def recorded_clips(path: Path) -> list[Clip]:
-    """From a table of `file`, relative to it, and `text`."""
+def load_clips(path: Path) -> list[SpeechClip]:
+    """Reads a table with the columns `file` (relative to the table) and `text`."""
     cells = (row.cells for row in read_rows(path, _COLUMNS))
     clips = []
     for row in cells:
         if not (samples := read_audio(path.parent / row["file"])).any():
             raise JumpseatError(f"{row['file']} holds no sound. Take it out of {path}.")
-        clips.append(Clip("recordings", row["text"], samples))
+        clips.append(SpeechClip("recordings", row["text"], samples))
     return clips
 
 
-def spoken_clips(
+def synthesize_clips(
     questions: Sequence[Question], voices: Mapping[str, Voice], progress: Progress
-) -> Iterator[Clip]:
-    """The voices take turns."""
+) -> Iterator[SpeechClip]:
+    """Speaks each question, with the voices in rotation."""
     for done, (question, name) in enumerate(zip(questions, cycle(voices)), 1):
-        yield Clip(name, question.text, spoken(voices[name], question.text), question)
+        yield SpeechClip(
+            name, question.text, synthesize_question(voices[name], question.text), question
+        )
         progress(done, len(questions))
 
 
 def measure_hearing(
     assistant: Assistant,
-    clips: Sequence[Clip],
+    clips: Sequence[SpeechClip],
     noises: Sequence[Samples],
     language: str,
     progress: Progress,
@@ -78,10 +84,10 @@ def measure_hearing(
     for done, clip in enumerate(clips, 1):
         sounds = {"clean": clip.samples}
         if noises:
-            sounds["noise"] = with_noise(clip.samples, noises[done % len(noises)], random)
+            sounds["noise"] = add_noise(clip.samples, noises[done % len(noises)], random)
         texts = {name: assistant.recogniser.transcribe(sound) for name, sound in sounds.items()}
         for name, heard in texts.items():
-            errors, words = word_errors(clip.text, heard, language)
+            errors, words = count_word_errors(clip.text, heard, language)
             counts[clip.speaker][name].append((errors, words))
             if errors:
                 misheard.append({"speaker": clip.speaker, "said": clip.text, name: heard})
@@ -92,34 +98,38 @@ def measure_hearing(
                 )
         progress(done, len(clips))
     rates = {
-        speaker: {name: _rate(pairs) for name, pairs in sounds.items()}
+        speaker: {name: _compute_error_rate(pairs) for name, pairs in sounds.items()}
         for speaker, sounds in counts.items()
     }
     totals = {name: sum(marks) for name, marks in right.items()}
     return HearingReport(rates, len(right["typed"]), totals, misheard)
 
 
-def with_noise(speech: Samples, noise: Samples, random: np.random.Generator) -> Samples:
-    """The speech's loudness is taken from its first audible sample to its last."""
-    stretch = np.resize(np.roll(noise, random.integers(len(noise))), len(speech))
+def add_noise(speech: Samples, noise: Samples, random: np.random.Generator) -> Samples:
+    """Mixes in noise at NOISE_DB below the speech's level, which is measured from its first audible
+    sample to its last."""
+    excerpt = np.resize(np.roll(noise, random.integers(len(noise))), len(speech))
     audible = np.flatnonzero(np.abs(speech) >= 0.02 * np.abs(speech).max())
-    gain = speech[audible[0] : audible[-1] + 1].std() / stretch.std() / 10 ** (NOISE_DB / 20)
-    return speech + stretch * np.float32(gain)
+    gain = speech[audible[0] : audible[-1] + 1].std() / excerpt.std() / 10 ** (NOISE_DB / 20)
+    return speech + excerpt * np.float32(gain)
 
 
-def word_errors(said: str, heard: str, language: str) -> tuple[int, int]:
-    """The edit distance in words, and the words said. Figures count as they are spoken."""
-    wanted, found = (
+def count_word_errors(said: str, heard: str, language: str) -> tuple[int, int]:
+    """Returns the edit distance in words, and the number of words said.
+
+    In English, numbers are compared in their spoken form.
+    """
+    reference, hypothesis = (
         words_of(spoken_form(text.lower()) if language == "en" else text) for text in (said, heard)
     )
-    row = list(range(len(found) + 1))
-    for index, word in enumerate(wanted, 1):
+    row = list(range(len(hypothesis) + 1))
+    for index, word in enumerate(reference, 1):
         above, row = row, [index]
-        for place, other in enumerate(found):
+        for place, other in enumerate(hypothesis):
             row.append(min(row[-1] + 1, above[place + 1] + 1, above[place] + (word != other)))
-    return row[-1], len(wanted)
+    return row[-1], len(reference)
 
 
-def _rate(pairs: list[tuple[int, int]]) -> float:
+def _compute_error_rate(pairs: list[tuple[int, int]]) -> float:
     errors, words = map(sum, zip(*pairs, strict=True))
     return round(errors / max(words, 1), 3)

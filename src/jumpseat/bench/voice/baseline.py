@@ -1,15 +1,15 @@
-"""The same job with llama.cpp, Whisper and Piper put together plainly, stage by stage.
+"""The baseline for latency: llama.cpp, Whisper and Piper, simply run one after another.
 
-Whisper writes the question down, the language model reads it with a passage and writes a first
-clause, and Piper says that. Three things favour this side: its Whisper runs on our engine with a
-short window, its search is free, and its system prompt is already in the cache.
+Whisper transcribes the question, the language model reads it with a passage and generates a first
+clause, and Piper speaks that. Three things favour the baseline: its Whisper runs on our engine with
+a short window, its search takes no time, and its system prompt is already cached.
 """
 
 import json
 import re
 import time
 
-from jumpseat.bench.engine.cases import Cell
+from jumpseat.bench.engine.cases import BenchCase
 from jumpseat.bench.engine.peers import Peer
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.engine.tokens import Tokenizer
@@ -19,7 +19,9 @@ from jumpseat.guide.answer import Answer, milliseconds_since
 _CLAUSE = re.compile(r"(?:\S+ ){2}.*?(?:[,;:.!?](?= )|$)|.*")  # of three words or more
 
 
-class PlainPipeline:
+class BaselinePipeline:
+    """Estimates the baseline's time for each stage, from a peer's speed and Piper's."""
+
     def __init__(self, bundle: Bundle, peer: Peer, threads: int) -> None:
         import onnxruntime  # not before our own voice has turned its telemetry off
         import piper
@@ -36,25 +38,26 @@ class PlainPipeline:
         list(self._voice.synthesize("Ready."))
         self._flash: bool | None = None
 
-    def stages_ms(self, ours: Answer) -> dict[str, float]:
-        """Our answer stands for the passage, and its first clause for what the model writes."""
+    def time_stages(self, ours: Answer) -> dict[str, float]:
+        """Returns each stage's milliseconds. Our answer stands in for the passage, and its first
+        clause for what the model generates."""
         clause = _CLAUSE.findall(ours.answer)[0]
         read, written = (
             len(self._tokenizer.encode(text))
             for text in (f"{ours.answer}\n{ours.question}", clause)
         )
-        cells = Cell(prompt=read), Cell(generated=written)
+        cases = BenchCase(prompt=read), BenchCase(generated=written)
         tried = (False, True) if self._flash is None else (self._flash,)
-        model, self._flash = min((self._milliseconds(cells, flash), flash) for flash in tried)
+        model, self._flash = min((self._time_model_ms(cases, flash), flash) for flash in tried)
         start = time.perf_counter()
         next(iter(self._voice.synthesize(clause)))
         speech = milliseconds_since(start)
         return {"hearing": ours.timings_ms["heard"], "answering": model, "speaking": speech}
 
-    def _milliseconds(self, cells: tuple[Cell, ...], flash: bool) -> float:
+    def _time_model_ms(self, cases: tuple[BenchCase, ...], flash: bool) -> float:
         return sum(
             1000
-            * (cell.prompt + cell.generated)
-            / self._peer.tokens_per_second(self._model, self._threads, cell, flash)
-            for cell in cells
+            * (case.prompt + case.generated)
+            / self._peer.time_case(self._model, self._threads, case, flash)
+            for case in cases
         )

@@ -1,6 +1,6 @@
-"""A cabin with no sound card: a private PulseAudio server, with `jumpseat talk` running on it.
+"""A simulated cabin that needs no sound card: a private PulseAudio server, to run `talk` on.
 
-Its one sink is both speaker and microphone, so the guide hears itself as loudly as the driver.
+Its one null sink is both speaker and microphone, so the guide hears itself as loudly as the driver.
 """
 
 import os
@@ -25,23 +25,25 @@ PROGRAMS = ("pulseaudio", "pacat")
 AUDIBLE = 0.003
 
 _FORMAT = ("--raw", "--format=float32le", f"--rate={RATE}", "--channels=1", "--latency-msec=100")
-_PATIENCE = 120  # seconds
+_TIMEOUT_SECONDS = 120
 
 
-def is_possible() -> bool:
+def is_available() -> bool:
     return all(map(shutil.which, PROGRAMS))
 
 
 def wait_for(condition: Callable[[], T | None], what: str) -> T:
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while not (found := condition()):
         if time.monotonic() > deadline:
-            raise JumpseatError(f"Waited {_PATIENCE} s for {what}.")
+            raise JumpseatError(f"Waited {_TIMEOUT_SECONDS} s for {what}.")
         time.sleep(0.05)
     return found
 
 
-class Cabin:
+class SimulatedCabin:
+    """A PulseAudio null sink that can be played into, and whose sound is recorded to a file."""
+
     def __init__(self, folder: Path) -> None:
         self._socket = folder / "socket"
         self.environment = os.environ | {
@@ -52,8 +54,8 @@ class Cabin:
         self._recording = folder / "recording"
 
     @contextmanager
-    def powered(self) -> Iterator[None]:
-        """Runs the server, and records the cabin."""
+    def run_server(self) -> Iterator[None]:
+        """Runs the PulseAudio server and the recorder for the duration of the block."""
         self._socket.unlink(missing_ok=True)
         server = (
             *("pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"),
@@ -61,17 +63,17 @@ class Cabin:
             f"--load=module-native-protocol-unix auth-anonymous=1 auth-cookie-enabled=0 "
             f"socket={self._socket}",
         )
-        with self._running(*server, stderr=subprocess.DEVNULL), self._recording.open("wb") as file:
+        with self._spawn(*server, stderr=subprocess.DEVNULL), self._recording.open("wb") as file:
             wait_for(self._socket.exists, "PulseAudio")
-            with self._running("pacat", "--record", *_FORMAT, stdout=file):
-                wait_for(self.now, "the recording")
+            with self._spawn("pacat", "--record", *_FORMAT, stdout=file):
+                wait_for(self.count_samples, "the recording")
                 yield
 
-    def now(self) -> int:
-        """The number of samples recorded."""
+    def count_samples(self) -> int:
+        """Returns the number of samples recorded so far, which serves as the cabin's clock."""
         return self._recording.stat().st_size // 4
 
-    def sound_since(self, start: int) -> Samples:
+    def read_since(self, start: int) -> Samples:
         return np.fromfile(self._recording, np.float32, offset=4 * start)
 
     def play(self, samples: Samples) -> None:
@@ -80,23 +82,23 @@ class Cabin:
         )
 
     def wait_for_quiet(self, seconds: float) -> None:
-        start, length = self.now(), int(seconds * RATE)
+        start, length = self.count_samples(), int(seconds * RATE)
 
         def is_quiet() -> bool:
-            sound = self.sound_since(start)[-length:]
+            sound = self.read_since(start)[-length:]
             return len(sound) == length and np.abs(sound).max() < AUDIBLE
 
         wait_for(is_quiet, "quiet")
 
     @contextmanager
-    def talking(self, *arguments: object) -> Iterator["Talker"]:
+    def start_talk(self, *arguments: object) -> Iterator["TalkProcess"]:
         command = (sys.executable, "-m", "jumpseat", "talk", *map(str, arguments))
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        with self._running(*command, **pipes) as process:
-            yield Talker(process)
+        with self._spawn(*command, **pipes) as process:
+            yield TalkProcess(process)
 
     @contextmanager
-    def _running(self, *command: str, **streams: Any) -> Iterator[subprocess.Popen[bytes]]:
+    def _spawn(self, *command: str, **streams: Any) -> Iterator[subprocess.Popen[bytes]]:
         with subprocess.Popen(command, env=self.environment, **streams) as process:
             try:
                 yield process
@@ -104,24 +106,26 @@ class Cabin:
                 process.kill()
 
 
-class Talker:
+class TalkProcess:
+    """A running `jumpseat talk`, whose output is read line by line with a timeout."""
+
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self.process = process
-        self.answers, self._messages = _lines(process.stdout), _lines(process.stderr)
+        self.answers, self._messages = _queue_lines(process.stdout), _queue_lines(process.stderr)
 
-    def answer(self) -> str:
+    def read_answer(self) -> str:
         """The next line of standard output."""
-        return _next(self.answers, "an answer")
+        return _read_line(self.answers, "an answer")
 
-    def message(self, words: str) -> str:
+    def wait_for_message(self, words: str) -> str:
         """The next line of standard error that holds `words`."""
         seen = ""
-        while words not in (line := _next(self._messages, f"{words!r}{seen}")):
+        while words not in (line := _read_line(self._messages, f"{words!r}{seen}")):
             seen = f", after {line!r}"
         return line
 
 
-def _lines(stream: IO[bytes] | None) -> queue.SimpleQueue[str | None]:
+def _queue_lines(stream: IO[bytes] | None) -> queue.SimpleQueue[str | None]:
     assert stream
     lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
 
@@ -135,9 +139,9 @@ def _lines(stream: IO[bytes] | None) -> queue.SimpleQueue[str | None]:
     return lines
 
 
-def _next(lines: queue.SimpleQueue[str | None], what: str) -> str:
+def _read_line(lines: queue.SimpleQueue[str | None], what: str) -> str:
     try:
-        line = lines.get(timeout=_PATIENCE)
+        line = lines.get(timeout=_TIMEOUT_SECONDS)
     except queue.Empty:
         line = None
     if line is None:

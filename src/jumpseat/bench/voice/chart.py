@@ -1,18 +1,18 @@
-"""The reports on a guide's voice: as tables in the terminal, or as a picture."""
+"""Shows the voice reports as tables in the terminal, or as an image."""
 
 from pathlib import Path
 
-from jumpseat.bench.engine.chart import labels_of, save
+from jumpseat.bench.engine.chart import label_engines, save
 from jumpseat.bench.engine.measure import OURS
 from jumpseat.bench.voice.accuracy import NOISE_DB, HearingReport
 from jumpseat.bench.voice.latency import VoiceReport
 
-_BAR = 44
+_BAR_WIDTH = 44
 _MARKS = "#=~"  # one for each stage
 
 
 def turns_as_text(report: VoiceReport) -> str:
-    labels, names = labels_of(report.stages_ms), list(report.stages_ms[OURS])
+    labels, names = label_engines(report.stages_ms), list(report.stages_ms[OURS])
     width = max(map(len, labels.values()))
     longest = max(sum(stages.values()) for stages in report.stages_ms.values())
     lines = [
@@ -22,17 +22,17 @@ def turns_as_text(report: VoiceReport) -> str:
     ]
     for name, stages in report.stages_ms.items():
         times = zip(stages.values(), _MARKS, strict=True)
-        bar = "".join(mark * round(_BAR * time / longest) for time, mark in times)
+        bar = "".join(mark * round(_BAR_WIDTH * time / longest) for time, mark in times)
         cells = "".join(f"{time:13.0f}" for time in stages.values())
         lines.append(f"{labels[name]:{width}}{cells}  {bar}")
     rows = {
-        "First words": _spread(report.first_audio_ms),
+        "First words": _format_percentiles(report.first_audio_ms),
         **{f"Against {labels[name]}": f"{x}x sooner" for name, x in report.times_sooner.items()},
         "Longest gap in speech": f"{report.longest_gap_ms} ms",
         "Memory growth": f"{report.memory_growth_mb} MB",
     }
     if report.hands_free_ms:
-        rows["Hands-free, the wait included"] = _spread(report.hands_free_ms)
+        rows["Hands-free, the wait included"] = _format_percentiles(report.hands_free_ms)
     if report.ready_seconds:
         rows["Ready after"] = f"{report.ready_seconds} s"
         rows["Peak memory"] = f"{report.peak_mb} MB"
@@ -46,7 +46,7 @@ def draw_turns(report: VoiceReport, title: str, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 1.8 + 0.5 * len(report.stages_ms)), layout="constrained")
-    axes, labels = figure.subplots(), list(labels_of(report.stages_ms).values())
+    axes, labels = figure.subplots(), list(label_engines(report.stages_ms).values())
     ends = [0.0] * len(labels)
     for stage in report.stages_ms[OURS]:
         times = [stages[stage] for stages in report.stages_ms.values()]
@@ -76,5 +76,5 @@ def hearing_as_text(report: HearingReport) -> str:
     return "\n".join(lines)
 
 
-def _spread(times: dict[str, float]) -> str:
+def _format_percentiles(times: dict[str, float]) -> str:
     return f"median {times['median']} ms, 95th percentile {times['p95']} ms"

@@ -1,4 +1,4 @@
-"""How soon a guide starts to answer a spoken question, and what it costs to keep running."""
+"""Voice latency: how soon a guide starts to answer aloud, and the memory and CPU that it uses."""
 
 import logging
 import random
@@ -16,7 +16,7 @@ from jumpseat.assistant.turn import Turn
 from jumpseat.bench.engine.measure import OURS
 from jumpseat.bench.engine.peers import Peer
 from jumpseat.bench.voice import cabin
-from jumpseat.bench.voice.baseline import PlainPipeline
+from jumpseat.bench.voice.baseline import BaselinePipeline
 from jumpseat.bench.voice.live import measure_live
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import read_passages
@@ -30,21 +30,25 @@ from jumpseat.voice.tts.synthesis import Voice
 
 log = logging.getLogger(__name__)
 
-_FORMS = {"en": ("What should I know about {}?", "How does {} work?", "Can you explain {} to me?")}
+_QUESTION_TEMPLATES = {
+    "en": ("What should I know about {}?", "How does {} work?", "Can you explain {} to me?")
+}
 _DIFFERENT_QUESTIONS = 50
 _PEER_TURNS = 6
 _LIVE_TURNS = 10
-_SETTLED = 20  # turns after which memory should stay flat
+_WARMUP_TURNS = 20  # turns after which memory should stay flat
 
 
 @dataclass(frozen=True)
 class VoiceReport:
+    """The result of `jumpseat bench BUNDLE`. The field names are JSON keys."""
+
     threads: int
-    turns: int  # that were answered from the manual. A refusal is ready-made, and is left out.
+    turns: int  # answered from the manual. Declined ones are left out: their audio is ready-made.
     stages_ms: dict[str, dict[str, float]]  # medians, by pipeline and then by stage
     first_audio_ms: dict[str, float]
     times_sooner: dict[str, float]  # than each peer, on the same questions
-    longest_gap_ms: float  # for which the speaker would have run dry
+    longest_gap_ms: float  # the longest that playback would have waited for synthesis
     memory_growth_mb: float
     hands_free_ms: dict[str, float] | None = None  # this and the rest need PulseAudio
     ready_seconds: float | None = None
@@ -60,35 +64,38 @@ def measure_turns(
     threads: int,
     stages: Stages,
 ) -> VoiceReport:
-    texts = islice(_questions(bundle), min(turns, _DIFFERENT_QUESTIONS))
-    questions = [spoken(assistant.voice, text) for text in texts]
-    pipelines = [PlainPipeline(bundle, peer, threads) for peer in peers]
-    found: dict[str, list[dict[str, float]]] = {OURS: [], **{each.name: [] for each in pipelines}}
+    texts = islice(_generate_questions(bundle), min(turns, _DIFFERENT_QUESTIONS))
+    questions = [synthesize_question(assistant.voice, text) for text in texts]
+    pipelines = [BaselinePipeline(bundle, peer, threads) for peer in peers]
+    timings: dict[str, list[dict[str, float]]] = {OURS: [], **{each.name: [] for each in pipelines}}
     gaps, memory, progress = [], [], stages("Asking recorded questions")
     for done, question in enumerate(islice(cycle(questions), turns), 1):
-        answer, ours, gap = _turn(assistant, question)
+        answer, ours, gap = _time_turn(assistant, question)
         gaps.append(gap)
         memory.append(memory_mb(RESIDENT))
         if not answer.declined:
-            found[OURS].append(ours)
-            for pipeline in pipelines if len(found[OURS]) <= _PEER_TURNS else ():
-                found[pipeline.name].append(pipeline.stages_ms(answer))
+            timings[OURS].append(ours)
+            for pipeline in pipelines if len(timings[OURS]) <= _PEER_TURNS else ():
+                timings[pipeline.name].append(pipeline.time_stages(answer))
         progress(done, turns)
-    if not found[OURS]:
+    if not timings[OURS]:
         raise JumpseatError("The guide answered none of the questions. Try more --turns.")
 
-    totals = {name: [sum(turn.values()) for turn in rows] for name, rows in found.items()}
-    shared = statistics.median(totals[OURS][:_PEER_TURNS])
+    totals = {name: [sum(turn.values()) for turn in rows] for name, rows in timings.items()}
+    our_median = statistics.median(totals[OURS][:_PEER_TURNS])
     report = VoiceReport(
         threads,
-        len(found[OURS]),
-        {name: _medians(rows) for name, rows in found.items()},
-        _spread(totals[OURS]),
-        {each.name: round(statistics.median(totals[each.name]) / shared, 2) for each in pipelines},
+        len(timings[OURS]),
+        {name: _compute_medians(rows) for name, rows in timings.items()},
+        _compute_percentiles(totals[OURS]),
+        {
+            each.name: round(statistics.median(totals[each.name]) / our_median, 2)
+            for each in pipelines
+        },
         round(max(gaps)),
-        memory[-1] - memory[min(_SETTLED, turns // 2)],
+        memory[-1] - memory[min(_WARMUP_TURNS, turns // 2)],
     )
-    if not cabin.is_possible():
+    if not cabin.is_available():
         log.warning("Timing `talk` needs PulseAudio's programs %s.", " and ".join(cabin.PROGRAMS))
         return report
     try:
@@ -98,45 +105,47 @@ def measure_turns(
         return report
     return replace(
         report,
-        hands_free_ms=_spread(live.hands_free_ms) if live.hands_free_ms else None,
+        hands_free_ms=_compute_percentiles(live.hands_free_ms) if live.hands_free_ms else None,
         ready_seconds=live.ready_seconds,
         peak_mb=live.peak_mb,
         idle_cpu=live.idle_cpu,
     )
 
 
-def spoken(voice: Voice, text: str) -> Samples:
+def synthesize_question(voice: Voice, text: str) -> Samples:
     samples = np.concatenate([np.zeros(voice.rate // 4, np.float32), *voice.speak(text)])
     return np.asarray(soxr.resample(samples, voice.rate, RATE))
 
 
-def _questions(bundle: Bundle) -> Iterator[str]:
-    """Made from the manual's headings, or from its first words where it has none."""
+def _generate_questions(bundle: Bundle) -> Iterator[str]:
+    """Makes questions from the manual's headings, or else from its passages' first words."""
     passages = read_passages(bundle.path(Part.PASSAGES))
     topics = {each.section.headings[-1] for each in passages if each.section.headings}
     topics = {topic for topic in topics if len(topic) <= 40}
     chosen = sorted(topics or {" ".join(each.quote.split()[:5])[:40] for each in passages})
     random.Random(0).shuffle(chosen)
-    return map(str.format, cycle(_FORMS.get(bundle.manifest.language, ("{}?",))), chosen)
+    return map(
+        str.format, cycle(_QUESTION_TEMPLATES.get(bundle.manifest.language, ("{}?",))), chosen
+    )
 
 
-def _turn(assistant: Assistant, question: Samples) -> tuple[Answer, dict[str, float], float]:
-    """The answer, the time of each stage, and the longest gap in its speech."""
+def _time_turn(assistant: Assistant, question: Samples) -> tuple[Answer, dict[str, float], float]:
+    """Returns the answer, the time of each stage, and the longest gap in its speech."""
     start, turn = time.perf_counter(), Turn(assistant)
     answer = turn.timed(turn.answer_transcript(turn.hear(question)), start)
     hearing, answered = answer.timings_ms["heard"], answer.timings_ms["first_sentence"]
     first = plays_until = gap = 0.0
-    for stretch in turn.speak(answer.answer):
+    for chunk in turn.speak(answer.answer):
         now = milliseconds_since(start)
         first, gap = first or now, max(gap, now - (plays_until or now))
-        plays_until = max(plays_until, now) + 1000 * len(stretch) / assistant.voice.rate
+        plays_until = max(plays_until, now) + 1000 * len(chunk) / assistant.voice.rate
     stages = {"hearing": hearing, "answering": answered - hearing, "speaking": first - answered}
     return answer, stages, gap
 
 
-def _medians(rows: list[dict[str, float]]) -> dict[str, float]:
+def _compute_medians(rows: list[dict[str, float]]) -> dict[str, float]:
     return {stage: round(statistics.median(row[stage] for row in rows)) for stage in rows[0]}
 
 
-def _spread(times: list[float]) -> dict[str, float]:
+def _compute_percentiles(times: list[float]) -> dict[str, float]:
     return {name: round(value) for name, value in median_and_p95(times).items()}

@@ -16,21 +16,25 @@ from jumpseat.formats import codec
 from jumpseat.formats.codec import Codec, Grid
 from jumpseat.formats.codecs.grid import Bytes, Integers
 from jumpseat.quantize.arrays import Floats
-from jumpseat.quantize.layer import Inputs, Layer
+from jumpseat.quantize.layer import GroupInputs, Layer
 
 with needs("studio"):
     from scipy import linalg
 
 # Calibration text is short and differs from what the model will read, so its correlations are
-# trusted only in part, and the less the more columns there are for each token.
+# trusted only in part, and less as the number of columns per token grows.
 _DAMPING, _DAMPING_FOR_FEW = 0.05, 0.25
-_HIDDEN = 100  # times smaller than it is, a channel may seem under the emphasis
+_MAX_MASKING = 100  # the factor by which token weights may shrink a channel's importance
 
 
-def rounded(layer: Layer, matrices: dict[str, Floats], inputs: Inputs | None) -> dict[str, Bytes]:
+def round_matrices(
+    layer: Layer, matrices: dict[str, Floats], inputs: GroupInputs | None
+) -> dict[str, Bytes]:
     assert inputs
-    found: dict[str, Bytes] = {}
-    hessian = damped(inputs.gram, _DAMPING + _DAMPING_FOR_FEW * len(inputs.gram) / inputs.tokens)
+    encoded: dict[str, Bytes] = {}
+    hessian = damp_hessian(
+        inputs.gram, _DAMPING + _DAMPING_FOR_FEW * len(inputs.gram) / inputs.tokens
+    )
     for stored in {layer.types[name] for name in matrices}:
         names = [name for name in matrices if layer.types[name] == stored]
         stacked = np.vstack([matrices[name] for name in names])
@@ -38,72 +42,83 @@ def rounded(layer: Layer, matrices: dict[str, Floats], inputs: Inputs | None) ->
             data = codec.encode(stacked, stored)
         else:
             coder = codec.codec_for(stored, stacked.shape[1])
-            own = guarded(hessian, inputs) if coder.group > 1 else hessian
-            data = coder.pack(*compensated(stacked, own, coder))
+            type_hessian = restore_masked_channels(hessian, inputs) if coder.group > 1 else hessian
+            data = coder.pack(*round_with_feedback(stacked, type_hessian, coder))
         ends = np.cumsum([len(matrices[name]) for name in names])
-        found |= dict(zip(names, np.split(data, ends[:-1]), strict=True))
-    return found
+        encoded |= dict(zip(names, np.split(data, ends[:-1]), strict=True))
+    return encoded
 
 
-def damped(gram: Floats, share: float) -> Floats:
-    """By each channel's own size and the median's: a mean would be that of a few outliers."""
+def damp_hessian(gram: Floats, share: float) -> Floats:
+    """Adds to each diagonal entry a share of itself and of the median entry.
+
+    The mean entry is not used, since a few outliers would dominate it.
+    """
     sizes, result = gram.diagonal(), gram.copy()
     np.fill_diagonal(result, sizes + share * (sizes + np.median(sizes)) + 1e-20)
     return result
 
 
-def guarded(hessian: Floats, inputs: Inputs) -> Floats:
-    """Gives their full weight back to channels that only a text's first token fills.
+def restore_masked_channels(hessian: Floats, inputs: GroupInputs) -> Floats:
+    """Restores the unweighted importance of channels that only a text's first token activates.
 
-    A lattice has no zero and gives up the sign of the weight that seems to matter least, so it
-    can ruin such a column, and with it the token that all others attend to.
+    A lattice has no zero and gives up the sign of the weight that seems to matter least, so it can
+    ruin such a column, and with it the token that all others attend to.
     """
-    plain, sizes = inputs.squares(), hessian.diagonal()
-    plain *= np.median(inputs.gram.diagonal()) / (np.median(plain) + 1e-20)
-    if not (hidden := plain > _HIDDEN * sizes).any():
+    unweighted, sizes = inputs.mean_squares(), hessian.diagonal()
+    unweighted *= np.median(inputs.gram.diagonal()) / (np.median(unweighted) + 1e-20)
+    if not (masked := unweighted > _MAX_MASKING * sizes).any():
         return hessian
     result = hessian.copy()
-    np.fill_diagonal(result, np.where(hidden, plain, sizes))
+    np.fill_diagonal(result, np.where(masked, unweighted, sizes))
     return result
 
 
-def compensated(matrix: Floats, hessian: Floats, coder: Codec) -> tuple[Integers, Grid]:
-    order = _order(hessian.diagonal(), coder)
+def round_with_feedback(matrix: Floats, hessian: Floats, coder: Codec) -> tuple[Integers, Grid]:
+    """Rounds the columns in turn, and corrects each for the errors of those before it."""
+    order = _order_by_activity(hessian.diagonal(), coder)
     backwards = np.ix_(order[::-1], order[::-1])
     factor = linalg.cholesky(hessian[backwards].T, overwrite_a=True, check_finite=False)[::-1, ::-1]
     roots = factor.diagonal()
     feedback, costs = np.ascontiguousarray(factor / roots[:, None]), roots**2
 
-    wanted = matrix.T[order]  # [columns in their turn, rows], as are the errors
-    errors, integers, grids = np.empty_like(wanted), np.empty(wanted.shape, np.int8), {}
+    original = matrix.T[order]  # [columns in their turn, rows], as are the errors
+    errors, integers, grids = np.empty_like(original), np.empty(original.shape, np.int8), {}
     for first in range(0, len(order), coder.block):
         block = slice(first, first + coder.block)
         number, places = order[first] // coder.block, order[block] % coder.block
-        inner, back = feedback[block, block], places.argsort()
-        best = wanted[block] + _spread(inner, feedback[block, :first] @ errors[:first])
-        grid = grids[number] = coder.fit(np.ascontiguousarray(best[back].T), costs[block][back])
-        missed = np.empty_like(best)
+        inner, inverse = feedback[block, block], places.argsort()
+        corrected = original[block] + _propagate_errors(
+            inner, feedback[block, :first] @ errors[:first]
+        )
+        grid = grids[number] = coder.fit(
+            np.ascontiguousarray(corrected[inverse].T), costs[block][inverse]
+        )
+        block_errors = np.empty_like(corrected)
         for at in range(0, coder.block, coder.group):
             group = slice(at, at + coder.group)
-            aim = best[group] + _spread(inner[group, group], inner[group, :at] @ missed[:at])
-            chosen = coder.round(aim.T, grid, places[at], costs[block][group])
-            missed[group] = best[group] - coder.values(chosen, grid, places[at]).T
+            target = corrected[group] + _propagate_errors(
+                inner[group, group], inner[group, :at] @ block_errors[:at]
+            )
+            chosen = coder.round(target.T, grid, places[at], costs[block][group])
+            block_errors[group] = corrected[group] - coder.values(chosen, grid, places[at]).T
             integers[order[block][group]] = chosen.T
-        errors[block] = wanted[block] - best + missed
+        errors[block] = original[block] - corrected + block_errors
     return np.ascontiguousarray(integers.T), Grid.join([grids[n] for n in sorted(grids)])
 
 
-def _order(activity: Floats, coder: Codec) -> NDArray[np.intp]:
-    """Blocks stay whole, and so do the groups of columns that a lattice rounds together."""
+def _order_by_activity(activity: Floats, coder: Codec) -> NDArray[np.intp]:
+    """Returns the columns, most active first. Blocks stay whole, and so do the groups of columns
+    that a lattice rounds together."""
     groups = activity.reshape(-1, coder.block // coder.group, coder.group).max(-1)
     columns = np.arange(len(activity)).reshape(*groups.shape, -1)
     within = np.take_along_axis(columns, np.argsort(-groups, kind="stable")[..., None], axis=1)
     return within[np.argsort(-groups.max(-1), kind="stable")].reshape(-1)
 
 
-def _spread(feedback: Floats, pushes: Floats) -> Floats:
-    """The change that earlier errors ask of columns that are all still free."""
+def _propagate_errors(feedback: Floats, corrections: Floats) -> Floats:
+    """Returns the update that earlier errors call for in a run of columns not yet rounded."""
     if len(feedback) == 1:
-        return pushes
-    moves: Floats = linalg.solve_triangular(feedback, pushes, lower=True, check_finite=False)
-    return moves
+        return corrections
+    updates: Floats = linalg.solve_triangular(feedback, corrections, lower=True, check_finite=False)
+    return updates

@@ -1,5 +1,5 @@
-"""OmniQuant (Shao et al., 2023): a layer's clipping and channel scales are learned together, so
-that its rounded form returns what the full layer does. Gradients pass straight through rounding.
+"""OmniQuant (Shao et al., 2023): learns a layer's clipping and channel scales together, so that the
+rounded layer's output matches the float layer's. Rounding uses the straight-through estimator.
 
 The paper's shifts are left out: they need biases, which these families' norms do not have.
 """
@@ -8,23 +8,27 @@ import math
 
 from jumpseat.extras import needs
 from jumpseat.formats.codec import Codec, codec_for
-from jumpseat.quantize.arrays import Array, fetched
-from jumpseat.quantize.layer import GROUP_OF, GROUPS, MIXED, Layer
+from jumpseat.quantize.arrays import Array, to_numpy
+from jumpseat.quantize.layer import ATTN_OUTPUT, GROUP_OF, GROUPS, Layer
 from jumpseat.quantize.methods import smoothquant
 
 with needs("tune"):
     import torch
 
 _EPOCHS = 2
-# How far a logarithm can travel by chance in the whole run. A short run takes longer steps.
-_SCALE_REACH, _CLIP_REACH = 0.1, 0.05
+# These set the learning rates: how far a random walk would move a log-scale or a log-clip over the
+# whole run. A short run takes larger steps.
+_SCALE_DISTANCE, _CLIP_DISTANCE = 0.1, 0.05
 
 
-def learn(layer: Layer, entering: Array, activations: str) -> None:
-    """Folds the scales into the layer, and leaves a grid for each matrix."""
+def learn(layer: Layer, layer_input: Array, activations: str) -> None:
+    """Learns scales and clipping. Folds the scales into the layer, and sets each matrix's grid."""
     smoothquant.smooth(layer, activations, compensated=False)  # the paper's starting point
-    put, emphasis = layer.network.arrays.put, layer.inputs[MIXED].emphasis
-    full = {name: put(values) for name, values in layer.weights.items()}
+    to_device, token_weights = (
+        layer.network.backend.to_device,
+        layer.inputs[ATTN_OUTPUT].token_weights,
+    )
+    full = {name: to_device(values) for name, values in layer.weights.items()}
     coders = {
         name: codec_for(layer.types[name], full[name].shape[1])
         for name in GROUP_OF
@@ -32,7 +36,7 @@ def learn(layer: Layer, entering: Array, activations: str) -> None:
     }
 
     def zeros(*shape: int) -> Array:
-        return torch.zeros(shape, device=entering.device, requires_grad=True)
+        return torch.zeros(shape, device=layer_input.device, requires_grad=True)
 
     scales = {group: zeros(len(full[f"{group.source}.weight"])) for group in GROUPS}
     clips = {
@@ -42,35 +46,37 @@ def learn(layer: Layer, entering: Array, activations: str) -> None:
 
     def loss(window: slice) -> Array:
         weights = full
-        for group, logarithms in scales.items():
-            weights = layer.folded(weights, group, logarithms.exp())
-        weights |= {name: _rounded(weights[name], clips[name], coders[name]) for name in coders}
-        found = layer.network.run(layer.index, entering[window], weights)
-        return ((found - layer.leaving[window]) * emphasis[window]).square().mean()
+        for group, log_scales in scales.items():
+            weights = layer.scale_channels(weights, group, log_scales.exp())
+        weights |= {
+            name: _fake_quantize(weights[name], clips[name], coders[name]) for name in coders
+        }
+        output = layer.network.run(layer.index, layer_input[window], weights)
+        return ((output - layer.output[window]) * token_weights[window]).square().mean()
 
-    steps = _EPOCHS * len(entering)
+    steps = _EPOCHS * len(layer_input)
     groups = [
-        {"params": list(learned.values()), "lr": reach / math.sqrt(steps)}
-        for learned, reach in ((scales, _SCALE_REACH), (clips, _CLIP_REACH))
+        {"params": list(learned.values()), "lr": distance / math.sqrt(steps)}
+        for learned, distance in ((scales, _SCALE_DISTANCE), (clips, _CLIP_DISTANCE))
     ]
     optimizer = torch.optim.Adam(groups, eps=1e-15)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
     for step in range(steps):
-        first = step % len(entering)
+        first = step % len(layer_input)
         loss(slice(first, first + 1)).backward()
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
 
-    for group, logarithms in scales.items():
-        layer.fold(group, fetched(logarithms.exp()))
+    for group, log_scales in scales.items():
+        layer.fold_scales(group, to_numpy(log_scales.exp()))
     for name, coder in coders.items():
-        lines = _lines(put(layer.weights[name]), clips[name], coder)
-        layer.grids[name] = coder.nearest_grid(*map(fetched, lines))
+        steps_and_lows = _compute_steps_and_lows(to_device(layer.weights[name]), clips[name], coder)
+        layer.grids[name] = coder.nearest_grid(*map(to_numpy, steps_and_lows))
 
 
-def _lines(matrix: Array, clips: Array, coder: Codec) -> tuple[Array, Array]:
-    """Each span's step and low, for levels that reach the given shares of its extremes."""
+def _compute_steps_and_lows(matrix: Array, clips: Array, coder: Codec) -> tuple[Array, Array]:
+    """Returns each span's step and offset, for levels that reach its clipped extremes."""
     spans, levels = matrix.detach().unflatten(1, (-1, coder.span)), coder.levels
     low, high = spans.amin(-1), spans.amax(-1)
     if coder.has_offsets:
@@ -80,10 +86,10 @@ def _lines(matrix: Array, clips: Array, coder: Codec) -> tuple[Array, Array]:
     return peaks / max(levels.low, levels.high, key=abs), torch.zeros_like(peaks)
 
 
-def _rounded(matrix: Array, clips: Array, coder: Codec) -> Array:
-    steps, lows = (part[..., None] for part in _lines(matrix, clips, coder))
+def _fake_quantize(matrix: Array, clips: Array, coder: Codec) -> Array:
+    steps, lows = (part[..., None] for part in _compute_steps_and_lows(matrix, clips, coder))
     steps = torch.where(steps.abs() > 1e-12, steps, 1e-12)
     numbers = (matrix.unflatten(1, (-1, coder.span)) - lows) / steps
     numbers = numbers.clamp(coder.levels.low, coder.levels.high)
-    nearest = torch.asarray(coder.levels.nearest(fetched(numbers)), device=numbers.device)
+    nearest = torch.asarray(coder.levels.nearest(to_numpy(numbers)), device=numbers.device)
     return ((numbers + (nearest - numbers.detach())) * steps + lows).flatten(1)

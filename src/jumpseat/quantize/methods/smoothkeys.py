@@ -4,24 +4,24 @@ shrink by the root of their peak, and the queries' grow to match.
 
 import numpy as np
 
-from jumpseat.quantize.arrays import fetched
-from jumpseat.quantize.layer import QUERIES, Layer, with_outputs_scaled
+from jumpseat.quantize.arrays import to_numpy
+from jumpseat.quantize.layer import QKV, Layer, scale_outputs
 from jumpseat.quantize.network import linear
 
 
 def smooth(layer: Layer) -> None:
-    weights, inputs, size = layer.weights, layer.inputs[QUERIES], layer.network.shape.head_size
-    keys = fetched(linear(inputs.values, inputs.arrays.put(weights["attn_k.weight"])))
+    weights, inputs, size = layer.weights, layer.inputs[QKV], layer.network.shape.head_size
+    keys = to_numpy(linear(inputs.values, inputs.backend.to_device(weights["attn_k.weight"])))
     keys = (keys + weights.get("attn_k.bias", 0)).reshape(inputs.tokens, -1, size)
-    # Where each head has a norm, that is the last place to fold into, and all heads share it.
-    normed = "attn_k_norm.weight" in weights
-    if normed:
+    # If the keys have a per-head norm, the scales must fold into it, and all heads share it.
+    has_head_norm = "attn_k_norm.weight" in weights
+    if has_head_norm:
         keys = keys.reshape(-1, 1, size)
         keys *= weights["attn_k_norm.weight"] / np.sqrt((keys**2).mean(-1, keepdims=True) + 1e-12)
-    # Two channels that rotate together need one scale, and either can take their joint length.
-    peaks = np.hypot(keys, keys[..., layer.network.partners()]).max(0) + 1e-12
+    # The two channels of a RoPE pair need one scale, and either can reach the pair's length.
+    peaks = np.hypot(keys, keys[..., layer.network.find_rope_partners()]).max(0) + 1e-12
     scales = np.sqrt(peaks / np.median(peaks, axis=1, keepdims=True)).clip(1 / 16, 16).reshape(-1)
-    suffix, channels = "_norm" if normed else "", np.arange(scales.size)
-    of_queries = scales if normed else scales[layer.for_each_head(channels)]
-    weights |= with_outputs_scaled(weights, f"attn_k{suffix}", 1 / scales)
-    weights |= with_outputs_scaled(weights, f"attn_q{suffix}", of_queries)
+    suffix, channels = "_norm" if has_head_norm else "", np.arange(scales.size)
+    query_scales = scales if has_head_norm else scales[layer.repeat_for_query_heads(channels)]
+    weights |= scale_outputs(weights, f"attn_k{suffix}", 1 / scales)
+    weights |= scale_outputs(weights, f"attn_q{suffix}", query_scales)

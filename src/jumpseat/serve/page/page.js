@@ -13,23 +13,23 @@ const messages = [];
 let activity = new AbortController();
 let recording = null;
 
-function tell(text, problem = false) {
+function setStatus(text, problem = false) {
   $("#status").textContent = text;
   $("#status").classList.toggle("problem", problem);
 }
 
-// Ends whatever goes on, here and on the server, and does `task` in its place.
-async function begin(task) {
+// Aborts the current task, here and on the server, and runs `task` in its place.
+async function startTask(task) {
   activity.abort();
   const { signal } = (activity = new AbortController());
   try {
     await task(signal);
   } catch (error) {
-    if (!signal.aborted) tell(error.message, true);
+    if (!signal.aborted) setStatus(error.message, true);
   }
 }
 
-async function call(path, body, signal) {
+async function callApi(path, body, signal) {
   const headers = { Authorization: `Bearer ${$("#key").value.trim()}` };
   if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
@@ -48,25 +48,25 @@ async function call(path, body, signal) {
 }
 
 async function connect(signal) {
-  const { data } = await (await call("models", null, signal)).json();
+  const { data } = await (await callApi("models", null, signal)).json();
   $("#name").textContent = data[0].id;
-  tell("");
+  setStatus("");
 }
 
 async function ask(question, signal) {
-  tell("Looking in the manual…");
+  setStatus("Looking in the manual…");
   const asked = { role: "user", content: question };
-  const response = await call("chat/completions", { messages: [...messages, asked] }, signal);
+  const response = await callApi("chat/completions", { messages: [...messages, asked] }, signal);
   const reply = await response.json();
   messages.push(asked, reply.choices[0].message);
   if ($("#question").value.trim() === question) $("#question").value = "";
-  tell("");
+  setStatus("");
   if (!reply.choices[0].message.content) return; // the visitor said "stop"
-  const turn = show(question, reply);
+  const turn = showTurn(question, reply);
   if ($("#aloud").checked) await speak(turn, signal);
 }
 
-function show(question, reply) {
+function showTurn(question, reply) {
   const turn = $("#turn").content.firstElementChild.cloneNode(true);
   turn.classList.toggle("declined", reply.declined);
   $(".question", turn).textContent = question;
@@ -83,9 +83,9 @@ function show(question, reply) {
   }
   for (const earlier of document.querySelectorAll(".next")) earlier.hidden = true;
   $(".next", turn).hidden = !reply.more;
-  $(".next", turn).onclick = () => begin((signal) => ask("Next", signal));
+  $(".next", turn).onclick = () => startTask((signal) => ask("Next", signal));
   $(".listen", turn).onclick = () =>
-    turn.matches(".speaking") ? activity.abort() : begin((signal) => speak(turn, signal));
+    turn.matches(".speaking") ? activity.abort() : startTask((signal) => speak(turn, signal));
   $("#welcome").hidden = true;
   $("#turns").append(turn);
   turn.scrollIntoView({ block: "nearest" });
@@ -97,11 +97,12 @@ async function speak(turn, signal) {
     turn.classList.toggle("speaking", speaking);
     $(".listen", turn).textContent = speaking ? "Stop" : "Listen";
   };
-  tell("");
+  setStatus("");
   mark(true);
   signal.addEventListener("abort", () => mark(false));
   try {
-    const response = await call("audio/speech", { input: $(".answer", turn).textContent }, signal);
+    const input = $(".answer", turn).textContent;
+    const response = await callApi("audio/speech", { input }, signal);
     await play($("#voice"), response, signal);
   } finally {
     if (!signal.aborted) mark(false);
@@ -119,7 +120,7 @@ async function listen(signal) {
     button.textContent = on ? "Done" : "Speak";
   };
   mark(true);
-  tell("Listening…");
+  setStatus("Listening…");
   const done = AbortSignal.any([signal, recording.signal]);
   const file = await record(done, (level) => button.style.setProperty("--level", level))
     .catch(() => {
@@ -127,22 +128,22 @@ async function listen(signal) {
     })
     .finally(() => mark(false));
   signal.throwIfAborted();
-  tell("Making out the words…");
+  setStatus("Making out the words…");
   const form = new FormData();
   form.append("file", file, "question");
-  const { text } = await (await call("audio/transcriptions", form, signal)).json();
+  const { text } = await (await callApi("audio/transcriptions", form, signal)).json();
   if (!text) throw new Error("No question was heard. Try again, closer to the microphone.");
   await ask(text, signal);
 }
 
 $("#ask").onsubmit = (event) => {
   event.preventDefault();
-  begin((signal) => ask($("#question").value.trim(), signal));
+  startTask((signal) => ask($("#question").value.trim(), signal));
 };
 $("#unlock").onsubmit = (event) => {
   event.preventDefault();
-  begin(connect);
+  startTask(connect);
 };
-$("#microphone").onclick = () => (recording ? recording.abort() : begin(listen));
+$("#microphone").onclick = () => (recording ? recording.abort() : startTask(listen));
 $("#aloud").onchange = () => $(".speaking") && activity.abort();
-begin(connect);
+startTask(connect);

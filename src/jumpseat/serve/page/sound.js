@@ -1,8 +1,8 @@
-// The microphone and the speaker.
+// Recording from the microphone, and playback.
 
 const TICK = 50; // all in milliseconds
-const QUIET_ENDS = 1200;
-const LONGEST = 28000;
+const END_SILENCE = 1200;
+const MAX_DURATION = 28000;
 const SPEECH_LEVEL = 0.01; // root mean square, of full scale
 
 // Resolves to a recording when the speaker falls quiet, or `done` is aborted.
@@ -23,7 +23,8 @@ export async function record(done, showLevel) {
     const now = performance.now();
     if (level > SPEECH_LEVEL) lastSpeech = now;
     showLevel(Math.min(1, 8 * level));
-    if (done.aborted || now - lastSpeech > QUIET_ENDS || now - start > LONGEST) recorder.stop();
+    const ended = now - lastSpeech > END_SILENCE || now - start > MAX_DURATION;
+    if (done.aborted || ended) recorder.stop();
   }, TICK);
   recorder.start();
   const { data } = await next(recorder, "dataavailable");
@@ -33,7 +34,7 @@ export async function record(done, showLevel) {
   return data;
 }
 
-// Plays an MP3 response, while it still arrives if the browser can, and resolves at its end.
+// Plays an MP3 response, streaming it if the browser can, and resolves at its end.
 export async function play(audio, response, signal) {
   const streams = window.MediaSource?.isTypeSupported("audio/mpeg");
   const source = streams ? new MediaSource() : await response.blob();

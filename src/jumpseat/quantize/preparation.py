@@ -1,4 +1,4 @@
-"""What a calibrated job starts from: a sound model in floats, its text, and any importance file."""
+"""Loads a calibrated job's inputs: the model in floats, the text, and any importance matrix."""
 
 from pathlib import Path
 
@@ -22,13 +22,14 @@ from jumpseat.quantize.network import Network
 from jumpseat.quantize.request import Request
 from jumpseat.quantize.work import Work
 
-MAX_VALUES = 1 << 28  # tokens times a layer's widest row: a gigabyte, of which a few are held
+MAX_VALUES = 1 << 28  # tokens times a layer's widest row: 1 GB, and a few such arrays are held
 
 
-def in_floats(source: Path, work: Work, stages: Stages) -> GgufFile:
-    """A checkpoint, or a file that is already quantized, is first written as F16."""
+def load_float_model(source: Path, work: Work, stages: Stages) -> GgufFile:
+    """Opens the model and checks its weights. A checkpoint, or a file that is already quantized, is
+    first converted to F16."""
     if source.is_dir() or any(t.type.block > 1 for t in GgufFile(source).tensors.values()):
-        path = work.model
+        path = work.f16_path
         if not path.exists():
             convert(source, path, mix_named("f16"), stages, "to F16")
     else:
@@ -43,31 +44,38 @@ def in_floats(source: Path, work: Work, stages: Stages) -> GgufFile:
     return file
 
 
-def windows(network: Network, request: Request, stages: Stages) -> Windows:
-    """Those for the walk, and as many again for distilling, as far as the text reaches."""
+def collect_windows(network: Network, request: Request, stages: Stages) -> Windows:
+    """Returns the windows for the layerwise pass, and as many again if the job distills.
+
+    There are fewer if the user's text is too short and is not to be topped up.
+    """
     file, wanted = network.file, request.windows
-    found = np.empty((0, WINDOW), np.int32)
+    windows = np.empty((0, WINDOW), np.int32)
     if not wanted:
-        return found
-    widest = max(max(file.tensors[name].shape) for name in network.names(0).values())
-    if wanted * WINDOW > (most := MAX_VALUES // widest // WINDOW * WINDOW):
-        raise JumpseatError(f"This model is calibrated on at most {most:,} tokens. Lower --tokens.")
+        return windows
+    widest = max(max(file.tensors[name].shape) for name in network.map_tensor_names(0).values())
+    if wanted * WINDOW > (max_tokens := MAX_VALUES // widest // WINDOW * WINDOW):
+        raise JumpseatError(
+            f"This model is calibrated on at most {max_tokens:,} tokens. Lower --tokens."
+        )
     count = 2 * wanted if "distill" in request.methods else wanted
     if request.texts:
-        found = calibration.from_texts(Tokenizer(file), request.texts, count)
+        windows = calibration.sample_windows(Tokenizer(file), request.texts, count)
         if not request.top_up:
-            calibration.check_enough(found, count)
-            return found
-    if len(found) == count:
-        return found
+            calibration.check_enough_text(windows, count)
+            return windows
+    if len(windows) == count:
+        return windows
     model, progress = Model(file.path, request.threads), stages("Writing calibration text")
-    both = np.vstack([found, calibration.written_by(model, count - len(found), progress)])
+    both = np.vstack([windows, calibration.generate_windows(model, count - len(windows), progress)])
     return np.random.default_rng(0).permutation(both)
 
 
-def importance(path: Path, network: Network) -> dict[str, Floats]:
+def load_importance(path: Path, network: Network) -> dict[str, Floats]:
     means, tensors = read_imatrix(path).means, network.file.tensors
-    names = [network.names(i)[name] for i in range(network.shape.layers) for name in GROUP_OF]
+    names = [
+        network.map_tensor_names(i)[name] for i in range(network.shape.layers) for name in GROUP_OF
+    ]
     for name in names:
         if name not in means or means[name].shape != tensors[name].shape[1:]:
             raise JumpseatError(

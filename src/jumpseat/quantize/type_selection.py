@@ -1,4 +1,4 @@
-"""Each tensor's type: that of a named mix, or what suits a budget."""
+"""Selects each tensor's stored type: from a named mix, or by sensitivity within a budget."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,24 +14,24 @@ from jumpseat.quantize.request import Request
 from jumpseat.quantize.work import Work
 
 
-def by_mix(network: Network, request: Request) -> dict[str, StoredType]:
+def select_by_mix(network: Network, request: Request) -> dict[str, StoredType]:
     metadata, tensors = read_model(network.file.path)
     return stored_types(request.mix, tensors, metadata, calibrated="rtn" not in request.methods)
 
 
-def by_sensitivity(
+def select_by_sensitivity(
     network: Network, windows: Windows, allowed: int, work: Work, stages: Stages
 ) -> dict[str, StoredType]:
-    def measured() -> dict[str, int]:
-        options = sensitivity.options_of(network, windows, stages("Measuring sensitivity"))
-        chosen = budget.allot(options, allowed)
+    def choose_type_ids() -> dict[str, int]:
+        options = sensitivity.estimate_options(network, windows, stages("Measuring sensitivity"))
+        chosen = budget.allocate_bytes(options, allowed)
         return {name: option.stored.id for unit, option in chosen.items() for name in unit}
 
-    ids = work.kept("types", measured)
+    ids = work.kept("types", choose_type_ids)
     return {name: BY_ID[int(ids.get(name, F32.id))] for name in network.file.tensors}
 
 
-def file_type(types: Mapping[str, StoredType]) -> int:
-    """That of the mix whose body is the commonest type of the matrices."""
+def infer_file_type(types: Mapping[str, StoredType]) -> int:
+    """Returns the GGUF file type of the mix whose body type is the commonest among the matrices."""
     counts = Counter(stored for stored in types.values() if stored != F32)
     return max(MIXES.values(), key=lambda mix: counts[mix.body]).file_type
