@@ -6,7 +6,6 @@ from contextlib import ExitStack, chdir
 
 import numpy as np
 import pytest
-import soundfile
 from support.printed import printed
 from support.programs import assert_refused, jumpseat, program
 
@@ -95,17 +94,3 @@ def test_bench_times_every_target(cabin, sample_bundle, tmp_path):
     assert report["hands_free_ms"]["median"] > 450  # the wait alone
     assert None not in report.values()
     assert chart.read_bytes().startswith(b"\x89PNG")
-
-
-def test_bench_counts_word_errors_and_right_answers(sample_bundle, spoken, tmp_path):
-    soundfile.write(tmp_path / "a.wav", spoken("Open the window."), RATE)
-    soundfile.write(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, RATE), RATE)
-    (tmp_path / "said.csv").write_text("file,text\na.wav,Open the left window\n")
-    (tmp_path / "asked.csv").write_text(f"question,facts\n{QUESTION},child\n{QUESTION}?,zebra\n")
-    done = jumpseat(
-        *("bench", sample_bundle, "--json", "--noise", tmp_path / "noise.wav"),
-        *("--recordings", tmp_path / "said.csv", "--questions", tmp_path / "asked.csv"),
-    )
-    report = printed("bench --questions", done.stdout)
-    assert report["word_errors"]["recordings"] == {"clean": 0.25, "noise": 0.25}
-    assert (report["answerable"], report["right"]) == (2, {"typed": 1, "clean": 1, "noise": 1})

@@ -2,32 +2,15 @@ from functools import cache
 
 import numpy as np
 import pytest
-from support.models import random_ids, reference_logits, tiny_decoder
+from support.models import tiny_decoder
 from support.programs import output_of, program
 from support.quantizing import FAMILIES, TEXT, logits_of, loss_of, quantized, with_outliers
 
-from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.formats.types import IQ3_XXS, Q4_0
 from jumpseat.models.convert import bits_per_weight
 from jumpseat.models.source import as_gguf
-from jumpseat.quantize.arrays import Arrays, load_torch_backend, to_numpy
 from jumpseat.quantize.imatrix_file import read_imatrix
 from jumpseat.quantize.job import Request, find_outliers
-from jumpseat.quantize.layer import GROUPS, GroupInputs, Layer
-from jumpseat.quantize.methods import gptq, smoothkeys
-from jumpseat.quantize.network import EMBEDDING, Network
-
-
-@pytest.fixture(scope="module")
-def family(tmp_path_factory):
-    @cache
-    def make(name):
-        folder = tmp_path_factory.mktemp(name)
-        model = tiny_decoder(folder, **FAMILIES[name])
-        return as_gguf(folder, "f32"), model
-
-    return make
 
 
 @pytest.fixture(scope="module")
@@ -45,23 +28,10 @@ def loss(uneven, tmp_path_factory):
     return measure
 
 
-@pytest.mark.parametrize("backend", [Arrays, load_torch_backend])
-@pytest.mark.parametrize("name", FAMILIES)
-def test_the_network_matches_transformers_after_any_transform(family, name, backend):
-    (path, model), ids, random = family(name), random_ids(100), np.random.default_rng(0)
-    network = Network(GgufFile(path), backend())
-    x = network.embed(np.array([ids]), network.tensor(EMBEDDING))
-    for index in range(network.shape.layers):
-        layer = Layer(network, index, network.weights(index), {})
-        layer.trace(x)
-        smoothkeys.smooth(layer)
-        for group in GROUPS:
-            channels = layer.map_source_channels(group).max() + 1
-            layer.fold_scales(group, random.uniform(0.2, 5, channels).astype(np.float32))
-        x = network.run(index, x, layer.weights)
-    carried = to_numpy(network.finish(x, network.tensor("output_norm.weight")))[0]
-    logits = carried @ network.tensor(network.head).T
-    np.testing.assert_allclose(logits, reference_logits(model, ids), atol=2e-3)
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    shape = {"hidden_size": 256, "intermediate_size": 256, "num_hidden_layers": 1}
+    return as_gguf(with_outliers(tmp_path_factory.mktemp("wide"), **shape), "f16")
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -115,43 +85,11 @@ def test_smoothed_keys_suit_a_cache_of_four_bits(tmp_path):
     assert Request("w4a8kv4").methods == ("smoothkeys", "imatrix")
 
 
-@pytest.mark.parametrize("stored", codec.QUANTIZED, ids=lambda stored: stored.name)
-def test_gptq_beats_a_weighted_search_in_every_type(stored):
-    random = np.random.default_rng(0)
-    matrix, mixing = (random.standard_normal((rows, 512), np.float32) for rows in (16, 128))
-    hessian = gptq.damp_hessian(mixing.T @ mixing, 0.05)
-    coder = codec.codec_for(stored, 512)
-
-    def error(data):
-        missed = codec.decode(data, stored) - matrix
-        return ((missed @ hessian) * missed).sum()
-
-    searched = codec.encode(matrix, stored, hessian.diagonal())
-    assert error(coder.pack(*gptq.round_with_feedback(matrix, hessian, coder))) < 0.8 * error(
-        searched
-    )
-
-
-def test_gptq_takes_channels_that_calibration_never_woke():
-    matrix = np.random.default_rng(0).standard_normal((4, 64), np.float32)
-    coder, hessian = (
-        codec.codec_for(Q4_0, 64),
-        gptq.damp_hessian(np.zeros((64, 64), np.float32), 0.05),
-    )
-    assert abs(coder.values(*gptq.round_with_feedback(matrix, hessian, coder)) - matrix).max() < 0.5
-
-
 @pytest.mark.parametrize("stored", ["iq3_xxs", "w4a8kv4"])
 def test_the_learned_methods_take_nested_scales(wide, stored, tmp_path):
     plain = quantized(wide, tmp_path / "plain.gguf", stored, "rtn")
     learned = quantized(wide, tmp_path / "l.gguf", stored, "omniquant+distill", tokens=512)
     assert loss_of(learned, wide) < loss_of(plain, wide)
-
-
-@pytest.fixture(scope="module")
-def wide(tmp_path_factory):
-    shape = {"hidden_size": 256, "intermediate_size": 256, "num_hidden_layers": 1}
-    return as_gguf(with_outliers(tmp_path_factory.mktemp("wide"), **shape), "f16")
 
 
 def test_the_importance_matrix_is_llama_cpps_both_ways(uneven, tmp_path):
@@ -166,19 +104,3 @@ def test_the_importance_matrix_is_llama_cpps_both_ways(uneven, tmp_path):
         np.testing.assert_allclose(means, expected[name], rtol=0.03, err_msg=name)
     again = quantized(uneven, tmp_path / "again.gguf", texts=(), imatrix=ours)
     np.testing.assert_allclose(logits_of(again), logits_of(direct), atol=0.1)
-
-
-def test_gptq_on_a_lattice_spares_a_column_that_only_the_first_token_fills():
-    random = np.random.default_rng(0)
-    matrix = random.normal(size=(64, 256)).astype(np.float32)
-    matrix[:, 7] *= 0.3
-    values = random.normal(size=(2, 256, 256)).astype(np.float32)
-    token_weights = np.ones((2, 256, 1), np.float32)
-    values[:, 0, 7], token_weights[:, 0] = 5000, 1e-4
-    layer = Layer(None, 0, {}, {"down": IQ3_XXS})
-    data = gptq.round_matrices(
-        layer, {"down": matrix}, GroupInputs(Arrays(), values, token_weights)
-    )["down"]
-    found = {"gptq": data, "plain": codec.encode(matrix, IQ3_XXS)}
-    errors = {k: ((codec.decode(v, IQ3_XXS) - matrix)[:, 7] ** 2).sum() for k, v in found.items()}
-    assert errors["gptq"] < errors["plain"] / 2

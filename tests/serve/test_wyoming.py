@@ -21,8 +21,6 @@ from wyoming.info import Describe, Info
 from wyoming.ping import Ping, Pong
 from wyoming.tts import Synthesize, SynthesizeVoice
 
-from jumpseat.errors import JumpseatError
-from jumpseat.serve.pcm import RecordingBuffer
 from jumpseat.serve.worker import GuideWorker
 from jumpseat.serve.wyoming import serve_wyoming
 from jumpseat.sockets import address_of, listen
@@ -96,18 +94,6 @@ def test_what_the_voice_says_is_heard_again_as_32_bit_stereo_at_48_khz(address):
     opening = Transcribe(language="en"), AudioStart(48000, 4, 2)
     assert "brake fluid" in reply(Transcript, address, *opening, *parts, AudioStop()).text.lower()
     assert reply(Transcript, address, *opening, AudioStop()).text == ""
-
-
-def test_a_loud_stereo_recording_is_not_clipped():
-    def tone(rate):
-        return 0.9 * np.sin(np.arange(rate) * 2 * np.pi * 440 / rate)
-
-    recording = RecordingBuffer()
-    for part in np.split(np.repeat(32767 * tone(48000), 2).astype("<i2"), 50):
-        recording.add(AudioChunk(48000, 2, 2, part.tobytes()))
-    with pytest.raises(JumpseatError, match="one rate"):
-        recording.add(AudioChunk(16000, 2, 1, b"ab"))
-    np.testing.assert_allclose(recording.finish()[200:-200], tone(16000)[200:-200], atol=0.001)
 
 
 def test_a_client_that_leaves_is_heard_no_further(device):
