@@ -18,7 +18,7 @@ from jumpseat.fleet.auth.rate_limit import Allowance
 from jumpseat.fleet.releases import publishing
 from jumpseat.fleet.transport import jobs_api
 from jumpseat.protocol.enrolment import ENROLMENT, SERVER_NAME, SETTINGS
-from jumpseat.protocol.release import blob_of
+from jumpseat.protocol.release import blob_of, pieces
 
 
 def call(rig, method, path, token=None, **body):
@@ -43,10 +43,10 @@ def test_a_change_to_any_file_or_metadata_is_refused(rig, car, proxy):
     bundle = rig.publish("2")
     rig.roll_out("2")
     with rig.fleet.database.reading() as db:
-        document = publishing.find(db, "2").document
+        document = publishing.find_release(db, "2").document
     piece = next(
         blob_of(piece).name
-        for piece in publishing.pieces((bundle / "manifest.json").read_bytes())
+        for piece in pieces((bundle / "manifest.json").read_bytes())
         if b"passages-" in piece
     )
     for word in ("timestamp", "snapshot", "targets", document, piece, blob_of(b"2").name):

@@ -26,7 +26,7 @@ from jumpseat.fleet.maintenance import chores
 from jumpseat.fleet.releases import usb_export
 from jumpseat.fleet.rollouts import control
 from jumpseat.fleet.storage import tables
-from jumpseat.fleet.transport.jobs_api import Desk
+from jumpseat.fleet.transport.jobs_api import JobsApi
 from jumpseat.protocol.release import blob_of
 
 
@@ -67,8 +67,8 @@ def test_a_fleet_on_postgresql(tmp_path):
         rig.callback(second.close)
 
         def report(name):
-            desk = Desk(second if int(name[3:]) % 2 else rig.fleet.database)
-            desk.job(name, f"rollout-{number}/update", b'{"status": "SUCCEEDED"}')
+            jobs_api = JobsApi(second if int(name[3:]) % 2 else rig.fleet.database)
+            jobs_api.handle_job(name, f"rollout-{number}/update", b'{"status": "SUCCEEDED"}')
 
         with ThreadPoolExecutor(6) as pool:
             list(pool.map(report, names))
@@ -118,7 +118,7 @@ def aws(tmp_path, dummy_aws):
 def open_at_aws():
     """moto has no device side, so tests set the status of these as a device would."""
     found = iot_backends["123456789012"]["us-east-1"].job_executions
-    return {thing: one for (_, thing), one in found.items() if one.status in control.OPEN}
+    return {thing: one for (_, thing), one in found.items() if one.status in control.OPEN_STATUSES}
 
 
 def test_each_stage_becomes_a_job_at_aws_and_results_come_back(aws):

@@ -10,26 +10,30 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 # Where the separator is a semicolon, a spreadsheet starts cells in the middle of ours.
-_FORMULAS = (r"^()([\t\r\n]|[\s\pZ\pC]*[-=+@－＝＋＠])", r"([;\t\r\n])(\s*=)", r"([;\n])([-+@])")
-_ROWS_AT_ONCE = 4096
+_FORMULA_PATTERNS = (
+    r"^()([\t\r\n]|[\s\pZ\pC]*[-=+@－＝＋＠])",
+    r"([;\t\r\n])(\s*=)",
+    r"([;\n])([-+@])",
+)
+_BATCH_ROWS = 4096
 
 
-def csv_chunks(names: list[str], tables: Iterable[pa.Table]) -> Iterator[bytes]:
+def tables_to_csv(names: list[str], tables: Iterable[pa.Table]) -> Iterator[bytes]:
     """A text that would be a formula gains an apostrophe. The mark tells Excel that it is UTF-8."""
     yield codecs.BOM_UTF8 + ",".join(names).encode() + b"\n"
     for table in tables:
-        chunk, columns = BytesIO(), {name: _inert(table[name]) for name in names}
+        chunk, columns = BytesIO(), {name: _escape_formulas(table[name]) for name in names}
         csv.write_csv(pa.table(columns), chunk, csv.WriteOptions(include_header=False))
         yield chunk.getvalue()
 
 
-def csv_of(names: list[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
+def rows_to_csv(names: list[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
     records = (dict(zip(names, row, strict=True)) for row in rows)
-    batches = iter(lambda: list(islice(records, _ROWS_AT_ONCE)), [])
-    return csv_chunks(names, map(pa.Table.from_pylist, batches))
+    batches = iter(lambda: list(islice(records, _BATCH_ROWS)), [])
+    return tables_to_csv(names, map(pa.Table.from_pylist, batches))
 
 
-def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    for formula in _FORMULAS if pa.types.is_string(column.type) else ():
-        column = pc.replace_substring_regex(column, formula, r"\1'\2")
+def _escape_formulas(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    for pattern in _FORMULA_PATTERNS if pa.types.is_string(column.type) else ():
+        column = pc.replace_substring_regex(column, pattern, r"\1'\2")
     return column

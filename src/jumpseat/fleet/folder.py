@@ -10,11 +10,11 @@ from typing import Any
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.auth.certificates import Authority
-from jumpseat.fleet.releases.signing import Signing
+from jumpseat.fleet.auth.certificates import CertificateAuthority
+from jumpseat.fleet.releases.signing import TufRepository
 from jumpseat.fleet.storage.database import Database
-from jumpseat.fleet.storage.object_store import FolderStore, S3Store, Store
-from jumpseat.fleet.storage.tables import records, releases, rollouts
+from jumpseat.fleet.storage.object_store import FolderStore, ObjectStore, S3Store
+from jumpseat.fleet.storage.tables import audit_log, releases, rollouts
 from jumpseat.protocol.enrolment import broker_address
 from jumpseat.protocol.release import Blob
 from jumpseat.protocol.stored import Format, Json, known, locked
@@ -24,7 +24,7 @@ _FIXED_ONCE_USED = {"database", "store", "aws_policy"}
 
 
 @dataclass(frozen=True)
-class Settings:
+class FleetSettings:
     database: str | None = None
     store: str | None = None
     broker: str | None = None
@@ -35,7 +35,9 @@ class Settings:
     firehose: str | None = None  # where it delivers events: s3://bucket/prefix, or a folder
 
 
-_SETTINGS = Format("jumpseat-fleet", 1, lambda content: Settings(**known(Settings, content)))
+_SETTINGS_FORMAT = Format(
+    "jumpseat-fleet", 1, lambda content: FleetSettings(**known(FleetSettings, content))
+)
 
 
 class Fleet:
@@ -50,18 +52,18 @@ class Fleet:
             if not path.is_file():
                 if {found.name for found in folder.glob("[!.]*")} - {"lost+found"}:
                     raise JumpseatError(f"{folder} is not a fleet. Name a new or empty folder.")
-                _SETTINGS.write(path, asdict(Settings()))
+                _SETTINGS_FORMAT.write(path, asdict(FleetSettings()))
             self.keys = self.folder / "keys"
             self.keys.mkdir(0o700, exist_ok=True)
-            self.signing = Signing(self.keys)
-            self.authority = Authority(self.keys / "authority.pem")
-            self._open(_SETTINGS.read(path))
+            self.repository = TufRepository(self.keys)
+            self.authority = CertificateAuthority(self.keys / "authority.pem")
+            self._open(_SETTINGS_FORMAT.read(path))
 
     def lock(self) -> AbstractContextManager[None]:
         """Held around what changes keys, metadata or jobs at AWS, and before any transaction."""
         return locked(self.folder)
 
-    def serving(self) -> AbstractContextManager[None]:
+    def server_lock(self) -> AbstractContextManager[None]:
         """Held by a server, which reads the settings only when it starts."""
         return locked(self.keys, fcntl.LOCK_SH)
 
@@ -69,7 +71,7 @@ class Fleet:
         settings = replace(self.settings, **changes)
         changed = {name for name in changes if changes[name] != getattr(self.settings, name)}
         with self.database.reading() as db:
-            used = db.scalar(select(records.c.id).limit(1))
+            used = db.scalar(select(audit_log.c.id).limit(1))
         if used and (fixed := changed & _FIXED_ONCE_USED):
             raise JumpseatError(
                 f"{self.folder} is in use, so its {min(fixed).replace('_', ' ')} cannot change. "
@@ -91,32 +93,34 @@ class Fleet:
             self.database.close()
             self._open(settings)
             self.sign()  # which also proves that the database and the store work
-            _SETTINGS.write(self.folder / _SETTINGS_FILE, asdict(settings))
+            _SETTINGS_FORMAT.write(self.folder / _SETTINGS_FILE, asdict(settings))
 
     def sign(self) -> None:
         """Signs the list of releases afresh. The caller holds the lock."""
         with self.database.reading() as db:
             rows = db.execute(select(releases)).all()
-            lifted = select(rollouts).join(releases).where(rollouts.c.order < releases.c.order)
-            places: dict[str, Json] = {row.version: {"order": row.order} for row in rows}
+            earlier_rollouts = (
+                select(rollouts).join(releases).where(rollouts.c.order < releases.c.order)
+            )
+            orders: dict[str, Json] = {row.version: {"order": row.order} for row in rows}
             # A rollout keeps its place when its release goes out again, perhaps to another group.
-            for row in db.execute(lifted):
-                places[row.version].setdefault("rollouts", {})[str(row.id)] = row.order
-        listed = {r.version: (Blob(r.document, r.document_bytes), places[r.version]) for r in rows}
-        self.signing.sign(self.store, listed)
+            for row in db.execute(earlier_rollouts):
+                orders[row.version].setdefault("rollouts", {})[str(row.id)] = row.order
+        targets = {r.version: (Blob(r.document, r.document_bytes), orders[r.version]) for r in rows}
+        self.repository.sign(self.store, targets)
 
-    def _open(self, settings: Settings) -> None:
+    def _open(self, settings: FleetSettings) -> None:
         self.settings = settings
         self.database = Database(settings.database or self.folder / "fleet.sqlite")
-        self.store: Store = (
+        self.store: ObjectStore = (
             S3Store(settings.store) if settings.store else FolderStore(self.folder / "store")
         )
 
 
-def checked_name(name: str, what: str, signs: str = "._-") -> str:
-    if not re.fullmatch(f"[A-Za-z0-9][A-Za-z0-9{signs}]{{0,63}}", name):
+def validate_name(name: str, what: str, punctuation: str = "._-") -> str:
+    if not re.fullmatch(f"[A-Za-z0-9][A-Za-z0-9{punctuation}]{{0,63}}", name):
         raise JumpseatError(
-            f"{name!r} cannot be {what}. Use up to 64 letters, digits and signs of {signs}, "
+            f"{name!r} cannot be {what}. Use up to 64 letters, digits and signs of {punctuation}, "
             "starting with a letter or a digit."
         )
     return name

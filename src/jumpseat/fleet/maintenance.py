@@ -6,11 +6,11 @@ from jumpseat.fleet.rollouts import control
 
 def chores(fleet: Fleet) -> None:
     with fleet.lock():
-        if fleet.signing.is_due():
+        if fleet.repository.needs_signing():
             fleet.sign()
         with fleet.database.writing() as db:
-            control.review_all(db)
+            control.evaluate_rollouts(db)
         if fleet.settings.aws_policy:
-            from jumpseat.fleet.transport.aws_iot import Iot
+            from jumpseat.fleet.transport.aws_iot import AwsIot
 
-            Iot(fleet).sync()
+            AwsIot(fleet).sync()

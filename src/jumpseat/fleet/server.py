@@ -12,61 +12,72 @@ from starlette.applications import Starlette
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.dashboard.app import Dashboard
-from jumpseat.fleet.events.intake import Intake
+from jumpseat.fleet.events.ingest_queue import IngestQueue
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.maintenance import chores
-from jumpseat.fleet.review.tools import Tools
-from jumpseat.fleet.transport.jobs_api import Desk
+from jumpseat.fleet.review.backend import ReviewBackend
+from jumpseat.fleet.transport.jobs_api import JobsApi
 from jumpseat.fleet.transport.routes import make_app
 from jumpseat.protocol.enrolment import SERVER_NAME, is_loopback
 from jumpseat.protocol.stored import write_private
 from jumpseat.sockets import address_of, listen
 from jumpseat.web import web_server
 
-_SECONDS_BETWEEN_CHORES = 30
+_MAINTENANCE_INTERVAL_SECONDS = 30
 _log = logging.getLogger(__name__)
 
 
 class Server:
     def __init__(
-        self, fleet: Fleet, host: str, port: int, tls: bool = False, tools: Tools | None = None
+        self,
+        fleet: Fleet,
+        host: str,
+        port: int,
+        tls: bool = False,
+        backend: ReviewBackend | None = None,
     ) -> None:
-        self._fleet, self._desk = fleet, Desk(fleet.database)
-        self.intake = Intake(fleet)
-        self.dashboard = Dashboard(fleet, tools, self.intake.counts)
-        app = make_app(fleet, self._desk, self.intake)
+        self._fleet, self._jobs_api = fleet, JobsApi(fleet.database)
+        self.ingest_queue = IngestQueue(fleet)
+        self.dashboard = Dashboard(fleet, backend, self.ingest_queue.counts)
+        app = make_app(fleet, self._jobs_api, self.ingest_queue)
         app.router.routes += self.dashboard.routes
         secure = tls or bool(fleet.settings.certificate) or not is_loopback(host)
-        self._uvicorn = web_server(app, _identity(fleet) if secure else None)
+        self._uvicorn = web_server(app, _prepare_certificate(fleet) if secure else None)
         self._socket = listen(host, port)
-        shown = f"[{host}]" if ":" in host else host
-        self.url = f"{'https' if secure else 'http'}://{shown}:{self._socket.getsockname()[1]}"
+        url_host = f"[{host}]" if ":" in host else host
+        self.url = f"{'https' if secure else 'http'}://{url_host}:{self._socket.getsockname()[1]}"
         # No browser trusts the fleet's own certificate, so people then come in by loopback.
-        self._plain = _beside(port) if secure and not fleet.settings.certificate else None
-        self.dashboard_url = f"http://{address_of(self._plain)}" if self._plain else self.url
+        self._plain_socket = (
+            _listen_on_next_port(port) if secure and not fleet.settings.certificate else None
+        )
+        self.dashboard_url = (
+            f"http://{address_of(self._plain_socket)}" if self._plain_socket else self.url
+        )
 
     def run(self) -> None:
         """Until a signal, or `stop`."""
         settings = self._fleet.settings
         with ExitStack() as stack:
             stack.enter_context(self._socket)
-            stack.enter_context(self._fleet.serving())
-            stack.enter_context(self._doing_chores())
-            stack.enter_context(self.intake.running())
+            stack.enter_context(self._fleet.server_lock())
+            stack.enter_context(self._run_maintenance_loop())
+            stack.enter_context(self.ingest_queue.running())
             stack.enter_context(self.dashboard.running())
-            if self._plain:
-                stack.enter_context(self._serving_plainly(self._plain))
+            if self._plain_socket:
+                stack.enter_context(self._serve_plain_http(self._plain_socket))
             if settings.broker and not settings.aws_policy:
-                from jumpseat.fleet.transport.mosquitto import bridged
+                from jumpseat.fleet.transport.mosquitto import run_bridge
 
-                stack.enter_context(bridged(self._fleet, self._desk, self.intake, settings.broker))
+                stack.enter_context(
+                    run_bridge(self._fleet, self._jobs_api, self.ingest_queue, settings.broker)
+                )
             self._uvicorn.run([self._socket])
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
 
     @contextmanager
-    def _serving_plainly(self, listener: socket.socket) -> Iterator[None]:
+    def _serve_plain_http(self, listener: socket.socket) -> Iterator[None]:
         server = web_server(Starlette(routes=self.dashboard.routes), None)
         thread = threading.Thread(target=server.run, args=([listener],))
         with listener:
@@ -78,20 +89,20 @@ class Server:
                 thread.join()
 
     @contextmanager
-    def _doing_chores(self) -> Iterator[None]:
+    def _run_maintenance_loop(self) -> Iterator[None]:
         stopped = threading.Event()
 
-        def once() -> None:
+        def run_once() -> None:
             try:
                 chores(self._fleet)
             except (JumpseatError, OSError) as error:
                 _log.error("%s", error)
 
         def repeat() -> None:
-            while not stopped.wait(_SECONDS_BETWEEN_CHORES):
-                once()
+            while not stopped.wait(_MAINTENANCE_INTERVAL_SECONDS):
+                run_once()
 
-        once()
+        run_once()
         threading.Thread(target=repeat, daemon=True).start()
         try:
             yield
@@ -99,7 +110,7 @@ class Server:
             stopped.set()
 
 
-def _beside(port: int) -> socket.socket:
+def _listen_on_next_port(port: int) -> socket.socket:
     """On loopback: the next port up, or any that is free."""
     with suppress(JumpseatError):
         if 0 < port < 65535:
@@ -107,15 +118,15 @@ def _beside(port: int) -> socket.socket:
     return listen("127.0.0.1", 0)
 
 
-def _identity(fleet: Fleet) -> Path:
+def _prepare_certificate(fleet: Fleet) -> Path:
     if fleet.settings.certificate:
-        return checked_identity(Path(fleet.settings.certificate))
+        return validate_certificate(Path(fleet.settings.certificate))
     path = fleet.keys / "server.pem"
-    write_private(path, fleet.authority.issue(SERVER_NAME, serves=True)[0])
+    write_private(path, fleet.authority.issue(SERVER_NAME, for_server=True)[0])
     return path
 
 
-def checked_identity(path: Path) -> Path:
+def validate_certificate(path: Path) -> Path:
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(path, password="")
     except OSError as error:

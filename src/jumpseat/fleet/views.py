@@ -10,23 +10,23 @@ from jumpseat.fleet.storage import tables
 from jumpseat.fleet.storage.tables import (
     AnyRow,
     Query,
+    audit_log,
     devices,
     executions,
     history,
-    records,
     releases,
 )
 from jumpseat.protocol.stored import Json
 
-_TIMES = {"published", "seen", "since", "reported", "time", "updated"}
+_TIME_COLUMNS = {"published", "seen", "since", "reported", "time", "updated"}
 
 
 def overview(db: Connection) -> Json:
-    every = db.execute(select(tables.rollouts).order_by("id")).all()
+    rollouts = db.execute(select(tables.rollouts).order_by("id")).all()
     return {
         "devices": db.scalar(select(func.count()).where(devices.c.token.is_not(None))),
         "releases": published(db),
-        "rollouts": [_rollout(db, row) for row in every],
+        "rollouts": [_describe_rollout(db, row) for row in rollouts],
     }
 
 
@@ -35,62 +35,64 @@ def published(db: Connection) -> list[Json]:
     enrolled = select(devices.c.version, func.count()).where(devices.c.token.is_not(None))
     running = dict(db.execute(enrolled.group_by("version")).all())
     names = "version", "digest", "bundle_digest", "application", "published", "by", "validations"
-    listed = _rows(db, select(*releases.c[*names]).order_by(releases.c.published))
+    listed = _fetch_rows(db, select(*releases.c[*names]).order_by(releases.c.published))
     return [row | {"devices": running.get(row["version"], 0)} for row in listed]
 
 
 def rollout(db: Connection, number: int) -> Json:
-    return _rollout(db, db.execute(select(tables.rollouts).filter_by(id=number)).one())
+    return _describe_rollout(db, db.execute(select(tables.rollouts).filter_by(id=number)).one())
 
 
 def all_devices(db: Connection) -> list[Json]:
-    return _rows(db, _devices().order_by(devices.c.name))
+    return _fetch_rows(db, _select_devices().order_by(devices.c.name))
 
 
 def devices_after(db: Connection, name: str, count: int) -> list[Json]:
-    return _rows(db, _devices().where(devices.c.name > name).order_by(devices.c.name).limit(count))
+    return _fetch_rows(
+        db, _select_devices().where(devices.c.name > name).order_by(devices.c.name).limit(count)
+    )
 
 
 def device(db: Connection, name: str) -> Json:
-    found = _rows(db, _devices().where(devices.c.name == name))
+    found = _fetch_rows(db, _select_devices().where(devices.c.name == name))
     if not found:
         raise JumpseatError(f"The fleet has no device {name!r}.")
-    ran = select(*history.c["version", "since", "reported"]).filter_by(device=name)
+    versions = select(*history.c["version", "since", "reported"]).filter_by(device=name)
     jobs = select(*executions.c["rollout", "status", "details", "updated"]).filter_by(device=name)
     return found[0] | {
-        "history": _rows(db, ran.order_by(history.c.id)),
-        "jobs": _rows(db, jobs.order_by(executions.c.rollout)),
+        "history": _fetch_rows(db, versions.order_by(history.c.id)),
+        "jobs": _fetch_rows(db, jobs.order_by(executions.c.rollout)),
     }
 
 
 def log(db: Connection) -> list[Json]:
-    columns = records.c["time", "by", "action", "subject", "details"]
-    return _rows(db, select(*columns).order_by(records.c.id))
+    columns = audit_log.c["time", "by", "action", "subject", "details"]
+    return _fetch_rows(db, select(*columns).order_by(audit_log.c.id))
 
 
-def _devices() -> Query:
+def _select_devices() -> Query:
     columns = devices.c["name", "group", "hardware", "version", "problem", "seen"]
     return select(*columns, devices.c.token.is_(None).label("revoked"))
 
 
-def _rollout(db: Connection, row: AnyRow) -> Json:
-    counts = control.counts(db, row.id)
-    over = not counts.keys() & {control.WAITING, *control.OPEN}
+def _describe_rollout(db: Connection, row: AnyRow) -> Json:
+    counts = control.count_statuses(db, row.id)
+    all_ended = not counts.keys() & {control.WAITING, *control.OPEN_STATUSES}
     names = "id", "version", "groups", "hardware", "stages", "halt_percent", "soak_minutes"
     return {name: getattr(row, name) for name in names} | {
-        "state": "finished" if over and counts and row.state == "running" else row.state,
+        "state": "finished" if all_ended and counts and row.state == "running" else row.state,
         "reason": row.reason if row.state == control.State.HALTED else None,
         "stage": row.stage + 1,
         "devices": {status.lower(): count for status, count in counts.items()},
     }
 
 
-def _rows(db: Connection, query: Query) -> list[Json]:
+def _fetch_rows(db: Connection, query: Query) -> list[Json]:
     return [
-        {name: _iso(value) if name in _TIMES else value for name, value in row.items()}
+        {name: _to_iso(value) if name in _TIME_COLUMNS else value for name, value in row.items()}
         for row in db.execute(query).mappings()
     ]
 
 
-def _iso(seconds: float | None) -> str | None:
+def _to_iso(seconds: float | None) -> str | None:
     return None if seconds is None else datetime.fromtimestamp(int(seconds), UTC).isoformat()

@@ -7,10 +7,10 @@ import pytest
 from jumpseat import Guide
 from jumpseat.bundle.manifest import Part, read_manifest
 from jumpseat.bundle.report import Report
+from jumpseat.cli.fleet.backend import EngineQuestionEmbedder, StudioBackend
 from jumpseat.cli.fleet.demo import QUESTION
-from jumpseat.cli.fleet.tools import QuestionEmbedder, Studio
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.review.grouping import Grouping
+from jumpseat.fleet.review.clustering import QuestionClusterer
 from jumpseat.progress import silent
 from jumpseat.studio.faq.amend import amend_bundle
 from jumpseat.studio.validation import run
@@ -39,20 +39,20 @@ def test_an_amended_bundle_is_held_to_the_memory_that_its_base_was_allowed(monke
         return Report("", "host", "", "", 1, {}, [step], [])
 
     monkeypatch.setattr(run, "validate", lambda _, options, __: report(1500, options.memory_mb))
-    Studio().validate(None, "host", silent, report(1400, 2000))
+    StudioBackend().validate(None, "host", silent, report(1400, 2000))
     with pytest.raises(JumpseatError, match="may take 1,450 MB"):
-        Studio().validate(None, "host", silent, report(1400, 1450))
+        StudioBackend().validate(None, "host", silent, report(1400, 1450))
 
 
 def test_paraphrases_are_grouped_and_opposites_share_only_a_topic(sample_bundle):
     model = sample_bundle / read_manifest(sample_bundle).files[Part.EMBEDDER].path
-    grouping = Grouping(QuestionEmbedder(model, "en"))
+    clusterer = QuestionClusterer(EngineQuestionEmbedder(model, "en"))
     questions = {
         "front": "What is the front tire pressure?",
         "again": "what pressure should the front tyres have",
         "rear": "What is the rear tire pressure?",
         "seats": QUESTION,
     }
-    list(grouping.follow(questions))
-    assert [*grouping.questions.leader_of.values()] == ["front", "front", "rear", "seats"]
-    assert [*grouping.topics.leader_of.values()] == ["front", "front", "front", "seats"]
+    list(clusterer.update(questions))
+    assert [*clusterer.questions.leader_of.values()] == ["front", "front", "rear", "seats"]
+    assert [*clusterer.topics.leader_of.values()] == ["front", "front", "front", "seats"]

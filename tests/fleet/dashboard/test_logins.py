@@ -74,11 +74,11 @@ def test_guessing_is_throttled(board):
 
 
 def test_the_throttle_is_by_address_and_ends():
-    throttle = logins.Throttle()
-    assert sum(throttle.allows("a", f"user{n}", 0) for n in range(100)) == 30
-    assert throttle.allows("b", "user1", 1)
-    assert not throttle.allows("a", "other", 299)
-    assert throttle.allows("a", "other", 300)
+    throttle = logins.LoginThrottle()
+    assert sum(throttle.try_attempt("a", f"user{n}", 0) for n in range(100)) == 30
+    assert throttle.try_attempt("b", "user1", 1)
+    assert not throttle.try_attempt("a", "other", 299)
+    assert throttle.try_attempt("a", "other", 300)
 
 
 def test_metrics_need_a_token_but_on_loopback(board):

@@ -119,7 +119,7 @@ def test_a_file_that_cannot_be_read_is_reported_and_the_others_count(board, clie
 @pytest.mark.parametrize("age_ms", [0, 61 * MINUTE_MS, 6 * DAY_MS, 29 * DAY_MS, 4000 * DAY_MS])
 def test_the_first_period_shown_holds_every_event(age_ms):
     now = 1_800_000_123_456
-    slots = periods.period("", now - age_ms, now).slots
+    slots = periods.make_period("", now - age_ms, now).slots
     assert slots.start <= now - age_ms and now < slots[-1] + slots.step and len(slots) <= 91
 
 

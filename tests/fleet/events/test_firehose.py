@@ -49,7 +49,7 @@ def test_objects_in_each_form_are_read_once_and_broken_records_cost_no_other(rig
     (hour / "lines.gz").write_bytes(gzip.compress(b"\r\n".join([one, b"\xff?", b"", four, b""])))
     (hour / "cut.gz").write_bytes(gzip.compress(two)[:30])
     (hour / "stranger").write_bytes(record(event(9), device="stranger"))
-    counts = firehose.read(Lake(rig.fleet), str(tmp_path / "raw"), Allowance(9, 3600))
+    counts = firehose.ingest_deliveries(Lake(rig.fleet), str(tmp_path / "raw"), Allowance(9, 3600))
     assert counts == {"stored": 3, "duplicate": 2, "malformed": 4}
     assert stored(rig.fleet) == ["run-0", "run-1", "run-3", "run-4"]
     listed = [
@@ -74,7 +74,7 @@ def test_the_command_takes_what_is_new_and_forgets_what_is_gone(rig, tmp_path, m
     (raw / "second").write_bytes(record(event(2), event(3), event(4)))
     assert ingest() == {"malformed": 3}
     with rig.fleet.database.reading() as db:
-        assert [row.name for row in db.execute(tables.delivered.select())] == [str(raw / "second")]
+        assert [row.name for row in db.execute(tables.deliveries.select())] == [str(raw / "second")]
 
 
 def test_from_firehose_to_parquet_on_s3(tmp_path, dummy_aws, monkeypatch):

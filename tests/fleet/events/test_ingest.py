@@ -14,11 +14,11 @@ from support.services import postgresql
 
 from jumpseat.bench.fleet.synthetic_events import fill
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.events import columns, compaction, intake, tables, wipes
-from jumpseat.fleet.events.admission import admit
-from jumpseat.fleet.events.intake import Intake
-from jumpseat.fleet.events.lake import File, Lake, day_of, now_ms
-from jumpseat.fleet.events.rows import DAY_MS, Batch
+from jumpseat.fleet.events import columns, compaction, ingest_queue, tables, wipes
+from jumpseat.fleet.events.batch_writer import write_batches
+from jumpseat.fleet.events.ingest_queue import IngestQueue
+from jumpseat.fleet.events.lake import EventFile, Lake, day_of, now_ms
+from jumpseat.fleet.events.rows import DAY_MS, EventBatch
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.queries.rollups import read_all
 from jumpseat.protocol.jobs import Rejected
@@ -26,7 +26,7 @@ from jumpseat.protocol.jobs import Rejected
 
 @pytest.fixture
 def fleet(rig, monkeypatch):
-    monkeypatch.setattr(intake, "_SECONDS_PER_FILE", 0)
+    monkeypatch.setattr(ingest_queue, "_MIN_SECONDS_PER_FILE", 0)
     for name in ("a", "b"):
         rig.enroll(name, "http://127.0.0.1:1", group="north")
     return rig.fleet
@@ -34,19 +34,19 @@ def fleet(rig, monkeypatch):
 
 @pytest.fixture
 def post(fleet):
-    with (taker := Intake(fleet)).running():
-        yield lambda payload, device="a": taker.take(device, payload).result(120)
+    with (queue := IngestQueue(fleet)).running():
+        yield lambda payload, device="a": queue.submit(device, payload).result(120)
 
 
 def take(fleet, *events, device="a", era=0, received_ms=None):
-    sent = Batch(device, received_ms or now_ms(), era)
+    sent = EventBatch(device, received_ms or now_ms(), era)
     sent.extend(events)
-    return admit(Lake(fleet), [sent])[0].counts
+    return write_batches(Lake(fleet), [sent])[0].counts
 
 
 def set_aside(fleet):
     with fleet.database.reading() as db:
-        return db.execute(tables.aside.select()).all()
+        return db.execute(tables.dead_letters.select()).all()
 
 
 def test_each_event_counts_once_in_any_order_across_merges_and_restarts(fleet):
@@ -82,7 +82,7 @@ def test_an_event_is_readable_when_acknowledged_and_refused_when_the_store_fails
     assert stored(fleet) == []
     assert post(batch(event(1)))["stored"] == 1
     assert stored(fleet, "id, device, device_group") == [("run-1", "a", "north")]
-    Lake(fleet).sweep(patience=120)
+    Lake(fleet).delete_dead_files(timeout=120)
     assert parquet_on_disk(fleet) == ["run-1"]
 
 
@@ -116,12 +116,12 @@ def test_a_batch_that_is_no_batch_or_too_large_is_refused(post, payload):
 
 
 def test_a_device_over_its_rate_waits_and_others_do_not(fleet, monkeypatch):
-    monkeypatch.setattr(intake, "EVENTS_PER_HOUR", 3)
-    monkeypatch.setattr(intake.time, "monotonic", lambda: 10.0)
-    taker = Intake(fleet)
-    replies = [taker.take(device, batch(event(1), event(2))) for device in "aab"]
-    monkeypatch.setattr(intake.time, "monotonic", lambda: 3610.0)
-    replies.append(taker.take("a", batch(event(3), event(4))))
+    monkeypatch.setattr(ingest_queue, "EVENTS_PER_HOUR", 3)
+    monkeypatch.setattr(ingest_queue.time, "monotonic", lambda: 10.0)
+    queue = IngestQueue(fleet)
+    replies = [queue.submit(device, batch(event(1), event(2))) for device in "aab"]
+    monkeypatch.setattr(ingest_queue.time, "monotonic", lambda: 3610.0)
+    replies.append(queue.submit("a", batch(event(3), event(4))))
     assert [reply.done() for reply in replies] == [False, True, False, False]
     assert replies[1].exception().reply["code"] == "RequestThrottled"
 
@@ -156,11 +156,11 @@ def test_a_reader_keeps_its_files_through_a_merge(fleet):
     for number in range(9):
         take(fleet, event(number))
     with lake.snapshot() as before:
-        compaction.tidy(lake)
+        compaction.compact(lake)
         with lake.snapshot() as after:
             assert (len(before.files), len(after.files)) == (9, 1)
             assert before.dataset().count_rows() == after.dataset().count_rows() == 9
-    lake.sweep()
+    lake.delete_dead_files()
     assert len(list(fleet.folder.rglob("*.parquet"))) == 1
 
 
@@ -170,24 +170,24 @@ def test_merging_keeps_files_few_and_rewrites_each_event_a_few_times():
 
     def merge(day):
         nonlocal rewritten
-        for group in compaction.to_merge(files, day):
+        for group in compaction.plan_merges(files, day):
             rows = sum(file.rows for file in group)
             files[:] = [file for file in files if not any(file is one for one in group)]
-            files.append(File(name, rows, 400 * rows, 0, 0))
+            files.append(EventFile(name, rows, 400 * rows, 0, 0))
             rewritten += rows
 
     for _ in range(2000):
-        files.append(File(name, 300, 400 * 300, 0, 0))
+        files.append(EventFile(name, 300, 400 * 300, 0, 0))
         merge(today)
         assert len(files) < 32
     merge(today + timedelta(1))
     assert rewritten < 5 * 2000 * 300
-    assert sum(file.bytes < compaction.FULL_BYTES for file in files) <= 1
-    assert max(file.bytes for file in files) < 2 * compaction.FULL_BYTES
+    assert sum(file.bytes < compaction.TARGET_FILE_BYTES for file in files) <= 1
+    assert max(file.bytes for file in files) < 2 * compaction.TARGET_FILE_BYTES
 
 
 def test_retention_drops_whole_days_and_bounds_what_is_set_aside(fleet, monkeypatch):
-    monkeypatch.setattr(compaction, "MOST_ASIDE", 2)
+    monkeypatch.setattr(compaction, "MAX_DEAD_LETTERS", 2)
     fleet.configure(keep_days=7)
     for days in (9, 6):
         old = columns.table([{"id": f"{days} days", "asked_ms": 1}])
@@ -198,7 +198,7 @@ def test_retention_drops_whole_days_and_bounds_what_is_set_aside(fleet, monkeypa
     assert len(set_aside(fleet)) == 2
     compaction.expire(Lake(fleet), now_ms() + 10 * DAY_MS)
     with fleet.database.reading() as db:
-        assert stored(fleet) == set_aside(fleet) == db.execute(tables.seen.select()).all() == []
+        assert stored(fleet) == set_aside(fleet) == db.execute(tables.seen_ids.select()).all() == []
 
 
 def test_an_operators_wipe_erases_what_is_stored_and_what_comes_late(fleet):

@@ -12,8 +12,8 @@ from jumpseat.cli.fleet import app
 from jumpseat.fleet.events.columns import BITS
 from jumpseat.fleet.events.lake import Lake, now_ms
 from jumpseat.fleet.queries import engines, figures, sql
-from jumpseat.fleet.queries.figures import Scope
-from jumpseat.fleet.queries.rollups import Rollups, read_all
+from jumpseat.fleet.queries.figures import MetricsFilter
+from jumpseat.fleet.queries.rollups import RollupCache, read_all
 
 NOW = now_ms()
 QUESTIONS = (
@@ -61,8 +61,10 @@ def assert_figures(found, events):
 def test_figures_match_a_plain_count(stored):
     _, snapshot, events = stored
     duck, since = read_all(snapshot, NOW), (NOW // sql.DAY_MS - 20) * sql.DAY_MS
-    assert_figures(figures.total(duck, Scope()), events)
-    found = figures.over_time(duck, Scope(since, group="o'clock"), sql.DAY_MS, "release")
+    assert_figures(figures.query_total(duck, MetricsFilter()), events)
+    found = figures.query_over_time(
+        duck, MetricsFilter(since, group="o'clock"), sql.DAY_MS, "release"
+    )
     wanted = {}
     for row in events:
         if row["asked_ms"] >= since and row.get("device_group") == "o'clock":
@@ -84,12 +86,12 @@ def test_the_report_lists_the_most_flagged_questions(stored):
 
 
 def test_a_file_is_read_once_until_it_ages(stored):
-    rollups, snapshot = Rollups(), stored[1]
-    assert len(list(rollups.follow(snapshot, NOW))) == 3
-    before = figures.report(rollups.engine())
-    assert not list(rollups.follow(snapshot, NOW + 1000))
-    assert len(list(rollups.follow(snapshot, NOW + 9 * sql.DAY_MS))) == 3
-    assert figures.report(rollups.engine()) == before
+    rollups, snapshot = RollupCache(), stored[1]
+    assert len(list(rollups.refresh(snapshot, NOW))) == 3
+    before = figures.report(rollups.to_engine())
+    assert not list(rollups.refresh(snapshot, NOW + 1000))
+    assert len(list(rollups.refresh(snapshot, NOW + 9 * sql.DAY_MS))) == 3
+    assert figures.report(rollups.to_engine()) == before
 
 
 @pytest.mark.long
@@ -103,13 +105,13 @@ def test_spark_gives_what_duckdb_gives(stored, capsys):
     assert by_spark == by_duckdb
 
     def everything(engine):
-        scope = Scope(NOW // sql.DAY_MS * sql.DAY_MS - 3 * sql.DAY_MS, "2", "o'clock")
+        scope = MetricsFilter(NOW // sql.DAY_MS * sql.DAY_MS - 3 * sql.DAY_MS, "2", "o'clock")
         return (
-            figures.over_time(engine, scope, sql.HOUR_MS, "group"),
-            engine.rows(sql.POPULATIONS),
-            engine.rows(sql.COMPLAINERS),
-            engine.rows(sql.QUESTIONS, frequent=2, newest=2),
+            figures.query_over_time(engine, scope, sql.HOUR_MS, "group"),
+            engine.fetch_rows(sql.COHORTS),
+            engine.fetch_rows(sql.TOP_DEVICES),
+            engine.fetch_rows(sql.QUESTIONS, frequent=2, newest=2),
         )
 
-    with engines.spark(snapshot, NOW, "local[1]") as spark:
+    with engines.open_spark(snapshot, NOW, "local[1]") as spark:
         assert everything(spark) == everything(read_all(snapshot, NOW))

@@ -9,7 +9,7 @@ from support.services import postgresql
 from jumpseat.fleet.dashboard import exports
 from jumpseat.fleet.events.lake import Lake
 from jumpseat.fleet.review import amending
-from jumpseat.fleet.review.wordings import Wording, key_of
+from jumpseat.fleet.review.wordings import FlaggedQuestion, key_of
 from jumpseat.studio.evaluation.questions import read_questions
 from jumpseat.studio.faq.approved import read_pairs
 
@@ -34,8 +34,8 @@ def client(board, client):
     return client
 
 
-def listed(client, standing="open"):
-    return client.get(f"/review?show={standing}").texts("article h2")
+def listed(client, status="open"):
+    return client.get(f"/review?show={status}").texts("article h2")
 
 
 def test_like_questions_are_grouped_and_each_is_embedded_once(board, client):
@@ -66,7 +66,7 @@ def test_a_wipe_erases_words_from_every_page_and_from_memory(board, client):
     board.show([event(f"{WIPER} secretly", "declined", device="other")] * 9)
     client.post(f"{GROUP}/dismiss")
     assert "secretly" in client.get("/review?show=dismissed")
-    stalled = exports._stored(board.fleet, 0)
+    stalled = exports._read_event_batches(board.fleet, 0)
     next(stalled)
     client.post("/devices/other/wipe")
     with Lake(board.fleet).snapshot() as snapshot:
@@ -77,7 +77,9 @@ def test_a_wipe_erases_words_from_every_page_and_from_memory(board, client):
         assert b"secretly" not in client.get(path).data
     assert not [path for path in board.fleet.folder.rglob("*") if holds(path, b"secretly")]
     gc.collect()
-    assert not [w for w in gc.get_objects() if type(w) is Wording and "secretly" in w.question]
+    assert not [
+        w for w in gc.get_objects() if type(w) is FlaggedQuestion and "secretly" in w.question
+    ]
 
 
 def holds(path, words):
@@ -140,7 +142,7 @@ def test_the_next_release_keeps_the_application_and_meets_the_fleets_demands(boa
     assert [report["device"] for report in last["validations"]] == ["pi5", "pi4"]
     assert board.tools.earlier.digest == board.view("published")[-2]["bundle_digest"]
     with board.fleet.database.reading() as db:
-        assert len(amending.order(db, "1", None).corrections) == 1
+        assert len(amending.plan_release(db, "1", None).corrections) == 1
 
 
 def test_a_refused_correction_keeps_what_was_typed(client):

@@ -12,7 +12,7 @@ from jumpseat.fleet.maintenance import chores
 from jumpseat.fleet.releases import publishing
 from jumpseat.fleet.rollouts import control, plans
 from jumpseat.fleet.storage import tables
-from jumpseat.fleet.transport.jobs_api import Desk
+from jumpseat.fleet.transport.jobs_api import JobsApi
 from jumpseat.protocol.jobs import Rejected
 
 
@@ -24,7 +24,7 @@ def add(rig, names, group=None, hardware=None):
 
 
 def send(rig, name, operation, **message):
-    return Desk(rig.fleet.database).job(name, operation, json.dumps(message).encode())
+    return JobsApi(rig.fleet.database).handle_job(name, operation, json.dumps(message).encode())
 
 
 def take(rig, name, status=None):
@@ -113,7 +113,9 @@ def test_whatever_happens_a_device_has_one_open_job_and_the_counts_are_true(rig,
             take(rig, chance.choice(cars), chance.choice([None, "FAILED", *["SUCCEEDED"] * 3]))
         with rig.fleet.database.reading() as db:
             rows = db.execute(tables.executions.select()).all()
-            assert {*Counter(r.device for r in rows if r.status in control.OPEN).values()} <= {1}
+            assert {
+                *Counter(r.device for r in rows if r.status in control.OPEN_STATUSES).values()
+            } <= {1}
             for rollout in db.execute(tables.rollouts.select()):
                 seen = Counter(row.status for row in rows if row.rollout == rollout.id)
                 assert (rollout.succeeded, rollout.failed) == (seen["SUCCEEDED"], seen["FAILED"])
@@ -150,9 +152,9 @@ def test_stages_must_rise_to_100(stages):
 
 def test_devices_that_run_the_release_already_are_not_its_canaries():
     running = {f"car{n}": "1" if n else "2" for n in range(100)}
-    assert [name for name, stage in plans.assign(running, "1", [1, 100]).items() if not stage] == [
-        "car0"
-    ]
+    assert [
+        name for name, stage in plans.assign_stages(running, "1", [1, 100]).items() if not stage
+    ] == ["car0"]
 
 
 def test_only_a_whole_bundle_with_a_passing_report_of_its_own_is_published(rig):

@@ -3,7 +3,7 @@ import pytest
 from support.dashboard import event
 from support.fleet import update, wait_for
 
-from jumpseat.fleet.rollouts.halting import halt_worse
+from jumpseat.fleet.rollouts.auto_halt import halt_regressions
 from jumpseat.fleet.rollouts.plans import is_clearly_worse
 
 
@@ -20,7 +20,7 @@ def states(board):
 
 def judged(board, events):
     board.show(events)
-    halt_worse(board.fleet.database, board.site.watcher.engine)
+    halt_regressions(board.fleet.database, board.site.watcher.engine)
     return states(board)
 
 

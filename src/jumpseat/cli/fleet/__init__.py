@@ -7,9 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from jumpseat.cli.fleet import benches, events, review, rollouts
+from jumpseat.cli.fleet import benchmarks, events, review, rollouts
 from jumpseat.cli.fleet import demo as fleet_demo
-from jumpseat.cli.fleet.shared import FleetArgument, VersionArgument, opened, published, user
+from jumpseat.cli.fleet.shared import (
+    FleetArgument,
+    VersionArgument,
+    current_user,
+    describe_published,
+    open_fleet,
+)
 from jumpseat.cli.stages import shown
 from jumpseat.errors import JumpseatError
 
@@ -26,12 +32,12 @@ def serve(
     tls: Annotated[bool, typer.Option("--tls", help="Use HTTPS on loopback too.")] = False,
 ) -> None:
     """Answer devices and operators, serve the dashboard, and keep the metadata signed."""
-    fleet = opened(folder, create=True)
-    from jumpseat.cli.fleet.tools import Studio
+    fleet = open_fleet(folder, create=True)
+    from jumpseat.cli.fleet.backend import StudioBackend
     from jumpseat.fleet.server import Server
 
-    server = Server(fleet, host, port, tls, Studio())
-    welcome = review.welcome(folder, fleet, server)
+    server = Server(fleet, host, port, tls, StudioBackend())
+    welcome = review.prepare_login_help(folder, fleet, server)
     print(f"Serving {folder} at {server.url}\n{welcome}", file=sys.stderr, flush=True)
     server.run()
 
@@ -46,10 +52,10 @@ def enroll(
     hardware: Annotated[str | None, typer.Option(help="Such as pi5.")] = None,
 ) -> None:
     """Give a device its own credential, and the root that it trusts."""
-    fleet = opened(folder, create=True)
+    fleet = open_fleet(folder, create=True)
     from jumpseat.fleet.auth import credentials
 
-    credentials.enroll(fleet, name, url, output, user(), group, hardware)
+    credentials.enroll(fleet, name, url, output, current_user(), group, hardware)
     print(f"Enrolled {name}. Copy {output} to the device, and keep it private.")
 
 
@@ -63,12 +69,14 @@ def publish(
     ] = None,
 ) -> None:
     """Sign and store a validated bundle as a release."""
-    fleet = opened(folder, create=True)
+    fleet = open_fleet(folder, create=True)
     from jumpseat.fleet.releases import publishing
 
     with shown() as stages:
-        added = publishing.publish(fleet, bundle, version, user(), tuple(application or ()), stages)
-    print(published(version, added))
+        added = publishing.publish(
+            fleet, bundle, version, current_user(), tuple(application or ()), stages
+        )
+    print(describe_published(version, added))
 
 
 @app.command()
@@ -78,21 +86,21 @@ def export(
     output: Annotated[Path, typer.Option("-o", "--output", help="A folder on the stick.")],
 ) -> None:
     """Write a signed release to a USB stick."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet.releases import usb_export
 
     with shown() as stages:
-        usb_export.export(fleet, version, output, user(), stages)
+        usb_export.export(fleet, version, output, current_user(), stages)
     print(f"Wrote {version}. Install it with: jumpseat device update DEVICE --from {output}")
 
 
 @app.command()
 def revoke(folder: FleetArgument, name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Take away a device's credential."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet.auth import credentials
 
-    credentials.revoke(fleet, name, user())
+    credentials.revoke(fleet, name, current_user())
     print(f"Revoked {name}.")
     if fleet.settings.broker and not fleet.settings.aws_policy:
         print("Restart Mosquitto, so that it reads the new revocations.", file=sys.stderr)
@@ -105,13 +113,13 @@ def token(
     revoke: Annotated[bool, typer.Option("--revoke", help="Take it away instead.")] = False,
 ) -> None:
     """Print a new token for the operators' routes."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet.auth import credentials
 
     if revoke:
-        credentials.revoke_token(fleet, name, user())
+        credentials.revoke_token(fleet, name, current_user())
     else:
-        print(credentials.issue_token(fleet, name, user()))
+        print(credentials.issue_token(fleet, name, current_user()))
 
 
 @app.command()
@@ -123,10 +131,12 @@ def rotate(
     ] = None,
 ) -> None:
     """Replace the keys that sign releases."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet.releases.publishing import rotate_keys
 
-    print(f"Signed root {rotate_keys(fleet, root_key, new_root_key, user())}, with new keys.")
+    print(
+        f"Signed root {rotate_keys(fleet, root_key, new_root_key, current_user())}, with new keys."
+    )
 
 
 @app.command()
@@ -152,15 +162,15 @@ def configure(
     ] = None,
 ) -> None:
     """Choose services. An empty value brings back the default."""
-    fleet = opened(folder, create=True)
+    fleet = open_fleet(folder, create=True)
     from jumpseat.bundle.report import DEVICES
-    from jumpseat.fleet.events.firehose import checked_source
-    from jumpseat.fleet.server import checked_identity
+    from jumpseat.fleet.events.firehose import validate_source
+    from jumpseat.fleet.server import validate_certificate
     from jumpseat.fleet.transport.mosquitto import write_configuration
 
     given = {"database": database, "store": store, "broker": broker, "aws_policy": aws_policy}
-    given["certificate"] = certificate and str(checked_identity(Path(certificate)))
-    given["firehose"] = firehose and checked_source(firehose)
+    given["certificate"] = certificate and str(validate_certificate(Path(certificate)))
+    given["firehose"] = firehose and validate_source(firehose)
     changes: dict[str, Any] = {name: v or None for name, v in given.items() if v is not None}
     if keep_days:
         changes["keep_days"] = keep_days
@@ -173,9 +183,9 @@ def configure(
     for name, value in asdict(fleet.settings).items():
         print(f"{name}: {(fleet.database.name if name == 'database' else value) or 'default'}")
     if named_again:
-        from jumpseat.fleet.transport.aws_iot import Iot
+        from jumpseat.fleet.transport.aws_iot import AwsIot
 
-        if not Iot(fleet).allow_events():
+        if not AwsIot(fleet).allow_events():
             print(
                 f"For events, let {aws_policy} publish to jumpseat/THING/events.", file=sys.stderr
             )
@@ -188,6 +198,6 @@ for command in (
     *events.COMMANDS,
     *review.COMMANDS,
     fleet_demo.demo,
-    *benches.COMMANDS,
+    *benchmarks.COMMANDS,
 ):
     app.command()(command)

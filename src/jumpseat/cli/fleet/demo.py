@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.filesize import decimal
 
-from jumpseat.cli.fleet.review import welcome
-from jumpseat.cli.fleet.shared import opened, user
+from jumpseat.cli.fleet.review import prepare_login_help
+from jumpseat.cli.fleet.shared import current_user, open_fleet
 from jumpseat.cli.options import Threads
 from jumpseat.cli.stages import shown
 from jumpseat.errors import JumpseatError
@@ -21,7 +21,7 @@ from jumpseat.extras import needs
 
 if TYPE_CHECKING:
     from jumpseat.fleet.dashboard.context import Site
-    from jumpseat.fleet.review.queue import Group
+    from jumpseat.fleet.review.queue import QuestionGroup
 
 QUESTION = "How do I turn on the massage seats?"
 CORRECTION = "The Tessel has no massage seats. Your dealer can offer a cushion that fits."
@@ -39,7 +39,7 @@ _CARS = {
         "Who won the football game last night?",
     ),
 }
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 def demo(
@@ -54,7 +54,7 @@ def demo(
 ) -> None:
     """See a question fail in a car, get corrected, and be answered. Leaves the dashboard open."""
     with needs("studio", "voice", "fleet"):
-        from jumpseat.cli.fleet.tools import Studio
+        from jumpseat.cli.fleet.backend import StudioBackend
         from jumpseat.fleet.server import Server
         from jumpseat.studio.build.builder import SAMPLE_MANUAL, build_bundle
         from jumpseat.studio.faq.amend import amend_bundle
@@ -69,14 +69,17 @@ def demo(
             amend_bundle(bundle, folder / "bundle", {}, (), threads)
         else:
             build_bundle([SAMPLE_MANUAL], folder / "bundle", None, threads, stages)
-        Studio(threads).validate(folder / "bundle", "host", stages)
-    fleet = opened(folder / "fleet", create=True)
-    server = Server(fleet, "127.0.0.1", port, tools=Studio(threads))
+        StudioBackend(threads).validate(folder / "bundle", "host", stages)
+    fleet = open_fleet(folder / "fleet", create=True)
+    server = Server(fleet, "127.0.0.1", port, backend=StudioBackend(threads))
     serving = threading.Thread(target=server.run)
     serving.start()
     try:
-        _loop(folder, server.url, server.dashboard.site, threads)
-        print(f"\n{welcome(folder / 'fleet', fleet, server)}\nPress Ctrl+C to stop.", flush=True)
+        _run_scenario(folder, server.url, server.dashboard.site, threads)
+        print(
+            f"\n{prepare_login_help(folder / 'fleet', fleet, server)}\nPress Ctrl+C to stop.",
+            flush=True,
+        )
         while serving.is_alive():
             time.sleep(1)
     finally:
@@ -84,78 +87,82 @@ def demo(
         serving.join()
 
 
-def _loop(folder: Path, url: str, site: "Site", threads: int | None) -> None:
-    from jumpseat.cli.fleet.tools import Studio
+def _run_scenario(folder: Path, url: str, site: "Site", threads: int | None) -> None:
+    from jumpseat.cli.fleet.backend import StudioBackend
     from jumpseat.fleet.auth import credentials
     from jumpseat.fleet.releases import publishing
     from jumpseat.fleet.review import amending, corrections
     from jumpseat.fleet.rollouts import control
     from jumpseat.fleet.rollouts.plans import Plan
 
-    fleet, by = site.fleet, user()
+    fleet, by = site.fleet, current_user()
 
     def ship(version: str) -> list[dict[str, Any]]:
         """Returns the first car's answers."""
         control.start(fleet, version, Plan(), by)
-        said = []
+        answers = []
         for (name, _), questions in _CARS.items():
-            _say(f"   {name}: {_run('device', 'update', folder / name)}")
+            _print(f"   {name}: {_run_command('device', 'update', folder / name)}")
             options = ("--threads", threads) if threads else ()
-            lines = _run("ask", folder / name, "--json", *options, typed="\n".join(questions))
-            said.append([json.loads(line) for line in lines.splitlines()])
-            _run("device", "update", folder / name)
-            _say(f"   {name}: {questions[0]}\n      → {said[-1][0]['answer']}")
-        return said[0]
+            lines = _run_command(
+                "ask", folder / name, "--json", *options, stdin="\n".join(questions)
+            )
+            answers.append([json.loads(line) for line in lines.splitlines()])
+            _run_command("device", "update", folder / name)
+            _print(f"   {name}: {questions[0]}\n      → {answers[-1][0]['answer']}")
+        return answers[0]
 
-    _say("\n1. Release 1.0 goes out to two cars, whose drivers share their questions.")
+    _print("\n1. Release 1.0 goes out to two cars, whose drivers share their questions.")
     for name, group in _CARS:
         credentials.enroll(fleet, name, url, folder / name, by, group)
-        _run("device", "consent", folder / name, "text")
+        _run_command("device", "consent", folder / name, "text")
     publishing.publish(fleet, folder / "bundle", "1.0", by)
     ship("1.0")
 
-    found = _flagged(site)
-    _say(f"\n2. The review queue has it, flagged as: {', '.join(found.reasons)}.")
+    found = _wait_for_flagged_group(site)
+    _print(f"\n2. The review queue has it, flagged as: {', '.join(found.reasons)}.")
     questions = [wording.question for wording in found.members.values()]
-    _say("\n".join(f"   {question}" for question in questions))
+    _print("\n".join(f"   {question}" for question in questions))
 
-    _say(f"\n3. A reviewer writes the right answer.\n   {CORRECTION}")
+    _print(f"\n3. A reviewer writes the right answer.\n   {CORRECTION}")
     with fleet.database.writing() as db:
         corrections.save(db, None, questions, CORRECTION, found.members, by)
-        order = amending.order(db, "1.0", "2.0")
+        amend_plan = amending.plan_release(db, "1.0", "2.0")
     with shown() as stages:
-        added = amending.carry_out(fleet, Studio(threads), order, by, stages).new_bytes
+        added = amending.build_release(
+            fleet, StudioBackend(threads), amend_plan, by, stages
+        ).new_bytes
 
-    _say(f"\n4. Release 2.0 is built, validated and published, and adds {decimal(added)}.")
+    _print(f"\n4. Release 2.0 is built, validated and published, and adds {decimal(added)}.")
     if ship("2.0")[0]["answer"] != CORRECTION:
         raise JumpseatError("The car did not give the corrected answer.")
-    _say("\n5. The same question is now answered.")
+    _print("\n5. The same question is now answered.")
 
 
-def _flagged(site: "Site") -> "Group":
+def _wait_for_flagged_group(site: "Site") -> "QuestionGroup":
     """Once the queue has every flagged question, and has grouped them."""
-    from jumpseat.fleet.dashboard.review_pages import groups_of
+    from jumpseat.fleet.dashboard.review_pages import list_groups
     from jumpseat.fleet.review.wordings import key_of
 
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while time.monotonic() < deadline:
         if site.watcher.is_current():
-            for group in groups_of(site):
+            for group in list_groups(site):
                 if key_of(QUESTION) in group.members:
                     return group
         time.sleep(0.2)
     raise JumpseatError(f"The car did not flag its answer to “{QUESTION}”.")
 
 
-def _run(*arguments: object, typed: str = "") -> str:
+def _run_command(*arguments: object, stdin: str = "") -> str:
     words = [*map(str, arguments)]
     command = [sys.executable, "-m", "jumpseat", *words]
-    done = subprocess.run(command, input=typed, capture_output=True, text=True)
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
         raise JumpseatError(f"`jumpseat {' '.join(words)}` failed: {cause}")
     return done.stdout.strip()
 
 
-def _say(text: str) -> None:
+def _print(text: str) -> None:
     print(text, flush=True)

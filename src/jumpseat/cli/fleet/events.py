@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from jumpseat.cli.fleet.shared import FleetArgument, opened, show_figures, user
+from jumpseat.cli.fleet.shared import FleetArgument, current_user, open_fleet, print_results
 from jumpseat.cli.options import Json
 
 
 def wipe(folder: FleetArgument, name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Erase a device's events, including those that it has yet to send."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet.events import wipes
 
-    print(f"Wiped {name}. Events erased: {wipes.wipe(fleet, name, user()):,}.")
+    print(f"Wiped {name}. Events erased: {wipes.wipe(fleet, name, current_user()):,}.")
 
 
 def discard(
@@ -23,29 +23,31 @@ def discard(
     file: Annotated[str, typer.Argument(metavar="FILE", help="As the error names it.")],
 ) -> None:
     """Give up a file of events that cannot be read, and finish the wipes that waited for it."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet.events import compaction
 
-    print(f"Discarded {file}. Events lost: {compaction.discard(fleet, file, user()):,}.")
+    print(f"Discarded {file}. Events lost: {compaction.discard(fleet, file, current_user()):,}.")
 
 
 def ingest(folder: FleetArgument, as_json: Json = False) -> None:
     """Read what Firehose has delivered, merge small files and expire old ones, as a server does."""
-    fleet = opened(folder)
-    from jumpseat.fleet.events.admission import FATES
+    fleet = open_fleet(folder)
+    from jumpseat.fleet.events.batch_writer import OUTCOMES
     from jumpseat.fleet.events.compaction import upkeep
 
     counts = upkeep(fleet)
-    show_figures({name: counts[name] for name in FATES}, as_json)
+    print_results({name: counts[name] for name in OUTCOMES}, as_json)
 
 
 def malformed(folder: FleetArgument) -> None:
     """Print the events that were set aside, with the reasons, as JSON Lines."""
-    fleet = opened(folder)
-    from jumpseat.fleet.events.tables import aside
+    fleet = open_fleet(folder)
+    from jumpseat.fleet.events.tables import dead_letters
 
     with fleet.database.reading() as db:
-        for row in db.execute(aside.select().order_by(aside.c.received_ms)).mappings():
+        for row in db.execute(
+            dead_letters.select().order_by(dead_letters.c.received_ms)
+        ).mappings():
             print(json.dumps({name: row[name] for name in row if name != "digest"}))
 
 

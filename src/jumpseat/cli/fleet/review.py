@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from jumpseat.cli.fleet import shared
-from jumpseat.cli.fleet.shared import FleetArgument, opened
+from jumpseat.cli.fleet.shared import FleetArgument, open_fleet
 from jumpseat.cli.options import Json, Threads
 from jumpseat.cli.stages import shown
 from jumpseat.errors import JumpseatError
@@ -21,35 +21,35 @@ if TYPE_CHECKING:
     from jumpseat.fleet.server import Server
 
 
-class Engine(StrEnum):
+class EngineChoice(StrEnum):
     DUCKDB = "duckdb"
     SPARK = "spark"
 
 
 def report(
     folder: FleetArgument,
-    engine: Annotated[Engine, typer.Option(case_sensitive=False)] = Engine.DUCKDB,
+    engine: Annotated[EngineChoice, typer.Option(case_sensitive=False)] = EngineChoice.DUCKDB,
     master: Annotated[
         str | None, typer.Option(metavar="URL", help="Spark's. By default, local[*].")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Count the stored answers and their flags, by release, group and day."""
-    if master and engine != Engine.SPARK:
+    if master and engine != EngineChoice.SPARK:
         raise JumpseatError("--master is Spark's. Add --engine spark.")
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet.events.compaction import upkeep
     from jumpseat.fleet.events.lake import Lake, now_ms
     from jumpseat.fleet.queries import engines, figures, rollups
 
     upkeep(fleet)
     with Lake(fleet).snapshot() as snapshot:
-        if engine == Engine.SPARK:
-            with engines.spark(snapshot, now_ms(), master or "local[*]") as spark:
+        if engine == EngineChoice.SPARK:
+            with engines.open_spark(snapshot, now_ms(), master or "local[*]") as spark:
                 found = figures.report(spark)
         else:
             found = figures.report(rollups.read_all(snapshot, now_ms()))
-    print(json.dumps(found) if as_json else _as_text(found))
+    print(json.dumps(found) if as_json else _format_report(found))
 
 
 def corrections(
@@ -59,8 +59,8 @@ def corrections(
     ] = None,
 ) -> None:
     """Write reviewers' answers as JSON Lines, for `build --approved`, `eval` and `tune --pairs`."""
-    fleet = opened(folder)
-    from jumpseat.fleet.csv_export import csv_of
+    fleet = open_fleet(folder)
+    from jumpseat.fleet.csv_export import rows_to_csv
     from jumpseat.fleet.review import corrections
 
     with fleet.database.reading() as db:
@@ -68,7 +68,7 @@ def corrections(
     if not pairs:
         raise JumpseatError(f"{folder} has no corrections. Reviewers write them in the dashboard.")
     if output and output.suffix.lower() == ".csv":
-        content = b"".join(csv_of(["question", "answer"], pairs.items()))
+        content = b"".join(rows_to_csv(["question", "answer"], pairs.items()))
     else:
         rows = ({"question": question, "answer": answer} for question, answer in pairs.items())
         content = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
@@ -89,15 +89,17 @@ def amend(
     threads: Threads = None,
 ) -> None:
     """Build, validate and publish the next release, with the reviewers' corrections."""
-    fleet = opened(folder)
-    from jumpseat.cli.fleet.tools import Studio
+    fleet = open_fleet(folder)
+    from jumpseat.cli.fleet.backend import StudioBackend
     from jumpseat.fleet.review import amending
 
     with fleet.database.reading() as db:
-        order = amending.order(db, base, version)
+        plan = amending.plan_release(db, base, version)
     with shown() as stages:
-        done = amending.carry_out(fleet, Studio(threads), order, shared.user(), stages)
-    print(shared.published(order.version, done.new_bytes))
+        done = amending.build_release(
+            fleet, StudioBackend(threads), plan, shared.current_user(), stages
+        )
+    print(shared.describe_published(plan.version, done.new_bytes))
 
 
 def user(
@@ -109,33 +111,33 @@ def user(
     remove: Annotated[bool, typer.Option("--remove", help="Take the login away instead.")] = False,
 ) -> None:
     """Add a user of the dashboard, or reset their password. Prints the new one."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet.dashboard import logins
 
     if remove:
-        logins.remove_user(fleet.database, name, shared.user())
+        logins.remove_user(fleet.database, name, shared.current_user())
         return
     typed = None
     if ask and sys.stdin.isatty():
         typed = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     elif ask:
         typed = sys.stdin.buffer.readline(1 << 16).decode(errors="replace").rstrip("\r\n")
-    password = logins.set_password(fleet.database, name, typed, shared.user())
+    password = logins.set_password(fleet.database, name, typed, shared.current_user())
     print(f"Set the password of {name}." if ask else password)
 
 
 COMMANDS = (report, corrections, amend, user)
 
 
-def welcome(folder: Path, fleet: "Fleet", server: "Server") -> str:
+def prepare_login_help(folder: Path, fleet: "Fleet", server: "Server") -> str:
     """How to open the dashboard. The first time, it makes the first user."""
-    from jumpseat.fleet.dashboard.logins import FIRST_USER, first_password
+    from jumpseat.fleet.dashboard.logins import FIRST_USER, create_first_user
 
     lines = [f"Dashboard: {server.dashboard_url}"]
     if server.dashboard_url != server.url:
         port = server.dashboard_url.rpartition(":")[2]
         lines.append(f"  From another machine, first run: ssh -L {port}:127.0.0.1:{port} THIS_HOST")
-    if password := first_password(fleet.database):
+    if password := create_first_user(fleet.database):
         lines.append(f"  Log in as {FIRST_USER}, with the password {password} (shown only once)")
     lines.append(
         f"  For a new user or password: jumpseat fleet user {shlex.quote(str(folder))} NAME"
@@ -143,19 +145,20 @@ def welcome(folder: Path, fleet: "Fleet", server: "Server") -> str:
     return "\n".join(lines)
 
 
-def _as_text(found: dict[str, Any]) -> str:
-    from jumpseat.fleet.dashboard.rendering import duration, percent
+def _format_report(found: dict[str, Any]) -> str:
+    from jumpseat.fleet.dashboard.rendering import format_duration, format_percent
 
-    def line(name: str, row: dict[str, Any]) -> str:
+    def format_line(name: str, row: dict[str, Any]) -> str:
         return (
             f"{name}: answers {row['answers']:,}, flagged {row['flagged']:,} "
-            f"({percent(row['flagged_share'])}), declined {row['declined']:,} "
-            f"({percent(row['declined_share'])}), median latency {duration(row['median_ms'])}"
+            f"({format_percent(row['flagged_share'])}), declined {row['declined']:,} "
+            f"({format_percent(row['declined_share'])}), "
+            f"median latency {format_duration(row['median_ms'])}"
         )
 
-    lines = [line("All", found)]
+    lines = [format_line("All", found)]
     for by in ("release", "group"):
-        lines += [line(f"{by.title()} {row[by]}", row) for row in found[f"{by}s"] if row[by]]
+        lines += [format_line(f"{by.title()} {row[by]}", row) for row in found[f"{by}s"] if row[by]]
     # repr keeps a driver's words from steering the terminal.
     lines += [f"{row['times']:>8,} × {row['question']!r}" for row in found["questions"]]
     return "\n".join(lines)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from jumpseat.cli.fleet.shared import FleetArgument, VersionArgument, opened, user
+from jumpseat.cli.fleet.shared import FleetArgument, VersionArgument, current_user, open_fleet
 from jumpseat.cli.options import Json
 
 if TYPE_CHECKING:
     from jumpseat.fleet.folder import Fleet
 
-Number = Annotated[
+RolloutArgument = Annotated[
     int | None,
     typer.Argument(metavar="[ROLLOUT]", min=1, max=10**9, help="By default, the latest."),
 ]
@@ -28,36 +28,36 @@ def rollout(
     soak: Annotated[float, typer.Option(help="The least minutes that a stage lasts.")] = 0,
 ) -> None:
     """Send a release to every device, or to some. An earlier release goes out the same way."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet.rollouts import control, plans
 
-    plan = plans.Plan(group or [], hardware or [], plans.percentages(stages), halt_above, soak)
-    _show(fleet, control.start(fleet, version, plan, user()))
+    plan = plans.Plan(group or [], hardware or [], plans.parse_stages(stages), halt_above, soak)
+    _print_rollout(fleet, control.start(fleet, version, plan, current_user()))
 
 
-def pause(folder: FleetArgument, number: Number = None) -> None:
+def pause(folder: FleetArgument, number: RolloutArgument = None) -> None:
     """Stop offering a rollout's release, until it is resumed."""
-    _control(folder, number, "pause")
+    _apply_action(folder, number, "pause")
 
 
-def resume(folder: FleetArgument, number: Number = None) -> None:
+def resume(folder: FleetArgument, number: RolloutArgument = None) -> None:
     """Go on with a paused rollout, or with a halted one, whose failures are then forgiven."""
-    _control(folder, number, "resume")
+    _apply_action(folder, number, "resume")
 
 
-def advance(folder: FleetArgument, number: Number = None) -> None:
+def advance(folder: FleetArgument, number: RolloutArgument = None) -> None:
     """Open a rollout's next stage now."""
-    _control(folder, number, "advance")
+    _apply_action(folder, number, "advance")
 
 
-def cancel(folder: FleetArgument, number: Number = None) -> None:
+def cancel(folder: FleetArgument, number: RolloutArgument = None) -> None:
     """End a rollout. Devices that have its release keep it."""
-    _control(folder, number, "cancel")
+    _apply_action(folder, number, "cancel")
 
 
 def status(folder: FleetArgument, as_json: Json = False) -> None:
     """Show releases and rollouts."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet import views
     from jumpseat.fleet.maintenance import chores
 
@@ -71,7 +71,11 @@ def status(folder: FleetArgument, as_json: Json = False) -> None:
             f"Release {release['version']}: published {release['published']} by {release['by']}, "
             f"validated on {passed}; devices that run it: {release['devices']:,}"
         )
-    print(json.dumps(found) if as_json else "\n".join([*lines, *map(_line, found["rollouts"])]))
+    print(
+        json.dumps(found)
+        if as_json
+        else "\n".join([*lines, *map(_format_rollout, found["rollouts"])])
+    )
 
 
 def devices(
@@ -80,7 +84,7 @@ def devices(
     as_json: Json = False,
 ) -> None:
     """List the devices, or show what one of them ran when."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet import views
 
     with fleet.database.reading() as db:
@@ -90,12 +94,12 @@ def devices(
         return
     for row in found:
         parts = [*row.pop("history", ()), *row.pop("jobs", ())]
-        print("\n  ".join(map(_pairs, [row, *parts])))
+        print("\n  ".join(map(_format_fields, [row, *parts])))
 
 
 def log(folder: FleetArgument, as_json: Json = False) -> None:
     """Show who did what, and when."""
-    fleet = opened(folder)
+    fleet = open_fleet(folder)
     from jumpseat.fleet import views
 
     with fleet.database.reading() as db:
@@ -104,31 +108,37 @@ def log(folder: FleetArgument, as_json: Json = False) -> None:
         print(json.dumps(found))
         return
     for row in found:
-        print(row["time"], f"{row['by']}:", row["action"], row["subject"], _pairs(row["details"]))
+        print(
+            row["time"],
+            f"{row['by']}:",
+            row["action"],
+            row["subject"],
+            _format_fields(row["details"]),
+        )
 
 
 COMMANDS = (rollout, pause, resume, advance, cancel, status, devices, log)
 
 
-def _control(folder: Path, number: int | None, action: str) -> None:
-    fleet = opened(folder)
+def _apply_action(folder: Path, number: int | None, action: str) -> None:
+    fleet = open_fleet(folder)
     from jumpseat.fleet.rollouts import control
 
     with fleet.database.writing() as db:
-        number = control.control(db, number, control.Action(action), user())
-    _show(fleet, number)
+        number = control.control(db, number, control.Action(action), current_user())
+    _print_rollout(fleet, number)
 
 
-def _show(fleet: "Fleet", number: int) -> None:
+def _print_rollout(fleet: "Fleet", number: int) -> None:
     from jumpseat.fleet import views
     from jumpseat.fleet.maintenance import chores
 
     chores(fleet)
     with fleet.database.reading() as db:
-        print(_line(views.rollout(db, number)))
+        print(_format_rollout(views.rollout(db, number)))
 
 
-def _line(rollout: dict[str, Any]) -> str:
+def _format_rollout(rollout: dict[str, Any]) -> str:
     counts = ", ".join(f"{n:,} {word.replace('_', ' ')}" for word, n in rollout["devices"].items())
     return (
         f"Rollout {rollout['id']} of {rollout['version']}: {rollout['state']}, stage "
@@ -137,11 +147,11 @@ def _line(rollout: dict[str, Any]) -> str:
     )
 
 
-def _pairs(fields: dict[str, Any]) -> str:
-    return ", ".join(f"{name}: {_plain(value)}" for name, value in fields.items() if value)
+def _format_fields(fields: dict[str, Any]) -> str:
+    return ", ".join(f"{name}: {_format_value(value)}" for name, value in fields.items() if value)
 
 
-def _plain(value: object) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, list):
-        return " ".join(map(_plain, value))
-    return f"({_pairs(value)})" if isinstance(value, dict) else str(value)
+        return " ".join(map(_format_value, value))
+    return f"({_format_fields(value)})" if isinstance(value, dict) else str(value)

@@ -20,25 +20,25 @@ FleetArgument = Annotated[Path, typer.Argument(metavar="FLEET", help="The fleet'
 VersionArgument = Annotated[str, typer.Argument(metavar="VERSION")]
 
 
-def opened(folder: Path, create: bool = False) -> "Fleet":
+def open_fleet(folder: Path, create: bool = False) -> "Fleet":
     with needs("fleet"):
         import_module("uvicorn")  # the other libraries are often there for other reasons
         from jumpseat.fleet.folder import Fleet
     return Fleet(folder, create)
 
 
-def published(version: str, new_bytes: int) -> str:
+def describe_published(version: str, new_bytes: int) -> str:
     return (
         f"Published {version}, with {decimal(new_bytes)} of new files. "
         "Send it with `jumpseat fleet rollout`."
     )
 
 
-def show_figures(figures: Mapping[str, object], as_json: bool) -> None:
-    print(json.dumps(figures) if as_json else "\n".join(f"{k}: {v}" for k, v in figures.items()))
+def print_results(results: Mapping[str, object], as_json: bool) -> None:
+    print(json.dumps(results) if as_json else "\n".join(f"{k}: {v}" for k, v in results.items()))
 
 
-def user() -> str:
+def current_user() -> str:
     """Who the record names."""
     try:
         return getpass.getuser()

@@ -9,22 +9,22 @@ from pathlib import Path
 from sqlalchemy import Connection, Table, bindparam, select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.folder import Fleet, checked_name
+from jumpseat.fleet.folder import Fleet, validate_name
 from jumpseat.fleet.rollouts import control
-from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import devices, executions, operators
 from jumpseat.protocol import enrolment
 from jumpseat.protocol.stored import write_private
 
-_HOLDERS = {
+_TOKEN_OWNER_QUERIES = {
     table: select(table.c.name).where(table.c.token == bindparam("token"))
     for table in (devices, operators)
 }
 
 
-def holder(fleet: Fleet, table: Table, token: str) -> str | None:
+def find_token_owner(fleet: Fleet, table: Table, token: str) -> str | None:
     with fleet.database.reading() as db:
-        name: str | None = db.scalar(_HOLDERS[table], {"token": hashed(token)})
+        name: str | None = db.scalar(_TOKEN_OWNER_QUERIES[table], {"token": hash_token(token)})
     return name
 
 
@@ -38,11 +38,11 @@ def enroll(
     hardware: str | None = None,
 ) -> None:
     """A revoked device may be enrolled again into its own folder, which keeps its releases."""
-    checked_name(name, "a device's name", "_-")
+    validate_name(name, "a device's name", "_-")
     enrolment.checked_url(url)
     for label, what in ((group, "a group"), (hardware, "a kind of hardware")):
         if label is not None:
-            checked_name(label, what)
+            validate_name(label, what)
     settings = fleet.settings
     with fleet.lock():
         with fleet.database.reading() as db:
@@ -50,22 +50,22 @@ def enroll(
                 raise JumpseatError(
                     f"{name} is already enrolled. Choose another name, or revoke it first."
                 )
-        _check_free(fleet, folder, name)
+        _check_folder_is_free(fleet, folder, name)
         files = {
-            enrolment.FIRST_ROOT: fleet.signing.root(),
+            enrolment.FIRST_ROOT: fleet.repository.read_root(),
             enrolment.AUTHORITY: fleet.authority.certificate,
         }
         certificate = None
         if settings.aws_policy:
-            from jumpseat.fleet.transport.aws_iot import Iot
+            from jumpseat.fleet.transport.aws_iot import AwsIot
 
-            files[enrolment.IDENTITY], certificate = Iot(fleet).enroll(name)
+            files[enrolment.IDENTITY], certificate = AwsIot(fleet).enroll(name)
         elif settings.broker:
             files[enrolment.IDENTITY], certificate = fleet.authority.issue(name)
         folder.mkdir(0o700, parents=True, exist_ok=True)
         with fleet.database.writing() as db:
             token = add_device(db, name, group, hardware, certificate)
-            note(db, by, "enroll", name, {"group": group, "hardware": hardware})
+            log_action(db, by, "enroll", name, {"group": group, "hardware": hardware})
             for file, content in files.items():
                 write_private(folder / file, content)
             public = bool(settings.certificate), bool(settings.aws_policy)
@@ -77,16 +77,16 @@ def add_device(
     db: Connection, name: str, group: str | None, hardware: str | None, certificate: str | None
 ) -> str:
     """Returns its token."""
-    token = new_token()
+    token = generate_token()
     row = {
         "group": group,
         "hardware": hardware,
         "certificate": certificate,
-        "token": hashed(token),
+        "token": hash_token(token),
     }
     if not db.execute(devices.update().where(devices.c.name == name), row).rowcount:
         db.execute(devices.insert(), row | {"name": name})
-    control.join(db, name, group, hardware)
+    control.join_rollouts(db, name, group, hardware)
     return token
 
 
@@ -97,12 +97,12 @@ def revoke(fleet: Fleet, name: str, by: str) -> None:
         if not device:
             raise JumpseatError(f"The fleet has no device {name!r}.")
         db.execute(devices.update().where(devices.c.name == name), {"token": None})
-        control.withdraw(db, executions.c.device == name)
-        note(db, by, "revoke", name, {"certificate": device.certificate})
+        control.cancel_executions(db, executions.c.device == name)
+        log_action(db, by, "revoke", name, {"certificate": device.certificate})
     if device.certificate and fleet.settings.aws_policy:
-        from jumpseat.fleet.transport.aws_iot import Iot
+        from jumpseat.fleet.transport.aws_iot import AwsIot
 
-        Iot(fleet).revoke(device.certificate)
+        AwsIot(fleet).revoke(device.certificate)
     elif device.certificate:
         from jumpseat.fleet.transport.mosquitto import write_revocations
 
@@ -111,12 +111,12 @@ def revoke(fleet: Fleet, name: str, by: str) -> None:
 
 def issue_token(fleet: Fleet, name: str, by: str) -> str:
     """It replaces any token that the operator had."""
-    checked_name(name, "an operator's name", "._@-")
-    token = new_token()
+    validate_name(name, "an operator's name", "._@-")
+    token = generate_token()
     with fleet.database.writing() as db:
         db.execute(operators.delete().where(operators.c.name == name))
-        db.execute(operators.insert(), {"name": name, "token": hashed(token)})
-        note(db, by, "token", name, {})
+        db.execute(operators.insert(), {"name": name, "token": hash_token(token)})
+        log_action(db, by, "token", name, {})
     return token
 
 
@@ -124,10 +124,10 @@ def revoke_token(fleet: Fleet, name: str, by: str) -> None:
     with fleet.database.writing() as db:
         if not db.execute(operators.delete().where(operators.c.name == name)).rowcount:
             raise JumpseatError(f"No operator {name!r} has a token.")
-        note(db, by, "revoke-token", name, {})
+        log_action(db, by, "revoke-token", name, {})
 
 
-def _check_free(fleet: Fleet, folder: Path, name: str) -> None:
+def _check_folder_is_free(fleet: Fleet, folder: Path, name: str) -> None:
     settings, authority = folder / enrolment.SETTINGS, folder / enrolment.AUTHORITY
     if settings.is_file() and authority.is_file():
         same_fleet = authority.read_bytes() == fleet.authority.certificate
@@ -137,9 +137,9 @@ def _check_free(fleet: Fleet, folder: Path, name: str) -> None:
         raise JumpseatError(f"{folder} is in use. Name a new or empty folder for {name}.")
 
 
-def new_token() -> str:
+def generate_token() -> str:
     return secrets.token_hex(32)
 
 
-def hashed(token: str) -> str:
+def hash_token(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

@@ -6,12 +6,12 @@ from collections import Counter
 class Allowance:
     def __init__(self, limit: int, seconds: int) -> None:
         self._limit, self._seconds = limit, seconds
-        self._period, self._used = 0, Counter[str]()
+        self._window, self._used = 0, Counter[str]()
 
     def take(self, device: str, amount: int, now: float) -> bool:
         """Whether the device has that much left in the present period."""
-        if (period := int(now // self._seconds)) > self._period:
-            self._period, self._used = period, Counter()
+        if (window := int(now // self._seconds)) > self._window:
+            self._window, self._used = window, Counter()
         if allowed := self._used[device] + amount <= self._limit:
             self._used[device] += amount
         return allowed

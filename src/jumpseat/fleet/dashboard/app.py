@@ -13,13 +13,13 @@ from jumpseat.fleet.dashboard import (
     review_pages,
     rollout_pages,
 )
-from jumpseat.fleet.dashboard.builds import Builds
+from jumpseat.fleet.dashboard.builds import BuildRunner
 from jumpseat.fleet.dashboard.context import Site
-from jumpseat.fleet.dashboard.middleware import guarded
-from jumpseat.fleet.dashboard.monitoring import monitoring_routes
-from jumpseat.fleet.dashboard.refresher import Watcher
+from jumpseat.fleet.dashboard.middleware import make_page_route
+from jumpseat.fleet.dashboard.monitoring import make_monitoring_routes
+from jumpseat.fleet.dashboard.refresher import DashboardRefresher
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.review.tools import Tools
+from jumpseat.fleet.review.backend import ReviewBackend
 
 PAGES = (
     login_pages.PAGES
@@ -31,12 +31,14 @@ PAGES = (
 
 
 class Dashboard:
-    def __init__(self, fleet: Fleet, tools: Tools | None, received: Mapping[str, int]) -> None:
+    def __init__(
+        self, fleet: Fleet, backend: ReviewBackend | None, received: Mapping[str, int]
+    ) -> None:
         """`received` counts the events that reach the server, by what became of them."""
-        self.site = Site(fleet, Watcher(fleet, tools), Builds(fleet, tools))
+        self.site = Site(fleet, DashboardRefresher(fleet, backend), BuildRunner(fleet, backend))
         self.routes: list[BaseRoute] = [
-            *(guarded(self.site, address, page) for address, page in PAGES.items()),
-            *monitoring_routes(self.site, received),
+            *(make_page_route(self.site, address, page) for address, page in PAGES.items()),
+            *make_monitoring_routes(self.site, received),
             Mount("/static", StaticFiles(packages=[("jumpseat.fleet.dashboard", "static")])),
         ]
 

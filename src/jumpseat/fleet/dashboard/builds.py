@@ -7,25 +7,25 @@ from dataclasses import dataclass, field
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.review import amending
-from jumpseat.fleet.review.tools import Tools
-from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.review.backend import ReviewBackend
+from jumpseat.fleet.storage.database import log_action
 from jumpseat.progress import Progress
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass
-class Stage:
+class BuildStage:
     name: str
     done: int = 0
     total: int = 0
 
 
 @dataclass
-class Build:
+class ReleaseBuild:
     version: str
-    stages: list[Stage] = field(default_factory=list)
-    result: amending.Amended | None = None
+    stages: list[BuildStage] = field(default_factory=list)
+    result: amending.AmendResult | None = None
     failure: str | None = None
 
     @property
@@ -33,23 +33,23 @@ class Build:
         return not (self.result or self.failure)
 
 
-class Builds:
-    def __init__(self, fleet: Fleet, tools: Tools | None) -> None:
-        self._fleet, self._tools = fleet, tools
-        self._starting, self._stopping = threading.Lock(), False
+class BuildRunner:
+    def __init__(self, fleet: Fleet, backend: ReviewBackend | None) -> None:
+        self._fleet, self._backend = fleet, backend
+        self._start_lock, self._stopping = threading.Lock(), False
         self._thread: threading.Thread | None = None
-        self.latest: Build | None = None
+        self.latest: ReleaseBuild | None = None
 
     def start(self, base: str | None, version: str | None, by: str) -> None:
-        with self._starting:
-            if not self._tools:
+        with self._start_lock:
+            if not self._backend:
                 raise JumpseatError("This server cannot build. Use `jumpseat fleet amend`.")
             if self.latest and self.latest.running:
                 raise JumpseatError(f"{self.latest.version} is being built. Wait for it to end.")
             with self._fleet.database.reading() as db:
-                order = amending.order(db, base, version)
-            self.latest = Build(order.version)
-            arguments = self.latest, self._tools, order, by
+                plan = amending.plan_release(db, base, version)
+            self.latest = ReleaseBuild(plan.version)
+            arguments = self.latest, self._backend, plan, by
             self._thread = threading.Thread(target=self._run, args=arguments)
             self._thread.start()
 
@@ -59,22 +59,24 @@ class Builds:
         if self._thread:
             self._thread.join()
 
-    def _run(self, build: Build, tools: Tools, order: amending.Order, by: str) -> None:
+    def _run(
+        self, build: ReleaseBuild, backend: ReviewBackend, plan: amending.AmendPlan, by: str
+    ) -> None:
         def begin(name: str) -> Progress:
             def report(done: int, total: int) -> None:
                 if self._stopping:
                     raise JumpseatError("The server was stopped.")
                 stage.done, stage.total = done, total
 
-            build.stages.append(stage := Stage(name))
+            build.stages.append(stage := BuildStage(name))
             report(0, 0)
             return report
 
         try:
-            build.result = amending.carry_out(self._fleet, tools, order, by, begin)
+            build.result = amending.build_release(self._fleet, backend, plan, by, begin)
         except Exception as error:  # the page must show any failure, or it would wait for ever
             if not isinstance(error, JumpseatError | OSError):
-                _log.exception("Building %s failed.", order.version)
+                _log.exception("Building %s failed.", plan.version)
             build.failure = str(error) or repr(error)
             with self._fleet.database.writing() as db:
-                note(db, by, "failed-build", order.version, {"reason": build.failure})
+                log_action(db, by, "failed-build", plan.version, {"reason": build.failure})

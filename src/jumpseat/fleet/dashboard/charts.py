@@ -11,17 +11,17 @@ _LABELS = 4
 
 
 @dataclass(frozen=True)
-class Series:
+class ChartSeries:
     name: str
     path: str
     dots: str = ""
 
 
 @dataclass(frozen=True)
-class Chart:
+class SvgChart:
     title: str
     bars: bool
-    series: list[Series]
+    series: list[ChartSeries]
     ticks: list[tuple[float, str]]  # from the top
     labels: list[tuple[float, str]]  # from the left
     readings: list[str]  # each slot's values in words
@@ -31,46 +31,52 @@ def draw(
     title: str,
     slots: Sequence[str],
     values: Mapping[str, Values],
-    worded: Callable[[float], str],
+    format_value: Callable[[float], str],
     bars: bool = False,
-) -> Chart:
+) -> SvgChart:
     """Bars are stacked. A line has a gap for a missing value, and a dot for a lone one.
 
     The axis shows a slot's name up to its first comma.
     """
-    columns = [[own[at] or 0 for own in values.values()] or [0] for at in range(len(slots))]
+    columns = [[series[at] or 0 for series in values.values()] or [0] for at in range(len(slots))]
     highest = max(map(sum if bars else max, columns))
     step = round_step(max(highest, _TICKS * bars) / _TICKS)
     count, width = max(math.ceil(highest / step), 1), 100 / len(slots)
 
-    def y(value: float) -> float:
+    def to_y(value: float) -> float:
         return round(100 - 100 * value / (count * step), 2)
 
-    def bar(at: int, place: int) -> str:
-        low, high = (y(sum(columns[at][:end])) for end in (place, place + 1))
+    def draw_bar(at: int, index: int) -> str:
+        low, high = (to_y(sum(columns[at][:end])) for end in (index, index + 1))
         return f"M{(at + 0.12) * width:.2f} {low}V{high}h{0.76 * width:.2f}V{low}z"
 
-    def drawn(place: int, name: str, own: Values) -> Series:
+    def draw_series(index: int, name: str, series: Values) -> ChartSeries:
         if bars:
-            return Series(name, "".join(bar(at, place) for at, value in enumerate(own) if value))
-        points = (v is not None and f"{(at + 0.5) * width:.2f} {y(v)}" for at, v in enumerate(own))
+            return ChartSeries(
+                name, "".join(draw_bar(at, index) for at, value in enumerate(series) if value)
+            )
+        points = (
+            v is not None and f"{(at + 0.5) * width:.2f} {to_y(v)}" for at, v in enumerate(series)
+        )
         runs = [list(map(str, run)) for there, run in groupby(points, bool) if there]
         dots = "".join(f"M{run[-1]}h0" for run in runs if len(run) == 1 or run is runs[-1])
-        return Series(name, "".join(f"M{'L'.join(run)}" for run in runs), dots)
+        return ChartSeries(name, "".join(f"M{'L'.join(run)}" for run in runs), dots)
 
-    def reading(at: int) -> str:
-        known = {name: value for name, own in values.items() if (value := own[at]) is not None}
-        words = [f"{name}: {worded(value)}" for name, value in known.items()]
+    def describe_slot(at: int) -> str:
+        known = {
+            name: value for name, series in values.items() if (value := series[at]) is not None
+        }
+        words = [f"{name}: {format_value(value)}" for name, value in known.items()]
         return " · ".join([slots[at], *(words or ["No answers"])])
 
     labelled = range(len(slots) // (2 * _LABELS), len(slots), math.ceil(len(slots) / _LABELS))
-    return Chart(
+    return SvgChart(
         title,
         bars,
-        [drawn(place, *named) for place, named in enumerate(values.items())],
-        [(y(n * step), worded(n * step).replace(".0%", "%")) for n in range(count + 1)],
+        [draw_series(index, *named) for index, named in enumerate(values.items())],
+        [(to_y(n * step), format_value(n * step).replace(".0%", "%")) for n in range(count + 1)],
         [(round((at + 0.5) * width, 2), slots[at].partition(",")[0]) for at in labelled],
-        [reading(at) for at in range(len(slots))],
+        [describe_slot(at) for at in range(len(slots))],
     )
 
 

@@ -11,54 +11,56 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
 from jumpseat.fleet import views
-from jumpseat.fleet.csv_export import csv_chunks, csv_of
+from jumpseat.fleet.csv_export import rows_to_csv, tables_to_csv
 from jumpseat.fleet.dashboard import periods
-from jumpseat.fleet.dashboard.context import Pages, Visit
-from jumpseat.fleet.dashboard.review_pages import groups_of, topics_of
+from jumpseat.fleet.dashboard.context import PageContext, PageRoutes
+from jumpseat.fleet.dashboard.review_pages import list_groups, list_topics
 from jumpseat.fleet.events.columns import BITS
 from jumpseat.fleet.events.lake import Lake
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.queries import figures
 from jumpseat.fleet.review import corrections
-from jumpseat.fleet.review.queue import Group
+from jumpseat.fleet.review.queue import QuestionGroup
 
 _EVENT_COLUMNS = [
     *("time", "id", "device", "device_group", "hardware", "release", "is_answer", "flagged"),
     *("reasons", "declined", "origin", "relevance", "support", "latency_ms", "question", "answer"),
     *("passage", "file", "section", "page"),
 ]
-_ROWS_AT_ONCE = 8192
+_BATCH_ROWS = 8192
 
 
-def export(visit: Visit) -> Response:
-    if not (chunks := _FILES.get(name := visit.part("name"))):
+def export_csv(ctx: PageContext) -> Response:
+    if not (chunks := _EXPORTERS.get(name := ctx.path_param("name"))):
         raise HTTPException(404, "There is no such file.")
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
-    return StreamingResponse(chunks(visit), headers=headers, media_type="text/csv")
+    return StreamingResponse(chunks(ctx), headers=headers, media_type="text/csv")
 
 
-def _events(visit: Visit) -> Iterator[bytes]:
-    scope = periods.chosen(visit)[1]
+def _export_events(ctx: PageContext) -> Iterator[bytes]:
+    scope = periods.read_filters(ctx)[1]
     wanted = pc.field("asked_ms") >= scope.since
     filters = {
         "release": scope.release,
         "device_group": scope.group,
-        "device": visit.query("device"),
+        "device": ctx.query("device"),
     }
     for column, value in filters.items():
         wanted &= pc.field(column) == value if value else pc.scalar(True)
-    reasons = pa.array(" ".join(figures.reasons_in(bits)) for bits in range(1 << len(BITS)))
+    reasons = pa.array(" ".join(figures.decode_reasons(bits)) for bits in range(1 << len(BITS)))
 
-    def shown(batch: pa.RecordBatch) -> pa.Table:
+    def to_csv_columns(batch: pa.RecordBatch) -> pa.Table:
         rows = pa.table(batch).filter(wanted)
         time = rows["asked_ms"].cast(pa.timestamp("ms"))
         named = {"time": time, "reasons": reasons.take(rows["reasons"])}
         return pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | named)
 
-    return csv_chunks(_EVENT_COLUMNS, map(shown, _stored(visit.fleet, scope.since)))
+    return tables_to_csv(
+        _EVENT_COLUMNS, map(to_csv_columns, _read_event_batches(ctx.fleet, scope.since))
+    )
 
 
-def _stored(fleet: Fleet, since: int) -> Iterator[pa.RecordBatch]:
+def _read_event_batches(fleet: Fleet, since: int) -> Iterator[pa.RecordBatch]:
     """From copies, since a download that stalled in a snapshot would keep wiped files on disk.
 
     No event moves to another day's files, so each day may come from a snapshot of its own.
@@ -73,61 +75,67 @@ def _stored(fleet: Fleet, since: int) -> Iterator[pa.RecordBatch]:
                 for file, copy in zip(sorted(files, key=lambda f: f.first_ms), copies, strict=True):
                     fleet.store.get(file.name, copy)
             for copy in copies:
-                yield from pq.ParquetFile(copy).iter_batches(_ROWS_AT_ONCE, use_threads=False)
+                yield from pq.ParquetFile(copy).iter_batches(_BATCH_ROWS, use_threads=False)
 
 
-def _figures(visit: Visit) -> Iterator[bytes]:
-    (period, scope), split = periods.chosen(visit), visit.query("split")
+def _export_metrics(ctx: PageContext) -> Iterator[bytes]:
+    (period, scope), split = periods.read_filters(ctx), ctx.query("split")
     split = "group" if split == "group" else "release"
-    found = figures.over_time(visit.site.watcher.engine, scope, period.slots.step, split)
+    found = figures.query_over_time(ctx.site.watcher.engine, scope, period.slots.step, split)
     names = ["answers", "flagged", "declined", "median_ms", "p95_ms"]
     rows = (
-        [f"{figures.moment(at):%Y-%m-%d %H:%M}", part, *(getattr(own, name) for name in names)]
+        [
+            f"{figures.to_datetime(at):%Y-%m-%d %H:%M}",
+            part,
+            *(getattr(values, name) for name in names),
+        ]
         for part, slots in found.items()
-        for at, own in slots.items()
+        for at, values in slots.items()
     )
-    return csv_of(["time", split, *names], rows)
+    return rows_to_csv(["time", split, *names], rows)
 
 
-def _groups(groups: list[Group]) -> Iterator[bytes]:
+def _export_groups(groups: list[QuestionGroup]) -> Iterator[bytes]:
     latest = ["question", "answer", "passage", "section", "page", "release"]
     rows = (
         [
-            *(group.times, group.refusals, group.standing.value, " ".join(group.reasons)),
+            *(group.times, group.refusals, group.status.value, " ".join(group.reasons)),
             *(getattr(group.lead, name) for name in latest),
             " | ".join([one.question for one in group.members.values()][1:]),
         ]
         for group in groups
     )
-    return csv_of(["flagged", "declined", "standing", "reasons", *latest, "other_wordings"], rows)
+    return rows_to_csv(
+        ["flagged", "declined", "standing", "reasons", *latest, "other_wordings"], rows
+    )
 
 
-def _corrections(visit: Visit) -> Iterator[bytes]:
-    with visit.fleet.database.reading() as db:
-        return csv_of(["question", "answer"], corrections.pairs(corrections.every(db)).items())
+def _export_corrections(ctx: PageContext) -> Iterator[bytes]:
+    with ctx.fleet.database.reading() as db:
+        return rows_to_csv(["question", "answer"], corrections.pairs(corrections.every(db)).items())
 
 
-def _devices(visit: Visit) -> Iterator[bytes]:
+def _export_devices(ctx: PageContext) -> Iterator[bytes]:
     def rows() -> Iterator[list[object]]:
         after = ""
         while True:
-            with visit.fleet.database.reading() as db:
-                found = views.devices_after(db, after, _ROWS_AT_ONCE)
+            with ctx.fleet.database.reading() as db:
+                found = views.devices_after(db, after, _BATCH_ROWS)
             if not found:
                 return
             yield from ([row[name] for name in names] for row in found)
             after = found[-1]["name"]
 
     names = ["name", "group", "hardware", "version", "seen", "problem", "revoked"]
-    return csv_of(names, rows())
+    return rows_to_csv(names, rows())
 
 
-_FILES: dict[str, Callable[[Visit], Iterator[bytes]]] = {
-    "events": _events,
-    "figures": _figures,
-    "review": lambda visit: _groups(groups_of(visit.site)),
-    "topics": lambda visit: _groups(topics_of(visit.site)),
-    "corrections": _corrections,
-    "devices": _devices,
+_EXPORTERS: dict[str, Callable[[PageContext], Iterator[bytes]]] = {
+    "events": _export_events,
+    "figures": _export_metrics,
+    "review": lambda ctx: _export_groups(list_groups(ctx.site)),
+    "topics": lambda ctx: _export_groups(list_topics(ctx.site)),
+    "corrections": _export_corrections,
+    "devices": _export_devices,
 }
-PAGES: Pages = {"GET /export/{name}.csv": export}
+PAGES: PageRoutes = {"GET /export/{name}.csv": export_csv}

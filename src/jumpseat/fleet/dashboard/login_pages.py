@@ -7,40 +7,44 @@ import time
 from starlette.responses import Response
 
 from jumpseat.fleet.dashboard import logins
-from jumpseat.fleet.dashboard.context import Pages, Visit, go
-from jumpseat.fleet.dashboard.middleware import LOGIN, set_cookie
+from jumpseat.fleet.dashboard.context import PageContext, PageRoutes, redirect
+from jumpseat.fleet.dashboard.middleware import LOGIN_PATH, set_cookie
 
-_OWN_ADDRESS = re.compile(r"/(?!/)[\w./?&=%+~-]*", re.ASCII)
-_HASHING = threading.BoundedSemaphore(8)  # each holds a thread and 19 MB
-
-
-def form(visit: Visit, problem: str = "", status: int = 200) -> Response:
-    if visit.user and not problem:
-        return go("/")
-    return set_cookie(visit, visit.show("login", status, problem=problem), visit.token)
+_LOCAL_PATH = re.compile(r"/(?!/)[\w./?&=%+~-]*", re.ASCII)
+_HASHING_SLOTS = threading.BoundedSemaphore(8)  # each holds a thread and 19 MB
 
 
-def log_in(visit: Visit) -> Response:
-    name = visit.form.get("name", "").strip().lower()[:100]
-    address = visit.request.client.host if visit.request.client else ""
-    if not visit.site.throttle.allows(address, name, time.monotonic()):
-        return form(visit, f"Too many attempts. Wait {logins.WINDOW_MINUTES} minutes.", 429)
-    if not _HASHING.acquire(blocking=False):
-        return form(visit, "Too many are logging in at once. Try again.", 429)
+def login_page(ctx: PageContext, problem: str = "", status: int = 200) -> Response:
+    if ctx.user and not problem:
+        return redirect("/")
+    return set_cookie(ctx, ctx.render("login", status, problem=problem), ctx.token)
+
+
+def log_in(ctx: PageContext) -> Response:
+    name = ctx.form.get("name", "").strip().lower()[:100]
+    address = ctx.request.client.host if ctx.request.client else ""
+    if not ctx.site.throttle.try_attempt(address, name, time.monotonic()):
+        return login_page(ctx, f"Too many attempts. Wait {logins.WINDOW_MINUTES} minutes.", 429)
+    if not _HASHING_SLOTS.acquire(blocking=False):
+        return login_page(ctx, "Too many are logging in at once. Try again.", 429)
     try:
-        token = logins.log_in(visit.fleet.database, name, visit.form.get("password", ""))
+        token = logins.log_in(ctx.fleet.database, name, ctx.form.get("password", ""))
     finally:
-        _HASHING.release()
+        _HASHING_SLOTS.release()
     if not token:
-        return form(visit, "The name or the password is wrong.", 401)
-    visit.site.throttle.forgive(address, name)
-    back = visit.query("next")
-    return set_cookie(visit, go(back if _OWN_ADDRESS.fullmatch(back) else "/"), token)
+        return login_page(ctx, "The name or the password is wrong.", 401)
+    ctx.site.throttle.reset(address, name)
+    next_path = ctx.query("next")
+    return set_cookie(ctx, redirect(next_path if _LOCAL_PATH.fullmatch(next_path) else "/"), token)
 
 
-def log_out(visit: Visit) -> Response:
-    logins.log_out(visit.fleet.database, visit.token)
-    return go(LOGIN)
+def log_out(ctx: PageContext) -> Response:
+    logins.log_out(ctx.fleet.database, ctx.token)
+    return redirect(LOGIN_PATH)
 
 
-PAGES: Pages = {f"GET {LOGIN}": form, f"POST {LOGIN}": log_in, "POST /logout": log_out}
+PAGES: PageRoutes = {
+    f"GET {LOGIN_PATH}": login_page,
+    f"POST {LOGIN_PATH}": log_in,
+    "POST /logout": log_out,
+}

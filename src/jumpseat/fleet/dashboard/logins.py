@@ -10,41 +10,43 @@ from argon2.exceptions import VerificationError
 from sqlalchemy import Connection, select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.auth.credentials import hashed, new_token
-from jumpseat.fleet.folder import checked_name
-from jumpseat.fleet.storage.database import Database, note
+from jumpseat.fleet.auth.credentials import generate_token, hash_token
+from jumpseat.fleet.folder import validate_name
+from jumpseat.fleet.storage.database import Database, log_action
 from jumpseat.fleet.storage.tables import sessions, users
 
 FIRST_USER = "admin"
 SESSION_SECONDS = 12 * 3600
 WINDOW_MINUTES = 5
-_GUESSES_AT_ONE_NAME, _GUESSES_IN_ALL = 5, 30  # from one address, in a window
-_SHORTEST, _LONGEST = 12, 1000
+_MAX_ATTEMPTS_PER_NAME, _MAX_ATTEMPTS = 5, 30  # from one address, in a window
+_MIN_PASSWORD_LENGTH, _MAX_PASSWORD_LENGTH = 12, 1000
 _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 
 
 def set_password(database: Database, name: str, password: str | None, by: str) -> str:
     """Adds the user if need be, and ends their sessions. With None, it makes up a password."""
-    name = checked_name(name, "a user's name", "._@-").lower()
+    name = validate_name(name, "a user's name", "._@-").lower()
     password = secrets.token_hex(12) if password is None else password
-    if not _SHORTEST <= len(password) <= _LONGEST:
-        raise JumpseatError(f"A password has {_SHORTEST} to {_LONGEST:,} characters.")
+    if not _MIN_PASSWORD_LENGTH <= len(password) <= _MAX_PASSWORD_LENGTH:
+        raise JumpseatError(
+            f"A password has {_MIN_PASSWORD_LENGTH} to {_MAX_PASSWORD_LENGTH:,} characters."
+        )
     row = {"name": name, "password": _HASHER.hash(password)}
     with database.writing() as db:
-        _remove(db, name)
+        _delete_user(db, name)
         db.execute(users.insert(), row)
-        note(db, by, "user", name, {})
+        log_action(db, by, "user", name, {})
     return password
 
 
 def remove_user(database: Database, name: str, by: str) -> None:
     with database.writing() as db:
-        if not _remove(db, name.lower()):
+        if not _delete_user(db, name.lower()):
             raise JumpseatError(f"The dashboard has no user {name!r}.")
-        note(db, by, "remove-user", name.lower(), {})
+        log_action(db, by, "remove-user", name.lower(), {})
 
 
-def first_password(database: Database) -> str | None:
+def create_first_user(database: Database) -> str | None:
     """Makes the first user, if the fleet has none. It is no one's act, so it is not recorded."""
     with database.writing() as db:
         if db.execute(select(users).limit(1)).first():
@@ -57,62 +59,62 @@ def first_password(database: Database) -> str | None:
 def log_in(database: Database, name: str, password: str) -> str | None:
     """A new session's token. A name that is unknown takes as long as a wrong password."""
     with database.reading() as db:
-        known = db.scalar(select(users.c.password).filter_by(name=name))
-    if not known:
+        password_hash = db.scalar(select(users.c.password).filter_by(name=name))
+    if not password_hash:
         _HASHER.hash(password)
         return None
     try:
-        _HASHER.verify(known, password)
+        _HASHER.verify(password_hash, password)
     except VerificationError:
         return None
-    token, now = new_token(), time.time()
+    token, now = generate_token(), time.time()
     with database.writing() as db:
-        if known != db.scalar(select(users.c.password).filter_by(name=name)):
+        if password_hash != db.scalar(select(users.c.password).filter_by(name=name)):
             return None
         db.execute(sessions.delete().where(sessions.c.expires < now))
-        row = {"token": hashed(token), "name": name, "expires": now + SESSION_SECONDS}
+        row = {"token": hash_token(token), "name": name, "expires": now + SESSION_SECONDS}
         db.execute(sessions.insert(), row)
     return token
 
 
 def log_out(database: Database, token: str) -> None:
     with database.writing() as db:
-        db.execute(sessions.delete().filter_by(token=hashed(token)))
+        db.execute(sessions.delete().filter_by(token=hash_token(token)))
 
 
-def user_of(database: Database, token: str) -> str | None:
+def find_session_user(database: Database, token: str) -> str | None:
     live = select(sessions.c.name).where(sessions.c.expires > time.time())
     with database.reading() as db:
-        name: str | None = db.scalar(live.where(sessions.c.token == hashed(token)))
+        name: str | None = db.scalar(live.where(sessions.c.token == hash_token(token)))
     return name
 
 
-def _remove(db: Connection, name: str) -> bool:
+def _delete_user(db: Connection, name: str) -> bool:
     db.execute(sessions.delete().filter_by(name=name))
     return bool(db.execute(users.delete().filter_by(name=name)).rowcount)
 
 
-class Throttle:
+class LoginThrottle:
     """It counts by address, so that a stranger's guesses lock nobody else out."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._guesses: dict[str, tuple[float, Counter[str]]] = {}  # the oldest window first
+        self._attempts: dict[str, tuple[float, Counter[str]]] = {}  # the oldest window first
 
-    def allows(self, address: str, name: str, now: float) -> bool:
+    def try_attempt(self, address: str, name: str, now: float) -> bool:
         """Counts the attempt before it is checked, so that many at once gain nothing."""
         with self._lock:
-            for old, (opened, _) in list(self._guesses.items()):
+            for old, (opened, _) in list(self._attempts.items()):
                 if now - opened < 60 * WINDOW_MINUTES:
                     break
-                del self._guesses[old]
-            names = self._guesses.setdefault(address, (now, Counter()))[1]
-            if names[name] >= _GUESSES_AT_ONE_NAME or names.total() >= _GUESSES_IN_ALL:
+                del self._attempts[old]
+            names = self._attempts.setdefault(address, (now, Counter()))[1]
+            if names[name] >= _MAX_ATTEMPTS_PER_NAME or names.total() >= _MAX_ATTEMPTS:
                 return False
             names[name] += 1
             return True
 
-    def forgive(self, address: str, name: str) -> None:
+    def reset(self, address: str, name: str) -> None:
         with self._lock:
-            if address in self._guesses:
-                del self._guesses[address][1][name]
+            if address in self._attempts:
+                del self._attempts[address][1][name]

@@ -13,46 +13,48 @@ from starlette.routing import Route
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet import views
 from jumpseat.fleet.dashboard.context import Site
-from jumpseat.fleet.dashboard.review_pages import groups_of
+from jumpseat.fleet.dashboard.review_pages import list_groups
 from jumpseat.fleet.events.lake import now_ms
 from jumpseat.fleet.queries import figures
 from jumpseat.fleet.queries.sql import HOUR_MS, MINUTE_MS
-from jumpseat.fleet.review.queue import Standing
+from jumpseat.fleet.review.queue import ReviewStatus
 from jumpseat.fleet.rollouts.control import State
 from jumpseat.fleet.storage import tables
-from jumpseat.fleet.transport.routes import caller
+from jumpseat.fleet.transport.routes import authenticate
 from jumpseat.protocol.enrolment import is_loopback
 
 
-def monitoring_routes(site: Site, received: Mapping[str, int]) -> list[Route]:
-    class Collector:
+def make_monitoring_routes(site: Site, received: Mapping[str, int]) -> list[Route]:
+    class FleetCollector:
         def collect(self) -> Iterator[Metric]:
-            return _metrics(site, received)
+            return _collect_metrics(site, received)
 
     registry = CollectorRegistry()
-    registry.register(Collector())
+    registry.register(FleetCollector())
     ProcessCollector(registry=registry)
 
-    def metrics(request: Request) -> Response:
+    def get_metrics(request: Request) -> Response:
         local = request.url.scheme == "http" and is_loopback(request.url.hostname or "")
         if not local or {*request.headers} & {"forwarded", "x-forwarded-for"}:
-            caller(site.fleet, tables.operators, request)
+            authenticate(site.fleet, tables.operators, request)
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    def health(_: Request) -> Response:
+    def get_health(_: Request) -> Response:
         checks = {"database": True, "events": "figures" not in site.watcher.problems}
         try:
             with site.fleet.database.reading() as db:
                 db.execute(select(tables.releases.c.version).limit(1))
         except JumpseatError:
             checks["database"] = False
-        well = all(checks.values())
-        return JSONResponse({"status": "ok" if well else "failing", **checks}, 200 if well else 503)
+        healthy = all(checks.values())
+        return JSONResponse(
+            {"status": "ok" if healthy else "failing", **checks}, 200 if healthy else 503
+        )
 
-    return [Route("/metrics", metrics), Route("/healthz", health)]
+    return [Route("/metrics", get_metrics), Route("/healthz", get_health)]
 
 
-def _metrics(site: Site, received: Mapping[str, int]) -> Iterator[Metric]:
+def _collect_metrics(site: Site, received: Mapping[str, int]) -> Iterator[Metric]:
     """What is stored can shrink, by retention or a wipe, so those figures are gauges."""
 
     def gauge(name: str, text: str, label: str, values: Mapping[str, float]) -> Metric:
@@ -78,16 +80,16 @@ def _metrics(site: Site, received: Mapping[str, int]) -> Iterator[Metric]:
 
     # A device names its own release, so only published ones may become labels.
     engine, now = site.watcher.engine, now_ms()
-    found = figures.split_by(engine, figures.Scope(), "release")
+    found = figures.query_by(engine, figures.MetricsFilter(), "release")
     for name in ("answers", "flagged", "declined"):
         counts = {version: getattr(found[version], name) for version in running if version in found}
         yield gauge(name, f"Stored events: {name}.", "release", counts)
-    hour = figures.total(engine, figures.Scope(now - now % MINUTE_MS - HOUR_MS))
-    ranks = {"50": hour.median_ms, "95": hour.p95_ms}
-    seconds = {rank: ms / 1000 for rank, ms in ranks.items() if ms is not None}
+    hour = figures.query_total(engine, figures.MetricsFilter(now - now % MINUTE_MS - HOUR_MS))
+    percentiles = {"50": hour.median_ms, "95": hour.p95_ms}
+    seconds = {percentile: ms / 1000 for percentile, ms in percentiles.items() if ms is not None}
     yield gauge("latency_seconds", "Of answers in the last hour.", "percentile", seconds)
-    standings = [group.standing for group in groups_of(site)]
-    queued = {standing.value: standings.count(standing) for standing in Standing}
+    statuses = [group.status for group in list_groups(site)]
+    queued = {status.value: statuses.count(status) for status in ReviewStatus}
     yield gauge("review_groups", "Groups of flagged questions.", "standing", queued)
     stored = sum(file.rows for file in site.watcher.files)
     yield GaugeMetricFamily("jumpseat_events_stored", "Events in the store.", stored)

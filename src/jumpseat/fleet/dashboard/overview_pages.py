@@ -8,67 +8,69 @@ from starlette.responses import Response
 
 from jumpseat.fleet import views
 from jumpseat.fleet.dashboard import charts, periods
-from jumpseat.fleet.dashboard.context import Pages, Visit
-from jumpseat.fleet.dashboard.rendering import duration, number, percent
+from jumpseat.fleet.dashboard.context import PageContext, PageRoutes
+from jumpseat.fleet.dashboard.rendering import format_duration, format_number, format_percent
 from jumpseat.fleet.queries import figures, sql
-from jumpseat.fleet.queries.figures import Figures
+from jumpseat.fleet.queries.figures import AnswerMetrics
 from jumpseat.fleet.rollouts.control import State
 from jumpseat.fleet.storage import tables
 
-_MOST_SERIES = 6
-_SIDE_BY_SIDE = 4
+_MAX_SERIES = 6
+_RELEASES_PER_PAGE = 4
 _SPLITS = ("release", "group")
 
 
-def overview(visit: Visit) -> Response:
-    engine, (period, scope) = visit.site.watcher.engine, periods.chosen(visit)
-    split = visit.query("split") if visit.query("split") in _SPLITS else ""
-    parts = {by: _busiest_first(figures.split_by(engine, scope, by)) for by in _SPLITS}
-    timed = figures.over_time(engine, scope, period.slots.step, split)
-    drawn = {part: timed[part] for part in [*parts[split]][:_MOST_SERIES]} if split else timed
-    populations = engine.rows(sql.POPULATIONS)
-    with visit.fleet.database.reading() as db:
+def overview_page(ctx: PageContext) -> Response:
+    engine, (period, scope) = ctx.site.watcher.engine, periods.read_filters(ctx)
+    split = ctx.query("split") if ctx.query("split") in _SPLITS else ""
+    parts = {by: _sort_by_answers(figures.query_by(engine, scope, by)) for by in _SPLITS}
+    timed = figures.query_over_time(engine, scope, period.slots.step, split)
+    drawn = {part: timed[part] for part in [*parts[split]][:_MAX_SERIES]} if split else timed
+    cohorts = engine.fetch_rows(sql.COHORTS)
+    with ctx.fleet.database.reading() as db:
         halted = db.execute(select(tables.rollouts).filter_by(state=State.HALTED)).all()
-    return visit.show(
+    return ctx.render(
         "overview",
         period=period,
         periods=periods.NAMES,
         choices={
-            by: sorted({row[column] for row in populations} - {""})
+            by: sorted({row[column] for row in cohorts} - {""})
             for by, column in zip(_SPLITS, ("release", "device_group"), strict=True)
         },
-        total=figures.total(engine, scope),
+        total=figures.query_total(engine, scope),
         parts=parts,
-        charts=_charts(period, drawn, split),
+        charts=_draw_charts(period, drawn, split),
         undrawn=len(timed) - len(drawn),
         halted=halted,
     )
 
 
-def releases(visit: Visit) -> Response:
-    engine, (period, scope) = visit.site.watcher.engine, periods.chosen(visit)
-    with visit.fleet.database.reading() as db:
+def releases_page(ctx: PageContext) -> Response:
+    engine, (period, scope) = ctx.site.watcher.engine, periods.read_filters(ctx)
+    with ctx.fleet.database.reading() as db:
         listed = views.published(db)[::-1]
-    return visit.show(
+    return ctx.render(
         "releases",
         period=period,
         periods=periods.NAMES,
-        choices={"group": sorted({r["device_group"] for r in engine.rows(sql.POPULATIONS)} - {""})},
-        page=visit.paged(len(listed), _SIDE_BY_SIDE, lambda offset: listed[offset:]),
+        choices={
+            "group": sorted({r["device_group"] for r in engine.fetch_rows(sql.COHORTS)} - {""})
+        },
+        page=ctx.paginate(len(listed), _RELEASES_PER_PAGE, lambda offset: listed[offset:]),
         before={new["version"]: old["version"] for new, old in pairwise(listed)},
-        figures=figures.split_by(engine, scope, "release"),
-        blank=Figures(),
+        by_release=figures.query_by(engine, scope, "release"),
+        blank=AnswerMetrics(),
     )
 
 
-def _busiest_first(parts: dict[str, Figures]) -> dict[str, Figures]:
+def _sort_by_answers(parts: dict[str, AnswerMetrics]) -> dict[str, AnswerMetrics]:
     return dict(sorted(parts.items(), key=lambda part: -part[1].answers))
 
 
-def _charts(
-    period: periods.Period, timed: Mapping[str, Mapping[int, Figures]], split: str
-) -> list[charts.Chart]:
-    def values(name: str, of: Callable[[Figures], float | None]) -> dict[str, charts.Values]:
+def _draw_charts(
+    period: periods.Period, timed: Mapping[str, Mapping[int, AnswerMetrics]], split: str
+) -> list[charts.SvgChart]:
+    def values(name: str, of: Callable[[AnswerMetrics], float | None]) -> dict[str, charts.Values]:
         return {
             (part or f"No {split}") if split else name: [
                 of(slots[at]) if at in slots else None for at in period.slots
@@ -81,13 +83,17 @@ def _charts(
     if not split:
         latencies |= values("95th percentile", lambda f: f.p95_ms)
     return [
-        charts.draw("Answers", labels, values("Answers", lambda f: f.answers), number, bars=True),
-        charts.draw("Flagged share", labels, values("Flagged", lambda f: f.flagged_share), percent),
         charts.draw(
-            "Declined share", labels, values("Declined", lambda f: f.declined_share), percent
+            "Answers", labels, values("Answers", lambda f: f.answers), format_number, bars=True
         ),
-        charts.draw("Median latency" if split else "Latency", labels, latencies, duration),
+        charts.draw(
+            "Flagged share", labels, values("Flagged", lambda f: f.flagged_share), format_percent
+        ),
+        charts.draw(
+            "Declined share", labels, values("Declined", lambda f: f.declined_share), format_percent
+        ),
+        charts.draw("Median latency" if split else "Latency", labels, latencies, format_duration),
     ]
 
 
-PAGES: Pages = {"GET /": overview, "GET /releases": releases}
+PAGES: PageRoutes = {"GET /": overview_page, "GET /releases": releases_page}

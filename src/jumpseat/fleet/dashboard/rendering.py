@@ -4,10 +4,10 @@ import time
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from jumpseat.fleet.queries.figures import moment
+from jumpseat.fleet.queries.figures import to_datetime
 
-NOTHING = "–"
-REASONS = {
+NO_VALUE = "–"
+REASON_LABELS = {
     "irrelevant": "Off the question",
     "unsupported": "Unsupported",
     "declined": "Declined",
@@ -18,32 +18,32 @@ REASONS = {
 }
 
 
-def number(value: float | None) -> str:
-    return NOTHING if value is None else f"{value:,.0f}"
+def format_number(value: float | None) -> str:
+    return NO_VALUE if value is None else f"{value:,.0f}"
 
 
-def counted(count: int, noun: str) -> str:
+def format_count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def percent(share: float | None) -> str:
-    return NOTHING if share is None else f"{share:.1%}"
+def format_percent(share: float | None) -> str:
+    return NO_VALUE if share is None else f"{share:.1%}"
 
 
-def duration(milliseconds: float | None) -> str:
+def format_duration(milliseconds: float | None) -> str:
     if milliseconds is None:
-        return NOTHING
+        return NO_VALUE
     return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.3g} s"
 
 
-def when(seconds: float) -> str:
-    return f"{moment(1000 * seconds):%Y-%m-%d %H:%M} UTC"
+def format_time(seconds: float) -> str:
+    return f"{to_datetime(1000 * seconds):%Y-%m-%d %H:%M} UTC"
 
 
-def ago(seconds: float) -> str:
+def format_age(seconds: float) -> str:
     for length, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
         if (count := int((time.time() - seconds) // length)) > 0:
-            return f"{counted(count, unit)} ago"
+            return f"{format_count(count, unit)} ago"
     return "just now"
 
 
@@ -54,5 +54,12 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters |= {f.__name__: f for f in (number, counted, percent, duration, when, ago)}
-TEMPLATES.filters["reason"] = lambda name: REASONS.get(name, name)
+TEMPLATES.filters |= {
+    "number": format_number,
+    "counted": format_count,
+    "percent": format_percent,
+    "duration": format_duration,
+    "datetime": format_time,
+    "age": format_age,
+}
+TEMPLATES.filters["reason"] = lambda name: REASON_LABELS.get(name, name)

@@ -6,145 +6,149 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.dashboard.context import Pages, Site, Visit, go
-from jumpseat.fleet.dashboard.rendering import REASONS
+from jumpseat.fleet.dashboard.context import PageContext, PageRoutes, Site, redirect
+from jumpseat.fleet.dashboard.rendering import REASON_LABELS
 from jumpseat.fleet.review import amending, corrections, published, queue
-from jumpseat.fleet.review.queue import Group, Standing
+from jumpseat.fleet.review.queue import QuestionGroup, ReviewStatus
 
-_ON_A_PAGE = 20
-_SUGGESTED = 8  # wordings, as a correction's questions
+_PAGE_SIZE = 20
+_MAX_SUGGESTED_QUESTIONS = 8  # wordings, as a correction's questions
 
 
-def groups_of(site: Site) -> list[Group]:
+def list_groups(site: Site) -> list[QuestionGroup]:
     with site.fleet.database.reading() as db:
-        decided = queue.read_verdicts(db)
-    return queue.groups(site.watcher.wordings, site.watcher.question_leaders, decided)
+        verdicts = queue.read_verdicts(db)
+    return queue.group_questions(site.watcher.questions, site.watcher.question_leaders, verdicts)
 
 
-def topics_of(site: Site) -> list[Group]:
+def list_topics(site: Site) -> list[QuestionGroup]:
     with site.fleet.database.reading() as db:
-        decided = queue.read_verdicts(db)
-    return queue.topics(site.watcher.wordings, site.watcher.topic_leaders, decided)
+        verdicts = queue.read_verdicts(db)
+    return queue.group_topics(site.watcher.questions, site.watcher.topic_leaders, verdicts)
 
 
-def review(visit: Visit) -> Response:
-    groups, standing = groups_of(visit.site), visit.query("show") or Standing.OPEN
-    words, reason = visit.query("q").casefold().strip(), visit.query("reason")
-    shown = [
+def review_page(ctx: PageContext) -> Response:
+    groups, status = list_groups(ctx.site), ctx.query("show") or ReviewStatus.OPEN
+    words, reason = ctx.query("q").casefold().strip(), ctx.query("reason")
+    matching = [
         group
         for group in groups
-        if group.standing == standing
+        if group.status == status
         and (not reason or reason in group.reasons)
         and (not words or any(words in one.question.casefold() for one in group.members.values()))
     ]
-    with visit.fleet.database.reading() as db:
+    with ctx.fleet.database.reading() as db:
         answers = {row.id: row.answer for row in corrections.every(db)}
-    return visit.show(
+    return ctx.render(
         "review",
         answers=answers,
-        standing=standing,
-        counts=Counter(group.standing for group in groups),
-        reasons=REASONS,
-        page=visit.paged(len(shown), _ON_A_PAGE, lambda offset: shown[offset:]),
+        review_status=status,
+        counts=Counter(group.status for group in groups),
+        reasons=REASON_LABELS,
+        page=ctx.paginate(len(matching), _PAGE_SIZE, lambda offset: matching[offset:]),
     )
 
 
-def topics(visit: Visit) -> Response:
-    found = topics_of(visit.site)
-    page = visit.paged(len(found), _ON_A_PAGE, lambda offset: found[offset:])
-    return visit.show("topics", page=page, most=found[0].refusals if found else 0)
+def topics_page(ctx: PageContext) -> Response:
+    found = list_topics(ctx.site)
+    page = ctx.paginate(len(found), _PAGE_SIZE, lambda offset: found[offset:])
+    return ctx.render("topics", page=page, most=found[0].refusals if found else 0)
 
 
-def dismiss(visit: Visit) -> Response:
-    if (group := _group(visit)).standing == Standing.OPEN:
-        with visit.fleet.database.writing() as db:
-            queue.dismiss(db, group, visit.user)
-    return go(visit.link("/review", done="dismissed", which=group.key))
+def dismiss(ctx: PageContext) -> Response:
+    if (group := _find_group(ctx)).status == ReviewStatus.OPEN:
+        with ctx.fleet.database.writing() as db:
+            queue.dismiss(db, group, ctx.user)
+    return redirect(ctx.link("/review", done="dismissed", which=group.key))
 
 
-def restore(visit: Visit) -> Response:
-    if (group := _group(visit)).standing == Standing.DISMISSED:
-        with visit.fleet.database.writing() as db:
-            queue.restore(db, group, visit.user)
-    return go(visit.link("/review", done="restored"))
+def restore(ctx: PageContext) -> Response:
+    if (group := _find_group(ctx)).status == ReviewStatus.DISMISSED:
+        with ctx.fleet.database.writing() as db:
+            queue.restore(db, group, ctx.user)
+    return redirect(ctx.link("/review", done="restored"))
 
 
-def answer_group(visit: Visit) -> Response:
-    group = _group(visit)
-    return _edit(visit, group, group.correction)
+def answer_group(ctx: PageContext) -> Response:
+    group = _find_group(ctx)
+    return _edit_correction(ctx, group, group.correction)
 
 
-def listed(visit: Visit, problem: str = "") -> Response:
-    with visit.fleet.database.reading() as db:
+def corrections_page(ctx: PageContext, problem: str = "") -> Response:
+    with ctx.fleet.database.reading() as db:
         rows = [row for row in corrections.every(db) if row.questions or not row.release]
-        base = published.latest(db)
-        return visit.show(
+        base = published.find_latest(db)
+        return ctx.render(
             "corrections",
             422 if problem else 200,
             problem=problem,
-            page=visit.paged(len(rows), _ON_A_PAGE, lambda offset: rows[offset:]),
+            page=ctx.paginate(len(rows), _PAGE_SIZE, lambda offset: rows[offset:]),
             waiting=sum(not row.release for row in rows),
-            versions=published.versions(db),
+            versions=published.list_versions(db),
             suggested=base and amending.next_version(db, base.version),
-            build=visit.site.builds.latest,
+            build=ctx.site.builds.latest,
         )
 
 
-def withdraw(visit: Visit) -> Response:
-    with visit.fleet.database.writing() as db:
-        corrections.withdraw(db, visit.number(), visit.user)
-    return go("/corrections?done=withdrawn")
+def withdraw(ctx: PageContext) -> Response:
+    with ctx.fleet.database.writing() as db:
+        corrections.withdraw(db, ctx.path_number(), ctx.user)
+    return redirect("/corrections?done=withdrawn")
 
 
-def build(visit: Visit) -> Response:
+def start_build(ctx: PageContext) -> Response:
     try:
-        base, version = (visit.form.get(name, "").strip() for name in ("base", "version"))
-        visit.site.builds.start(base, version, visit.user)
+        base, version = (ctx.form.get(name, "").strip() for name in ("base", "version"))
+        ctx.site.builds.start(base, version, ctx.user)
     except JumpseatError as error:
-        return listed(visit, str(error))
-    return go("/corrections")
+        return corrections_page(ctx, str(error))
+    return redirect("/corrections")
 
 
-def _edit(visit: Visit, group: Group | None, number: int | None) -> Response:
+def _edit_correction(ctx: PageContext, group: QuestionGroup | None, number: int | None) -> Response:
     problem, lines, answer = "", [], ""
-    if visit.request.method == "POST":
-        lines, answer = visit.form.get("questions", "").splitlines(), visit.form.get("answer", "")
+    if ctx.request.method == "POST":
+        lines, answer = ctx.form.get("questions", "").splitlines(), ctx.form.get("answer", "")
         try:
-            with visit.fleet.database.writing() as db:
-                settled = group.members if group else ()
-                corrections.save(db, number, lines, answer, settled, visit.user)
-            return go(visit.link("/review" if group else "/corrections", done="saved"))
+            with ctx.fleet.database.writing() as db:
+                resolved_keys = group.members if group else ()
+                corrections.save(db, number, lines, answer, resolved_keys, ctx.user)
+            return redirect(ctx.link("/review" if group else "/corrections", done="saved"))
         except JumpseatError as error:
             problem = str(error)
     else:
         if number:
-            with visit.fleet.database.reading() as db:
+            with ctx.fleet.database.reading() as db:
                 old = corrections.find(db, number)
             lines, answer = old.questions, old.answer
-        if group and group.standing != Standing.CORRECTED:
+        if group and group.status != ReviewStatus.CORRECTED:
             asked = [" ".join(one.question.split()) for one in group.members.values()]
-            lines = [*dict.fromkeys(lines + asked[:_SUGGESTED])][: corrections.MOST_QUESTIONS]
+            lines = [*dict.fromkeys(lines + asked[:_MAX_SUGGESTED_QUESTIONS])][
+                : corrections.MAX_QUESTIONS
+            ]
     values = {"group": group, "number": number, "lines": lines, "answer": answer}
-    return visit.show("answer", 422 if problem else 200, problem=problem, **values)
+    return ctx.render("answer", 422 if problem else 200, problem=problem, **values)
 
 
-def _group(visit: Visit) -> Group:
-    key = visit.part("key")
-    if group := next((group for group in groups_of(visit.site) if key in group.members), None):
+def _find_group(ctx: PageContext) -> QuestionGroup:
+    key = ctx.path_param("key")
+    if group := next((group for group in list_groups(ctx.site) if key in group.members), None):
         return group
     raise HTTPException(404, "This question is not in the queue. Its device may have been wiped.")
 
 
-PAGES: Pages = {
-    "GET /review": review,
+PAGES: PageRoutes = {
+    "GET /review": review_page,
     "POST /review/{key}/dismiss": dismiss,
     "POST /review/{key}/restore": restore,
-    "GET /topics": topics,
-    "GET /corrections": listed,
-    "POST /corrections": build,
+    "GET /topics": topics_page,
+    "GET /corrections": corrections_page,
+    "POST /corrections": start_build,
     "POST /corrections/{number:int}/withdraw": withdraw,
 }
 for _method in ("GET", "POST"):
     PAGES[f"{_method} /review/{{key}}"] = answer_group
-    PAGES[f"{_method} /corrections/new"] = lambda visit: _edit(visit, None, None)
-    PAGES[f"{_method} /corrections/{{number:int}}"] = lambda v: _edit(v, None, v.number())
+    PAGES[f"{_method} /corrections/new"] = lambda ctx: _edit_correction(ctx, None, None)
+    PAGES[f"{_method} /corrections/{{number:int}}"] = lambda ctx: _edit_correction(
+        ctx, None, ctx.path_number()
+    )

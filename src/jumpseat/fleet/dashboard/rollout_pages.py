@@ -6,91 +6,93 @@ from starlette.responses import Response
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet import views
-from jumpseat.fleet.dashboard.context import Pages, Visit, go
+from jumpseat.fleet.dashboard.context import PageContext, PageRoutes, redirect
 from jumpseat.fleet.events.wipes import wipe
 from jumpseat.fleet.review import published
 from jumpseat.fleet.rollouts import control, plans
 from jumpseat.fleet.storage import tables
 from jumpseat.fleet.storage.tables import devices
 
-_ROLLOUTS_ON_A_PAGE, _DEVICES_ON_A_PAGE = 8, 50
+_ROLLOUTS_PER_PAGE, _DEVICES_PER_PAGE = 8, 50
 
 
-def listed(visit: Visit, problem: str = "") -> Response:
-    with visit.fleet.database.reading() as db:
+def rollouts_page(ctx: PageContext, problem: str = "") -> Response:
+    with ctx.fleet.database.reading() as db:
         numbers = list(db.scalars(select(tables.rollouts.c.id).order_by(-tables.rollouts.c.id)))
-        page = visit.paged(len(numbers), _ROLLOUTS_ON_A_PAGE, lambda offset: numbers[offset:])
-        return visit.show(
+        page = ctx.paginate(len(numbers), _ROLLOUTS_PER_PAGE, lambda offset: numbers[offset:])
+        return ctx.render(
             "rollouts",
             422 if problem else 200,
             problem=problem,
             page=page,
             rollouts=[views.rollout(db, number) for number in page.rows],
-            versions=published.versions(db),
+            versions=published.list_versions(db),
         )
 
 
-def start(visit: Visit) -> Response:
-    def words(name: str) -> list[str]:
-        return visit.form.get(name, "").replace(",", " ").split()
+def start_rollout(ctx: PageContext) -> Response:
+    def read_list(name: str) -> list[str]:
+        return ctx.form.get(name, "").replace(",", " ").split()
 
-    def amount(name: str, what: str) -> float:
+    def read_number(name: str, what: str) -> float:
         try:
-            return float(visit.form.get(name) or getattr(plans.Plan, name))
+            return float(ctx.form.get(name) or getattr(plans.Plan, name))
         except ValueError as error:
             raise JumpseatError(f"{what} is not a number.") from error
 
     try:
         plan = plans.Plan(
-            words("groups"),
-            words("hardware"),
-            plans.percentages(visit.form.get("stages") or "100"),
-            amount("halt_percent", "The share of failures"),
-            amount("soak_minutes", "The time that a stage lasts"),
+            read_list("groups"),
+            read_list("hardware"),
+            plans.parse_stages(ctx.form.get("stages") or "100"),
+            read_number("halt_percent", "The share of failures"),
+            read_number("soak_minutes", "The time that a stage lasts"),
         )
-        control.start(visit.fleet, visit.form.get("version", ""), plan, visit.user)
+        control.start(ctx.fleet, ctx.form.get("version", ""), plan, ctx.user)
     except JumpseatError as error:
-        return listed(visit, str(error))
-    return go("/rollouts?done=started")
+        return rollouts_page(ctx, str(error))
+    return redirect("/rollouts?done=started")
 
 
-def control_rollout(visit: Visit) -> Response:
-    if visit.part("action") not in list(control.Action):
+def control_rollout(ctx: PageContext) -> Response:
+    if ctx.path_param("action") not in list(control.Action):
         raise HTTPException(404, "There is no such page.")
-    with visit.fleet.database.writing() as db:
-        control.control(db, visit.number(), control.Action(visit.part("action")), visit.user)
-    return go(visit.link("/rollouts"))
+    with ctx.fleet.database.writing() as db:
+        control.control(db, ctx.path_number(), control.Action(ctx.path_param("action")), ctx.user)
+    return redirect(ctx.link("/rollouts"))
 
 
-def all_devices(visit: Visit) -> Response:
-    chosen = select(devices)
-    if words := visit.query("q").strip():
+def devices_page(ctx: PageContext) -> Response:
+    matching = select(devices)
+    if words := ctx.query("q").strip():
         columns = devices.c["name", "group", "hardware", "version"]
-        chosen = chosen.where(or_(*(c.icontains(words, autoescape=True) for c in columns)))
-    with visit.fleet.database.reading() as db:
-        count = db.execute(select(func.count()).select_from(chosen.subquery())).scalar_one()
-        ordered = chosen.order_by(devices.c.name).limit(_DEVICES_ON_A_PAGE)
-        page = visit.paged(
-            count, _DEVICES_ON_A_PAGE, lambda at: db.execute(ordered.offset(at)).all()
+        matching = matching.where(or_(*(c.icontains(words, autoescape=True) for c in columns)))
+    with ctx.fleet.database.reading() as db:
+        count = db.execute(select(func.count()).select_from(matching.subquery())).scalar_one()
+        ordered = matching.order_by(devices.c.name).limit(_DEVICES_PER_PAGE)
+        page = ctx.paginate(
+            count, _DEVICES_PER_PAGE, lambda at: db.execute(ordered.offset(at)).all()
         )
-    return visit.show("devices", page=page, count=count)
+    return ctx.render("devices", page=page, count=count)
 
 
-def device(visit: Visit) -> Response:
-    with visit.fleet.database.reading() as db:
-        return visit.show("device", device=views.device(db, visit.part("name").replace("\0", "")))
+def device_page(ctx: PageContext) -> Response:
+    with ctx.fleet.database.reading() as db:
+        return ctx.render(
+            "device", device=views.device(db, ctx.path_param("name").replace("\0", ""))
+        )
 
 
-def wipe_device(visit: Visit) -> Response:
-    wipe(visit.fleet, name := visit.part("name").replace("\0", ""), visit.user)
-    return go(f"/devices/{name}?done=wiped")
+def wipe_device(ctx: PageContext) -> Response:
+    wipe(ctx.fleet, name := ctx.path_param("name").replace("\0", ""), ctx.user)
+    return redirect(f"/devices/{name}?done=wiped")
 
 
-PAGES: Pages = {
-    "GET /rollouts": listed,
-    "POST /rollouts": start,
+PAGES: PageRoutes = {
+    "GET /rollouts": rollouts_page,
+    "POST /rollouts": start_rollout,
     "POST /rollouts/{number:int}/{action}": control_rollout,
-    "GET /devices": all_devices,
-    "GET /devices/{name}": device,
+    "GET /devices": devices_page,
+    "GET /devices/{name}": device_page,
     "POST /devices/{name}/wipe": wipe_device,
 }

@@ -15,59 +15,65 @@ from sqlalchemy import select
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.auth.rate_limit import Allowance
 from jumpseat.fleet.events import columns, firehose, tables, wipes
-from jumpseat.fleet.events.lake import File, Lake, Unreadable, day_of, now_ms
+from jumpseat.fleet.events.lake import EventFile, Lake, UnreadableFileError, day_of, now_ms
 from jumpseat.fleet.events.rows import DAY_MS
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.database import log_action
 from jumpseat.protocol.events import EVENTS_PER_HOUR
 
-FULL_BYTES = 64 << 20  # in memory. A file is merged until it has this much, so at most twice this
-MOST_ASIDE = 10_000
-_FAN = 8
+TARGET_FILE_BYTES = (
+    64 << 20
+)  # in memory. A file is merged until it has this much, so at most twice this
+MAX_DEAD_LETTERS = 10_000
+_MERGE_FAN_IN = 8
 _SECONDS_BETWEEN_MERGES, _SECONDS_BETWEEN_ROUNDS = 1, 30
 _log = logging.getLogger(__name__)
 
 
-def upkeep(fleet: Fleet, allowance: Allowance | None = None) -> Counter[str]:
+def upkeep(fleet: Fleet, rate_limiter: Allowance | None = None) -> Counter[str]:
     """All that a server does in the background. Returns what became of Firehose's events."""
     lake, counts = Lake(fleet), Counter[str]()
     expire(lake, now_ms())
     if source := fleet.settings.firehose:
-        counts = firehose.read(lake, source, allowance or Allowance(EVENTS_PER_HOUR, 3600))
-    tidy(lake)
+        counts = firehose.ingest_deliveries(
+            lake, source, rate_limiter or Allowance(EVENTS_PER_HOUR, 3600)
+        )
+    compact(lake)
     return counts
 
 
-def keep_up(lake: Lake, stopped: threading.Event, count: Callable[[Counter[str]], None]) -> None:
-    next_round, allowance = 0.0, Allowance(EVENTS_PER_HOUR, 3600)
+def compact_until_stopped(
+    lake: Lake, stopped: threading.Event, count: Callable[[Counter[str]], None]
+) -> None:
+    next_round, rate_limiter = 0.0, Allowance(EVENTS_PER_HOUR, 3600)
     while not stopped.wait(_SECONDS_BETWEEN_MERGES):
         try:
             if time.monotonic() > next_round:
                 next_round = time.monotonic() + _SECONDS_BETWEEN_ROUNDS
-                count(upkeep(lake.fleet, allowance))
-            tidy(lake)
+                count(upkeep(lake.fleet, rate_limiter))
+            compact(lake)
         except (JumpseatError, OSError) as error:
             _log.error("%s", error)
             stopped.wait(_SECONDS_BETWEEN_ROUNDS / 3)
 
 
-def tidy(lake: Lake) -> None:
+def compact(lake: Lake) -> None:
     """Wipes, merges and sweeps, each even if the one before it fails."""
-    with ExitStack() as afterwards:
-        afterwards.callback(lake.sweep)
-        afterwards.callback(_merge, lake)
+    with ExitStack() as stack:
+        stack.callback(lake.delete_dead_files)
+        stack.callback(_merge, lake)
         wipes.erase_pending(lake)
 
 
 def _merge(lake: Lake) -> None:
     unreadable = None
-    with lake.rewriting(), lake.snapshot() as snapshot:
-        for group in to_merge(snapshot.files, day_of(now_ms())):
+    with lake.rewrite_lock(), lake.snapshot() as snapshot:
+        for group in plan_merges(snapshot.files, day_of(now_ms())):
             read = {}
             for file in group:
                 try:
                     read[file] = snapshot.read(file)
-                except Unreadable as error:
+                except UnreadableFileError as error:
                     unreadable = error
             if len(read) > 1:
                 lake.add(pa.concat_tables(read.values()), group[0].day, read)
@@ -78,35 +84,35 @@ def _merge(lake: Lake) -> None:
 def discard(fleet: Fleet, where: str, by: str) -> int:
     """Gives up a file that cannot be read. Returns how many events it had."""
     lake, name = Lake(fleet), PurePath(where).name
-    with lake.rewriting(), lake.snapshot() as snapshot:
+    with lake.rewrite_lock(), lake.snapshot() as snapshot:
         file = next((file for file in snapshot.files if PurePath(file.name).name == name), None)
         if not file:
             raise JumpseatError(f"The fleet lists no {name}. `fleet report` names a damaged file.")
-        with suppress(Unreadable):
+        with suppress(UnreadableFileError):
             snapshot.read(file)
             raise JumpseatError(f"{snapshot.location(file)} can be read, so it is kept.")
-        with lake.changing(columns.table([]), replaced=[file]) as db:
-            note(db, by, "discard", file.name, {"events": file.rows})
-    with suppress(Unreadable):  # another, which the next report names
-        tidy(lake)
+        with lake.transaction(columns.table([]), replaced=[file]) as db:
+            log_action(db, by, "discard", file.name, {"events": file.rows})
+    with suppress(UnreadableFileError):  # another, which the next report names
+        compact(lake)
     return file.rows
 
 
-def to_merge(files: list[File], today: date) -> list[list[File]]:
+def plan_merges(files: list[EventFile], today: date) -> list[list[EventFile]]:
     """Today's files merge with others of their size, so an event is rewritten only a few times."""
-    tiers = defaultdict[tuple[date, int], list[File]](list)
+    tiers = defaultdict[tuple[date, int], list[EventFile]](list)
     for file in files:
-        if file.bytes < FULL_BYTES:
+        if file.bytes < TARGET_FILE_BYTES:
             tiers[file.day, len(f"{file.rows:o}") if file.day >= today else 0].append(file)
     groups = []
     for (day, _), tier in tiers.items():
         group, size = [], 0
         for file in tier:
             group.append(file)
-            if (size := size + file.bytes) >= FULL_BYTES:
+            if (size := size + file.bytes) >= TARGET_FILE_BYTES:
                 groups.append(group)
                 group, size = [], 0
-        if len(group) >= (_FAN if day >= today else 2):
+        if len(group) >= (_MERGE_FAN_IN if day >= today else 2):
             groups.append(group)
     return groups
 
@@ -114,11 +120,15 @@ def to_merge(files: list[File], today: date) -> list[list[File]]:
 def expire(lake: Lake, now: int) -> None:
     """Whole days go. An id outlasts its event, so that a late copy is still known."""
     oldest = now - lake.fleet.settings.keep_days * DAY_MS
-    aside = tables.aside
-    newest = select(aside.c.digest).order_by(aside.c.received_ms.desc()).limit(MOST_ASIDE)
-    with lake.rewriting(), lake.snapshot() as snapshot:
+    dead_letters = tables.dead_letters
+    newest = (
+        select(dead_letters.c.digest)
+        .order_by(dead_letters.c.received_ms.desc())
+        .limit(MAX_DEAD_LETTERS)
+    )
+    with lake.rewrite_lock(), lake.snapshot() as snapshot:
         old = [file for file in snapshot.files if file.day < day_of(oldest)]
-        with lake.changing(columns.table([]), replaced=old) as db:
-            db.execute(tables.seen.delete().where(tables.seen.c.seen_ms < oldest - DAY_MS))
-            surplus = (aside.c.received_ms < oldest) | aside.c.digest.not_in(newest)
-            db.execute(aside.delete().where(surplus))
+        with lake.transaction(columns.table([]), replaced=old) as db:
+            db.execute(tables.seen_ids.delete().where(tables.seen_ids.c.seen_ms < oldest - DAY_MS))
+            surplus = (dead_letters.c.received_ms < oldest) | dead_letters.c.digest.not_in(newest)
+            db.execute(dead_letters.delete().where(surplus))

@@ -14,20 +14,22 @@ from sqlalchemy import select
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.auth.rate_limit import Allowance
 from jumpseat.fleet.events import tables
-from jumpseat.fleet.events.admission import MOST_AT_ONCE, admit, put
+from jumpseat.fleet.events.batch_writer import MAX_EVENTS_PER_WRITE, upsert, write_batches
 from jumpseat.fleet.events.lake import Lake, now_ms
-from jumpseat.fleet.events.rows import Batch
-from jumpseat.fleet.storage.object_store import FolderStore, S3Store, Store
-from jumpseat.fleet.transport.messages import DeliveredBatch, parse
+from jumpseat.fleet.events.rows import EventBatch
+from jumpseat.fleet.storage.object_store import FolderStore, ObjectStore, S3Store
+from jumpseat.fleet.transport.messages import FirehoseRecord, parse_message
 from jumpseat.protocol.events import EVENTS_PER_HOUR, MAX_BATCH_EVENTS
 from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Rejected
 
 MAX_OBJECT_BYTES = 256 << 20  # unpacked: twice Firehose's largest buffer
-_SEAM = re.compile(r"\n|(?=\{\s*\"device\")")  # where a record may start after a broken one
+_RECORD_BOUNDARY = re.compile(
+    r"\n|(?=\{\s*\"device\")"
+)  # where a record may start after a broken one
 _SPACE = re.compile(r"\s*")
 
 
-def checked_source(source: str) -> str:
+def validate_source(source: str) -> str:
     if source.startswith("s3://"):
         return source
     if not Path(source).is_dir():
@@ -35,60 +37,64 @@ def checked_source(source: str) -> str:
     return str(Path(source).resolve())
 
 
-def read(lake: Lake, source: str, allowance: Allowance) -> Counter[str]:
+def ingest_deliveries(lake: Lake, source: str, rate_limiter: Allowance) -> Counter[str]:
     """Takes in the objects that are new, and returns what became of their events."""
-    source = checked_source(source)
-    store: Store = S3Store(source) if source.startswith("s3://") else FolderStore(Path(source))
-    database, delivered = lake.fleet.database, tables.delivered
-    ours = delivered.c.name.startswith(store.address("-").removesuffix("-"), autoescape=True)
+    source = validate_source(source)
+    store: ObjectStore = (
+        S3Store(source) if source.startswith("s3://") else FolderStore(Path(source))
+    )
+    database, deliveries = lake.fleet.database, tables.deliveries
+    ours = deliveries.c.name.startswith(store.address("-").removesuffix("-"), autoescape=True)
     with database.reading() as db:
-        known = {row.name: row.bytes for row in db.execute(select(delivered).where(ours))}
+        known = {row.name: row.bytes for row in db.execute(select(deliveries).where(ours))}
     counts = Counter[str]()
-    for name, size in sorted(store.sizes().items()):
+    for name, size in sorted(store.list_sizes().items()):
         if known.pop(store.address(name), None) != size:
-            for batches in _gathered(_batches(store, name, size), allowance):
-                for receipt in admit(lake, batches):
+            for batches in _group_for_writing(_read_batches(store, name, size), rate_limiter):
+                for receipt in write_batches(lake, batches):
                     counts += receipt.counts
             with database.writing() as db:
-                put(db, delivered, [{"name": store.address(name), "bytes": size}])
+                upsert(db, deliveries, [{"name": store.address(name), "bytes": size}])
     with database.writing() as db:
         for gone in known:
-            db.execute(delivered.delete().filter_by(name=gone))
+            db.execute(deliveries.delete().filter_by(name=gone))
     return counts
 
 
-def records(text: str) -> Iterator[str]:
+def split_records(text: str) -> Iterator[str]:
     """Firehose joins records with a newline, or with nothing."""
     decoder, start = json.JSONDecoder(), 0
     while (space := _SPACE.match(text, start)) and (start := space.end()) < len(text):
         try:
             end = start + decoder.raw_decode(text[start : start + 2 * MAX_MESSAGE_BYTES])[1]
         except (ValueError, RecursionError):
-            seam = _SEAM.search(text, start + 1)
-            end = seam.start() if seam else len(text)
+            boundary = _RECORD_BOUNDARY.search(text, start + 1)
+            end = boundary.start() if boundary else len(text)
         yield text[start:end]
         start = end
 
 
-def _batches(store: Store, name: str, size: int) -> Iterator[Batch]:
+def _read_batches(store: ObjectStore, name: str, size: int) -> Iterator[EventBatch]:
     try:
-        text = _text_of(store, name, size)
+        text = _read_text(store, name, size)
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        yield Batch("", now_ms(), malformed=[(str(error), store.address(name))])
+        yield EventBatch("", now_ms(), malformed=[(str(error), store.address(name))])
         return
-    for record in records(text):
+    for record in split_records(text):
         try:
-            message = parse(DeliveredBatch, record.encode())
+            message = parse_message(FirehoseRecord, record.encode())
         except Rejected as error:
-            yield Batch("", now_ms(), malformed=[(error.reply["message"], store.address(name))])
+            yield EventBatch(
+                "", now_ms(), malformed=[(error.reply["message"], store.address(name))]
+            )
         else:
             now = now_ms()
-            batch = Batch(message.device, min(message.received_ms or now, now), message.era)
+            batch = EventBatch(message.device, min(message.received_ms or now, now), message.era)
             batch.extend(message.events)
             yield batch
 
 
-def _text_of(store: Store, name: str, size: int) -> str:
+def _read_text(store: ObjectStore, name: str, size: int) -> str:
     content = io.BytesIO()
     if size <= MAX_OBJECT_BYTES:
         store.get(name, content)
@@ -101,15 +107,19 @@ def _text_of(store: Store, name: str, size: int) -> str:
     return data.decode("utf-8-sig", "replace")
 
 
-def _gathered(batches: Iterator[Batch], allowance: Allowance) -> Iterator[list[Batch]]:
+def _group_for_writing(
+    batches: Iterator[EventBatch], rate_limiter: Allowance
+) -> Iterator[list[EventBatch]]:
     """Nobody can send these again, so what is over a device's limit is set aside."""
-    gathered, size = [], 0
+    group, size = [], 0
     for batch in batches:
-        if batch.events and not allowance.take(batch.device, batch.size, batch.received_ms / 1000):
-            batch.refuse(f"The limit is {EVENTS_PER_HOUR} events an hour.")
-        gathered.append(batch)
-        if (size := size + batch.size) > MOST_AT_ONCE - MAX_BATCH_EVENTS:
-            yield gathered
-            gathered, size = [], 0
-    if gathered:
-        yield gathered
+        if batch.events and not rate_limiter.take(
+            batch.device, batch.size, batch.received_ms / 1000
+        ):
+            batch.reject_all(f"The limit is {EVENTS_PER_HOUR} events an hour.")
+        group.append(batch)
+        if (size := size + batch.size) > MAX_EVENTS_PER_WRITE - MAX_BATCH_EVENTS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

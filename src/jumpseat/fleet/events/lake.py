@@ -23,16 +23,16 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet.events import tables
 from jumpseat.fleet.events.columns import SCHEMA, VERSION
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.storage.object_store import Store
+from jumpseat.fleet.storage.object_store import ObjectStore
 from jumpseat.protocol.stored import locked
 
-_GROUP_ROWS = 1 << 16
-_ORDER = [("flagged", "ascending"), ("is_answer", "descending"), ("asked_ms", "ascending")]
+_ROW_GROUP_SIZE = 1 << 16
+_SORT_ORDER = [("flagged", "ascending"), ("is_answer", "descending"), ("asked_ms", "ascending")]
 _VERSION_KEY = b"jumpseat-events"
-_LIVE = select(tables.files).where(tables.files.c.live).order_by(tables.files.c.name)
+_LIVE_FILES = select(tables.files).where(tables.files.c.live).order_by(tables.files.c.name)
 
 
-class Unreadable(JumpseatError):
+class UnreadableFileError(JumpseatError):
     """A file that is damaged, missing or out of reach. It holds up no work on the others."""
 
     def __init__(self, where: str, cause: object) -> None:
@@ -44,7 +44,7 @@ class Unreadable(JumpseatError):
 
 
 @dataclass(frozen=True)
-class File:
+class EventFile:
     name: str  # events/day=DAY/RANDOM.parquet, by the day of arrival
     rows: int
     bytes: int  # in memory
@@ -57,21 +57,21 @@ class File:
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    files: list[File]
-    _store: Store
+class LakeSnapshot:
+    files: list[EventFile]
+    _store: ObjectStore
 
-    def location(self, file: File) -> str:
+    def location(self, file: EventFile) -> str:
         """A path, or an s3:// address."""
         return self._store.address(file.name)
 
-    def dataset(self, files: Iterable[File] | None = None) -> ds.Dataset:
+    def dataset(self, files: Iterable[EventFile] | None = None) -> ds.Dataset:
         chosen = self.files if files is None else files
         paths = [self.location(file).removeprefix("s3://") for file in chosen]
         checked = ds.ParquetFileFormat(page_checksum_verification=True)
         return ds.FileSystemDataset.from_paths(paths, SCHEMA, checked, self._store.filesystem)
 
-    def read(self, file: File, columns: list[str] | None = None) -> pa.Table:
+    def read(self, file: EventFile, columns: list[str] | None = None) -> pa.Table:
         where, filesystem = self.location(file), self._store.filesystem
         try:
             with pq.ParquetFile(
@@ -81,7 +81,7 @@ class Snapshot:
                     raise JumpseatError(f"A later Jumpseat wrote {where}. Upgrade Jumpseat.")
                 return parquet.read(columns, use_threads=False)
         except (OSError, pa.ArrowException, LookupError, TypeError, ValueError) as error:
-            raise Unreadable(where, error) from error
+            raise UnreadableFileError(where, error) from error
 
 
 class Lake:
@@ -89,40 +89,42 @@ class Lake:
         self.fleet = fleet
 
     @contextmanager
-    def snapshot(self) -> Iterator[Snapshot]:
+    def snapshot(self) -> Iterator[LakeSnapshot]:
         """Its files hold each event once, and stay until the block ends."""
         with self._lock("files", fcntl.LOCK_SH):
             with self.fleet.database.reading() as db:
-                rows = db.execute(_LIVE).all()
-            files = [File(r.name, r.rows, r.bytes, r.first_ms, r.last_ms) for r in rows]
-            yield Snapshot(files, self.fleet.store)
+                rows = db.execute(_LIVE_FILES).all()
+            files = [EventFile(r.name, r.rows, r.bytes, r.first_ms, r.last_ms) for r in rows]
+            yield LakeSnapshot(files, self.fleet.store)
 
-    def add(self, events: pa.Table, day: date | None = None, replaced: Iterable[File] = ()) -> None:
+    def add(
+        self, events: pa.Table, day: date | None = None, replaced: Iterable[EventFile] = ()
+    ) -> None:
         """Stores rows as they are, with no check for duplicates."""
-        with self.changing(events, day, replaced):
+        with self.transaction(events, day, replaced):
             pass
 
     @contextmanager
-    def changing(
-        self, events: pa.Table, day: date | None = None, replaced: Iterable[File] = ()
+    def transaction(
+        self, events: pa.Table, day: date | None = None, replaced: Iterable[EventFile] = ()
     ) -> Iterator[Connection]:
         """Yields the transaction in which `events` take the place of the `replaced` files."""
-        listed = tables.files
+        catalogue = tables.files
         with self._lock("files", fcntl.LOCK_SH):
             name = self._write(events, day or day_of(now_ms())) if len(events) else None
             with self.fleet.database.writing() as db:
-                db.execute(listed.update().where(listed.c.name == name), {"live": True})
-                gone = listed.c.name.in_([file.name for file in replaced])
-                db.execute(listed.update().where(gone), {"live": False})
+                db.execute(catalogue.update().where(catalogue.c.name == name), {"live": True})
+                gone = catalogue.c.name.in_([file.name for file in replaced])
+                db.execute(catalogue.update().where(gone), {"live": False})
                 yield db
 
-    def sweep(self, patience: float = 1) -> None:
+    def delete_dead_files(self, timeout: float = 1) -> None:
         """Deletes the files that do not count, if a moment comes when nobody reads or writes."""
-        deadline = time.monotonic() + patience
-        while self._dead() and time.monotonic() < deadline:
+        deadline = time.monotonic() + timeout
+        while self._list_dead_files() and time.monotonic() < deadline:
             with suppress(BlockingIOError):
                 with self._lock("files", fcntl.LOCK_EX | fcntl.LOCK_NB):
-                    names = self._dead()
+                    names = self._list_dead_files()
                 for name in names:
                     self.fleet.store.remove(name)
                 with self.fleet.database.writing(synced=False) as db:
@@ -131,27 +133,29 @@ class Lake:
                 return
             time.sleep(0.01)
 
-    def admitting(self) -> AbstractContextManager[None]:
+    def ingest_lock(self) -> AbstractContextManager[None]:
         """Held from deciding which events are new until they are stored."""
         return self._lock("admitting", fcntl.LOCK_EX)
 
-    def rewriting(self) -> AbstractContextManager[None]:
+    def rewrite_lock(self) -> AbstractContextManager[None]:
         """Held by whoever replaces files."""
         return self._lock("rewriting", fcntl.LOCK_EX)
 
-    def _dead(self) -> list[str]:
+    def _list_dead_files(self) -> list[str]:
         with self.fleet.database.reading() as db:
             return list(db.scalars(select(tables.files.c.name).where(~tables.files.c.live)))
 
     def _write(self, events: pa.Table, day: date) -> str:
         asked = pc.min_max(events["asked_ms"]).as_py()
         name = f"events/day={day}/{secrets.token_hex(12)}.parquet"
-        file = File(name, len(events), events.nbytes, asked["min"], asked["max"])
+        file = EventFile(name, len(events), events.nbytes, asked["min"], asked["max"])
         with self.fleet.database.writing() as db:
             db.execute(tables.files.insert(), asdict(file) | {"live": False})
         content = io.BytesIO()
-        ordered = events.sort_by(_ORDER).replace_schema_metadata({_VERSION_KEY: str(VERSION)})
-        pq.write_table(ordered, content, _GROUP_ROWS, compression="zstd", write_page_checksum=True)
+        ordered = events.sort_by(_SORT_ORDER).replace_schema_metadata({_VERSION_KEY: str(VERSION)})
+        pq.write_table(
+            ordered, content, _ROW_GROUP_SIZE, compression="zstd", write_page_checksum=True
+        )
         content.seek(0)
         self.fleet.store.put(name, content)
         return name

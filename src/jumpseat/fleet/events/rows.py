@@ -10,17 +10,17 @@ from jumpseat.protocol.events import SCHEMA, WORDS, Event, Reason
 from jumpseat.protocol.stored import Json
 
 DAY_MS = 86_400_000
-_EVENT = TypeAdapter(Event)
+_EVENT_ADAPTER = TypeAdapter(Event)
 _NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
-_NUMBERED = re.compile(r"(.+)-(0|[1-9][0-9]*)")
-_BLOCK = 60  # ids in a row of the database, whose integers have 63 bits
-_MOST = {"relevance": 1, "support": 1, "latency_ms": 2**31 - 1, "page": 2**31 - 1}
-_OLDEST_MS = 3 * 365 * DAY_MS
-_MOST_AHEAD_MS = 300_000
+_NUMBERED_ID = re.compile(r"(.+)-(0|[1-9][0-9]*)")
+_IDS_PER_ROW = 60  # ids in a row of the database, whose integers have 63 bits
+_MAXIMA = {"relevance": 1, "support": 1, "latency_ms": 2**31 - 1, "page": 2**31 - 1}
+_MAX_AGE_MS = 3 * 365 * DAY_MS
+_MAX_CLOCK_SKEW_MS = 300_000
 
 
 @dataclass
-class Batch:
+class EventBatch:
     device: str
     received_ms: int
     era: int = 0
@@ -30,11 +30,11 @@ class Batch:
     def extend(self, contents: list[object]) -> None:
         for content in contents:
             try:
-                self.events.append(checked(content))
+                self.events.append(validate_event(content))
             except ValueError as error:
                 self.malformed.append((str(error), content))
 
-    def refuse(self, reason: str) -> None:
+    def reject_all(self, reason: str) -> None:
         self.malformed += [(reason, vars(event)) for event in self.events]
         self.events = []
 
@@ -44,61 +44,63 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Wipes:
+class WipeMarks:
     era: int = 0
     own_ms: int = 0
     fleet_ms: int = 0
 
 
-def checked(content: object) -> Event:
+def validate_event(content: object) -> Event:
     """Raises ValueError with the reason."""
     if isinstance(content, dict) and content.get("schema") != SCHEMA:
         raise ValueError(f"schema: this Jumpseat reads version {SCHEMA}")
     try:
-        event = _EVENT.validate_python(content)
+        event = _EVENT_ADAPTER.validate_python(content)
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"{(*first['loc'], 'event')[0]}: {first['msg']}") from None
     for name in ("id", "release", "origin"):
         if not _NAME.fullmatch(getattr(event, name)):
             raise ValueError(f"{name}: it may have up to 64 letters, digits and signs of ._-")
-    for name, most in _MOST.items():
-        if not 0 <= (getattr(event, name) or 0) <= most:
-            raise ValueError(f"{name}: it must be from 0 to {most}")
-    for name, most in WORDS.items():
-        if len(getattr(event, name) or "") > most:
-            raise ValueError(f"{name}: it may have up to {most} characters")
+    for name, limit in _MAXIMA.items():
+        if not 0 <= (getattr(event, name) or 0) <= limit:
+            raise ValueError(f"{name}: it must be from 0 to {limit}")
+    for name, limit in WORDS.items():
+        if len(getattr(event, name) or "") > limit:
+            raise ValueError(f"{name}: it may have up to {limit} characters")
     return event
 
 
-def place_of(device: str, event: Event) -> tuple[str, int]:
+def locate_id_bit(device: str, event: Event) -> tuple[str, int]:
     """The row and the bit that tell whether it has arrived."""
-    if numbered := _NUMBERED.fullmatch(event.id):
-        block, bit = divmod(int(numbered[2]), _BLOCK)
+    if numbered := _NUMBERED_ID.fullmatch(event.id):
+        block, bit = divmod(int(numbered[2]), _IDS_PER_ROW)
         return f"{device}/{numbered[1]}/{block}", 1 << bit
     return f"{device}/{event.id}", 1
 
 
-def asked_ms(event: Event, received_ms: int) -> int | None:
+def estimate_asked_ms(event: Event, received_ms: int) -> int | None:
     """By the fleet's clock if the device knows the event's age, or else by a credible one."""
     by_age = None if event.age_ms is None else received_ms - event.age_ms
     for moment in (by_age, event.time_ms):
-        if moment is not None and -_MOST_AHEAD_MS <= received_ms - moment <= _OLDEST_MS:
+        if moment is not None and -_MAX_CLOCK_SKEW_MS <= received_ms - moment <= _MAX_AGE_MS:
             return min(moment, received_ms)
     return None
 
 
-def is_wiped(event: Event, batch: Batch, wipes: Wipes) -> bool:
+def is_wiped(event: Event, batch: EventBatch, wipes: WipeMarks) -> bool:
     """An event with no date is kept only if it surely came after each wipe.
 
     The device emptied its outbox at its own wipe, so that one cannot concern a batch of its era.
     """
     latest = max(wipes.fleet_ms, wipes.own_ms if batch.era < wipes.era else 0)
-    return bool(latest) and (asked_ms(event, batch.received_ms) or event.after_ms) <= latest
+    return (
+        bool(latest) and (estimate_asked_ms(event, batch.received_ms) or event.after_ms) <= latest
+    )
 
 
-def row_of(event: Event, batch: Batch) -> Json:
-    asked = asked_ms(event, batch.received_ms)
+def to_row(event: Event, batch: EventBatch) -> Json:
+    asked = estimate_asked_ms(event, batch.received_ms)
     is_answer = event.about is None
     declined = is_answer and Reason.DECLINED in event.reasons
     return vars(event) | {

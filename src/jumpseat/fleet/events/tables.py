@@ -14,7 +14,7 @@ files = Table(
     Column("first_ms", BigInteger),
     Column("last_ms", BigInteger),
 )
-seen = Table(  # the ids that have arrived, a bit each
+seen_ids = Table(  # the ids that have arrived, a bit each
     "event_ids",
     metadata,
     Column("name", Text, primary_key=True),  # DEVICE/RUN/BLOCK
@@ -30,7 +30,7 @@ wipes = Table(
     Column("fleet_ms", BigInteger),  # when an operator last wiped it
     Column("pending", Boolean, index=True),  # the files may still hold what was wiped
 )
-aside = Table(
+dead_letters = Table(
     "events_aside",
     metadata,
     Column("digest", Text, primary_key=True),  # so that one that is sent again is kept once
@@ -39,7 +39,7 @@ aside = Table(
     Column("reason", Text),
     Column("content", Text),
 )
-delivered = Table(  # Firehose's objects that have been read
+deliveries = Table(  # Firehose's objects that have been read
     "event_deliveries",
     metadata,
     Column("name", Text, primary_key=True),

@@ -9,11 +9,11 @@ from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.events import tables
-from jumpseat.fleet.events.admission import note_wipe
-from jumpseat.fleet.events.lake import File, Lake, Snapshot, Unreadable, now_ms
-from jumpseat.fleet.events.rows import Wipes
+from jumpseat.fleet.events.batch_writer import record_wipe
+from jumpseat.fleet.events.lake import EventFile, Lake, LakeSnapshot, UnreadableFileError, now_ms
+from jumpseat.fleet.events.rows import WipeMarks
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import AnyRow, devices
 
 
@@ -21,32 +21,32 @@ def wipe(fleet: Fleet, name: str, by: str) -> int:
     """Returns how many events were erased."""
     lake = Lake(fleet)
     try:
-        with lake.rewriting():
-            with suppress(Unreadable):
+        with lake.rewrite_lock():
+            with suppress(UnreadableFileError):
                 _erase_pending(lake)  # so that the count is of this wipe alone
-            _order(lake, name, by)
+            _request_wipe(lake, name, by)
             return _erase_pending(lake)
-    except Unreadable as error:
+    except UnreadableFileError as error:
         raise JumpseatError(
             f"{name} is wiped from the files that can be read, and the rest waits. {error}"
         ) from error
     finally:
-        lake.sweep(patience=10)
+        lake.delete_dead_files(timeout=10)
 
 
 def erase_pending(lake: Lake) -> None:
-    with lake.rewriting():
+    with lake.rewrite_lock():
         _erase_pending(lake)
 
 
-def _order(lake: Lake, name: str, by: str) -> None:
-    with lake.admitting(), lake.fleet.database.writing() as db:
+def _request_wipe(lake: Lake, name: str, by: str) -> None:
+    with lake.ingest_lock(), lake.fleet.database.writing() as db:
         if not db.scalar(select(devices.c.name).filter_by(name=name)):
             raise JumpseatError(f"The fleet has no device {name!r}.")
         row = db.execute(select(tables.wipes).filter_by(device=name)).first()
-        earlier = Wipes(row.era, row.own_ms) if row else Wipes()
-        note_wipe(db, name, replace(earlier, fleet_ms=now_ms()))
-        note(db, by, "wipe", name, {})
+        earlier = WipeMarks(row.era, row.own_ms) if row else WipeMarks()
+        record_wipe(db, name, replace(earlier, fleet_ms=now_ms()))
+        log_action(db, by, "wipe", name, {})
 
 
 def _erase_pending(lake: Lake) -> int:
@@ -65,8 +65,8 @@ def _erase_pending(lake: Lake) -> int:
     with lake.snapshot() as snapshot:
         for file in snapshot.files:
             try:
-                erased += _erase(lake, snapshot, file, pending)
-            except Unreadable as error:
+                erased += _erase_from_file(lake, snapshot, file, pending)
+            except UnreadableFileError as error:
                 unreadable = error
     if unreadable:
         raise unreadable
@@ -77,16 +77,18 @@ def _erase_pending(lake: Lake) -> int:
     return erased
 
 
-def _erase(lake: Lake, snapshot: Snapshot, file: File, wipes: list[AnyRow]) -> int:
-    wiped = _wiped(snapshot.read(file, ["device", "era", "asked_ms"]), wipes)
+def _erase_from_file(
+    lake: Lake, snapshot: LakeSnapshot, file: EventFile, wipes: list[AnyRow]
+) -> int:
+    wiped = _mask_wiped(snapshot.read(file, ["device", "era", "asked_ms"]), wipes)
     if count := pc.sum(wiped).as_py():
         lake.add(snapshot.read(file).filter(pc.invert(wiped)), file.day, [file])
     return int(count)
 
 
-def _wiped(events: pa.Table, wipes: list[AnyRow]) -> pa.ChunkedArray:
-    whose = pc.index_in(events["device"], pa.array([row.device for row in wipes]))
-    era = pc.take([row.era for row in wipes], whose)
-    fleet_ms = pc.take([row.fleet_ms for row in wipes], whose)
+def _mask_wiped(events: pa.Table, wipes: list[AnyRow]) -> pa.ChunkedArray:
+    wipe_index = pc.index_in(events["device"], pa.array([row.device for row in wipes]))
+    era = pc.take([row.era for row in wipes], wipe_index)
+    fleet_ms = pc.take([row.fleet_ms for row in wipes], wipe_index)
     before = pc.or_kleene(pc.less(events["era"], era), pc.less_equal(events["asked_ms"], fleet_ms))
     return before.fill_null(False)

@@ -13,27 +13,27 @@ import pyarrow as pa
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 from jumpseat.fleet.events.columns import SCHEMA
-from jumpseat.fleet.events.lake import Snapshot
+from jumpseat.fleet.events.lake import LakeSnapshot
 from jumpseat.fleet.queries.sql import ROLLUPS
 from jumpseat.protocol.stored import Json
 
 _SPARK_TYPES = {"int32": "int", "int64": "bigint", "bool": "boolean"}
 
 
-class Engine(Protocol):
-    def rows(self, query: str, **values: object) -> list[Json]:
+class QueryEngine(Protocol):
+    def fetch_rows(self, query: str, **values: object) -> list[Json]:
         """The query may read the rollups."""
 
 
-class Duck:
+class DuckDbEngine:
     """Reads Arrow tables and datasets, by name. Any thread may ask."""
 
     def __init__(self, views: Mapping[str, object]) -> None:
         self._views = views
 
-    def table(self, query: str, **values: object) -> pa.Table:
+    def fetch_table(self, query: str, **values: object) -> pa.Table:
         try:
-            with _duckdb().cursor() as cursor:
+            with _connect_duckdb().cursor() as cursor:
                 for name, view in self._views.items():
                     if name in query:
                         cursor.register(name, view)
@@ -42,18 +42,18 @@ class Duck:
         except duckdb.Error as error:
             raise JumpseatError(f"Cannot query the events: {_first_line(error)}") from error
 
-    def rows(self, query: str, **values: object) -> list[Json]:
-        return list(self.table(query, **values).to_pylist())
+    def fetch_rows(self, query: str, **values: object) -> list[Json]:
+        return list(self.fetch_table(query, **values).to_pylist())
 
 
 @cache
-def _duckdb() -> duckdb.DuckDBPyConnection:
+def _connect_duckdb() -> duckdb.DuckDBPyConnection:
     """It can reach no file, so it spills no driver's words, and downloads no extension."""
     return duckdb.connect(config={"enable_external_access": False, "temp_directory": ""})
 
 
 @contextmanager
-def spark(snapshot: Snapshot, now_ms: int, master: str) -> Iterator[Engine]:
+def open_spark(snapshot: LakeSnapshot, now_ms: int, master: str) -> Iterator[QueryEngine]:
     with needs("spark"):
         from pyspark.errors import PySparkException
         from pyspark.sql import SparkSession
@@ -67,8 +67,8 @@ def spark(snapshot: Snapshot, now_ms: int, master: str) -> Iterator[Engine]:
         local |= {"ui.enabled": "false", "sql.shuffle.partitions": str(os.cpu_count() or 1)}
         builder = builder.config(map={f"spark.{name}": value for name, value in local.items()})
 
-    class Spark:
-        def rows(self, query: str, **values: object) -> list[Json]:
+    class SparkEngine:
+        def fetch_rows(self, query: str, **values: object) -> list[Json]:
             return [row.asDict() for row in session.sql(query, values).collect()]
 
     try:
@@ -79,7 +79,7 @@ def spark(snapshot: Snapshot, now_ms: int, master: str) -> Iterator[Engine]:
             session.read.schema(", ".join(columns)).parquet(*paths).createTempView("events")
             for name, query in ROLLUPS.items():
                 session.sql(query, {"now": now_ms}).cache().createTempView(name)
-            yield Spark()
+            yield SparkEngine()
     except (PySparkException, Py4JError) as error:
         cause = _first_line(getattr(error, "java_exception", error))
         raise JumpseatError(

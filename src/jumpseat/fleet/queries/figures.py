@@ -5,22 +5,22 @@ from datetime import UTC, datetime
 
 from jumpseat.fleet.events.columns import BITS
 from jumpseat.fleet.queries import sql
-from jumpseat.fleet.queries.engines import Engine
+from jumpseat.fleet.queries.engines import QueryEngine
 from jumpseat.protocol.stored import Json
 
 _ALL_TIME = 1 << 62
-_QUESTIONS_REPORTED = 20
+_REPORTED_QUESTIONS = 20
 
 
 @dataclass(frozen=True)
-class Scope:
+class MetricsFilter:
     since: int = 0  # in milliseconds, on the edge of a slot
     release: str = ""  # empty means all
     group: str = ""
 
 
 @dataclass(frozen=True)
-class Figures:
+class AnswerMetrics:
     answers: int = 0
     flagged: int = 0
     declined: int = 0
@@ -45,51 +45,55 @@ class Figures:
         return asdict(self) | shares
 
 
-def over_time(
-    engine: Engine, scope: Scope, step_ms: int, split: str = ""
-) -> dict[str, dict[int, Figures]]:
+def query_over_time(
+    engine: QueryEngine, scope: MetricsFilter, step_ms: int, split: str = ""
+) -> dict[str, dict[int, AnswerMetrics]]:
     """By "release" or "group", or under the name "", and then by the start of each slot."""
-    found: dict[str, dict[int, Figures]] = {}
-    for row in engine.rows(sql.FIGURES, **asdict(scope), step=step_ms, split=split):
+    found: dict[str, dict[int, AnswerMetrics]] = {}
+    for row in engine.fetch_rows(sql.METRICS, **asdict(scope), step=step_ms, split=split):
         counts = row["answers"], row["flagged"], row["declined_answers"]
         reasons = {name: row[name] for name in BITS}
-        figures = Figures(*counts, row["median_ms"], row["p95_ms"], reasons)
-        found.setdefault(row["part"], {})[row["slot"]] = figures
+        values = AnswerMetrics(*counts, row["median_ms"], row["p95_ms"], reasons)
+        found.setdefault(row["part"], {})[row["slot"]] = values
     return found
 
 
-def split_by(engine: Engine, scope: Scope, split: str) -> dict[str, Figures]:
-    return {part: slots[0] for part, slots in over_time(engine, scope, _ALL_TIME, split).items()}
+def query_by(engine: QueryEngine, scope: MetricsFilter, split: str) -> dict[str, AnswerMetrics]:
+    return {
+        part: slots[0] for part, slots in query_over_time(engine, scope, _ALL_TIME, split).items()
+    }
 
 
-def total(engine: Engine, scope: Scope) -> Figures:
-    return split_by(engine, scope, "").get("", Figures())
+def query_total(engine: QueryEngine, scope: MetricsFilter) -> AnswerMetrics:
+    return query_by(engine, scope, "").get("", AnswerMetrics())
 
 
-def reasons_in(bits: int) -> list[str]:
+def decode_reasons(bits: int) -> list[str]:
     return [name for name, bit in BITS.items() if bits & bit]
 
 
-def moment(milliseconds: float) -> datetime:
+def to_datetime(milliseconds: float) -> datetime:
     return datetime.fromtimestamp(int(milliseconds // 1000), UTC)
 
 
-def report(engine: Engine) -> Json:
-    everything = Scope()
-    days = over_time(engine, everything, sql.DAY_MS).get("", {})
-    questions = engine.rows(sql.QUESTIONS, frequent=_QUESTIONS_REPORTED, newest=0)
+def report(engine: QueryEngine) -> Json:
+    everything = MetricsFilter()
+    days = query_over_time(engine, everything, sql.DAY_MS).get("", {})
+    questions = engine.fetch_rows(sql.QUESTIONS, frequent=_REPORTED_QUESTIONS, newest=0)
     splits = {
         f"{split}s": [
-            {split: part or None} | figures.to_json()
-            for part, figures in split_by(engine, everything, split).items()
+            {split: part or None} | values.to_json()
+            for part, values in query_by(engine, everything, split).items()
         ]
         for split in ("release", "group")
     }
     return (
-        total(engine, everything).to_json()
+        query_total(engine, everything).to_json()
         | splits
         | {
-            "days": [{"day": str(moment(at).date())} | day.to_json() for at, day in days.items()],
-            "questions": [row | {"reasons": reasons_in(row["reasons"])} for row in questions],
+            "days": [
+                {"day": str(to_datetime(at).date())} | day.to_json() for at, day in days.items()
+            ],
+            "questions": [row | {"reasons": decode_reasons(row["reasons"])} for row in questions],
         }
     )

@@ -9,77 +9,85 @@ import pyarrow as pa
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.events.columns import SCHEMA
-from jumpseat.fleet.events.lake import File, Snapshot, Unreadable
+from jumpseat.fleet.events.lake import EventFile, LakeSnapshot, UnreadableFileError
 from jumpseat.fleet.queries import sql
-from jumpseat.fleet.queries.engines import Duck
+from jumpseat.fleet.queries.engines import DuckDbEngine
 
-_REPEATING = {"release", "device_group", "hardware", "answer", "passage", "section"}
+_DICTIONARY_COLUMNS = {"release", "device_group", "hardware", "answer", "passage", "section"}
 _RETRY_MS = 10_000
 
 
-class Rollups:
+class RollupCache:
     def __init__(self) -> None:
-        self._kept: dict[tuple[str, int], dict[str, pa.Table]] = {}
+        self._cached: dict[tuple[str, int], dict[str, pa.Table]] = {}
         self._failed: dict[tuple[str, int], tuple[int, str]] = {}  # when, and why
-        self._blank = _rolled_up(SCHEMA.empty_table(), 0)
+        self._empty = _roll_up(SCHEMA.empty_table(), 0)
 
-    def follow(self, snapshot: Snapshot, now_ms: int) -> Iterator[File]:
+    def refresh(self, snapshot: LakeSnapshot, now_ms: int) -> Iterator[EventFile]:
         """Reads the files that are new, the latest first, and yields each. Then drops the old."""
-        wanted = {_key(file, now_ms): file for file in snapshot.files}
+        wanted = {_cache_key(file, now_ms): file for file in snapshot.files}
         self._failed = {
-            key: (at, why)
-            for key, (at, why) in self._failed.items()
+            key: (at, reason)
+            for key, (at, reason) in self._failed.items()
             if key in wanted and now_ms - at < _RETRY_MS
         }
-        new = wanted.keys() - self._kept.keys() - self._failed.keys()
+        new = wanted.keys() - self._cached.keys() - self._failed.keys()
         for key in sorted(new, key=lambda key: -wanted[key].last_ms):
             file = wanted[key]
             try:
-                self._kept[key] = _of_file(snapshot, file, now_ms)
+                self._cached[key] = _roll_up_file(snapshot, file, now_ms)
             except JumpseatError as error:
                 self._failed[key] = now_ms, str(error)
             else:
                 yield file
-        self._kept = {key: own for key, own in self._kept.items() if key in wanted}
+        self._cached = {key: tables for key, tables in self._cached.items() if key in wanted}
 
-    def check(self) -> None:
+    def raise_if_unreadable(self) -> None:
         """A file that cannot be read is left out of the rollups, and tried again later."""
-        if whys := sorted(why for _, why in self._failed.values()):
-            raise JumpseatError(f"Files that cannot be read: {len(whys):,}. {whys[0]}")
+        if errors := sorted(reason for _, reason in self._failed.values()):
+            raise JumpseatError(f"Files that cannot be read: {len(errors):,}. {errors[0]}")
 
-    def engine(self) -> Duck:
+    def to_engine(self) -> DuckDbEngine:
         """It stays as the rollups are now."""
-        every = [self._blank, *self._kept.values()]
-        return Duck({name: pa.concat_tables(own[name] for own in every) for name in sql.ROLLUPS})
+        all_tables = [self._empty, *self._cached.values()]
+        return DuckDbEngine(
+            {name: pa.concat_tables(tables[name] for tables in all_tables) for name in sql.ROLLUPS}
+        )
 
 
-def read_all(snapshot: Snapshot, now_ms: int) -> Duck:
-    rollups = Rollups()
-    list(rollups.follow(snapshot, now_ms))
-    rollups.check()
-    return rollups.engine()
+def read_all(snapshot: LakeSnapshot, now_ms: int) -> DuckDbEngine:
+    rollups = RollupCache()
+    list(rollups.refresh(snapshot, now_ms))
+    rollups.raise_if_unreadable()
+    return rollups.to_engine()
 
 
-def _key(file: File, now_ms: int) -> tuple[str, int]:
+def _cache_key(file: EventFile, now_ms: int) -> tuple[str, int]:
     """A file is read again when it has grown old enough for a coarser, smaller rollup."""
     return file.name, sum(now_ms - file.last_ms > age for age in (sql.BY_MINUTE_MS, sql.BY_HOUR_MS))
 
 
-def _of_file(snapshot: Snapshot, file: File, now_ms: int) -> dict[str, pa.Table]:
+def _roll_up_file(snapshot: LakeSnapshot, file: EventFile, now_ms: int) -> dict[str, pa.Table]:
     snapshot.read(file, [])  # refuses a later version
     try:
-        return _rolled_up(snapshot.dataset([file]), now_ms)
+        return _roll_up(snapshot.dataset([file]), now_ms)
     except JumpseatError as error:
-        raise Unreadable(snapshot.location(file), error) from error
+        raise UnreadableFileError(snapshot.location(file), error) from error
 
 
-def _rolled_up(events: object, now_ms: int) -> dict[str, pa.Table]:
-    duck = Duck({"events": events})
-    return {name: _packed(duck.table(query, now=now_ms)) for name, query in sql.ROLLUPS.items()}
+def _roll_up(events: object, now_ms: int) -> dict[str, pa.Table]:
+    duck = DuckDbEngine({"events": events})
+    return {
+        name: _dictionary_encode(duck.fetch_table(query, now=now_ms))
+        for name, query in sql.ROLLUPS.items()
+    }
 
 
-def _packed(table: pa.Table) -> pa.Table:
+def _dictionary_encode(table: pa.Table) -> pa.Table:
     columns = {name: table[name].combine_chunks() for name in table.column_names}
     return pa.table(
-        {name: c.dictionary_encode() if name in _REPEATING else c for name, c in columns.items()}
+        {
+            name: c.dictionary_encode() if name in _DICTIONARY_COLUMNS else c
+            for name, c in columns.items()
+        }
     )

@@ -11,42 +11,42 @@ MINUTE_MS, HOUR_MS, DAY_MS = 60_000, 3_600_000, 86_400_000
 BY_MINUTE_MS, BY_HOUR_MS = 2 * HOUR_MS, 8 * DAY_MS  # the age up to which time is kept so finely
 COUNTS = ("answers", "flagged", "declined_answers", *BITS)
 
-_PLACE = f"""
+_GROUP_KEYS = f"""
     asked_ms - asked_ms % case
         when asked_ms >= :now - {BY_MINUTE_MS} then {MINUTE_MS}
         when asked_ms >= :now - {BY_HOUR_MS} then {HOUR_MS} else {DAY_MS} end as slot_ms,
     coalesce(release, '') as release, coalesce(device_group, '') as device_group"""
-_LATENCY = ", ".join(  # to two digits
+_ROUNDED_LATENCY = ", ".join(  # to two digits
     f"if(latency_ms < {100 * step}, latency_ms + {step // 2} - (latency_ms + {step // 2}) % {step}"
     for step in (1, 10, 100, 1000)
 )
-_REASONS = ", ".join(
+_REASON_COUNTS = ", ".join(
     f"count(*) filter (where (reasons & {bit}) <> 0) as {name}" for name, bit in BITS.items()
 )
 # A later verdict on an answer that was already flagged adds its reason, but no flag. Asked for
 # apart, each kind of row is found without reading the other answers' words.
-_COMPLAINTS = """
+_FLAG_EVENTS = """
     select * from events where flagged
     union all select * from events where not flagged and not is_answer"""
 
 ROLLUPS = {
     "tallies": f"""
-        select {_PLACE}, coalesce(hardware, '') as hardware,
+        select {_GROUP_KEYS}, coalesce(hardware, '') as hardware,
             count(*) filter (where is_answer) as answers,
             count(*) filter (where flagged) as flagged,
-            count(*) filter (where declined) as declined_answers, {_REASONS}
+            count(*) filter (where declined) as declined_answers, {_REASON_COUNTS}
         from events group by 1, 2, 3, 4""",
     "latencies": f"""
-        select {_PLACE}, {_LATENCY}, 100000)))) as latency, count(*) as answers
+        select {_GROUP_KEYS}, {_ROUNDED_LATENCY}, 100000)))) as latency, count(*) as answers
         from events where latency_ms is not null group by 1, 2, 3, 4""",
     "flags": f"""
         select question, release, answer, passage, section, page,
             count(*) filter (where flagged) as times,
             count(*) filter (where declined) as refusals,
             bit_or(coalesce(reasons, 0)) as reasons, max(asked_ms) as last_ms
-        from ({_COMPLAINTS}) as c where question is not null group by 1, 2, 3, 4, 5, 6""",
+        from ({_FLAG_EVENTS}) as c where question is not null group by 1, 2, 3, 4, 5, 6""",
     # A row for every device would outweigh all the other rollups.
-    "complainers": """
+    "top_devices": """
         select release, device_group, hardware, device, flagged from (
             select *, row_number() over (
                 partition by release, device_group, hardware order by flagged desc, device) as place
@@ -57,7 +57,7 @@ ROLLUPS = {
 }
 
 
-def _scoped(rollup: str) -> str:
+def _filter_rollup(rollup: str) -> str:
     return f"""
         select *, slot_ms - slot_ms % :step as slot, case :split
             when 'release' then release when 'group' then device_group else '' end as part
@@ -66,11 +66,12 @@ def _scoped(rollup: str) -> str:
 
 
 _SUMS = ", ".join(f"cast(sum({name}) as bigint) as {name}" for name in COUNTS)
-FIGURES = f"""
-    with counted as (select slot, part, {_SUMS} from ({_scoped("tallies")}) as t group by 1, 2),
+METRICS = f"""
+    with counted as (
+        select slot, part, {_SUMS} from ({_filter_rollup("tallies")}) as t group by 1, 2),
     spread as (
         select slot, part, latency, sum(answers) as here
-        from ({_scoped("latencies")}) as l group by 1, 2, 3),
+        from ({_filter_rollup("latencies")}) as l group by 1, 2, 3),
     ranked as (
         select *, sum(here) over (partition by slot, part order by latency) as within,
             sum(here) over (partition by slot, part) as total
@@ -81,14 +82,14 @@ FIGURES = f"""
         from ranked group by 1, 2)
     select * from counted left join ranks using (slot, part) order by slot, part"""
 
-POPULATIONS = """
+COHORTS = """
     select release, device_group, hardware, cast(sum(answers) as bigint) as answers,
         cast(sum(flagged) as bigint) as flagged
     from tallies group by 1, 2, 3 order by 1, 2, 3"""
 
-COMPLAINERS = """
+TOP_DEVICES = """
     select release, device_group, hardware, device, cast(sum(flagged) as bigint) as flagged
-    from complainers group by 1, 2, 3, 4
+    from top_devices group by 1, 2, 3, 4
     order by 1 nulls last, 2 nulls last, 3 nulls last, 4 nulls last"""
 
 # The most frequent questions and the newest, each with the latest answer that it got.

@@ -13,8 +13,8 @@ from sqlalchemy import Connection, func, select
 from jumpseat.bundle import manifest
 from jumpseat.bundle.report import Report, passing_reports
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.folder import Fleet, checked_name
-from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.folder import Fleet, validate_name
+from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import AnyRow, releases
 from jumpseat.progress import Stages, silent
 from jumpseat.protocol.release import (
@@ -37,29 +37,32 @@ def publish(
     stages: Stages = silent,
 ) -> int:
     """Returns how many bytes were new to the store. Publishing the same again mends the store."""
-    checked_name(version, "a version", "._+-")
-    listed = manifest.Bundle(folder).manifest
-    reports = _passing_reports(folder, fleet.settings.require)
-    application = _application(wheels, listed.oldest_application)
-    listing = (folder / manifest.NAME).read_bytes()
+    validate_name(version, "a version", "._+-")
+    bundle_manifest = manifest.Bundle(folder).manifest
+    reports = _require_passing_reports(folder, fleet.settings.require)
+    application = _validate_wheels(wheels, bundle_manifest.oldest_application)
+    manifest_bytes = (folder / manifest.NAME).read_bytes()
     release = Release(
-        [blob_of(piece) for piece in pieces(listing)],
+        [blob_of(piece) for piece in pieces(manifest_bytes)],
         {path.name: Blob(manifest.sha256_of(path), path.stat().st_size) for path in sorted(wheels)},
         [asdict(check) | {"application": reports[0].application} for check in reports[0].checks],
     )
-    if blob_of(listing).sha256 != reports[0].digest:
+    if blob_of(manifest_bytes).sha256 != reports[0].digest:
         raise JumpseatError(f"{folder} changed while it was being read. Validate it again.")
     document = RELEASE.encode(asdict(release))
-    kept_reports = [report.to_json().encode() for report in reports]
+    encoded_reports = [report.to_json().encode() for report in reports]
     contents: dict[Blob, Path | bytes] = {
-        **{Blob(entry.sha256, entry.bytes): folder / entry.path for entry in listed.files.values()},
+        **{
+            Blob(entry.sha256, entry.bytes): folder / entry.path
+            for entry in bundle_manifest.files.values()
+        },
         **{release.wheels[path.name]: path for path in wheels},
-        **{blob_of(data): data for data in (*pieces(listing), document, *kept_reports)},
+        **{blob_of(data): data for data in (*pieces(manifest_bytes), document, *encoded_reports)},
     }
     validations = [
         {name: getattr(report, name) for name in ("device", "created", "application", "kernels")}
-        | {"report": blob_of(kept).sha256}
-        for report, kept in zip(reports, kept_reports, strict=True)
+        | {"report": blob_of(encoded).sha256}
+        for report, encoded in zip(reports, encoded_reports, strict=True)
     ]
     row = {
         "digest": release.digest,
@@ -70,21 +73,23 @@ def publish(
         "validations": validations,
     }
     with fleet.database.reading() as db:
-        _exists(db, version, release.digest)
-    added = _store(fleet, contents, stages)
+        _is_published(db, version, release.digest)
+    added = _upload_blobs(fleet, contents, stages)
     with fleet.lock():
         with fleet.database.writing() as db:
-            if _exists(db, version, release.digest):
+            if _is_published(db, version, release.digest):
                 db.execute(releases.update().where(releases.c.version == version), row)
             else:
                 first = {"version": version, "order": 0, "published": time.time(), "by": by}
                 db.execute(releases.insert(), row | first)
-            note(db, by, "publish", version, {"digest": release.digest, "validations": validations})
+            log_action(
+                db, by, "publish", version, {"digest": release.digest, "validations": validations}
+            )
         fleet.sign()
     return added
 
 
-def find(db: Connection, version: str) -> AnyRow:
+def find_release(db: Connection, version: str) -> AnyRow:
     if row := db.execute(select(releases).where(releases.c.version == version)).first():
         return row
     latest = db.scalars(select(releases.c.version).order_by(releases.c.published.desc()).limit(5))
@@ -92,12 +97,12 @@ def find(db: Connection, version: str) -> AnyRow:
     raise JumpseatError(f"The fleet has no release {version!r}. {hint}")
 
 
-def put_last(fleet: Fleet, version: str) -> int:
+def advance_order(fleet: Fleet, version: str) -> int:
     """Signs that this release goes out after all the others. Devices never go back in that order,
     so a return to an earlier release cannot be forged or replayed. The caller holds the lock."""
     with fleet.database.writing() as db:
         highest = db.scalar(select(func.max(releases.c.order))) or 0
-        if not 0 < find(db, version).order == highest:
+        if not 0 < find_release(db, version).order == highest:
             highest = max(highest + 1, int(time.time()))  # as for the metadata's versions
             db.execute(releases.update().where(releases.c.version == version), {"order": highest})
     fleet.sign()
@@ -107,26 +112,26 @@ def put_last(fleet: Fleet, version: str) -> int:
 def rotate_keys(fleet: Fleet, root_key: Path | None, new_root_key: Path | None, by: str) -> int:
     """Returns the new root's version."""
     with fleet.lock():
-        version = fleet.signing.rotate(root_key, new_root_key)
+        version = fleet.repository.rotate(root_key, new_root_key)
         with fleet.database.writing() as db:
-            note(db, by, "rotate", version, {"root_key": bool(new_root_key)})
+            log_action(db, by, "rotate", version, {"root_key": bool(new_root_key)})
         fleet.sign()
     return version
 
 
-def _passing_reports(folder: Path, required: list[str]) -> list[Report]:
+def _require_passing_reports(folder: Path, required: list[str]) -> list[Report]:
     passing = passing_reports(folder)
-    if lacking := [device for device in required if device not in passing] or (
+    if missing := [device for device in required if device not in passing] or (
         [] if passing else ["host"]
     ):
         raise JumpseatError(
-            f"{folder} has no passing validation report for {lacking[0]}, as the bundle is now. "
-            f"Run: jumpseat validate {folder} --device {lacking[0]}"
+            f"{folder} has no passing validation report for {missing[0]}, as the bundle is now. "
+            f"Run: jumpseat validate {folder} --device {missing[0]}"
         )
     return list(passing.values())
 
 
-def _application(wheels: tuple[Path, ...], oldest: str) -> str | None:
+def _validate_wheels(wheels: tuple[Path, ...], oldest: str) -> str | None:
     versions = set()
     for path in wheels:
         try:
@@ -152,17 +157,17 @@ def _application(wheels: tuple[Path, ...], oldest: str) -> str | None:
     return str(min(versions)) if wheels else None
 
 
-def _exists(db: Connection, version: str, digest: str) -> bool:
+def _is_published(db: Connection, version: str, digest: str) -> bool:
     found = db.scalar(select(releases.c.digest).where(releases.c.version == version))
     if found not in (None, digest):
         raise JumpseatError(f"Release {version} exists, with other content. Name a new version.")
     return bool(found)
 
 
-def _store(fleet: Fleet, contents: dict[Blob, Path | bytes], stages: Stages) -> int:
+def _upload_blobs(fleet: Fleet, contents: dict[Blob, Path | bytes], stages: Stages) -> int:
     progress, added = stages("Storing files"), 0
     for done, (blob, content) in enumerate(contents.items(), 1):
-        if not fleet.store.holds(blob):
+        if not fleet.store.has_blob(blob):
             with content.open("rb") if isinstance(content, Path) else BytesIO(content) as file:
                 fleet.store.put(blob.name, file)
             added += blob.bytes

@@ -24,79 +24,81 @@ from tuf.api.metadata import (  # type: ignore[attr-defined]
 )
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.storage.object_store import Store
+from jumpseat.fleet.storage.object_store import ObjectStore
 from jumpseat.protocol.release import METADATA_LIFETIME, Blob
 from jumpseat.protocol.stored import Format, Json, write_private
 
 _ONLINE_ROLES = ("targets", "snapshot", "timestamp")
 _ROOT_LIFETIME = timedelta(days=3650)
-_ROOT_NOTICE = timedelta(days=365)
+_ROOT_RENEWAL_WINDOW = timedelta(days=365)
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class _Signed:
+class _SigningState:
     number: int  # the version of all three online roles
     time: float  # 0 until all of them are in the store
 
 
-_SIGNED = Format("jumpseat-signing", 1, lambda content: _Signed(**content))
+_STATE_FORMAT = Format("jumpseat-signing", 1, lambda content: _SigningState(**content))
 
 
-class Signing:
+class TufRepository:
     def __init__(self, keys: Path) -> None:
         self._keys = keys
         self._root_key = keys / "root.pem"
-        if not self._roots():
+        if not self._list_roots():
             signer = CryptoSigner.generate_ed25519()
             write_private(self._root_key, signer.private_bytes)
             self._write_root(1, [signer])
 
-    def root(self) -> bytes:
-        return self._roots()[-1].read_bytes()
+    def read_root(self) -> bytes:
+        return self._list_roots()[-1].read_bytes()
 
     def metadata_names(self) -> list[str]:
         """All that a device may ask for, with the one that points to the others last."""
-        number = self._signed().number
-        names = [path.name for path in self._roots()]
+        number = self._read_state().number
+        names = [path.name for path in self._list_roots()]
         names += [f"{number}.targets.json", f"{number}.snapshot.json", "timestamp.json"]
         return [f"metadata/{name}" for name in names]
 
-    def is_due(self) -> bool:
-        return not 0 <= time.time() - self._signed().time < METADATA_LIFETIME.total_seconds() / 30
+    def needs_signing(self) -> bool:
+        return (
+            not 0 <= time.time() - self._read_state().time < METADATA_LIFETIME.total_seconds() / 30
+        )
 
-    def sign(self, store: Store, releases: dict[str, tuple[Blob, Json]]) -> None:
+    def sign(self, store: ObjectStore, releases: dict[str, tuple[Blob, Json]]) -> None:
         """`releases` has each one's document and its places in the order, by version."""
         self._renew_root()
-        now, root = time.time(), self._root()
+        now, root = time.time(), self._parse_root()
         # Taken from the clock, so that a fleet restored from a backup still moves forward.
-        number = max(self._signed().number + 1, int(now))
-        _SIGNED.write(self._keys / "signed.json", {"number": number, "time": 0})
+        number = max(self._read_state().number + 1, int(now))
+        _STATE_FORMAT.write(self._keys / "signed.json", {"number": number, "time": 0})
         expires = datetime.fromtimestamp(int(now), UTC) + METADATA_LIFETIME
         files = {
-            version: TargetFile(b.bytes, {"sha256": b.sha256}, version, {"custom": places})
-            for version, (b, places) in releases.items()
+            version: TargetFile(b.bytes, {"sha256": b.sha256}, version, {"custom": orders})
+            for version, (b, orders) in releases.items()
         }
         roles = (
             Targets(number, expires=expires, targets=files),
             Snapshot(number, expires=expires, meta={"targets.json": MetaFile(number)}),
             Timestamp(number, expires=expires, snapshot_meta=MetaFile(number)),
         )
-        contents = [path.read_bytes() for path in self._roots()]
+        contents = [path.read_bytes() for path in self._list_roots()]
         for role in roles:
             metadata = Metadata[Targets | Snapshot | Timestamp](role)  # type: ignore[type-var]
-            metadata.sign(_load(self._keys / f"{root.roles[role.type].keyids[0]}.pem"))
+            metadata.sign(_load_signer(self._keys / f"{root.roles[role.type].keyids[0]}.pem"))
             contents.append(metadata.to_bytes())
         for name, content in zip(self.metadata_names(), contents, strict=True):
             store.put(name, BytesIO(content))
-        _SIGNED.write(self._keys / "signed.json", {"number": number, "time": now})
+        _STATE_FORMAT.write(self._keys / "signed.json", {"number": number, "time": now})
 
     def rotate(self, root_key: Path | None, new_root_key: Path | None) -> int:
         """Replaces the online keys, and the root key too if it has a place to go."""
-        root, path = self._root(), root_key or self._root_key
+        root, path = self._parse_root(), root_key or self._root_key
         if not path.is_file():
             raise JumpseatError(f"The root key is not at {path}. Name it with --root-key.")
-        signers = [_load(path)]
+        signers = [_load_signer(path)]
         if signers[0].public_key.keyid not in root.roles["root"].keyids:
             raise JumpseatError(f"{path} is not this fleet's current root key.")
         if new_root_key:
@@ -104,15 +106,17 @@ class Signing:
                 raise JumpseatError(f"{new_root_key} exists. Name a new file for the new key.")
             signers.append(CryptoSigner.generate_ed25519())
             write_private(new_root_key, signers[1].private_bytes)
-        _SIGNED.write(self._keys / "signed.json", {"number": self._signed().number, "time": 0})
+        _STATE_FORMAT.write(
+            self._keys / "signed.json", {"number": self._read_state().number, "time": 0}
+        )
         self._write_root(root.version + 1, signers)
         for role in _ONLINE_ROLES:
             (self._keys / f"{root.roles[role].keyids[0]}.pem").unlink(missing_ok=True)
         return root.version + 1
 
     def _renew_root(self) -> None:
-        root = self._root()
-        if root.is_expired(datetime.now(UTC) + _ROOT_NOTICE):
+        root = self._parse_root()
+        if root.is_expired(datetime.now(UTC) + _ROOT_RENEWAL_WINDOW):
             try:
                 self.rotate(None, None)
             except JumpseatError:
@@ -134,18 +138,18 @@ class Signing:
             metadata.sign(signer, append=True)
         write_private(self._keys / f"{version}.root.json", metadata.to_bytes())
 
-    def _roots(self) -> list[Path]:
+    def _list_roots(self) -> list[Path]:
         return sorted(self._keys.glob("*.root.json"), key=lambda path: int(path.name.split(".")[0]))
 
-    def _root(self) -> Root:
-        return Metadata[Root].from_bytes(self.root()).signed
+    def _parse_root(self) -> Root:
+        return Metadata[Root].from_bytes(self.read_root()).signed
 
-    def _signed(self) -> _Signed:
+    def _read_state(self) -> _SigningState:
         path = self._keys / "signed.json"
-        return _SIGNED.read(path) if path.exists() else _Signed(0, 0)
+        return _STATE_FORMAT.read(path) if path.exists() else _SigningState(0, 0)
 
 
-def _load(path: Path) -> CryptoSigner:
+def _load_signer(path: Path) -> CryptoSigner:
     try:
         return CryptoSigner(load_pem_private_key(path.read_bytes(), None))
     except (ValueError, TypeError) as error:

@@ -6,8 +6,8 @@ from jumpseat.bundle import manifest
 from jumpseat.errors import JumpseatError
 from jumpseat.files import replacing
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.releases.publishing import find, put_last
-from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.releases.publishing import advance_order, find_release
+from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.object_store import FolderStore
 from jumpseat.progress import Stages, silent
 from jumpseat.protocol.release import RELEASE, STICK, STICK_FILE, Blob
@@ -15,34 +15,34 @@ from jumpseat.protocol.release import RELEASE, STICK, STICK_FILE, Blob
 
 def export(fleet: Fleet, version: str, stick: Path, by: str, stages: Stages = silent) -> None:
     with fleet.database.reading() as db:
-        row = find(db, version)
+        row = find_release(db, version)
     target = FolderStore(stick)
 
     def copy(name: str) -> None:
         with replacing(target.locate(name)) as partial, partial.open("wb") as file:
             fleet.store.get(name, file)
 
-    def copied(blob: Blob) -> Path:
-        if not target.holds(blob):
+    def ensure_copied(blob: Blob) -> Path:
+        if not target.has_blob(blob):
             copy(blob.name)
-            if not target.holds(blob):
+            if not target.has_blob(blob):
                 raise JumpseatError(f"The fleet's {blob.name} is damaged. Publish {version} again.")
         return target.locate(blob.name)
 
-    release = RELEASE.read(copied(Blob(row.document, row.document_bytes)))
+    release = RELEASE.read(ensure_copied(Blob(row.document, row.document_bytes)))
     with replacing(stick / "files" / manifest.NAME) as partial:
-        partial.write_bytes(b"".join(copied(blob).read_bytes() for blob in release.manifest))
+        partial.write_bytes(b"".join(ensure_copied(blob).read_bytes() for blob in release.manifest))
     entries = manifest.read_manifest(stick / "files").files.values()
     blobs = [*(Blob(entry.sha256, entry.bytes) for entry in entries), *release.wheels.values()]
     progress = stages(f"Writing {stick}")
     for done, blob in enumerate(blobs, 1):
-        copied(blob)
+        ensure_copied(blob)
         progress(done, len(blobs))
     with fleet.lock():
-        put_last(fleet, version)
-        for name in fleet.signing.metadata_names():
+        advance_order(fleet, version)
+        for name in fleet.repository.metadata_names():
             copy(name)
     with replacing(stick / STICK_FILE) as partial:
         partial.write_bytes(STICK.encode({"release": version}))
     with fleet.database.writing() as db:
-        note(db, by, "export", version, {})
+        log_action(db, by, "export", version, {})

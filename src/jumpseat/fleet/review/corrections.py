@@ -9,12 +9,15 @@ from jumpseat.bundle.text import MOST_WORDS
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.review import queue
 from jumpseat.fleet.review.wordings import key_of
-from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import AnyRow, corrections, releases, verdicts
 from jumpseat.text.length import spoken_words
 
-MOST_QUESTIONS = 20
-_LONGEST_QUESTION, _LONGEST_ANSWER = 1000, 2000  # characters, as in a table of approved answers
+MAX_QUESTIONS = 20
+_MAX_QUESTION_CHARACTERS, _MAX_ANSWER_CHARACTERS = (
+    1000,
+    2000,
+)  # characters, as in a table of approved answers
 
 
 def every(db: Connection) -> list[AnyRow]:
@@ -33,7 +36,7 @@ def pairs(rows: Iterable[AnyRow]) -> dict[str, str]:
     return {question: row.answer for row in rows for question in row.questions}
 
 
-def due(db: Connection, base: AnyRow) -> list[AnyRow]:
+def list_missing_from(db: Connection, base: AnyRow) -> list[AnyRow]:
     """Those that came after the release `base`."""
     later = select(releases.c.version).where(releases.c.published > base.published)
     lacking = corrections.c.release.is_(None) | corrections.c.release.in_(later)
@@ -45,19 +48,19 @@ def save(
     number: int | None,
     questions: Iterable[str],
     answer: str,
-    settled: Collection[str],
+    resolved_keys: Collection[str],
     by: str,
 ) -> int:
     """Adds one, or changes the one with that `number`. `settled` are the wordings that it ends."""
-    asked: dict[str, str] = {}
-    for line in filter(None, map(_one_line, questions)):
-        asked.setdefault(key_of(line), line)
-    lines, answer = [*asked.values()], _one_line(answer)
-    _check(lines, answer)
+    by_key: dict[str, str] = {}
+    for line in filter(None, map(_to_one_line, questions)):
+        by_key.setdefault(key_of(line), line)
+    lines, answer = [*by_key.values()], _to_one_line(answer)
+    _validate(lines, answer)
     for other in every(db):
-        if other.id != number and (taken := asked.keys() & map(key_of, other.questions)):
+        if other.id != number and (taken := by_key.keys() & map(key_of, other.questions)):
             raise JumpseatError(
-                f"“{asked[min(taken)]}” already has an answer, in correction {other.id}. "
+                f"“{by_key[min(taken)]}” already has an answer, in correction {other.id}. "
                 "Change that one, or remove the question here."
             )
     row = {"questions": lines, "answer": answer, "release": None, "by": by, "time": time.time()}
@@ -68,8 +71,8 @@ def save(
         old = find(db, number)
         retired = sorted({*old.retired, *old.questions} - {*lines})
         db.execute(corrections.update().filter_by(id=number), row | {"retired": retired})
-    queue.decide(db, {*settled, *asked}, number)
-    note(db, by, "correct", number, {"questions": len(lines)})
+    queue.record_verdicts(db, {*resolved_keys, *by_key}, number)
+    log_action(db, by, "correct", number, {"questions": len(lines)})
     return number
 
 
@@ -79,7 +82,7 @@ def withdraw(db: Connection, number: int, by: str) -> None:
     db.execute(verdicts.delete().filter_by(correction=number))
     row = {"questions": [], "retired": sorted({*old.retired, *old.questions}), "release": None}
     db.execute(corrections.update().filter_by(id=number), row | {"by": by, "time": time.time()})
-    note(db, by, "withdraw", number, {})
+    log_action(db, by, "withdraw", number, {})
 
 
 def mark_released(db: Connection, built: Iterable[AnyRow], version: str) -> None:
@@ -89,18 +92,20 @@ def mark_released(db: Connection, built: Iterable[AnyRow], version: str) -> None
         db.execute(unchanged.values(release=version))
 
 
-def _one_line(text: str) -> str:
+def _to_one_line(text: str) -> str:
     return " ".join("".join(c for c in text if c.isprintable() or c.isspace()).split())
 
 
-def _check(questions: list[str], answer: str) -> None:
-    if not 0 < len(questions) <= MOST_QUESTIONS:
-        raise JumpseatError(f"Give 1 to {MOST_QUESTIONS} questions, one on each line.")
-    if max(map(len, questions)) > _LONGEST_QUESTION:
-        raise JumpseatError(f"A question has over {_LONGEST_QUESTION:,} characters. Shorten it.")
+def _validate(questions: list[str], answer: str) -> None:
+    if not 0 < len(questions) <= MAX_QUESTIONS:
+        raise JumpseatError(f"Give 1 to {MAX_QUESTIONS} questions, one on each line.")
+    if max(map(len, questions)) > _MAX_QUESTION_CHARACTERS:
+        raise JumpseatError(
+            f"A question has over {_MAX_QUESTION_CHARACTERS:,} characters. Shorten it."
+        )
     if not any(map(str.isalnum, answer)):
         raise JumpseatError("Write the answer that the guide should give.")
-    if spoken_words(answer) > MOST_WORDS or len(answer) > _LONGEST_ANSWER:
+    if spoken_words(answer) > MOST_WORDS or len(answer) > _MAX_ANSWER_CHARACTERS:
         raise JumpseatError(
             f"The answer is too long to listen to. Shorten it to {MOST_WORDS} words."
         )

@@ -13,16 +13,16 @@ from jumpseat.fleet.storage.tables import AnyRow, releases
 from jumpseat.protocol.release import RELEASE, Blob
 
 
-def versions(db: Connection) -> list[str]:
+def list_versions(db: Connection) -> list[str]:
     """The latest first."""
     return list(db.scalars(select(releases.c.version).order_by(releases.c.published.desc())))
 
 
-def latest(db: Connection) -> AnyRow | None:
+def find_latest(db: Connection) -> AnyRow | None:
     return db.execute(select(releases).order_by(releases.c.published.desc()).limit(1)).first()
 
 
-def reports(fleet: Fleet, row: AnyRow, folder: Path) -> dict[str, Report]:
+def fetch_reports(fleet: Fleet, row: AnyRow, folder: Path) -> dict[str, Report]:
     """By device, those that it was published on. `folder` is where it is checked out."""
     for validation in row.validations:
         with report_path(folder, validation["device"]).open("wb") as file:
@@ -35,7 +35,7 @@ def check_out(
 ) -> tuple[Path, ...]:
     """Writes its bundle, or only the manifest and some `parts`. Returns a whole one's wheels."""
 
-    def fetched(blob: Blob, name: str) -> Path:
+    def fetch(blob: Blob, name: str) -> Path:
         with (folder / name).open("wb") as file:
             fleet.store.get(blob.name, file)
         if not blob.is_at(folder / name):
@@ -43,11 +43,11 @@ def check_out(
         return folder / name
 
     folder.mkdir(parents=True, exist_ok=True)
-    release = RELEASE.read(fetched(Blob(row.document, row.document_bytes), manifest.NAME))
-    listing = b"".join(fetched(piece, manifest.NAME).read_bytes() for piece in release.manifest)
+    release = RELEASE.read(fetch(Blob(row.document, row.document_bytes), manifest.NAME))
+    listing = b"".join(fetch(piece, manifest.NAME).read_bytes() for piece in release.manifest)
     (folder / manifest.NAME).write_bytes(listing)
     for part, entry in manifest.read_manifest(folder).files.items():
         if parts is None or part in parts:
-            fetched(Blob(entry.sha256, entry.bytes), entry.path)
+            fetch(Blob(entry.sha256, entry.bytes), entry.path)
     wheels = release.wheels if parts is None else {}
-    return tuple(fetched(blob, name) for name, blob in wheels.items())
+    return tuple(fetch(blob, name) for name, blob in wheels.items())

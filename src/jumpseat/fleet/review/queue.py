@@ -8,35 +8,35 @@ from operator import or_
 
 from sqlalchemy import Connection, select
 
-from jumpseat.fleet.queries.figures import reasons_in
+from jumpseat.fleet.queries.figures import decode_reasons
 from jumpseat.fleet.review import published
-from jumpseat.fleet.review.wordings import Wording
-from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.review.wordings import FlaggedQuestion
+from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import corrections, verdicts
 
 
-class Standing(StrEnum):
+class ReviewStatus(StrEnum):
     OPEN = "open"
     CORRECTED = "corrected"
     DISMISSED = "dismissed"
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ReviewVerdict:
     correction: int | None  # None if it was dismissed
     releases: frozenset[str] = frozenset()  # those published since the correction went out
 
-    def standing(self, wording: Wording) -> Standing:
+    def status_for(self, question: FlaggedQuestion) -> ReviewStatus:
         """A question that is flagged again in spite of its correction is open again."""
         if self.correction is None:
-            return Standing.DISMISSED
-        return Standing.OPEN if wording.release in self.releases else Standing.CORRECTED
+            return ReviewStatus.DISMISSED
+        return ReviewStatus.OPEN if question.release in self.releases else ReviewStatus.CORRECTED
 
 
 @dataclass(frozen=True)
-class Group:
-    members: dict[str, Wording]  # by key, the most frequent first
-    standing: Standing
+class QuestionGroup:
+    members: dict[str, FlaggedQuestion]  # by key, the most frequent first
+    status: ReviewStatus
     correction: int | None
 
     @property
@@ -44,73 +44,83 @@ class Group:
         return next(iter(self.members))
 
     @property
-    def lead(self) -> Wording:
+    def lead(self) -> FlaggedQuestion:
         return self.members[self.key]
 
     @property
     def times(self) -> int:
-        return sum(wording.times for wording in self.members.values())
+        return sum(question.times for question in self.members.values())
 
     @property
     def refusals(self) -> int:
-        return sum(wording.refusals for wording in self.members.values())
+        return sum(question.refusals for question in self.members.values())
 
     @property
     def last_ms(self) -> int:
-        return max(wording.last_ms for wording in self.members.values())
+        return max(question.last_ms for question in self.members.values())
 
     @property
     def reasons(self) -> list[str]:
-        return reasons_in(reduce(or_, (wording.reasons for wording in self.members.values())))
+        return decode_reasons(reduce(or_, (question.reasons for question in self.members.values())))
 
 
-def read_verdicts(db: Connection) -> dict[str, Verdict]:
-    versions = published.versions(db)[::-1]
+def read_verdicts(db: Connection) -> dict[str, ReviewVerdict]:
+    versions = published.list_versions(db)[::-1]
     shipped = select(corrections.c.release).where(corrections.c.release.is_not(None)).distinct()
     since = {first: frozenset(versions[versions.index(first) :]) for first in db.scalars(shipped)}
     rows = db.execute(select(verdicts, corrections.c.release).outerjoin(corrections))
-    return {r.wording: Verdict(r.correction, since.get(r.release, frozenset())) for r in rows}
+    return {r.wording: ReviewVerdict(r.correction, since.get(r.release, frozenset())) for r in rows}
 
 
-def groups(
-    wordings: Mapping[str, Wording], leaders: Mapping[str, str], decided: Mapping[str, Verdict]
-) -> list[Group]:
+def group_questions(
+    questions: Mapping[str, FlaggedQuestion],
+    leaders: Mapping[str, str],
+    verdicts_by_key: Mapping[str, ReviewVerdict],
+) -> list[QuestionGroup]:
     """The most frequent first. A verdict covers only the wordings that its reviewer had."""
-    found: dict[tuple[str, Standing, int | None], dict[str, Wording]] = {}
-    for key, wording in wordings.items():
-        verdict = decided.get(key)
+    found: dict[tuple[str, ReviewStatus, int | None], dict[str, FlaggedQuestion]] = {}
+    for key, question in questions.items():
+        verdict = verdicts_by_key.get(key)
         state = (
-            (verdict.standing(wording), verdict.correction) if verdict else (Standing.OPEN, None)
+            (verdict.status_for(question), verdict.correction)
+            if verdict
+            else (ReviewStatus.OPEN, None)
         )
-        found.setdefault((leaders.get(key, key), *state), {})[key] = wording
-    listed = (Group(members, *place[1:]) for place, members in found.items())
+        found.setdefault((leaders.get(key, key), *state), {})[key] = question
+    listed = (QuestionGroup(members, *group_key[1:]) for group_key, members in found.items())
     return sorted(listed, key=lambda group: (-group.times, -group.last_ms))
 
 
-def topics(
-    wordings: Mapping[str, Wording], leaders: Mapping[str, str], decided: Mapping[str, Verdict]
-) -> list[Group]:
+def group_topics(
+    questions: Mapping[str, FlaggedQuestion],
+    leaders: Mapping[str, str],
+    verdicts_by_key: Mapping[str, ReviewVerdict],
+) -> list[QuestionGroup]:
     """What the guide declined, the most frequent first, but for what was dismissed."""
-    declined = {key: wording for key, wording in wordings.items() if wording.refusals}
-    found = (g for g in groups(declined, leaders, decided) if g.standing != Standing.DISMISSED)
+    declined = {key: question for key, question in questions.items() if question.refusals}
+    found = (
+        g
+        for g in group_questions(declined, leaders, verdicts_by_key)
+        if g.status != ReviewStatus.DISMISSED
+    )
     return sorted(found, key=lambda group: -group.refusals)
 
 
-def dismiss(db: Connection, group: Group, by: str) -> None:
-    decide(db, group.members, None)
-    note(db, by, "dismiss", group.key, {"wordings": len(group.members)})
+def dismiss(db: Connection, group: QuestionGroup, by: str) -> None:
+    record_verdicts(db, group.members, None)
+    log_action(db, by, "dismiss", group.key, {"wordings": len(group.members)})
 
 
-def restore(db: Connection, group: Group, by: str) -> None:
-    _forget(db, group.members)
-    note(db, by, "restore", group.key, {"wordings": len(group.members)})
+def restore(db: Connection, group: QuestionGroup, by: str) -> None:
+    _delete_verdicts(db, group.members)
+    log_action(db, by, "restore", group.key, {"wordings": len(group.members)})
 
 
-def decide(db: Connection, keys: Collection[str], correction: int | None) -> None:
+def record_verdicts(db: Connection, keys: Collection[str], correction: int | None) -> None:
     if rows := [{"wording": key, "correction": correction} for key in set(keys)]:
-        _forget(db, keys)
+        _delete_verdicts(db, keys)
         db.execute(verdicts.insert(), rows)
 
 
-def _forget(db: Connection, keys: Collection[str]) -> None:
+def _delete_verdicts(db: Connection, keys: Collection[str]) -> None:
     db.execute(verdicts.delete().where(verdicts.c.wording.in_(list(keys))))

@@ -6,14 +6,14 @@ import unicodedata
 from dataclasses import dataclass, replace
 
 from jumpseat.fleet.queries import sql
-from jumpseat.fleet.queries.engines import Engine
+from jumpseat.fleet.queries.engines import QueryEngine
 
-MOST_FREQUENT, NEWEST = 8000, 2000
+MAX_FREQUENT, MAX_NEWEST = 8000, 2000
 _WORD = re.compile(r"(?:(?<!\w)-)?\d+|[^\W\d_]+|\+")
 
 
 @dataclass(frozen=True)
-class Wording:
+class FlaggedQuestion:
     question: str
     times: int
     refusals: int
@@ -28,18 +28,20 @@ class Wording:
 
 
 def key_of(question: str) -> str:
-    plain = re.sub("['’]", "", unicodedata.normalize("NFKC", question).casefold())
-    return hashlib.sha256((" ".join(_WORD.findall(plain)) or plain).encode()).hexdigest()[:24]
+    normalized = re.sub("['’]", "", unicodedata.normalize("NFKC", question).casefold())
+    return hashlib.sha256((" ".join(_WORD.findall(normalized)) or normalized).encode()).hexdigest()[
+        :24
+    ]
 
 
-def read_wordings(engine: Engine) -> dict[str, Wording]:
+def read_flagged_questions(engine: QueryEngine) -> dict[str, FlaggedQuestion]:
     """By key, the most frequent first."""
-    found: dict[str, Wording] = {}
-    for row in engine.rows(sql.QUESTIONS, frequent=MOST_FREQUENT, newest=NEWEST):
-        key, new = key_of(row["question"]), Wording(**row)
+    found: dict[str, FlaggedQuestion] = {}
+    for row in engine.fetch_rows(sql.QUESTIONS, frequent=MAX_FREQUENT, newest=MAX_NEWEST):
+        key, new = key_of(row["question"]), FlaggedQuestion(**row)
         if old := found.get(key):
             new = replace(
-                max(old, new, key=lambda wording: wording.last_ms),
+                max(old, new, key=lambda flagged: flagged.last_ms),
                 question=old.question,
                 times=old.times + new.times,
                 refusals=old.refusals + new.refusals,

@@ -15,7 +15,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.releases import publishing
 from jumpseat.fleet.rollouts import plans
-from jumpseat.fleet.storage.database import note
+from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import AnyRow, devices, executions, rollouts
 from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import Status
@@ -23,14 +23,14 @@ from jumpseat.protocol.stored import Json
 
 WAITING = "WAITING"  # for its stage; devices never see this status
 SUPERSEDED = "SUPERSEDED"  # the device has a later release; it sees this as REJECTED
-OPEN = (Status.QUEUED, Status.IN_PROGRESS)
-_FAILURES = (Status.FAILED, Status.REJECTED)
-_ITSELF = "the fleet"
+OPEN_STATUSES = (Status.QUEUED, Status.IN_PROGRESS)
+_FAILED_STATUSES = (Status.FAILED, Status.REJECTED)
+_SYSTEM_ACTOR = "the fleet"
 
-_ROLLOUT = select(rollouts).where(rollouts.c.id == bindparam("which"))
-_SET_ROLLOUT = rollouts.update().where(rollouts.c.id == bindparam("which"))
-_SET_EXECUTION = executions.update().where(
-    executions.c.device == bindparam("whose"), executions.c.rollout == bindparam("which")
+_SELECT_ROLLOUT = select(rollouts).where(rollouts.c.id == bindparam("rollout_id"))
+_UPDATE_ROLLOUT = rollouts.update().where(rollouts.c.id == bindparam("rollout_id"))
+_UPDATE_EXECUTION = executions.update().where(
+    executions.c.device == bindparam("device_name"), executions.c.rollout == bindparam("rollout_id")
 )
 
 
@@ -50,10 +50,10 @@ class Action(StrEnum):
 
 def start(fleet: Fleet, version: str, plan: plans.Plan, by: str) -> int:
     plan.check()
-    chosen = select(devices.c.name, devices.c.version).where(devices.c.token.is_not(None))
+    targeted = select(devices.c.name, devices.c.version).where(devices.c.token.is_not(None))
     with fleet.database.reading() as db:
         for column, wanted in ((devices.c.group, plan.groups), (devices.c.hardware, plan.hardware)):
-            chosen = chosen.where(column.in_(wanted)) if wanted else chosen
+            targeted = targeted.where(column.in_(wanted)) if wanted else targeted
             present = set(db.scalars(select(column).distinct())) - {None}
             if absent := set(wanted) - present:
                 raise JumpseatError(
@@ -61,66 +61,68 @@ def start(fleet: Fleet, version: str, plan: plans.Plan, by: str) -> int:
                     f"The fleet has: {', '.join(sorted(present)) or 'none'}."
                 )
     with fleet.lock():
-        order = publishing.put_last(fleet, version)
+        order = publishing.advance_order(fleet, version)
         with fleet.database.writing() as db:
             row = asdict(plan) | {"version": version, "state": State.RUNNING, "forgiven": 0}
             row["order"] = order
             number: int = db.execute(rollouts.insert().returning(rollouts.c.id), row).scalar_one()
-            running = dict(db.execute(chosen).all())
-            _add(db, number, plans.assign(running, version, plan.stages))
-            note(db, by, "rollout", number, asdict(plan) | {"version": version})
-            _open(db, number, 0)
+            running = dict(db.execute(targeted).all())
+            _add_executions(db, number, plans.assign_stages(running, version, plan.stages))
+            log_action(db, by, "rollout", number, asdict(plan) | {"version": version})
+            _open_stage(db, number, 0)
     return number
 
 
 def control(db: Connection, number: int | None, action: Action, by: str) -> int:
     """Acts on the latest rollout if none is named. Returns its number."""
     number = number or db.scalar(select(func.max(rollouts.c.id)))
-    rollout = db.execute(_ROLLOUT, {"which": number}).first()
+    rollout = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).first()
     if not rollout or not number:
         raise JumpseatError("The fleet has no such rollout. `jumpseat fleet status` lists them.")
     if rollout.state == State.CANCELED:
         raise JumpseatError(f"Rollout {number} was canceled. Start a new one.")
-    note(db, by, action, number, {})
+    log_action(db, by, action, number, {})
     match action:
         case Action.PAUSE | Action.ADVANCE if rollout.state != State.RUNNING:
             raise JumpseatError(f"Rollout {number} is {rollout.state}. Resume it first.")
         case Action.PAUSE:
-            _set(db, number, state=State.PAUSED)
+            _update_rollout(db, number, state=State.PAUSED)
         case Action.RESUME:
             forgiven = rollout.failed if rollout.state == State.HALTED else rollout.forgiven
-            _set(db, number, state=State.RUNNING, forgiven=forgiven)
-            _offer(db, number)
+            _update_rollout(db, number, state=State.RUNNING, forgiven=forgiven)
+            _queue_due_executions(db, number)
         case Action.ADVANCE if rollout.stage + 1 == len(rollout.stages):
             raise JumpseatError(f"Rollout {number} is at its last stage.")
         case Action.ADVANCE:
-            _open(db, number, rollout.stage + 1)
+            _open_stage(db, number, rollout.stage + 1)
         case Action.CANCEL:
-            _set(db, number, state=State.CANCELED)
-            withdraw(db, executions.c.rollout == number)
+            _update_rollout(db, number, state=State.CANCELED)
+            cancel_executions(db, executions.c.rollout == number)
     return number
 
 
-def reaches(rollout: AnyRow, group: str | None, hardware: str | None) -> bool:
+def is_targeted(rollout: AnyRow, group: str | None, hardware: str | None) -> bool:
     return group in (rollout.groups or [group]) and hardware in (rollout.hardware or [hardware])
 
 
-def join(db: Connection, name: str, group: str | None, hardware: str | None) -> None:
+def join_rollouts(db: Connection, name: str, group: str | None, hardware: str | None) -> None:
     """Gives a new device the release that its like have, and a place in any that is on its way."""
     live = select(rollouts).where(rollouts.c.state != State.CANCELED)
     for rollout in db.execute(live.order_by(rollouts.c.id.desc())).all():
-        if reaches(rollout, group, hardware):
+        if is_targeted(rollout, group, hardware):
             earlier = (executions.c.device == name) & (executions.c.rollout == rollout.id)
             db.execute(executions.delete().where(earlier))  # from before it was revoked
-            _add(db, rollout.id, {name: len(rollout.stages) - 1})
+            _add_executions(db, rollout.id, {name: len(rollout.stages) - 1})
             if rollout.state == State.RUNNING and rollout.stage == len(rollout.stages) - 1:
-                _offer(db, rollout.id)
+                _queue_due_executions(db, rollout.id)
                 return
 
 
-def withdraw(db: Connection, *which: Any) -> None:
+def cancel_executions(db: Connection, *conditions: Any) -> None:
     """Cancels the unfinished executions that match."""
-    unfinished = executions.update().where(executions.c.status.in_((WAITING, *OPEN)), *which)
+    unfinished = executions.update().where(
+        executions.c.status.in_((WAITING, *OPEN_STATUSES)), *conditions
+    )
     canceling = unfinished.values(
         status=Status.CANCELED, number=executions.c.number + 1, updated=time.time()
     )
@@ -128,41 +130,41 @@ def withdraw(db: Connection, *which: Any) -> None:
         _recount(db, number)
 
 
-def move(db: Connection, execution: AnyRow, status: str, details: Json) -> None:
+def update_execution(db: Connection, execution: AnyRow, status: str, details: Json) -> None:
     """Changes one execution, and halts or advances its rollout if that follows."""
     if status == Status.REJECTED and details.get("reason", "").startswith(jobs.SUPERSEDED):
         status = SUPERSEDED
     now = time.time()
-    which = {"whose": execution.device, "which": execution.rollout}
+    key = {"device_name": execution.device, "rollout_id": execution.rollout}
     times = {"started": execution.started or now, "updated": now}
     changes = {"status": status, "details": details, "number": execution.number + 1}
-    db.execute(_SET_EXECUTION, which | times | changes)
+    db.execute(_UPDATE_EXECUTION, key | times | changes)
     if status != Status.IN_PROGRESS:
-        rollout = db.execute(_ROLLOUT, {"which": execution.rollout}).one()
+        rollout = db.execute(_SELECT_ROLLOUT, {"rollout_id": execution.rollout}).one()
         was_success = execution.status == Status.SUCCEEDED
-        _set(
+        _update_rollout(
             db,
             rollout.id,
             offered=rollout.offered - (status in (Status.CANCELED, SUPERSEDED)),
             succeeded=rollout.succeeded + (status == Status.SUCCEEDED) - was_success,
-            failed=rollout.failed + (status in _FAILURES),
+            failed=rollout.failed + (status in _FAILED_STATUSES),
         )
-        _review(db, rollout.id)
+        _evaluate(db, rollout.id)
 
 
-def halt(db: Connection, number: int, reason: str, figures: Json) -> None:
-    _set(db, number, state=State.HALTED, reason=reason)
-    note(db, _ITSELF, "halt", number, figures)
+def halt(db: Connection, number: int, reason: str, details: Json) -> None:
+    _update_rollout(db, number, state=State.HALTED, reason=reason)
+    log_action(db, _SYSTEM_ACTOR, "halt", number, details)
 
 
-def review_all(db: Connection) -> None:
+def evaluate_rollouts(db: Connection) -> None:
     """Opens the stages that waited only for time to pass."""
     for number in db.scalars(select(rollouts.c.id).where(rollouts.c.state == State.RUNNING)).all():
-        _review(db, number)
+        _evaluate(db, number)
 
 
-def _review(db: Connection, number: int) -> None:
-    row = db.execute(_ROLLOUT, {"which": number}).one()
+def _evaluate(db: Connection, number: int) -> None:
+    row = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).one()
     if row.state != State.RUNNING:
         return
     minutes = (time.time() - row.stage_opened) / 60
@@ -172,47 +174,50 @@ def _review(db: Connection, number: int) -> None:
     elif row.stage + 1 < len(row.stages) and plans.may_advance(
         row.offered, row.succeeded + row.failed, max(minutes, 0), row.soak_minutes
     ):
-        note(db, _ITSELF, Action.ADVANCE, number, {})
-        _open(db, number, row.stage + 1)
+        log_action(db, _SYSTEM_ACTOR, Action.ADVANCE, number, {})
+        _open_stage(db, number, row.stage + 1)
 
 
-def _open(db: Connection, number: int, stage: int) -> None:
-    _set(db, number, stage=stage, stage_opened=time.time())
-    _offer(db, number)
+def _open_stage(db: Connection, number: int, stage: int) -> None:
+    _update_rollout(db, number, stage=stage, stage_opened=time.time())
+    _queue_due_executions(db, number)
 
 
-def _offer(db: Connection, number: int) -> None:
-    stage = db.execute(_ROLLOUT, {"which": number}).one().stage
+def _queue_due_executions(db: Connection, number: int) -> None:
+    stage = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).one().stage
     own, now = executions.alias(), time.time()
 
-    def due(table: Any) -> Any:
+    def is_due(table: Any) -> Any:
         return (table.c.rollout == number) & (table.c.status == WAITING) & (table.c.stage <= stage)
 
-    names = select(own.c.device).where(due(own))
-    withdraw(db, executions.c.rollout < number, executions.c.device.in_(names))
-    offering = executions.update().where(due(executions))
+    names = select(own.c.device).where(is_due(own))
+    cancel_executions(db, executions.c.rollout < number, executions.c.device.in_(names))
+    offering = executions.update().where(is_due(executions))
     db.execute(offering.values(status=Status.QUEUED, queued=now, updated=now))
     _recount(db, number)
-    _review(db, number)
+    _evaluate(db, number)
 
 
-def _add(db: Connection, number: int, stages: dict[str, int]) -> None:
+def _add_executions(db: Connection, number: int, stages: dict[str, int]) -> None:
     common = {"rollout": number, "status": WAITING, "number": 1, "details": {}}
     if rows := [common | {"device": name, "stage": stage} for name, stage in stages.items()]:
         db.execute(executions.insert(), rows)
 
 
-def counts(db: Connection, number: int) -> dict[str, int]:
+def count_statuses(db: Connection, number: int) -> dict[str, int]:
     counting = select(executions.c.status, func.count()).where(executions.c.rollout == number)
     return dict(db.execute(counting.group_by(executions.c.status)).all())
 
 
 def _recount(db: Connection, number: int) -> None:
-    found = counts(db, number)
-    succeeded, failed = found.get(Status.SUCCEEDED, 0), sum(found.get(s, 0) for s in _FAILURES)
-    offered = succeeded + failed + sum(found.get(status, 0) for status in OPEN)
-    _set(db, number, offered=offered, succeeded=succeeded, failed=failed)
+    found = count_statuses(db, number)
+    succeeded, failed = (
+        found.get(Status.SUCCEEDED, 0),
+        sum(found.get(s, 0) for s in _FAILED_STATUSES),
+    )
+    offered = succeeded + failed + sum(found.get(status, 0) for status in OPEN_STATUSES)
+    _update_rollout(db, number, offered=offered, succeeded=succeeded, failed=failed)
 
 
-def _set(db: Connection, number: int, **values: Any) -> None:
-    db.execute(_SET_ROLLOUT, values | {"which": number})
+def _update_rollout(db: Connection, number: int, **values: Any) -> None:
+    db.execute(_UPDATE_ROLLOUT, values | {"rollout_id": number})

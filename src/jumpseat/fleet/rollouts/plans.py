@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from jumpseat.errors import JumpseatError
 
-ENOUGH_TO_JUDGE = 20
-_LEAST_FLAGGED, _WORSE, _STANDARD_ERRORS = 10, 1.25, 3.5
+MIN_SAMPLE_SIZE = 20
+_MIN_FLAGGED, _MIN_RATIO, _MIN_Z_SCORE = 10, 1.25, 3.5
 _FINISHED_SHARE = 0.9  # some cars are parked for months, so no stage waits for all of them
 
 
@@ -30,7 +30,7 @@ class Plan:
             raise JumpseatError("The time that a stage soaks is a number of minutes from 0 up.")
 
 
-def percentages(stages: str) -> list[float]:
+def parse_stages(stages: str) -> list[float]:
     try:
         return [float(word) for word in stages.replace("%", "").replace(",", " ").split()]
     except ValueError as error:
@@ -39,7 +39,9 @@ def percentages(stages: str) -> list[float]:
         ) from error
 
 
-def assign(running: dict[str, str | None], version: str, stages: list[float]) -> dict[str, int]:
+def assign_stages(
+    running: dict[str, str | None], version: str, stages: list[float]
+) -> dict[str, int]:
     """A stage for each device, given what it runs. Other devices go first with each version, and
     those that run it already go last, since they would prove nothing."""
     names = sorted(
@@ -50,22 +52,22 @@ def assign(running: dict[str, str | None], version: str, stages: list[float]) ->
         ),
     )
     ends = [math.ceil(len(names) * percent / 100) for percent in stages]
-    return {name: sum(place >= end for end in ends) for place, name in enumerate(names)}
+    return {name: sum(index >= end for end in ends) for index, name in enumerate(names)}
 
 
 def must_halt(offered: int, succeeded: int, failed: int, halt_percent: float) -> bool:
     """The first few reports are weighed against a few more, which may yet be good."""
-    return 100 * failed > halt_percent * max(succeeded + failed, min(offered, ENOUGH_TO_JUDGE))
+    return 100 * failed > halt_percent * max(succeeded + failed, min(offered, MIN_SAMPLE_SIZE))
 
 
 def is_clearly_worse(answers: int, flagged: int, old_answers: int, old_flagged: int) -> bool:
     """The shares are compared again with each event, so the test is far stricter than usual."""
-    if min(answers, old_answers) < ENOUGH_TO_JUDGE or flagged < _LEAST_FLAGGED:
+    if min(answers, old_answers) < MIN_SAMPLE_SIZE or flagged < _MIN_FLAGGED:
         return False
     new, old = flagged / answers, old_flagged / old_answers
-    both = min((flagged + old_flagged) / (answers + old_answers), 1)
-    error = math.sqrt(both * (1 - both) * (1 / answers + 1 / old_answers))
-    return new >= _WORSE * old and new - old > _STANDARD_ERRORS * error
+    pooled = min((flagged + old_flagged) / (answers + old_answers), 1)
+    error = math.sqrt(pooled * (1 - pooled) * (1 / answers + 1 / old_answers))
+    return new >= _MIN_RATIO * old and new - old > _MIN_Z_SCORE * error
 
 
 def may_advance(offered: int, finished: int, minutes_open: float, soak_minutes: float) -> bool:

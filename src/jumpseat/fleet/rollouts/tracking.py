@@ -9,52 +9,52 @@ from jumpseat.fleet.storage import tables
 from jumpseat.fleet.storage.tables import devices, executions, history, releases
 from jumpseat.protocol.jobs import Status
 
-EXECUTIONS = (  # of the device `name`
+DEVICE_EXECUTIONS = (  # of the device `name`
     select(executions, tables.rollouts.c.version)
     .join_from(executions, tables.rollouts)
     .where(executions.c.device == bindparam("name"))
 )
-_WITH_RELEASES = EXECUTIONS.join(releases).add_columns(releases.c.digest, releases.c.order)
-_LATEST = (
+_WITH_RELEASES = DEVICE_EXECUTIONS.join(releases).add_columns(releases.c.digest, releases.c.order)
+_LATEST_EXECUTION = (
     _WITH_RELEASES.where(executions.c.status != control.WAITING)
     .order_by(executions.c.rollout.desc())
     .limit(1)
 )
-_DEVICE = select(devices).where(devices.c.name == bindparam("name"))
-_SET_DEVICE = devices.update().where(devices.c.name == bindparam("whose"))
-_ADD_HISTORY = history.insert()
+_SELECT_DEVICE = select(devices).where(devices.c.name == bindparam("name"))
+_UPDATE_DEVICE = devices.update().where(devices.c.name == bindparam("device_name"))
+_INSERT_HISTORY = history.insert()
 
 
 def is_enrolled(db: Connection, device: str) -> bool:
-    row = db.execute(_DEVICE, {"name": device}).first()
+    row = db.execute(_SELECT_DEVICE, {"name": device}).first()
     return bool(row and row.token)
 
 
-def note_seen(db: Connection, device: str, problem: str | None) -> None:
-    db.execute(_SET_DEVICE, {"whose": device, "seen": time.time(), "problem": problem})
+def record_contact(db: Connection, device: str, problem: str | None) -> None:
+    db.execute(_UPDATE_DEVICE, {"device_name": device, "seen": time.time(), "problem": problem})
 
 
-def note_version(db: Connection, device: str, version: str | None, since: float | None) -> bool:
+def record_version(db: Connection, device: str, version: str | None, since: float | None) -> bool:
     """Returns whether it changed."""
-    if db.execute(_DEVICE, {"name": device}).one().version == version:
+    if db.execute(_SELECT_DEVICE, {"name": device}).one().version == version:
         return False
-    db.execute(_SET_DEVICE, {"whose": device, "version": version})
+    db.execute(_UPDATE_DEVICE, {"device_name": device, "version": version})
     row = {"device": device, "version": version, "since": since, "reported": time.time()}
-    db.execute(_ADD_HISTORY, row)
+    db.execute(_INSERT_HISTORY, row)
     return True
 
 
-def note_rollbacks(db: Connection, device: str, failed: dict[str, str]) -> None:
+def record_rollbacks(db: Connection, device: str, failed: dict[str, str]) -> None:
     """A release that was installed, and later failed to start, counts against its rollout."""
     undone = (executions.c.status == Status.SUCCEEDED) & releases.c.digest.in_(failed)
     for row in db.execute(_WITH_RELEASES.where(undone), {"name": device}).all():
-        control.move(db, row, Status.FAILED, {"reason": failed[row.digest]})
+        control.update_execution(db, row, Status.FAILED, {"reason": failed[row.digest]})
 
 
-def offer_again(db: Connection, device: str, version: str | None) -> None:
+def requeue_if_restored(db: Connection, device: str, version: str | None) -> None:
     """A device that is behind its last finished job has been restored from an earlier image."""
-    latest = db.execute(_LATEST, {"name": device}).first()
+    latest = db.execute(_LATEST_EXECUTION, {"name": device}).first()
     if latest and latest.status == Status.SUCCEEDED and latest.version != version:
         order = db.scalar(select(releases.c.order).where(releases.c.version == version))
         if (order or 0) < latest.order:
-            control.move(db, latest, Status.QUEUED, {})
+            control.update_execution(db, latest, Status.QUEUED, {})

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.storage.tables import REVISION, records
+from jumpseat.fleet.storage.tables import REVISION, audit_log
 from jumpseat.protocol.stored import Json
 
 
@@ -37,7 +37,7 @@ class Database:
             )
         self.name = where if isinstance(where, Path) else url.render_as_string()
         self.is_embedded = isinstance(where, Path)
-        self._turn = threading.Lock()  # threads queue here, since SQLite would make them poll
+        self._write_lock = threading.Lock()  # threads queue here, since SQLite would make them poll
         self._migrate()
 
     @contextmanager
@@ -52,7 +52,7 @@ class Database:
     @contextmanager
     def writing(self, synced: bool = True) -> Iterator[Connection]:
         """What is not `synced` outlives a killed process, but perhaps not a power cut."""
-        with self._turn, self.reading() as connection:
+        with self._write_lock, self.reading() as connection:
             if self.is_embedded:
                 raw = connection.connection.cursor()
                 raw.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
@@ -89,7 +89,7 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA secure_delete = ON")  # a wipe deletes rows that hold words
 
 
-def note(db: Connection, by: str, action: str, subject: object, details: Json) -> None:
+def log_action(db: Connection, by: str, action: str, subject: object, details: Json) -> None:
     """Adds to the record of who did what."""
     row = {"by": by, "action": action, "subject": str(subject), "details": details}
-    db.execute(records.insert(), row | {"time": time.time()})
+    db.execute(audit_log.insert(), row | {"time": time.time()})

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 _PRESIGNED_SECONDS = 900
 
 
-class Store(Protocol):
+class ObjectStore(Protocol):
     def put(self, name: str, content: BinaryIO) -> None: ...
 
     def get(self, name: str, content: BinaryIO) -> None: ...
 
-    def holds(self, blob: Blob) -> bool:
+    def has_blob(self, blob: Blob) -> bool:
         """Whether storing it again would change nothing."""
 
     def locate(self, name: str) -> Path | str:
@@ -31,7 +31,7 @@ class Store(Protocol):
     def address(self, name: str) -> str:
         """A path, or an s3:// address."""
 
-    def sizes(self) -> dict[str, int]:
+    def list_sizes(self) -> dict[str, int]:
         """Of all that it holds, by name."""
 
     def remove(self, name: str) -> None:
@@ -58,7 +58,7 @@ class FolderStore:
         with self.locate(name).open("rb") as file:
             shutil.copyfileobj(file, content)
 
-    def holds(self, blob: Blob) -> bool:
+    def has_blob(self, blob: Blob) -> bool:
         return blob.is_at(self.locate(blob.name))
 
     def locate(self, name: str) -> Path:
@@ -67,7 +67,7 @@ class FolderStore:
     def address(self, name: str) -> str:
         return str(self.locate(name))
 
-    def sizes(self) -> dict[str, int]:
+    def list_sizes(self) -> dict[str, int]:
         paths = filter(Path.is_file, self._folder.rglob("[!.]*"))
         return {str(path.relative_to(self._folder)): path.stat().st_size for path in paths}
 
@@ -95,39 +95,39 @@ class S3Store:
         self._prefix = f"{prefix.strip('/')}/".lstrip("/")
         if not url.startswith("s3://") or not self._bucket:
             raise JumpseatError(f"{url!r} is not an address such as s3://bucket/prefix.")
-        with aws_errors(url):
+        with translate_aws_errors(url):
             self._s3 = boto3.client("s3", config=Config(signature_version="s3v4"))
 
     def put(self, name: str, content: BinaryIO) -> None:
-        with aws_errors(self._url):
+        with translate_aws_errors(self._url):
             self._s3.upload_fileobj(content, self._bucket, self._prefix + name)
 
     def get(self, name: str, content: BinaryIO) -> None:
-        with aws_errors(self._url):
+        with translate_aws_errors(self._url):
             self._s3.download_fileobj(self._bucket, self._prefix + name, content)
 
-    def holds(self, blob: Blob) -> bool:
-        with aws_errors(self._url):
+    def has_blob(self, blob: Blob) -> bool:
+        with translate_aws_errors(self._url):
             found = self._s3.list_objects_v2(Bucket=self._bucket, Prefix=self._prefix + blob.name)
         return any(one["Size"] == blob.bytes for one in found.get("Contents", ()))
 
     def locate(self, name: str) -> str:
         where = {"Bucket": self._bucket, "Key": self._prefix + name}
-        with aws_errors(self._url):
+        with translate_aws_errors(self._url):
             return str(self._s3.generate_presigned_url("get_object", where, _PRESIGNED_SECONDS))
 
     def address(self, name: str) -> str:
         return f"s3://{self._bucket}/{self._prefix}{name}"
 
-    def sizes(self) -> dict[str, int]:
-        with aws_errors(self._url):
+    def list_sizes(self) -> dict[str, int]:
+        with translate_aws_errors(self._url):
             listing = self._s3.get_paginator("list_objects_v2")
             pages = listing.paginate(Bucket=self._bucket, Prefix=self._prefix)
             found = (one for page in pages for one in page.get("Contents", ()))
             return {one["Key"].removeprefix(self._prefix): one["Size"] for one in found}
 
     def remove(self, name: str) -> None:
-        with aws_errors(self._url):
+        with translate_aws_errors(self._url):
             self._s3.delete_object(Bucket=self._bucket, Key=self._prefix + name)
 
     @cached_property
@@ -139,7 +139,7 @@ class S3Store:
 
 
 @contextmanager
-def aws_errors(service: str) -> Iterator[None]:
+def translate_aws_errors(service: str) -> Iterator[None]:
     from botocore.exceptions import BotoCoreError, ClientError
 
     try:

@@ -101,7 +101,7 @@ history = Table(
     Column("since", Double),  # by the device's clock, if it knew the time
     Column("reported", Double),
 )
-records = Table(
+audit_log = Table(
     "records",
     metadata,
     Column("id", Integer, primary_key=True),

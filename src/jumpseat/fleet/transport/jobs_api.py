@@ -13,96 +13,109 @@ from jumpseat.fleet.rollouts import control, tracking
 from jumpseat.fleet.storage.database import Database
 from jumpseat.fleet.storage.tables import AnyRow, executions
 from jumpseat.fleet.storage.tables import rollouts as rollout_table
-from jumpseat.fleet.transport.messages import Echo, Request, StatusMessage, parse, rejection
+from jumpseat.fleet.transport.messages import (
+    ClientTokenMessage,
+    JobRequest,
+    StatusMessage,
+    make_rejection,
+    parse_message,
+)
 from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import Code, Rejected, Status
 from jumpseat.protocol.stored import Json
 
 MESSAGES_PER_MINUTE = 1200  # from one device
-_JOB = re.compile(r"rollout-(\d{1,9})")
+_JOB_ID = re.compile(r"rollout-(\d{1,9})")
 
-_PENDING = tracking.EXECUTIONS.where(
+_PENDING_EXECUTION = tracking.DEVICE_EXECUTIONS.where(
     (executions.c.status == Status.QUEUED) | (executions.c.status == Status.IN_PROGRESS),
     rollout_table.c.state == control.State.RUNNING,
 )
-_NAMED = tracking.EXECUTIONS.where(
-    executions.c.rollout == bindparam("which"), executions.c.status != control.WAITING
+_EXECUTION_BY_ID = tracking.DEVICE_EXECUTIONS.where(
+    executions.c.rollout == bindparam("rollout_id"), executions.c.status != control.WAITING
 )
 
 
-class Desk:
+class JobsApi:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._allowance = Allowance(MESSAGES_PER_MINUTE, 60)
+        self._rate_limiter = Allowance(MESSAGES_PER_MINUTE, 60)
 
-    def job(self, device: str, operation: str, payload: bytes) -> Json:
+    def handle_job(self, device: str, operation: str, payload: bytes) -> Json:
         """Raises Rejected."""
-        echo = _stamp()
+        echo = _make_timestamp()
         try:
-            echo |= parse(Echo, payload).model_dump(exclude_none=True)
-            self._count(device)
-            return echo | self._operate(device, operation, parse(Request, payload))
+            echo |= parse_message(ClientTokenMessage, payload).model_dump(exclude_none=True)
+            self._check_rate_limit(device)
+            return echo | self._dispatch(device, operation, parse_message(JobRequest, payload))
         except Rejected as error:
             raise Rejected(error.reply | echo) from None
 
-    def status(self, device: str, payload: bytes) -> Json:
-        self._count(device)
-        status = parse(StatusMessage, payload)
+    def handle_status(self, device: str, payload: bytes) -> Json:
+        self._check_rate_limit(device)
+        status = parse_message(StatusMessage, payload)
         with self._database.writing(synced=False) as db:
-            tracking.note_seen(db, device, status.problem)
+            tracking.record_contact(db, device, status.problem)
             if status.failed:
-                tracking.note_rollbacks(db, device, status.failed)
-            if tracking.note_version(db, device, status.version, status.since):
-                tracking.offer_again(db, device, status.version)
-        return _stamp()
+                tracking.record_rollbacks(db, device, status.failed)
+            if tracking.record_version(db, device, status.version, status.since):
+                tracking.requeue_if_restored(db, device, status.version)
+        return _make_timestamp()
 
-    def _operate(self, device: str, operation: str, request: Request) -> Json:
+    def _dispatch(self, device: str, operation: str, request: JobRequest) -> Json:
         match operation.split("/"):
             case [jobs.START_NEXT]:
                 return self._start_next(device, request)
             case [job, "update"]:
                 with self._database.writing(synced=False) as db:
-                    return _update(db, _find(db, device, job), request)
+                    return _update_job(db, _find_execution(db, device, job), request)
             case ["get"]:
-                row = self._pending(device)
+                row = self._find_pending(device)
                 lists = {"inProgressJobs": Status.IN_PROGRESS, "queuedJobs": Status.QUEUED}
                 return {
-                    k: [_summary(row)] if row and row.status == s else [] for k, s in lists.items()
+                    k: [_to_summary(row)] if row and row.status == s else []
+                    for k, s in lists.items()
                 }
             case ["$next", "get"]:
-                return _described(self._pending(device), request)
+                return _describe_execution(self._find_pending(device), request)
             case [job, "get"]:
                 with self._database.reading() as db:
-                    return _described(_find(db, device, job), request)
-        raise rejection(Code.INVALID_TOPIC, "There is no such operation.")
+                    return _describe_execution(_find_execution(db, device, job), request)
+        raise make_rejection(Code.INVALID_TOPIC, "There is no such operation.")
 
-    def _pending(self, device: str) -> AnyRow | None:
+    def _find_pending(self, device: str) -> AnyRow | None:
         with self._database.reading() as db:
-            return db.execute(_PENDING, {"name": device}).first()
+            return db.execute(_PENDING_EXECUTION, {"name": device}).first()
 
-    def _start_next(self, device: str, request: Request) -> Json:
-        row = self._pending(device)
+    def _start_next(self, device: str, request: JobRequest) -> Json:
+        row = self._find_pending(device)
         if row and row.status == Status.QUEUED:
             with self._database.writing(synced=False) as db:
-                if row := db.execute(_PENDING, {"name": device}).first():
-                    control.move(db, row, Status.IN_PROGRESS, request.statusDetails or {})
-                    row = db.execute(_PENDING, {"name": device}).one()
-        return _described(row, request)
+                if row := db.execute(_PENDING_EXECUTION, {"name": device}).first():
+                    control.update_execution(
+                        db, row, Status.IN_PROGRESS, request.statusDetails or {}
+                    )
+                    row = db.execute(_PENDING_EXECUTION, {"name": device}).one()
+        return _describe_execution(row, request)
 
-    def _count(self, device: str) -> None:
-        if not self._allowance.take(device, 1, time.monotonic()):
-            raise rejection(Code.THROTTLED, f"The limit is {MESSAGES_PER_MINUTE} a minute.")
+    def _check_rate_limit(self, device: str) -> None:
+        if not self._rate_limiter.take(device, 1, time.monotonic()):
+            raise make_rejection(Code.THROTTLED, f"The limit is {MESSAGES_PER_MINUTE} a minute.")
 
 
-def _update(db: Connection, row: AnyRow, request: Request) -> Json:
+def _update_job(db: Connection, row: AnyRow, request: JobRequest) -> Json:
     if not request.status:
-        raise rejection(Code.INVALID_REQUEST, "An update needs a status.")
+        raise make_rejection(Code.INVALID_REQUEST, "An update needs a status.")
     if request.expectedVersion not in (None, row.number):
-        raise rejection(Code.VERSION_MISMATCH, f"The version is {row.number}.", _state(row))
-    if row.status not in control.OPEN:
-        raise rejection(Code.INVALID_STATE_TRANSITION, f"The job is {row.status}.", _state(row))
+        raise make_rejection(
+            Code.VERSION_MISMATCH, f"The version is {row.number}.", _to_execution_state(row)
+        )
+    if row.status not in control.OPEN_STATUSES:
+        raise make_rejection(
+            Code.INVALID_STATE_TRANSITION, f"The job is {row.status}.", _to_execution_state(row)
+        )
     details = row.details if request.statusDetails is None else request.statusDetails
-    control.move(db, row, Status(request.status), details)
+    control.update_execution(db, row, Status(request.status), details)
     state = {"status": request.status, "statusDetails": details, "versionNumber": row.number + 1}
     reply: Json = {"executionState": state} if request.includeJobExecutionState else {}
     return reply | (
@@ -110,32 +123,34 @@ def _update(db: Connection, row: AnyRow, request: Request) -> Json:
     )
 
 
-def _find(db: Connection, device: str, job: str) -> AnyRow:
-    named = _JOB.fullmatch(job)
-    if named and (row := db.execute(_NAMED, {"name": device, "which": int(named[1])}).first()):
+def _find_execution(db: Connection, device: str, job: str) -> AnyRow:
+    named = _JOB_ID.fullmatch(job)
+    if named and (
+        row := db.execute(_EXECUTION_BY_ID, {"name": device, "rollout_id": int(named[1])}).first()
+    ):
         return row
-    raise rejection(Code.NOT_FOUND, "This device has no such job.")
+    raise make_rejection(Code.NOT_FOUND, "This device has no such job.")
 
 
-def _summary(row: AnyRow) -> Json:
+def _to_summary(row: AnyRow) -> Json:
     times = {"queuedAt": row.queued, "startedAt": row.started, "lastUpdatedAt": row.updated}
     numbers = {"jobId": f"rollout-{row.rollout}", "versionNumber": row.number, "executionNumber": 1}
     return numbers | {name: int(value) for name, value in times.items() if value}
 
 
-def _state(row: AnyRow) -> Json:
+def _to_execution_state(row: AnyRow) -> Json:
     status = Status.REJECTED if row.status == control.SUPERSEDED else row.status
     return {"status": status, "statusDetails": row.details, "versionNumber": row.number}
 
 
-def _described(row: AnyRow | None, request: Request) -> Json:
+def _describe_execution(row: AnyRow | None, request: JobRequest) -> Json:
     if not row:
         return {}
-    execution = _summary(row) | _state(row) | {"thingName": row.device}
+    execution = _to_summary(row) | _to_execution_state(row) | {"thingName": row.device}
     if request.includeJobDocument is not False:
         execution["jobDocument"] = jobs.document(row.version)
     return {"execution": execution}
 
 
-def _stamp() -> Json:
+def _make_timestamp() -> Json:
     return {"timestamp": int(time.time())}

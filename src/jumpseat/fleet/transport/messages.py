@@ -12,13 +12,13 @@ M = TypeVar("M", bound=BaseModel)
 _Text = Annotated[str, Field(min_length=1, max_length=1024, pattern=r"^\P{Cc}*$")]
 
 
-class Echo(BaseModel):
+class ClientTokenMessage(BaseModel):
     """Read on its own, so that the reply to a bad request still finds its sender."""
 
     clientToken: Annotated[str, Field(max_length=128)] | None = None
 
 
-class Request(BaseModel):
+class JobRequest(BaseModel):
     status: Literal["IN_PROGRESS", "SUCCEEDED", "FAILED", "REJECTED"] | None = None
     statusDetails: Annotated[dict[_Text, _Text], Field(max_length=10)] | None = None
     expectedVersion: int | None = None
@@ -26,14 +26,14 @@ class Request(BaseModel):
     includeJobExecutionState: bool = False
 
 
-class BatchMessage(Echo):
+class BatchMessage(ClientTokenMessage):
     """Its events are checked one by one, so that a bad one costs no other."""
 
     era: Annotated[int, Field(ge=0, lt=2**62)] = 0
     events: Annotated[list[Any], Field(max_length=MAX_BATCH_EVENTS)]
 
 
-class DeliveredBatch(BatchMessage):
+class FirehoseRecord(BatchMessage):
     """With what the rule at AWS adds."""
 
     device: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
@@ -47,18 +47,18 @@ class StatusMessage(BaseModel):
     problem: _Text | None
 
 
-def parse(model: type[M], payload: bytes) -> M:
+def parse_message(model: type[M], payload: bytes) -> M:
     if len(payload) > MAX_MESSAGE_BYTES:
-        raise rejection(Code.INVALID_REQUEST, f"The limit is {MAX_MESSAGE_BYTES} bytes.")
+        raise make_rejection(Code.INVALID_REQUEST, f"The limit is {MAX_MESSAGE_BYTES} bytes.")
     try:
         return model.model_validate_json(payload or b"{}")
     except ValidationError as error:
         first = error.errors()[0]
         code = Code.INVALID_JSON if first["type"] == "json_invalid" else Code.INVALID_REQUEST
-        raise rejection(code, f"{(*first['loc'], 'The body')[0]}: {first['msg']}") from None
+        raise make_rejection(code, f"{(*first['loc'], 'The body')[0]}: {first['msg']}") from None
 
 
-def rejection(code: Code, message: str, state: Json | None = None) -> Rejected:
+def make_rejection(code: Code, message: str, state: Json | None = None) -> Rejected:
     return Rejected(
         {"code": code, "message": message} | ({"executionState": state} if state else {})
     )

@@ -17,11 +17,11 @@ from paho.mqtt.enums import CallbackAPIVersion
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.events.intake import Intake
+from jumpseat.fleet.events.ingest_queue import IngestQueue
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.rollouts.tracking import is_enrolled
-from jumpseat.fleet.storage.tables import records
-from jumpseat.fleet.transport.jobs_api import Desk
+from jumpseat.fleet.storage.tables import audit_log
+from jumpseat.fleet.transport.jobs_api import JobsApi
 from jumpseat.protocol.enrolment import broker_address, is_loopback
 from jumpseat.protocol.events import events_topic
 from jumpseat.protocol.jobs import (
@@ -33,7 +33,7 @@ from jumpseat.protocol.jobs import (
 )
 from jumpseat.protocol.stored import Json, write_private
 
-_SERVER = "fleet.server"  # no device's name has a full stop
+_SERVER_USER = "fleet.server"  # no device's name has a full stop
 _OPERATIONS = (START_NEXT, "get", "+/get", "+/update")
 _log = logging.getLogger(__name__)
 
@@ -57,36 +57,38 @@ def write_configuration(fleet: Fleet, url: str) -> Path:
         "use_username_as_clientid true",
     ]
     write_private(folder / "authority.pem", fleet.authority.certificate)
-    write_private(folder / "identity.pem", fleet.authority.issue(host, serves=True)[0])
-    write_private(folder / "acl", _access_rules())
+    write_private(folder / "identity.pem", fleet.authority.issue(host, for_server=True)[0])
+    write_private(folder / "acl", _build_acl())
     write_private(folder / "mosquitto.conf", "\n".join([*lines, ""]).encode())
     write_revocations(fleet)
     return folder / "mosquitto.conf"
 
 
-def _access_rules() -> bytes:
-    rules = [f"user {_SERVER}", f"topic readwrite {jobs_topic('+', '#')}"]
+def _build_acl() -> bytes:
+    rules = [f"user {_SERVER_USER}", f"topic readwrite {jobs_topic('+', '#')}"]
     rules += [f"topic readwrite {events_topic('+')}/#"]
     rules += [f"topic read {status_topic('+')}", f"pattern write {status_topic('%u')}"]
-    for topic in _requests("%u"):
+    for topic in _list_request_topics("%u"):
         rules += [f"pattern write {topic}", f"pattern read {topic}/+"]
     return "\n".join([*rules, ""]).encode()
 
 
-def _requests(thing: str) -> list[str]:
+def _list_request_topics(thing: str) -> list[str]:
     """The topics that are answered on `accepted` or `rejected`."""
     return [events_topic(thing), *(jobs_topic(thing, operation) for operation in _OPERATIONS)]
 
 
 def write_revocations(fleet: Fleet) -> None:
     with fleet.lock(), fleet.database.reading() as db:
-        revoked = db.scalars(select(records.c.details).where(records.c.action == "revoke"))
+        revoked = db.scalars(select(audit_log.c.details).where(audit_log.c.action == "revoke"))
         serials = sorted({details["certificate"] for details in revoked} - {None})
-        write_private(fleet.folder / "broker" / "revoked.pem", fleet.authority.revocations(serials))
+        write_private(fleet.folder / "broker" / "revoked.pem", fleet.authority.build_crl(serials))
 
 
 @contextmanager
-def bridged(fleet: Fleet, desk: Desk, intake: Intake, url: str) -> Iterator[None]:
+def run_bridge(
+    fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue, url: str
+) -> Iterator[None]:
     rules = fleet.folder / "broker" / "acl"
     if rules.is_file() and events_topic("%u") not in rules.read_text():
         _log.warning(
@@ -96,21 +98,21 @@ def bridged(fleet: Fleet, desk: Desk, intake: Intake, url: str) -> Iterator[None
             url,
         )
     identity = fleet.keys / "bridge.pem"
-    write_private(identity, fleet.authority.issue(_SERVER)[0])
+    write_private(identity, fleet.authority.issue(_SERVER_USER)[0])
     context = ssl.create_default_context(cadata=fleet.authority.certificate.decode())
     context.load_cert_chain(identity)
-    topics = [status_topic("+"), *_requests("+")]
+    topics = [status_topic("+"), *_list_request_topics("+")]
 
     def subscribe(client: Client, *_: object) -> None:
         client.subscribe([(topic, 1) for topic in topics])
 
     def receive(client: Client, _: object, message: MQTTMessage) -> None:
         try:
-            _answer(fleet, desk, intake, client, message)
+            _handle_message(fleet, jobs_api, ingest_queue, client, message)
         except (JumpseatError, Rejected) as error:
             _log.warning("%r: %s", message.topic, error)
 
-    client = Client(CallbackAPIVersion.VERSION2, _SERVER)
+    client = Client(CallbackAPIVersion.VERSION2, _SERVER_USER)
     client.tls_set_context(context)
     client.reconnect_delay_set(1, 10)
     client.enable_logger(_log)
@@ -127,23 +129,29 @@ def bridged(fleet: Fleet, desk: Desk, intake: Intake, url: str) -> Iterator[None
         client.loop_stop()
 
 
-def _answer(fleet: Fleet, desk: Desk, intake: Intake, client: Client, message: MQTTMessage) -> None:
+def _handle_message(
+    fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue, client: Client, message: MQTTMessage
+) -> None:
     topic, payload = message.topic, bytes(message.payload)
     device = topic.removeprefix("$aws/").split("/")[1]
     with fleet.database.reading() as db:
         if not is_enrolled(db, device):  # the broker may not have read the revocations yet
             raise JumpseatError("This device is not enrolled.")
 
-    def respond(outcome: Callable[[], Json]) -> None:
+    def respond(get_reply: Callable[[], Json]) -> None:
         try:
-            verdict, reply = "accepted", outcome()
+            suffix, reply = "accepted", get_reply()
         except Rejected as error:
-            verdict, reply = "rejected", error.reply
-        client.publish(f"{topic}/{verdict}", json.dumps(reply), qos=1)
+            suffix, reply = "rejected", error.reply
+        client.publish(f"{topic}/{suffix}", json.dumps(reply), qos=1)
 
     if topic == status_topic(device):
-        desk.status(device, payload)
+        jobs_api.handle_status(device, payload)
     elif topic == events_topic(device):
-        intake.take(device, payload).add_done_callback(lambda stored: respond(stored.result))
+        ingest_queue.submit(device, payload).add_done_callback(
+            lambda stored: respond(stored.result)
+        )
     else:
-        respond(lambda: desk.job(device, topic.removeprefix(jobs_topic(device, "")), payload))
+        respond(
+            lambda: jobs_api.handle_job(device, topic.removeprefix(jobs_topic(device, "")), payload)
+        )

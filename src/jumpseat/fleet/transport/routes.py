@@ -19,19 +19,21 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet import views
 from jumpseat.fleet.auth import credentials
 from jumpseat.fleet.events import wipes
-from jumpseat.fleet.events.intake import Intake
+from jumpseat.fleet.events.ingest_queue import IngestQueue
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.rollouts import control
 from jumpseat.fleet.rollouts.plans import Plan
 from jumpseat.fleet.storage import tables
-from jumpseat.fleet.transport.jobs_api import Desk
+from jumpseat.fleet.transport.jobs_api import JobsApi
 from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Rejected
 from jumpseat.protocol.stored import Json
 
-_STORED = re.compile(r"files/[0-9a-f]{64}|metadata/(\d{1,20}\.)?[a-z]{1,9}\.json", re.ASCII)
-_SMALL_BYTES = 1 << 16  # sent in one piece, since streaming costs four more turns of a thread
+_STORED_NAME = re.compile(r"files/[0-9a-f]{64}|metadata/(\d{1,20}\.)?[a-z]{1,9}\.json", re.ASCII)
+_MAX_UNSTREAMED_BYTES = (
+    1 << 16
+)  # sent in one piece, since streaming costs four more turns of a thread
 _log = logging.getLogger(__name__)
-_Reply = Response | Future[Json]
+_DeviceReply = Response | Future[Json]
 
 
 class _NewRollout(BaseModel):
@@ -40,17 +42,17 @@ class _NewRollout(BaseModel):
     plan: Plan = Plan()
 
 
-def make_app(fleet: Fleet, desk: Desk, intake: Intake) -> FastAPI:
+def make_app(fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    _add_device_routes(app, fleet, desk, intake)
-    app.include_router(_operator_routes(fleet), prefix="/v1")
+    _add_device_routes(app, fleet, jobs_api, ingest_queue)
+    app.include_router(_make_operator_router(fleet), prefix="/v1")
 
     @app.exception_handler(Rejected)
-    async def rejected(_: Request, error: Rejected) -> Response:
+    async def on_rejected(_: Request, error: Rejected) -> Response:
         return JSONResponse(error.reply, 400)
 
     @app.exception_handler(JumpseatError)
-    async def refused(_: Request, error: JumpseatError) -> Response:
+    async def on_error(_: Request, error: JumpseatError) -> Response:
         if isinstance(error.__cause__, DBAPIError):
             _log.error("%s", error)
             return JSONResponse({"detail": "The database cannot be used."}, 503)
@@ -59,18 +61,20 @@ def make_app(fleet: Fleet, desk: Desk, intake: Intake) -> FastAPI:
     return app
 
 
-def _add_device_routes(app: FastAPI, fleet: Fleet, desk: Desk, intake: Intake) -> None:
+def _add_device_routes(
+    app: FastAPI, fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue
+) -> None:
     """These are the busy ones, so they leave out FastAPI's checks of parameters."""
 
-    def add(method: str, path: str, answer: Callable[[str, Request, bytes], _Reply]) -> None:
-        def handle(request: Request, body: bytes) -> _Reply:
-            device = caller(fleet, tables.devices, request)
+    def add(method: str, path: str, handler: Callable[[str, Request, bytes], _DeviceReply]) -> None:
+        def handle(request: Request, body: bytes) -> _DeviceReply:
+            device = authenticate(fleet, tables.devices, request)
             if request.path_params.get("thing", device) != device:
                 raise HTTPException(403, "A device can act only as itself.")
-            return answer(device, request, body)
+            return handler(device, request, body)
 
         async def route(request: Request) -> Response:
-            body = await body_of(request)
+            body = await read_body(request)
             if fleet.database.is_embedded:  # its work takes less than a turn of a thread would
                 reply = handle(request, body)
             else:
@@ -81,84 +85,84 @@ def _add_device_routes(app: FastAPI, fleet: Fleet, desk: Desk, intake: Intake) -
 
         app.add_route(f"/v1/{path}", route, [method])
 
-    def job(device: str, request: Request, body: bytes) -> Response:
-        return JSONResponse(desk.job(device, request.path_params["operation"], body))
+    def post_job(device: str, request: Request, body: bytes) -> Response:
+        return JSONResponse(jobs_api.handle_job(device, request.path_params["operation"], body))
 
-    def status(device: str, _: Request, body: bytes) -> Response:
-        return JSONResponse(desk.status(device, body))
+    def post_status(device: str, _: Request, body: bytes) -> Response:
+        return JSONResponse(jobs_api.handle_status(device, body))
 
-    def events(device: str, _: Request, body: bytes) -> _Reply:
-        return intake.take(device, body)
+    def post_events(device: str, _: Request, body: bytes) -> _DeviceReply:
+        return ingest_queue.submit(device, body)
 
-    def stored(_: str, request: Request, __: bytes) -> Response:
+    def get_file(_: str, request: Request, __: bytes) -> Response:
         name = request.scope["path"].removeprefix("/v1/")
-        if _STORED.fullmatch(name):
+        if _STORED_NAME.fullmatch(name):
             where = fleet.store.locate(name)
             if isinstance(where, str):
                 return RedirectResponse(where)
             if where.is_file():
-                if where.stat().st_size > _SMALL_BYTES or "Range" in request.headers:
+                if where.stat().st_size > _MAX_UNSTREAMED_BYTES or "Range" in request.headers:
                     return FileResponse(where)
                 return Response(where.read_bytes(), media_type="application/octet-stream")
         raise HTTPException(404)
 
-    add("POST", "things/{thing}/jobs/{operation:path}", job)
-    add("POST", "things/{thing}/status", status)
-    add("POST", "things/{thing}/events", events)
-    add("GET", "metadata/{name}", stored)
-    add("GET", "files/{name}", stored)
+    add("POST", "things/{thing}/jobs/{operation:path}", post_job)
+    add("POST", "things/{thing}/status", post_status)
+    add("POST", "things/{thing}/events", post_events)
+    add("GET", "metadata/{name}", get_file)
+    add("GET", "files/{name}", get_file)
 
 
-def _operator_routes(fleet: Fleet) -> APIRouter:
+def _make_operator_router(fleet: Fleet) -> APIRouter:
     def operator(request: Request) -> str:
-        return caller(fleet, tables.operators, request)
+        return authenticate(fleet, tables.operators, request)
 
     router = APIRouter(dependencies=[Depends(operator)])
-    By = Annotated[str, Depends(operator)]
+    Operator = Annotated[str, Depends(operator)]
 
     @router.get("/status")
-    def status() -> Json:
+    def get_status() -> Json:
         with fleet.database.reading() as db:
             return views.overview(db)
 
     @router.get("/log")
-    def log() -> list[Json]:
+    def get_log() -> list[Json]:
         with fleet.database.reading() as db:
             return views.log(db)
 
     @router.get("/devices")
-    def devices() -> list[Json]:
+    def list_devices() -> list[Json]:
         with fleet.database.reading() as db:
             return views.all_devices(db)
 
     @router.get("/devices/{name}")
-    def device(name: str) -> Json:
+    def get_device(name: str) -> Json:
         with fleet.database.reading() as db:
             return views.device(db, name)
 
     @router.post("/devices/{name}/revoke")
-    def revoke(name: str, by: By) -> Json:
+    def revoke(name: str, by: Operator) -> Json:
         credentials.revoke(fleet, name, by)
-        return device(name)
+        return get_device(name)
 
     @router.post("/devices/{name}/wipe")
-    def wipe(name: str, by: By) -> Json:
+    def wipe(name: str, by: Operator) -> Json:
         return {"erased": wipes.wipe(fleet, name, by)}
 
     @router.post("/rollouts")
-    def start(by: By, body: Annotated[bytes, Depends(body_of)]) -> Json:
+    def start_rollout(by: Operator, body: Annotated[bytes, Depends(read_body)]) -> Json:
         try:
-            asked = _NewRollout.model_validate_json(body)
+            request_body = _NewRollout.model_validate_json(body)
         except ValidationError as error:
             first = error.errors()[0]
             raise JumpseatError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-        number = control.start(fleet, asked.version, asked.plan, by)
+        number = control.start(fleet, request_body.version, request_body.plan, by)
         with fleet.database.reading() as db:
             return views.rollout(db, number)
 
     @router.post("/rollouts/{number}/{action}")
     def control_rollout(
-        number: Annotated[int, Path(gt=0, lt=2**31)], action: control.Action, by: By
+        number: Annotated[int, Path(gt=0, lt=2**31)], action: control.Action, by: Operator
     ) -> Json:
         with fleet.database.writing() as db:
             return views.rollout(db, control.control(db, number, action, by))
@@ -166,14 +170,14 @@ def _operator_routes(fleet: Fleet) -> APIRouter:
     return router
 
 
-def caller(fleet: Fleet, table: Table, request: Request) -> str:
+def authenticate(fleet: Fleet, table: Table, request: Request) -> str:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and (name := credentials.holder(fleet, table, token)):
+    if scheme.lower() == "bearer" and (name := credentials.find_token_owner(fleet, table, token)):
         return name
     raise HTTPException(401, "This needs a valid token.", {"WWW-Authenticate": "Bearer"})
 
 
-async def body_of(request: Request) -> bytes:
+async def read_body(request: Request) -> bytes:
     body = bytearray()
     try:
         async for chunk in request.stream():

@@ -1,14 +1,14 @@
 // Every page works without this. It adds live updates, chart readings and keys.
 "use strict";
 
-const PAUSE_MS = 1500;
+const POLL_MS = 1500;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const live = document.getElementById("live");
-const served = new WeakMap(); // each region as the server sent it, before anyone unfolded a part
+const serverHtml = new WeakMap(); // each region as the server sent it, before anyone unfolded a part
 let paused = false;
 
 // What someone is reading, selecting or about to click must not move.
-function isHeld(region) {
+function isInUse(region) {
   const selection = getSelection();
   return (
     region.contains(document.activeElement) ||
@@ -18,7 +18,7 @@ function isHeld(region) {
 }
 
 function remember(page) {
-  for (const region of all("[data-live]", page)) served.set(region, region.outerHTML);
+  for (const region of all("[data-live]", page)) serverHtml.set(region, region.outerHTML);
 }
 
 async function refresh() {
@@ -29,7 +29,7 @@ async function refresh() {
   remember(page);
   for (const fresh of all("[data-live]", page)) {
     const region = document.getElementById(fresh.id);
-    if (region && served.get(region) !== served.get(fresh) && !isHeld(region)) {
+    if (region && serverHtml.get(region) !== serverHtml.get(fresh) && !isInUse(region)) {
       region.replaceWith(fresh);
     }
   }
@@ -40,12 +40,12 @@ function showLive(state) {
   live.dataset.state = state;
 }
 
-async function keepLive() {
+async function poll() {
   if (!paused && !document.hidden) {
     const state = await refresh().then(() => "Live", () => "Offline");
     if (!paused) showLive(state);
   }
-  setTimeout(keepLive, PAUSE_MS);
+  setTimeout(poll, POLL_MS);
 }
 
 if (live && all("[data-live]").length > 1) {
@@ -53,24 +53,24 @@ if (live && all("[data-live]").length > 1) {
   live.hidden = false;
   live.addEventListener("click", () => showLive((paused = !paused) ? "Paused" : "Live"));
   showLive("Live");
-  setTimeout(keepLive, PAUSE_MS);
+  setTimeout(poll, POLL_MS);
 }
 
-function read(plot, slot) {
+function showReading(plot, slot) {
   plot.querySelector(".read")?.classList.remove("read");
   slot?.classList.add("read");
   plot.querySelector("output").textContent = slot?.dataset.reading ?? "";
 }
 
-function step(things, current, by) {
-  const at = things.indexOf(current);
-  return at < 0 ? things.at(by > 0 ? 0 : -1) : (things[at + by] ?? current);
+function findNeighbour(items, current, by) {
+  const at = items.indexOf(current);
+  return at < 0 ? items.at(by > 0 ? 0 : -1) : (items[at + by] ?? current);
 }
 
 for (const [name, shows] of [["pointerover", true], ["pointerout", false], ["focusout", false]]) {
   document.addEventListener(name, ({ target, pointerType }) => {
     const plot = target.closest(".plot");
-    if (plot && (shows || pointerType !== "touch")) read(plot, shows ? target.closest(".slot") : null);
+    if (plot && (shows || pointerType !== "touch")) showReading(plot, shows ? target.closest(".slot") : null);
   });
 }
 
@@ -80,9 +80,9 @@ document.addEventListener("keydown", (event) => {
   if (key === "Enter" && (event.ctrlKey || event.metaKey)) return target.form?.requestSubmit();
   if (target.matches("input, textarea, select") || event.ctrlKey || event.metaKey || event.altKey) return;
   if (target.matches(".plot") && (key === "ArrowLeft" || key === "ArrowRight")) {
-    read(target, step(all(".slot", target), target.querySelector(".read"), key === "ArrowLeft" ? -1 : 1));
+    showReading(target, findNeighbour(all(".slot", target), target.querySelector(".read"), key === "ArrowLeft" ? -1 : 1));
   } else if (key === "j" || key === "k") {
-    step(all("[data-item]"), item, key === "j" ? 1 : -1)?.focus();
+    findNeighbour(all("[data-item]"), item, key === "j" ? 1 : -1)?.focus();
   } else if (key === "/" && document.querySelector("[type=search]")) {
     document.querySelector("[type=search]").focus();
   } else if (item && (key === "a" || key === "d")) {
@@ -97,9 +97,9 @@ document.addEventListener("submit", (event) => {
 });
 
 // A choice made with the keyboard waits for Apply, since each arrow key would load a page.
-let pointed = false;
-document.addEventListener("pointerdown", () => (pointed = true));
-document.addEventListener("keydown", () => (pointed = false));
+let usedPointer = false;
+document.addEventListener("pointerdown", () => (usedPointer = true));
+document.addEventListener("keydown", () => (usedPointer = false));
 document.addEventListener("change", ({ target }) => {
-  if (pointed && target.matches(".filters select")) target.form.requestSubmit();
+  if (usedPointer && target.matches(".filters select")) target.form.requestSubmit();
 });

@@ -10,34 +10,34 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.fleet.review.tools import Embedder
+from jumpseat.fleet.review.backend import QuestionEmbedder
 
-_SAME_QUESTION, _SAME_TOPIC = 0.6, 0.5  # cosines
-_MOST_TRIED = 3
+_QUESTION_COSINE, _TOPIC_COSINE = 0.6, 0.5  # cosines
+_MAX_CANDIDATES = 3
 
 Vector = NDArray[np.float32]
 
 
 @dataclass
-class _Clusters:
-    least_cosine: float
+class _LeaderClusters:
+    min_cosine: float
     leader_of: dict[str, str] = field(default_factory=dict)
     _leaders: list[str] = field(default_factory=list)
     _vectors: Vector = field(default_factory=lambda: np.zeros((0, 0), np.float32))
 
-    def add(self, key: str, vector: Vector, fits: Callable[[str], bool]) -> None:
+    def add(self, key: str, vector: Vector, accepts: Callable[[str], bool]) -> None:
         count = len(self._leaders)
         if count == len(self._vectors):
             self._vectors = np.resize(self._vectors, (2 * count + 64, len(vector)))
         cosines = self._vectors[:count] @ vector
-        near = sorted(np.flatnonzero(cosines >= self.least_cosine), key=lambda at: -cosines[at])
-        tried = (self._leaders[at] for at in near[:_MOST_TRIED])
-        self.leader_of[key] = next(filter(fits, tried), key)
+        near = sorted(np.flatnonzero(cosines >= self.min_cosine), key=lambda at: -cosines[at])
+        candidates = (self._leaders[at] for at in near[:_MAX_CANDIDATES])
+        self.leader_of[key] = next(filter(accepts, candidates), key)
         if self.leader_of[key] == key:
             self._vectors[count] = vector
             self._leaders.append(key)
 
-    def keep(self, keys: Mapping[str, object]) -> None:
+    def retain(self, keys: Mapping[str, object]) -> None:
         """Those whose leader goes must be added again."""
         stays = [at for at, leader in enumerate(self._leaders) if leader in keys]
         if len(stays) < len(self._leaders):
@@ -45,26 +45,29 @@ class _Clusters:
         self.leader_of = {k: to for k, to in self.leader_of.items() if k in keys and to in keys}
 
 
-class Grouping:
+class QuestionClusterer:
     """One thread follows, and any may look up."""
 
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: QuestionEmbedder) -> None:
         self._embedder = embedder
         self._vectors: dict[str, Vector] = {}
-        self.questions, self.topics = _Clusters(_SAME_QUESTION), _Clusters(_SAME_TOPIC)
+        self.questions, self.topics = (
+            _LeaderClusters(_QUESTION_COSINE),
+            _LeaderClusters(_TOPIC_COSINE),
+        )
 
-    def follow(self, questions: Mapping[str, str]) -> Iterator[int]:
+    def update(self, questions: Mapping[str, str]) -> Iterator[int]:
         """Forgets all but these, and places the new ones. Yields how many are left after each."""
         self._vectors = {key: vector for key, vector in self._vectors.items() if key in questions}
-        self.questions.keep(questions)
-        self.topics.keep(questions)
-        placed = self.questions.leader_of.keys() & self.topics.leader_of.keys()
-        new = [key for key in questions if key not in placed]
+        self.questions.retain(questions)
+        self.topics.retain(questions)
+        assigned = self.questions.leader_of.keys() & self.topics.leader_of.keys()
+        new = [key for key in questions if key not in assigned]
         for done, key in enumerate(new, 1):
-            self._place(key, questions)
+            self._assign(key, questions)
             yield len(new) - done
 
-    def _place(self, key: str, questions: Mapping[str, str]) -> None:
+    def _assign(self, key: str, questions: Mapping[str, str]) -> None:
         def agrees(leader: str) -> bool:
             return self._embedder.may_agree(questions[key], questions[leader])
 

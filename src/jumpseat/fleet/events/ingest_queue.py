@@ -10,42 +10,47 @@ from contextlib import contextmanager
 
 from jumpseat.fleet.auth.rate_limit import Allowance
 from jumpseat.fleet.events import compaction
-from jumpseat.fleet.events.admission import FATES, MOST_AT_ONCE, admit
+from jumpseat.fleet.events.batch_writer import MAX_EVENTS_PER_WRITE, OUTCOMES, write_batches
 from jumpseat.fleet.events.lake import Lake, now_ms
-from jumpseat.fleet.events.rows import Batch
+from jumpseat.fleet.events.rows import EventBatch
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.transport.messages import BatchMessage, Echo, parse, rejection
+from jumpseat.fleet.transport.messages import (
+    BatchMessage,
+    ClientTokenMessage,
+    make_rejection,
+    parse_message,
+)
 from jumpseat.protocol.events import EVENTS_PER_HOUR
 from jumpseat.protocol.jobs import Code, Rejected
 from jumpseat.protocol.stored import Json
 
-_SECONDS_PER_FILE = 0.2  # at least, so that a busy fleet does not make a file of each batch
+_MIN_SECONDS_PER_FILE = 0.2  # at least, so that a busy fleet does not make a file of each batch
 _log = logging.getLogger(__name__)
 
 
-class Intake:
+class IngestQueue:
     def __init__(self, fleet: Fleet) -> None:
         # Events since the start. All keys are there at once, since other threads read it.
-        self.counts = Counter(dict.fromkeys((*FATES, "throttled"), 0))
+        self.counts = Counter(dict.fromkeys((*OUTCOMES, "throttled"), 0))
         self._lake = Lake(fleet)
-        self._allowance = Allowance(EVENTS_PER_HOUR, 3600)
-        self._waiting: list[tuple[Batch, Json, Future[Json]]] = []  # each with its echo
+        self._rate_limiter = Allowance(EVENTS_PER_HOUR, 3600)
+        self._waiting: list[tuple[EventBatch, Json, Future[Json]]] = []  # each with its echo
         self._size = 0
-        self._change = threading.Condition()
+        self._condition = threading.Condition()
         self._stopped = threading.Event()
 
-    def take(self, device: str, payload: bytes) -> Future[Json]:
+    def submit(self, device: str, payload: bytes) -> Future[Json]:
         """The reply, or Rejected."""
         reply, echo = Future[Json](), Json()
         try:
-            echo = parse(Echo, payload).model_dump(exclude_none=True)
-            message = parse(BatchMessage, payload)
-            batch = Batch(device, now_ms(), message.era)
+            echo = parse_message(ClientTokenMessage, payload).model_dump(exclude_none=True)
+            message = parse_message(BatchMessage, payload)
+            batch = EventBatch(device, now_ms(), message.era)
             batch.extend(message.events)
-            with self._change:
-                self._make_room(batch)
+            with self._condition:
+                self._reserve_capacity(batch)
                 self._waiting.append((batch, echo, reply))
-                self._change.notify()
+                self._condition.notify()
         except Rejected as error:
             reply.set_exception(Rejected(error.reply | echo))
         return reply
@@ -53,10 +58,10 @@ class Intake:
     @contextmanager
     def running(self) -> Iterator[None]:
         threads = [
-            threading.Thread(target=self._keep_storing, daemon=True),
+            threading.Thread(target=self._write_loop, daemon=True),
             threading.Thread(
-                target=compaction.keep_up,
-                args=(self._lake, self._stopped, self._count),
+                target=compaction.compact_until_stopped,
+                args=(self._lake, self._stopped, self._add_counts),
                 daemon=True,
             ),
         ]
@@ -65,45 +70,45 @@ class Intake:
         try:
             yield
         finally:
-            with self._change:
+            with self._condition:
                 self._stopped.set()
-                self._change.notify()
+                self._condition.notify()
             for thread in threads:
                 thread.join(3)  # all of their work is safe to cut
 
-    def _make_room(self, batch: Batch) -> None:
-        if self._size + batch.size > MOST_AT_ONCE:
+    def _reserve_capacity(self, batch: EventBatch) -> None:
+        if self._size + batch.size > MAX_EVENTS_PER_WRITE:
             why = "The server is busy."
-        elif not self._allowance.take(batch.device, batch.size, time.monotonic()):
+        elif not self._rate_limiter.take(batch.device, batch.size, time.monotonic()):
             why = f"The limit is {EVENTS_PER_HOUR} events an hour."
         else:
             self._size += batch.size
             return
-        self._count(Counter(throttled=batch.size))
-        raise rejection(Code.THROTTLED, why)
+        self._add_counts(Counter(throttled=batch.size))
+        raise make_rejection(Code.THROTTLED, why)
 
-    def _keep_storing(self) -> None:
+    def _write_loop(self) -> None:
         while True:
-            with self._change:
-                self._change.wait_for(lambda: self._waiting or self._stopped.is_set())
+            with self._condition:
+                self._condition.wait_for(lambda: self._waiting or self._stopped.is_set())
                 taken, self._waiting, self._size = self._waiting, [], 0
             if not taken:
                 return
-            rested = time.monotonic() + _SECONDS_PER_FILE
+            next_write = time.monotonic() + _MIN_SECONDS_PER_FILE
             try:
-                receipts = admit(self._lake, [batch for batch, _, _ in taken])
+                receipts = write_batches(self._lake, [batch for batch, _, _ in taken])
             except Exception as error:  # whatever it was, the devices must keep their events
                 _log.error("Cannot store events. %s", error)
-                failure = rejection(Code.INTERNAL_ERROR, "The events cannot be stored now.")
+                failure = make_rejection(Code.INTERNAL_ERROR, "The events cannot be stored now.")
                 for _, echo, reply in taken:
                     reply.set_exception(Rejected(failure.reply | echo))
             else:
                 for (_, echo, reply), receipt in zip(taken, receipts, strict=True):
-                    self._count(receipt.counts)
+                    self._add_counts(receipt.counts)
                     stamp = {"timestamp": int(time.time()), "era": receipt.era}
                     reply.set_result(echo | stamp | receipt.counts)
-            self._stopped.wait(rested - time.monotonic())
+            self._stopped.wait(next_write - time.monotonic())
 
-    def _count(self, counts: Counter[str]) -> None:
-        with self._change:
+    def _add_counts(self, counts: Counter[str]) -> None:
+        with self._condition:
             self.counts.update(counts)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from jumpseat.cli.fleet.shared import FleetArgument, opened, show_figures
+from jumpseat.cli.fleet.shared import FleetArgument, open_fleet, print_results
 from jumpseat.cli.options import Json
 from jumpseat.cli.stages import shown
 from jumpseat.errors import JumpseatError
@@ -19,8 +19,8 @@ def bench(
         from jumpseat.bench.fleet.devices import measure
 
     with shown() as stages:
-        figures = measure(devices, stages)
-    show_figures(figures, as_json)
+        results = measure(devices, stages)
+    print_results(results, as_json)
 
 
 def bench_events(
@@ -32,7 +32,7 @@ def bench_events(
     with needs("fleet"):
         from jumpseat.bench.fleet.ingest import measure
 
-    show_figures(measure(seconds, batch), as_json)
+    print_results(measure(seconds, batch), as_json)
 
 
 def fill(
@@ -43,7 +43,7 @@ def fill(
         raise JumpseatError(
             f"{folder} exists. Invented events need a new fleet: name a new folder."
         )
-    fleet = opened(folder, create=True)
+    fleet = open_fleet(folder, create=True)
     from jumpseat.bench.fleet.synthetic_events import fill
 
     with shown() as stages:
@@ -60,8 +60,8 @@ def bench_pages(
         from jumpseat.bench.fleet.dashboard import measure
 
     with shown() as stages:
-        figures = measure(events, stages)
-    show_figures(figures, as_json)
+        results = measure(events, stages)
+    print_results(results, as_json)
 
 
 COMMANDS = (bench, bench_events, bench_pages, fill)

@@ -15,10 +15,10 @@ from jumpseat.guide.faq.paraphrase import difference
 from jumpseat.guide.faq.question_parser import Gist, gist_of
 from jumpseat.progress import Stages
 
-_UNSAID = Gist(frozenset(), ())
+_EMPTY_QUESTION = Gist(frozenset(), ())
 
 
-class QuestionEmbedder:
+class EngineQuestionEmbedder:
     def __init__(self, model: Path, language: str) -> None:
         self._embedder, self._language = Embedder(model, threads=1), language
 
@@ -26,16 +26,16 @@ class QuestionEmbedder:
         return self._embedder.embed(question)
 
     def may_agree(self, one: str, other: str) -> bool:
-        gists = (gist_of(question, self._language) for question in (one, other))
-        return difference(next(gists), next(gists), lambda: _UNSAID) is not None
+        parsed = (gist_of(question, self._language) for question in (one, other))
+        return difference(next(parsed), next(parsed), lambda: _EMPTY_QUESTION) is not None
 
 
-class Studio:
+class StudioBackend:
     def __init__(self, threads: int | None = 1) -> None:
         self._threads = threads
 
-    def embedder(self, model: Path, language: str) -> QuestionEmbedder:
-        return QuestionEmbedder(model, language)
+    def embedder(self, model: Path, language: str) -> EngineQuestionEmbedder:
+        return EngineQuestionEmbedder(model, language)
 
     def amend(
         self,
@@ -57,7 +57,7 @@ class Studio:
 
         steps = {step.name: step.details for step in earlier.steps} if earlier else {}
         memory = steps.get("memory", {}).get("budget_mb", MEMORY_MB)
-        usual = run.Options(device, memory, SAMPLE, TYPED, None, MIN_SCORE, None, self._threads)
-        report = run.validate(bundle, usual, stages)
+        options = run.Options(device, memory, SAMPLE, TYPED, None, MIN_SCORE, None, self._threads)
+        report = run.validate(bundle, options, stages)
         if not report.passed:
             raise JumpseatError(f"The bundle failed validation.\n{as_text(report).rstrip()}")

@@ -11,7 +11,7 @@ from jumpseat.bundle.report import Report
 from jumpseat.progress import Stages
 
 
-class Embedder(Protocol):
+class QuestionEmbedder(Protocol):
     def embed(self, question: str) -> NDArray[np.float32]:
         """A vector of unit length."""
 
@@ -19,8 +19,8 @@ class Embedder(Protocol):
         """False for what an embedding blurs, such as front and rear."""
 
 
-class Tools(Protocol):
-    def embedder(self, model: Path, language: str) -> Embedder: ...
+class ReviewBackend(Protocol):
+    def embedder(self, model: Path, language: str) -> QuestionEmbedder: ...
 
     def amend(
         self,
