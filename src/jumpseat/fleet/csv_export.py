@@ -1,4 +1,4 @@
-"""CSV in which every text stays text when a spreadsheet opens it."""
+"""Streams CSV, escaped so that a spreadsheet runs no text as a formula."""
 
 import codecs
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,11 @@ _BATCH_ROWS = 4096
 
 
 def tables_to_csv(names: list[str], tables: Iterable[pa.Table]) -> Iterator[bytes]:
-    """A text that would be a formula gains an apostrophe. The mark tells Excel that it is UTF-8."""
+    """Yields the columns `names` as CSV, one chunk for each table.
+
+    Text that would be a formula gains an apostrophe. The byte order mark tells Excel that the file
+    is UTF-8.
+    """
     yield codecs.BOM_UTF8 + ",".join(names).encode() + b"\n"
     for table in tables:
         chunk, columns = BytesIO(), {name: _escape_formulas(table[name]) for name in names}

@@ -1,4 +1,4 @@
-"""A fleet's folder: its settings and keys, and by default its database and its store."""
+"""A fleet's folder, which holds its settings and keys, and by default its database and store."""
 
 import fcntl
 import re
@@ -25,14 +25,16 @@ _FIXED_ONCE_USED = {"database", "store", "aws_policy"}
 
 @dataclass(frozen=True)
 class FleetSettings:
+    """The contents of fleet.json. A service that is None takes its built-in default."""
+
     database: str | None = None
     store: str | None = None
     broker: str | None = None
-    aws_policy: str | None = None  # with one, the broker is AWS IoT Core
+    aws_policy: str | None = None  # if set, the broker is AWS IoT Core
     certificate: str | None = None  # a file with the server's key and chain
     require: list[str] = field(default_factory=list)  # devices that validation must have passed on
-    keep_days: int = 400  # for which events are kept
-    firehose: str | None = None  # where it delivers events: s3://bucket/prefix, or a folder
+    keep_days: int = 400  # how long events are kept
+    firehose: str | None = None  # where Firehose delivers events: s3://bucket/prefix, or a folder
 
 
 _SETTINGS_FORMAT = Format(
@@ -41,6 +43,8 @@ _SETTINGS_FORMAT = Format(
 
 
 class Fleet:
+    """An open fleet: its settings, database, store, signing keys and certificate authority."""
+
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder.resolve()
         path = self.folder / _SETTINGS_FILE
@@ -60,14 +64,21 @@ class Fleet:
             self._open(_SETTINGS_FORMAT.read(path))
 
     def lock(self) -> AbstractContextManager[None]:
-        """Held around what changes keys, metadata or jobs at AWS, and before any transaction."""
+        """An exclusive lock across processes, for changes to keys, TUF metadata or jobs at AWS.
+
+        Take it before opening a transaction, never inside one.
+        """
         return locked(self.folder)
 
     def server_lock(self) -> AbstractContextManager[None]:
-        """Held by a server, which reads the settings only when it starts."""
+        """A shared lock that a running server holds, so that `configure` can detect it.
+
+        A server reads the settings only when it starts, and would miss a change.
+        """
         return locked(self.keys, fcntl.LOCK_SH)
 
     def configure(self, **changes: Any) -> None:
+        """Changes settings, and saves them once the database and the store prove to work."""
         settings = replace(self.settings, **changes)
         changed = {name for name in changes if changes[name] != getattr(self.settings, name)}
         with self.database.reading() as db:
@@ -96,14 +107,14 @@ class Fleet:
             _SETTINGS_FORMAT.write(self.folder / _SETTINGS_FILE, asdict(settings))
 
     def sign(self) -> None:
-        """Signs the list of releases afresh. The caller holds the lock."""
+        """Signs fresh TUF metadata for all releases. The caller holds the lock."""
         with self.database.reading() as db:
             rows = db.execute(select(releases)).all()
             earlier_rollouts = (
                 select(rollouts).join(releases).where(rollouts.c.order < releases.c.order)
             )
             orders: dict[str, Json] = {row.version: {"order": row.order} for row in rows}
-            # A rollout keeps its place when its release goes out again, perhaps to another group.
+            # A rollout keeps its order when its release goes out again, perhaps to another group.
             for row in db.execute(earlier_rollouts):
                 orders[row.version].setdefault("rollouts", {})[str(row.id)] = row.order
         targets = {r.version: (Blob(r.document, r.document_bytes), orders[r.version]) for r in rows}
@@ -118,6 +129,7 @@ class Fleet:
 
 
 def validate_name(name: str, what: str, punctuation: str = "._-") -> str:
+    """Returns `name` if it is a valid identifier. `what` describes it in the error."""
     if not re.fullmatch(f"[A-Za-z0-9][A-Za-z0-9{punctuation}]{{0,63}}", name):
         raise JumpseatError(
             f"{name!r} cannot be {what}. Use up to 64 letters, digits and signs of {punctuation}, "

@@ -1,10 +1,11 @@
-"""What time alone makes due. Commands do it too, so that none needs the server."""
+"""Periodic maintenance. Commands run it too, so that none of them needs a running server."""
 
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.rollouts import control
 
 
 def chores(fleet: Fleet) -> None:
+    """Renews signatures that are due, opens stages that have soaked, and syncs with AWS IoT."""
     with fleet.lock():
         if fleet.repository.needs_signing():
             fleet.sign()

@@ -1,4 +1,4 @@
-"""The fleet's one process: routes, the dashboard, the bridge to a broker, and chores."""
+"""The fleet server: the HTTP API, dashboard, MQTT bridge and maintenance, in one process."""
 
 import logging
 import socket
@@ -28,6 +28,8 @@ _log = logging.getLogger(__name__)
 
 
 class Server:
+    """The fleet's web server with its background threads. It listens from construction on."""
+
     def __init__(
         self,
         fleet: Fleet,
@@ -46,7 +48,7 @@ class Server:
         self._socket = listen(host, port)
         url_host = f"[{host}]" if ":" in host else host
         self.url = f"{'https' if secure else 'http'}://{url_host}:{self._socket.getsockname()[1]}"
-        # No browser trusts the fleet's own certificate, so people then come in by loopback.
+        # No browser trusts the fleet's own certificate, so the dashboard is also on loopback.
         self._plain_socket = (
             _listen_on_next_port(port) if secure and not fleet.settings.certificate else None
         )
@@ -55,7 +57,7 @@ class Server:
         )
 
     def run(self) -> None:
-        """Until a signal, or `stop`."""
+        """Serves until a signal arrives or `stop` is called."""
         settings = self._fleet.settings
         with ExitStack() as stack:
             stack.enter_context(self._socket)
@@ -111,7 +113,7 @@ class Server:
 
 
 def _listen_on_next_port(port: int) -> socket.socket:
-    """On loopback: the next port up, or any that is free."""
+    """Listens on loopback at `port + 1`, or failing that at any free port."""
     with suppress(JumpseatError):
         if 0 < port < 65535:
             return listen("127.0.0.1", port + 1)
@@ -119,6 +121,7 @@ def _listen_on_next_port(port: int) -> socket.socket:
 
 
 def _prepare_certificate(fleet: Fleet) -> Path:
+    """Returns the PEM file for TLS: the configured one, or a new one from the fleet's authority."""
     if fleet.settings.certificate:
         return validate_certificate(Path(fleet.settings.certificate))
     path = fleet.keys / "server.pem"
@@ -127,6 +130,7 @@ def _prepare_certificate(fleet: Fleet) -> Path:
 
 
 def validate_certificate(path: Path) -> Path:
+    """Returns the absolute path of a PEM file, after checking that a TLS server can load it."""
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(path, password="")
     except OSError as error:

@@ -1,4 +1,4 @@
-"""What operators see, as plain data for the commands and the routes."""
+"""Read-only views of the fleet's state, as JSON for the commands, the API and the dashboard."""
 
 from datetime import UTC, datetime
 
@@ -22,6 +22,7 @@ _TIME_COLUMNS = {"published", "seen", "since", "reported", "time", "updated"}
 
 
 def overview(db: Connection) -> Json:
+    """The number of enrolled devices, with every release and rollout."""
     rollouts = db.execute(select(tables.rollouts).order_by("id")).all()
     return {
         "devices": db.scalar(select(func.count()).where(devices.c.token.is_not(None))),
@@ -31,7 +32,7 @@ def overview(db: Connection) -> Json:
 
 
 def published(db: Connection) -> list[Json]:
-    """The earliest first."""
+    """Every release with the number of devices that run it, the earliest first."""
     enrolled = select(devices.c.version, func.count()).where(devices.c.token.is_not(None))
     running = dict(db.execute(enrolled.group_by("version")).all())
     names = "version", "digest", "bundle_digest", "application", "published", "by", "validations"
@@ -48,12 +49,14 @@ def all_devices(db: Connection) -> list[Json]:
 
 
 def devices_after(db: Connection, name: str, count: int) -> list[Json]:
+    """Up to `count` devices whose names sort after `name`, for keyset pagination."""
     return _fetch_rows(
         db, _select_devices().where(devices.c.name > name).order_by(devices.c.name).limit(count)
     )
 
 
 def device(db: Connection, name: str) -> Json:
+    """One device, with its version history and its jobs."""
     found = _fetch_rows(db, _select_devices().where(devices.c.name == name))
     if not found:
         raise JumpseatError(f"The fleet has no device {name!r}.")
@@ -66,6 +69,7 @@ def device(db: Connection, name: str) -> Json:
 
 
 def log(db: Connection) -> list[Json]:
+    """The audit log, the earliest entry first."""
     columns = audit_log.c["time", "by", "action", "subject", "details"]
     return _fetch_rows(db, select(*columns).order_by(audit_log.c.id))
 

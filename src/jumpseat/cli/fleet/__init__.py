@@ -1,4 +1,11 @@
-"""The `fleet` commands. Those for rollouts, events, review and measuring are beside it."""
+"""The `jumpseat fleet` commands.
+
+This module has those for serving, credentials, releases and settings. It also registers those of
+`rollouts`, `events`, `review`, `demo` and `benchmarks`. `shared` has their common arguments, and
+`backend` connects the fleet to the engine and the studio.
+
+A command imports `jumpseat.fleet` only as it runs, so that a missing extra gives a clear error.
+"""
 
 import sys
 from dataclasses import asdict

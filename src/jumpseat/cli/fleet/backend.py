@@ -1,4 +1,4 @@
-"""The engine and the studio, in the shape that the fleet asks for."""
+"""Implements the fleet's `ReviewBackend` with the engine and the studio."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -19,6 +19,8 @@ _EMPTY_QUESTION = Gist(frozenset(), ())
 
 
 class EngineQuestionEmbedder:
+    """Compares questions with a bundle's embedder and the guide's paraphrase rules."""
+
     def __init__(self, model: Path, language: str) -> None:
         self._embedder, self._language = Embedder(model, threads=1), language
 
@@ -31,6 +33,8 @@ class EngineQuestionEmbedder:
 
 
 class StudioBackend:
+    """Amends and validates bundles with the studio, which it imports only when needed."""
+
     def __init__(self, threads: int | None = 1) -> None:
         self._threads = threads
 

@@ -1,4 +1,4 @@
-"""The `fleet` commands that measure a server, with invented devices and events."""
+"""The `fleet` commands that benchmark a server, with simulated devices and synthetic events."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`fleet demo`: the whole loop on loopback, with each device's commands in a process of its own."""
+"""`fleet demo`: the whole review loop on loopback, with each device command in its own process."""
 
 import json
 import subprocess
@@ -98,7 +98,7 @@ def _run_scenario(folder: Path, url: str, site: "Site", threads: int | None) -> 
     fleet, by = site.fleet, current_user()
 
     def ship(version: str) -> list[dict[str, Any]]:
-        """Returns the first car's answers."""
+        """Rolls a release out and asks each car its questions. Returns the first's answers."""
         control.start(fleet, version, Plan(), by)
         answers = []
         for (name, _), questions in _CARS.items():
@@ -140,7 +140,7 @@ def _run_scenario(folder: Path, url: str, site: "Site", threads: int | None) -> 
 
 
 def _wait_for_flagged_group(site: "Site") -> "QuestionGroup":
-    """Once the queue has every flagged question, and has grouped them."""
+    """Returns the demo question's group, once the queue has read and clustered all events."""
     from jumpseat.fleet.dashboard.review_pages import list_groups
     from jumpseat.fleet.review.wordings import key_of
 

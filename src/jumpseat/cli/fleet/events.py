@@ -1,4 +1,4 @@
-"""The `fleet` commands that keep events."""
+"""The `fleet` commands that ingest, inspect and erase stored events."""
 
 import json
 from importlib.resources import files

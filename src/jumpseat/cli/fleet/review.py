@@ -1,4 +1,4 @@
-"""The `fleet` commands that go with the dashboard."""
+"""The `fleet` commands for reports, corrections and the dashboard's users."""
 
 import json
 import shlex
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class EngineChoice(StrEnum):
+    """The values of `--engine`."""
+
     DUCKDB = "duckdb"
     SPARK = "spark"
 
@@ -130,7 +132,7 @@ COMMANDS = (report, corrections, amend, user)
 
 
 def prepare_login_help(folder: Path, fleet: "Fleet", server: "Server") -> str:
-    """How to open the dashboard. The first time, it makes the first user."""
+    """Returns instructions for opening the dashboard. The first time, it creates the first user."""
     from jumpseat.fleet.dashboard.logins import FIRST_USER, create_first_user
 
     lines = [f"Dashboard: {server.dashboard_url}"]
@@ -159,6 +161,6 @@ def _format_report(found: dict[str, Any]) -> str:
     lines = [format_line("All", found)]
     for by in ("release", "group"):
         lines += [format_line(f"{by.title()} {row[by]}", row) for row in found[f"{by}s"] if row[by]]
-    # repr keeps a driver's words from steering the terminal.
+    # repr escapes any terminal control codes in a driver's words.
     lines += [f"{row['times']:>8,} × {row['question']!r}" for row in found["questions"]]
     return "\n".join(lines)

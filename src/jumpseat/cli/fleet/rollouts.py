@@ -1,4 +1,4 @@
-"""The `fleet` commands that start, steer and show rollouts."""
+"""The `fleet` commands that start, control and show rollouts."""
 
 import json
 from pathlib import Path

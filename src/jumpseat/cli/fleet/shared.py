@@ -1,4 +1,4 @@
-"""What the `fleet` commands share."""
+"""Arguments and helpers that the `fleet` commands share."""
 
 import getpass
 import json
@@ -39,7 +39,7 @@ def print_results(results: Mapping[str, object], as_json: bool) -> None:
 
 
 def current_user() -> str:
-    """Who the record names."""
+    """The system user's name, for the audit log."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # in a container, a user may have only a number

@@ -19,6 +19,8 @@ _CA_NAME = "Jumpseat fleet authority"
 
 
 class CertificateAuthority:
+    """An X.509 authority whose key and certificate are one PEM file, created on first use."""
+
     def __init__(self, path: Path) -> None:
         if not path.exists():
             write_private(path, _create_root_certificate())
@@ -28,7 +30,10 @@ class CertificateAuthority:
         self.certificate = x509.load_pem_x509_certificate(path.read_bytes()).public_bytes(_PEM)
 
     def issue(self, name: str, for_server: bool = False) -> tuple[bytes, str]:
-        """A key with its certificate, and the serial number. A client's cannot serve."""
+        """Returns a new key with its certificate as PEM, and the serial number in hex.
+
+        The certificate is valid for a server or for a client, never for both.
+        """
         key = ec.generate_private_key(ec.SECP256R1())
         use = ExtendedKeyUsageOID.SERVER_AUTH if for_server else ExtendedKeyUsageOID.CLIENT_AUTH
         issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
@@ -43,6 +48,7 @@ class CertificateAuthority:
         return _to_pem(key, certificate), f"{certificate.serial_number:x}"
 
     def build_crl(self, serials: list[str]) -> bytes:
+        """Returns a signed certificate revocation list, as PEM."""
         now = datetime.now(UTC)
         revoked = [x509.RevokedCertificateBuilder(int(s, 16), now).build() for s in serials]
         builder = x509.CertificateRevocationListBuilder(

@@ -1,4 +1,4 @@
-"""Enrolling and revoking devices, and operators' tokens. Only a token's hash is stored."""
+"""Issues and revokes the credentials of devices and operators. Only a token's hash is stored."""
 
 import hashlib
 import secrets
@@ -23,6 +23,7 @@ _TOKEN_OWNER_QUERIES = {
 
 
 def find_token_owner(fleet: Fleet, table: Table, token: str) -> str | None:
+    """Returns the name of the device or operator in `table` that has this token, if any."""
     with fleet.database.reading() as db:
         name: str | None = db.scalar(_TOKEN_OWNER_QUERIES[table], {"token": hash_token(token)})
     return name
@@ -37,7 +38,10 @@ def enroll(
     group: str | None = None,
     hardware: str | None = None,
 ) -> None:
-    """A revoked device may be enrolled again into its own folder, which keeps its releases."""
+    """Registers a device, and writes its credentials and trust roots to `folder`.
+
+    A revoked device may be enrolled again into its own folder, which keeps its releases.
+    """
     validate_name(name, "a device's name", "_-")
     enrolment.checked_url(url)
     for label, what in ((group, "a group"), (hardware, "a kind of hardware")):
@@ -76,7 +80,7 @@ def enroll(
 def add_device(
     db: Connection, name: str, group: str | None, hardware: str | None, certificate: str | None
 ) -> str:
-    """Returns its token."""
+    """Stores a device and adds it to the rollouts that target it. Returns its new token."""
     token = generate_token()
     row = {
         "group": group,
@@ -91,7 +95,10 @@ def add_device(
 
 
 def revoke(fleet: Fleet, name: str, by: str) -> None:
-    """Doing it again repeats the steps outside the database, in case one failed."""
+    """Revokes a device's token and certificate, and cancels its jobs.
+
+    It is safe to repeat, and then retries the steps outside the database, in case one failed.
+    """
     with fleet.database.writing() as db:
         device = db.execute(select(devices).where(devices.c.name == name)).first()
         if not device:
@@ -110,7 +117,7 @@ def revoke(fleet: Fleet, name: str, by: str) -> None:
 
 
 def issue_token(fleet: Fleet, name: str, by: str) -> str:
-    """It replaces any token that the operator had."""
+    """Returns a new token for an operator, which replaces any earlier one."""
     validate_name(name, "an operator's name", "._@-")
     token = generate_token()
     with fleet.database.writing() as db:

@@ -1,4 +1,4 @@
-"""The dashboard as a whole: its routes, and the threads behind them."""
+"""Assembles the dashboard's routes and background threads."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -31,10 +31,12 @@ PAGES = (
 
 
 class Dashboard:
+    """The routes for a server to mount. Their data stays current inside `running`."""
+
     def __init__(
         self, fleet: Fleet, backend: ReviewBackend | None, received: Mapping[str, int]
     ) -> None:
-        """`received` counts the events that reach the server, by what became of them."""
+        """`received` is a live count of the events that reach the server, by outcome."""
         self.site = Site(fleet, DashboardRefresher(fleet, backend), BuildRunner(fleet, backend))
         self.routes: list[BaseRoute] = [
             *(make_page_route(self.site, address, page) for address, page in PAGES.items()),

@@ -1,4 +1,4 @@
-"""Building the next release in the background, one at a time."""
+"""Builds the next release in the background, for the corrections page."""
 
 import logging
 import threading
@@ -16,6 +16,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class BuildStage:
+    """The progress of one stage of a build."""
+
     name: str
     done: int = 0
     total: int = 0
@@ -23,6 +25,8 @@ class BuildStage:
 
 @dataclass
 class ReleaseBuild:
+    """One build's progress, and then its result or failure."""
+
     version: str
     stages: list[BuildStage] = field(default_factory=list)
     result: amending.AmendResult | None = None
@@ -34,6 +38,8 @@ class ReleaseBuild:
 
 
 class BuildRunner:
+    """Runs one build at a time on a thread, and keeps the latest for the page to show."""
+
     def __init__(self, fleet: Fleet, backend: ReviewBackend | None) -> None:
         self._fleet, self._backend = fleet, backend
         self._start_lock, self._stopping = threading.Lock(), False
@@ -54,7 +60,7 @@ class BuildRunner:
             self._thread.start()
 
     def stop(self) -> None:
-        """A build ends at its next step, and leaves nothing."""
+        """Aborts any build at its next step, and waits for it. It leaves nothing behind."""
         self._stopping = True
         if self._thread:
             self._thread.join()

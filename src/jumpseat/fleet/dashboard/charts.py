@@ -1,4 +1,4 @@
-"""A chart's geometry. Places are percentages of its box, so one drawing fits every screen."""
+"""Lays out SVG charts. Coordinates are percentages of the plot, so one drawing fits any screen."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +12,8 @@ _LABELS = 4
 
 @dataclass(frozen=True)
 class ChartSeries:
+    """One series as SVG path data: its line or bars, and its dots."""
+
     name: str
     path: str
     dots: str = ""
@@ -19,6 +21,8 @@ class ChartSeries:
 
 @dataclass(frozen=True)
 class SvgChart:
+    """All that the `chart` macro needs to draw a chart."""
+
     title: str
     bars: bool
     series: list[ChartSeries]
@@ -34,9 +38,10 @@ def draw(
     format_value: Callable[[float], str],
     bars: bool = False,
 ) -> SvgChart:
-    """Bars are stacked. A line has a gap for a missing value, and a dot for a lone one.
+    """Lays out a line chart, or stacked bars, with one value of each series for each time slot.
 
-    The axis shows a slot's name up to its first comma.
+    A line has a gap for a missing value, and a dot for a lone one. The axis shows a slot's name up
+    to its first comma.
     """
     columns = [[series[at] or 0 for series in values.values()] or [0] for at in range(len(slots))]
     highest = max(map(sum if bars else max, columns))
@@ -81,6 +86,6 @@ def draw(
 
 
 def round_step(least: float) -> float:
-    """1, 2 or 5 times a power of ten."""
+    """Returns the smallest axis step from `least` up that is 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(least or 1))
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)

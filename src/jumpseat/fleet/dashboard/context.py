@@ -1,4 +1,4 @@
-"""What a page is given, and how it answers."""
+"""What a page handler receives, with helpers for its response."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Site:
+    """The state that all requests to one dashboard share."""
+
     fleet: Fleet
     watcher: DashboardRefresher
     builds: BuildRunner
@@ -29,6 +31,8 @@ class Site:
 
 @dataclass(frozen=True)
 class Pagination(Generic[T]):
+    """One page of a longer list."""
+
     rows: Sequence[T]
     number: int  # from 1
     last: int
@@ -36,9 +40,11 @@ class Pagination(Generic[T]):
 
 @dataclass(frozen=True)
 class PageContext:
+    """One request to a page, with its user and form. Templates get it as `ctx`."""
+
     site: Site
     request: Request
-    token: str  # the cookie's. Before a login, it is no session's
+    token: str  # the session cookie's value. Before a login, it is random and matches no session
     user: str  # empty before a login
     form: Mapping[str, str]
 
@@ -48,14 +54,14 @@ class PageContext:
 
     @property
     def csrf_token(self) -> str:
-        """In each form. Another site can make a browser send the cookie, but cannot know this."""
+        """The token in each form. Another site can make a browser send the cookie, but not this."""
         return hash_token(f"form {self.token}")
 
     def query(self, name: str) -> str:
         return self.request.query_params.get(name, "").replace("\0", "")
 
     def path_param(self, name: str) -> Any:
-        """Of the path."""
+        """Returns a parameter of the route's path."""
         return self.request.path_params[name]
 
     def path_number(self) -> int:
@@ -64,13 +70,16 @@ class PageContext:
         return number
 
     def link(self, path: str | None = None, **changes: object) -> str:
-        """This page, or another, with this page's filters."""
+        """Returns the URL of `path`, by default this page, with this page's query and `changes`."""
         query = {**self.request.query_params, "done": None, "which": None, **changes}
         kept = urlencode({name: value for name, value in query.items() if value})
         return f"{path or self.request.url.path}?{kept}".rstrip("?")
 
     def paginate(self, count: int, size: int, rows: Callable[[int], Sequence[T]]) -> Pagination[T]:
-        """`rows` gets the offset, and gives at least `size` where there are so many."""
+        """Returns the page that the query asks for, of a list of `count` rows.
+
+        `rows(offset)` gives the rows from there on: at least `size`, if there are so many.
+        """
         asked, last = self.query("page"), max(1, -(-count // size))
         number = min(max(int(asked[:9]), 1), last) if asked.isdecimal() else 1
         return Pagination(rows((number - 1) * size)[:size], number, last)
@@ -81,7 +90,7 @@ class PageContext:
 
 
 def cookie_name(fleet: Fleet) -> str:
-    """Browsers share cookies between a host's ports, so each fleet has its own."""
+    """The session cookie's name. It differs by fleet, since a host's ports share cookies."""
     return f"jumpseat-{hash_token(fleet.authority.certificate.decode())[:8]}"
 
 

@@ -1,4 +1,4 @@
-"""CSV files of what the pages show, and of the events themselves. They stream."""
+"""Streamed CSV downloads of what the pages show, and of the events themselves."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -61,9 +61,11 @@ def _export_events(ctx: PageContext) -> Iterator[bytes]:
 
 
 def _read_event_batches(fleet: Fleet, since: int) -> Iterator[pa.RecordBatch]:
-    """From copies, since a download that stalled in a snapshot would keep wiped files on disk.
+    """Yields the events of the files that reach past `since`, a day at a time.
 
-    No event moves to another day's files, so each day may come from a snapshot of its own.
+    It reads temporary copies, since a download that stalled inside a snapshot would keep wiped
+    files on disk. No event moves to another day's files, so each day may come from its own
+    snapshot.
     """
     with Lake(fleet).snapshot() as snapshot:
         days = sorted({file.day for file in snapshot.files if file.last_ms >= since})

@@ -1,4 +1,4 @@
-"""Logging in and out."""
+"""The login page, and the handlers that log in and out."""
 
 import re
 import threading

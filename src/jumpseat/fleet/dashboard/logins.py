@@ -1,4 +1,4 @@
-"""Users, their sessions, and a limit on guessing. Passwords and tokens are kept as hashes."""
+"""The dashboard's users, sessions and login throttling. Passwords and tokens are stored hashed."""
 
 import secrets
 import threading
@@ -24,7 +24,10 @@ _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 
 
 def set_password(database: Database, name: str, password: str | None, by: str) -> str:
-    """Adds the user if need be, and ends their sessions. With None, it makes up a password."""
+    """Sets and returns a user's password, which is random if None is given.
+
+    It adds the user if need be, and ends their sessions.
+    """
     name = validate_name(name, "a user's name", "._@-").lower()
     password = secrets.token_hex(12) if password is None else password
     if not _MIN_PASSWORD_LENGTH <= len(password) <= _MAX_PASSWORD_LENGTH:
@@ -47,7 +50,10 @@ def remove_user(database: Database, name: str, by: str) -> None:
 
 
 def create_first_user(database: Database) -> str | None:
-    """Makes the first user, if the fleet has none. It is no one's act, so it is not recorded."""
+    """Creates `admin` if the fleet has no user, and returns the password.
+
+    No person asks for this, so it is not in the audit log.
+    """
     with database.writing() as db:
         if db.execute(select(users).limit(1)).first():
             return None
@@ -57,7 +63,7 @@ def create_first_user(database: Database) -> str | None:
 
 
 def log_in(database: Database, name: str, password: str) -> str | None:
-    """A new session's token. A name that is unknown takes as long as a wrong password."""
+    """Returns a new session's token, or None. An unknown name takes as long as a wrong password."""
     with database.reading() as db:
         password_hash = db.scalar(select(users.c.password).filter_by(name=name))
     if not password_hash:
@@ -95,14 +101,17 @@ def _delete_user(db: Connection, name: str) -> bool:
 
 
 class LoginThrottle:
-    """It counts by address, so that a stranger's guesses lock nobody else out."""
+    """Limits login attempts. It counts by address, so that guesses lock nobody else out."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._attempts: dict[str, tuple[float, Counter[str]]] = {}  # the oldest window first
 
     def try_attempt(self, address: str, name: str, now: float) -> bool:
-        """Counts the attempt before it is checked, so that many at once gain nothing."""
+        """Counts an attempt, or returns False if it is over the limit.
+
+        Call it before checking the password, so that parallel attempts gain nothing.
+        """
         with self._lock:
             for old, (opened, _) in list(self._attempts.items()):
                 if now - opened < 60 * WINDOW_MINUTES:

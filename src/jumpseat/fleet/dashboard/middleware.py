@@ -1,4 +1,4 @@
-"""What stands before every page: the login, the check for forged requests, and the headers."""
+"""What wraps every page: the session check, CSRF protection, error pages and security headers."""
 
 import hmac
 import logging
@@ -32,6 +32,7 @@ _log = logging.getLogger(__name__)
 
 
 def make_page_route(site: Site, address: str, page: PageHandler) -> Route:
+    """Wraps a handler in a route. `address` is a method and a path, as in "GET /review"."""
     method, path = address.split()
 
     async def route(request: Request) -> Response:

@@ -1,4 +1,4 @@
-"""The routes for machines: health, and Prometheus metrics."""
+"""The monitoring routes: a health check, and Prometheus metrics."""
 
 from collections.abc import Iterator, Mapping
 
@@ -26,6 +26,8 @@ from jumpseat.protocol.enrolment import is_loopback
 
 def make_monitoring_routes(site: Site, received: Mapping[str, int]) -> list[Route]:
     class FleetCollector:
+        """A Prometheus collector that reads the fleet's metrics at each scrape."""
+
         def collect(self) -> Iterator[Metric]:
             return _collect_metrics(site, received)
 
@@ -55,7 +57,7 @@ def make_monitoring_routes(site: Site, received: Mapping[str, int]) -> list[Rout
 
 
 def _collect_metrics(site: Site, received: Mapping[str, int]) -> Iterator[Metric]:
-    """What is stored can shrink, by retention or a wipe, so those figures are gauges."""
+    """Yields the metrics. Counts of stored events are gauges, since expiry and wipes lower them."""
 
     def gauge(name: str, text: str, label: str, values: Mapping[str, float]) -> Metric:
         family = GaugeMetricFamily(f"jumpseat_{name}", text, labels=[label])

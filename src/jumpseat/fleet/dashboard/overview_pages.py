@@ -1,4 +1,4 @@
-"""The overview, and releases side by side."""
+"""The overview page, and the page that compares releases."""
 
 from collections.abc import Callable, Mapping
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""The stretches of time that a page can show, each cut into slots."""
+"""The time ranges that a page can show, each divided into slots for its charts."""
 
 from dataclasses import dataclass
 
@@ -19,6 +19,8 @@ NAMES = {key: name for key, (name, _, _) in _FIXED_PERIODS.items()} | {"all": "A
 
 @dataclass(frozen=True)
 class Period:
+    """A time range, named by `key` as in the `period` query parameter."""
+
     key: str
     slots: range  # the start of each, in milliseconds; the last is still open
 
@@ -29,7 +31,7 @@ class Period:
 
 
 def make_period(key: str, first_ms: int, now: int) -> Period:
-    """With no valid `key`, the shortest that reaches back to `first_ms`."""
+    """Returns the period `key`, or if that is unknown the shortest that reaches `first_ms`."""
 
     def slots(step: int, count: int) -> range:
         last = now - now % step
@@ -44,6 +46,7 @@ def make_period(key: str, first_ms: int, now: int) -> Period:
 
 
 def read_filters(ctx: PageContext) -> tuple[Period, MetricsFilter]:
+    """Returns the period and the filter that a request's query asks for."""
     now = now_ms()
     first = min((file.first_ms for file in ctx.site.watcher.files), default=now)
     found = make_period(ctx.query("period"), first, now)

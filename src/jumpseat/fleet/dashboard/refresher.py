@@ -1,4 +1,4 @@
-"""What the pages show, kept current by threads of their own, so that no request reads events."""
+"""Refreshes the dashboard's data on background threads, so that no page has to read events."""
 
 import logging
 import tempfile
@@ -21,15 +21,19 @@ from jumpseat.fleet.review.wordings import FlaggedQuestion, read_flagged_questio
 from jumpseat.fleet.rollouts.auto_halt import halt_regressions
 
 _TICK_SECONDS = 0.5
-_CLUSTERING_SLICE_SECONDS = 1  # of grouping
-# For each second of work, so that ingest keeps most of the machine.
+_CLUSTERING_SLICE_SECONDS = 1
+# Seconds of rest for each second of work, with and without recent visitors, so that ingest keeps
+# most of the machine.
 _REST_WHEN_ACTIVE, _REST_WHEN_IDLE = 1, 9
 _IDLE_AFTER_SECONDS = 300
 _log = logging.getLogger(__name__)
 
 
 class DashboardRefresher:
-    """Each public field is replaced whole, so a page may read it at any time."""
+    """Keeps the rollups, the flagged questions and their clusters current, with a thread for each.
+
+    Each public field is replaced whole, so a page may read it at any time.
+    """
 
     def __init__(self, fleet: Fleet, backend: ReviewBackend | None) -> None:
         self._fleet, self._backend, self._rollups = fleet, backend, RollupCache()
@@ -73,6 +77,7 @@ class DashboardRefresher:
         return up_to_date and self._clustered is self.questions and not self.ungrouped
 
     def refresh_metrics(self) -> None:
+        """Rolls up new event files, and halts any rollout that they show to be a regression."""
         with Lake(self._fleet).snapshot() as snapshot:
             changed, rows = snapshot.files != self.files, sum(f.rows for f in snapshot.files)
             read = 0
@@ -93,6 +98,7 @@ class DashboardRefresher:
             self.questions, self._questions_source = read_flagged_questions(engine), engine
 
     def refresh_clusters(self) -> None:
+        """Clusters new questions for one time slice. `ungrouped` says how many are left."""
         questions, deadline = self.questions, time.monotonic() + _CLUSTERING_SLICE_SECONDS
         if questions and not self._clusterer:
             self._load_embedder()
@@ -108,7 +114,7 @@ class DashboardRefresher:
         self.ungrouped, self._clustered = left, questions
 
     def _load_embedder(self) -> None:
-        """The latest release's own, so that the server needs no model hub."""
+        """Loads the latest release's own embedder, so that the server needs no model hub."""
         with self._fleet.database.reading() as db:
             release = published.find_latest(db)
         if not self._backend or not release or release.version == self._embedder_version:

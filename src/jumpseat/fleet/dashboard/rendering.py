@@ -1,4 +1,4 @@
-"""The templates, which escape every value, and how numbers and times read in them."""
+"""The Jinja environment, which escapes every value, and its filters for numbers and times."""
 
 import time
 

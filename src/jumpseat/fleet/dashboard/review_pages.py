@@ -1,4 +1,4 @@
-"""The review queue, the topics that the manual lacks, and corrections."""
+"""The pages for the review queue, for topics that the manual lacks, and for corrections."""
 
 from collections import Counter
 
@@ -12,7 +12,7 @@ from jumpseat.fleet.review import amending, corrections, published, queue
 from jumpseat.fleet.review.queue import QuestionGroup, ReviewStatus
 
 _PAGE_SIZE = 20
-_MAX_SUGGESTED_QUESTIONS = 8  # wordings, as a correction's questions
+_MAX_SUGGESTED_QUESTIONS = 8  # from a group, to fill in a correction's form
 
 
 def list_groups(site: Site) -> list[QuestionGroup]:
@@ -106,6 +106,7 @@ def start_build(ctx: PageContext) -> Response:
 
 
 def _edit_correction(ctx: PageContext, group: QuestionGroup | None, number: int | None) -> Response:
+    """Shows or saves the form of correction `number`, or of a new one, perhaps for a `group`."""
     problem, lines, answer = "", [], ""
     if ctx.request.method == "POST":
         lines, answer = ctx.form.get("questions", "").splitlines(), ctx.form.get("answer", "")

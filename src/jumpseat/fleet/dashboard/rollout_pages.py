@@ -1,4 +1,4 @@
-"""Rollouts with their controls, and devices."""
+"""The pages for rollouts and devices, with their actions."""
 
 from sqlalchemy import func, or_, select
 from starlette.exceptions import HTTPException

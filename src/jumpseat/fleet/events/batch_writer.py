@@ -1,4 +1,4 @@
-"""Storing batches: the new events, their ids and any wipe count together, or not at all."""
+"""Deduplicates batches and stores them. Their events, ids and wipes commit in one transaction."""
 
 import hashlib
 import json
@@ -15,19 +15,20 @@ from jumpseat.fleet.storage.tables import AnyRow, devices
 from jumpseat.protocol.stored import Json
 
 OUTCOMES = ("stored", "duplicate", "wiped", "malformed")
-MAX_EVENTS_PER_WRITE = (
-    20_000  # events, which keeps each query within a database's limit on parameters
-)
-_MAX_DEAD_LETTER_CHARACTERS = 8000  # of what is set aside
+MAX_EVENTS_PER_WRITE = 20_000  # keeps each query within a database's limit on parameters
+_MAX_DEAD_LETTER_CHARACTERS = 8000
 
 
 @dataclass
 class BatchReceipt:
+    """What became of one batch's events, with the device's current era."""
+
     era: int = 0
-    counts: Counter[str] = field(default_factory=Counter)  # by fate
+    counts: Counter[str] = field(default_factory=Counter)  # by outcome
 
 
 def write_batches(lake: Lake, batches: list[EventBatch]) -> list[BatchReceipt]:
+    """Stores the batches' new events as one file, and returns a receipt for each batch."""
     with lake.ingest_lock():
         with lake.fleet.database.reading() as db:
             pending = _PendingWrite(db, batches)
@@ -38,6 +39,8 @@ def write_batches(lake: Lake, batches: list[EventBatch]) -> list[BatchReceipt]:
 
 
 class _PendingWrite:
+    """Sorts events by outcome in memory, and collects the changes that one write will commit."""
+
     def __init__(self, db: Connection, batches: list[EventBatch]) -> None:
         names = {batch.device for batch in batches}
         id_rows = {
@@ -69,7 +72,7 @@ class _PendingWrite:
             self._dead_letters = [
                 row for row in self._dead_letters if row["device"] != batch.device
             ]
-        # What is malformed has no date, so it may be from before a wipe.
+        # A malformed event has no date and may predate a wipe, so then only its reason is kept.
         counts = self._dead_letter(batch, batch.era == wipes.era and not wipes.fleet_ms)
         labels = {"device_group": device.group, "hardware": device.hardware, "era": wipes.era}
         for event in batch.events:
@@ -96,6 +99,7 @@ class _PendingWrite:
         upsert(db, tables.dead_letters, self._dead_letters)
 
     def _dead_letter(self, batch: EventBatch, keeps_content: bool) -> Counter[str]:
+        """Queues the batch's malformed events as dead letters, and returns their count."""
         for reason, content in batch.malformed:
             text = json.dumps(content)[:_MAX_DEAD_LETTER_CHARACTERS]
             digest = hashlib.sha256(f"{batch.device}/{text}".encode()).hexdigest()
@@ -105,12 +109,13 @@ class _PendingWrite:
 
 
 def record_wipe(db: Connection, device: str, wipes: WipeMarks) -> None:
+    """Marks a device's wipe as pending for the files, and deletes its dead letters."""
     upsert(db, tables.wipes, [asdict(wipes) | {"device": device, "pending": True}])
     db.execute(tables.dead_letters.delete().filter_by(device=device))
 
 
 def upsert(db: Connection, table: Table, rows: Iterable[Json]) -> None:
-    """Adds the rows, in place of any that have their keys."""
+    """Inserts the rows, replacing any that have the same primary key."""
     (key,) = table.primary_key
     if by_key := {row[key.name]: row for row in rows}:
         db.execute(table.delete().where(key.in_(list(by_key))))

@@ -1,4 +1,4 @@
-"""The columns of a stored event. They are flat and plain, so that every engine reads them alike."""
+"""The Parquet schema of events. It is flat and plainly typed, so that all engines read it alike."""
 
 from collections.abc import Iterable
 
@@ -21,7 +21,7 @@ SCHEMA = pa.schema(
         "release": pa.string(),
         "asked_ms": pa.int64(),
         "received_ms": pa.int64(),
-        "dated": pa.bool_(),  # if not, it is taken to have been asked when it was received
+        "dated": pa.bool_(),  # if false, asked_ms is the time of arrival
         "era": pa.int64(),  # the device's latest wipe before it
         "is_answer": pa.bool_(),
         "flagged": pa.bool_(),
@@ -43,5 +43,5 @@ SCHEMA = pa.schema(
 
 
 def table(rows: Iterable[Json]) -> pa.Table:
-    """A column that a row lacks is null."""
+    """Converts rows to an Arrow table of the schema. A column that a row lacks is null."""
     return pa.Table.from_pylist(list(rows), SCHEMA)

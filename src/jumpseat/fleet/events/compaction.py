@@ -1,4 +1,4 @@
-"""Keeping the files few, and no older than they may be."""
+"""Compaction and retention: merges small event files, and deletes expired ones."""
 
 import logging
 import threading
@@ -21,9 +21,7 @@ from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.storage.database import log_action
 from jumpseat.protocol.events import EVENTS_PER_HOUR
 
-TARGET_FILE_BYTES = (
-    64 << 20
-)  # in memory. A file is merged until it has this much, so at most twice this
+TARGET_FILE_BYTES = 64 << 20  # in memory. Merging stops here, so a file has at most twice this
 MAX_DEAD_LETTERS = 10_000
 _MERGE_FAN_IN = 8
 _SECONDS_BETWEEN_MERGES, _SECONDS_BETWEEN_ROUNDS = 1, 30
@@ -31,7 +29,10 @@ _log = logging.getLogger(__name__)
 
 
 def upkeep(fleet: Fleet, rate_limiter: Allowance | None = None) -> Counter[str]:
-    """All that a server does in the background. Returns what became of Firehose's events."""
+    """Runs one round of a server's background work: expiry, Firehose ingest and compaction.
+
+    Returns the counts of Firehose's events, by outcome.
+    """
     lake, counts = Lake(fleet), Counter[str]()
     expire(lake, now_ms())
     if source := fleet.settings.firehose:
@@ -45,6 +46,7 @@ def upkeep(fleet: Fleet, rate_limiter: Allowance | None = None) -> Counter[str]:
 def compact_until_stopped(
     lake: Lake, stopped: threading.Event, count: Callable[[Counter[str]], None]
 ) -> None:
+    """The server's compaction loop. It passes each round's Firehose counts to `count`."""
     next_round, rate_limiter = 0.0, Allowance(EVENTS_PER_HOUR, 3600)
     while not stopped.wait(_SECONDS_BETWEEN_MERGES):
         try:
@@ -58,7 +60,7 @@ def compact_until_stopped(
 
 
 def compact(lake: Lake) -> None:
-    """Wipes, merges and sweeps, each even if the one before it fails."""
+    """Applies pending wipes, merges files and deletes dead ones. A failed step stops no other."""
     with ExitStack() as stack:
         stack.callback(lake.delete_dead_files)
         stack.callback(_merge, lake)
@@ -82,7 +84,7 @@ def _merge(lake: Lake) -> None:
 
 
 def discard(fleet: Fleet, where: str, by: str) -> int:
-    """Gives up a file that cannot be read. Returns how many events it had."""
+    """Drops an unreadable file from the lake, and returns how many events were lost with it."""
     lake, name = Lake(fleet), PurePath(where).name
     with lake.rewrite_lock(), lake.snapshot() as snapshot:
         file = next((file for file in snapshot.files if PurePath(file.name).name == name), None)
@@ -93,13 +95,17 @@ def discard(fleet: Fleet, where: str, by: str) -> int:
             raise JumpseatError(f"{snapshot.location(file)} can be read, so it is kept.")
         with lake.transaction(columns.table([]), replaced=[file]) as db:
             log_action(db, by, "discard", file.name, {"events": file.rows})
-    with suppress(UnreadableFileError):  # another, which the next report names
+    with suppress(UnreadableFileError):  # another damaged file; the next report names it
         compact(lake)
     return file.rows
 
 
 def plan_merges(files: list[EventFile], today: date) -> list[list[EventFile]]:
-    """Today's files merge with others of their size, so an event is rewritten only a few times."""
+    """Returns the groups of files to merge, each from one day.
+
+    Today's files are size-tiered: they merge only with others of their size, so an event is
+    rewritten only a few times.
+    """
     tiers = defaultdict[tuple[date, int], list[EventFile]](list)
     for file in files:
         if file.bytes < TARGET_FILE_BYTES:
@@ -118,7 +124,10 @@ def plan_merges(files: list[EventFile], today: date) -> list[list[EventFile]]:
 
 
 def expire(lake: Lake, now: int) -> None:
-    """Whole days go. An id outlasts its event, so that a late copy is still known."""
+    """Deletes whole days of events past retention, with old ids and surplus dead letters.
+
+    An id is kept longer than its event, so that a late copy is still seen as a duplicate.
+    """
     oldest = now - lake.fleet.settings.keep_days * DAY_MS
     dead_letters = tables.dead_letters
     newest = (

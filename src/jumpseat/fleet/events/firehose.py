@@ -1,4 +1,4 @@
-"""Reading what Firehose delivers. An object that is read twice only makes duplicates."""
+"""Ingests the objects that AWS Firehose delivers. Reading one twice only yields duplicates."""
 
 import gzip
 import io
@@ -38,7 +38,7 @@ def validate_source(source: str) -> str:
 
 
 def ingest_deliveries(lake: Lake, source: str, rate_limiter: Allowance) -> Counter[str]:
-    """Takes in the objects that are new, and returns what became of their events."""
+    """Stores the events of the objects that are new, and returns their counts by outcome."""
     source = validate_source(source)
     store: ObjectStore = (
         S3Store(source) if source.startswith("s3://") else FolderStore(Path(source))
@@ -62,7 +62,7 @@ def ingest_deliveries(lake: Lake, source: str, rate_limiter: Allowance) -> Count
 
 
 def split_records(text: str) -> Iterator[str]:
-    """Firehose joins records with a newline, or with nothing."""
+    """Yields an object's JSON records, which Firehose joins with a newline or with nothing."""
     decoder, start = json.JSONDecoder(), 0
     while (space := _SPACE.match(text, start)) and (start := space.end()) < len(text):
         try:
@@ -110,7 +110,10 @@ def _read_text(store: ObjectStore, name: str, size: int) -> str:
 def _group_for_writing(
     batches: Iterator[EventBatch], rate_limiter: Allowance
 ) -> Iterator[list[EventBatch]]:
-    """Nobody can send these again, so what is over a device's limit is set aside."""
+    """Groups batches into lists that each fit one write, and applies the rate limit.
+
+    A device cannot send these events again, so those over its limit become dead letters.
+    """
     group, size = [], 0
     for batch in batches:
         if batch.events and not rate_limiter.take(

@@ -1,4 +1,4 @@
-"""Batches as they arrive. All that wait are stored together, and only then acknowledged."""
+"""The queue for batches of events that devices send over HTTP or MQTT."""
 
 import logging
 import threading
@@ -24,23 +24,27 @@ from jumpseat.protocol.events import EVENTS_PER_HOUR
 from jumpseat.protocol.jobs import Code, Rejected
 from jumpseat.protocol.stored import Json
 
-_MIN_SECONDS_PER_FILE = 0.2  # at least, so that a busy fleet does not make a file of each batch
+_MIN_SECONDS_PER_FILE = 0.2  # so that a busy fleet does not make a file of each batch
 _log = logging.getLogger(__name__)
 
 
 class IngestQueue:
+    """A group commit: one thread stores all waiting batches together, then acknowledges them."""
+
     def __init__(self, fleet: Fleet) -> None:
-        # Events since the start. All keys are there at once, since other threads read it.
+        # Events since the start, by outcome. No key is added later, since other threads iterate it.
         self.counts = Counter(dict.fromkeys((*OUTCOMES, "throttled"), 0))
         self._lake = Lake(fleet)
         self._rate_limiter = Allowance(EVENTS_PER_HOUR, 3600)
-        self._waiting: list[tuple[EventBatch, Json, Future[Json]]] = []  # each with its echo
+        self._waiting: list[
+            tuple[EventBatch, Json, Future[Json]]
+        ] = []  # batch, client token, reply
         self._size = 0
         self._condition = threading.Condition()
         self._stopped = threading.Event()
 
     def submit(self, device: str, payload: bytes) -> Future[Json]:
-        """The reply, or Rejected."""
+        """Queues a batch. The future gives the reply once it is stored, or raises Rejected."""
         reply, echo = Future[Json](), Json()
         try:
             echo = parse_message(ClientTokenMessage, payload).model_dump(exclude_none=True)
@@ -57,6 +61,7 @@ class IngestQueue:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """Runs the writer and compaction threads until the block ends."""
         threads = [
             threading.Thread(target=self._write_loop, daemon=True),
             threading.Thread(
@@ -74,7 +79,7 @@ class IngestQueue:
                 self._stopped.set()
                 self._condition.notify()
             for thread in threads:
-                thread.join(3)  # all of their work is safe to cut
+                thread.join(3)  # all of their work is safe to interrupt
 
     def _reserve_capacity(self, batch: EventBatch) -> None:
         if self._size + batch.size > MAX_EVENTS_PER_WRITE:

@@ -1,7 +1,8 @@
-"""Events as Parquet files that never change, and the catalogue that says which of them count.
+"""The event lake: immutable Parquet files, and a catalogue in the database of which are live.
 
-A file is listed before it is written, and becomes live in one transaction with whatever follows
-from it. So a reader sees all of a change or none, and a cut leaves only files that `sweep` knows.
+A file is catalogued before it is written, and becomes live in the same transaction as the changes
+that depend on it. So a reader sees all of a change or none, and a crash leaves only files that
+`delete_dead_files` can find.
 """
 
 import fcntl
@@ -33,7 +34,7 @@ _LIVE_FILES = select(tables.files).where(tables.files.c.live).order_by(tables.fi
 
 
 class UnreadableFileError(JumpseatError):
-    """A file that is damaged, missing or out of reach. It holds up no work on the others."""
+    """An event file is damaged, missing or out of reach. Work on the other files goes on."""
 
     def __init__(self, where: str, cause: object) -> None:
         reason = str(cause).strip().partition("\n")[0].rstrip(".")
@@ -45,6 +46,8 @@ class UnreadableFileError(JumpseatError):
 
 @dataclass(frozen=True)
 class EventFile:
+    """The catalogue's entry for one Parquet file."""
+
     name: str  # events/day=DAY/RANDOM.parquet, by the day of arrival
     rows: int
     bytes: int  # in memory
@@ -58,11 +61,13 @@ class EventFile:
 
 @dataclass(frozen=True)
 class LakeSnapshot:
+    """The files that were live at one moment, with the means to read them."""
+
     files: list[EventFile]
     _store: ObjectStore
 
     def location(self, file: EventFile) -> str:
-        """A path, or an s3:// address."""
+        """The file's path or s3:// URL."""
         return self._store.address(file.name)
 
     def dataset(self, files: Iterable[EventFile] | None = None) -> ds.Dataset:
@@ -85,12 +90,14 @@ class LakeSnapshot:
 
 
 class Lake:
+    """Reads and changes a fleet's event files. File locks make it safe across processes."""
+
     def __init__(self, fleet: Fleet) -> None:
         self.fleet = fleet
 
     @contextmanager
     def snapshot(self) -> Iterator[LakeSnapshot]:
-        """Its files hold each event once, and stay until the block ends."""
+        """Yields the live files. They hold each event once, and exist until the block ends."""
         with self._lock("files", fcntl.LOCK_SH):
             with self.fleet.database.reading() as db:
                 rows = db.execute(_LIVE_FILES).all()
@@ -108,7 +115,7 @@ class Lake:
     def transaction(
         self, events: pa.Table, day: date | None = None, replaced: Iterable[EventFile] = ()
     ) -> Iterator[Connection]:
-        """Yields the transaction in which `events` take the place of the `replaced` files."""
+        """Writes `events` to a file, and yields the transaction that swaps it for `replaced`."""
         catalogue = tables.files
         with self._lock("files", fcntl.LOCK_SH):
             name = self._write(events, day or day_of(now_ms())) if len(events) else None
@@ -119,7 +126,10 @@ class Lake:
                 yield db
 
     def delete_dead_files(self, timeout: float = 1) -> None:
-        """Deletes the files that do not count, if a moment comes when nobody reads or writes."""
+        """Deletes the files that are not live.
+
+        It needs a moment with no reader or writer, and gives up after `timeout` seconds.
+        """
         deadline = time.monotonic() + timeout
         while self._list_dead_files() and time.monotonic() < deadline:
             with suppress(BlockingIOError):
@@ -134,11 +144,11 @@ class Lake:
             time.sleep(0.01)
 
     def ingest_lock(self) -> AbstractContextManager[None]:
-        """Held from deciding which events are new until they are stored."""
+        """The lock to hold from deciding which events are new until they are stored."""
         return self._lock("admitting", fcntl.LOCK_EX)
 
     def rewrite_lock(self) -> AbstractContextManager[None]:
-        """Held by whoever replaces files."""
+        """The lock to hold while replacing files."""
         return self._lock("rewriting", fcntl.LOCK_EX)
 
     def _list_dead_files(self) -> list[str]:

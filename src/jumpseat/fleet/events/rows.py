@@ -1,4 +1,4 @@
-"""From what a device sent to what is stored. Nothing here does I/O."""
+"""Validates the events that a device sent, and converts them to rows. Nothing here does I/O."""
 
 import re
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ DAY_MS = 86_400_000
 _EVENT_ADAPTER = TypeAdapter(Event)
 _NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _NUMBERED_ID = re.compile(r"(.+)-(0|[1-9][0-9]*)")
-_IDS_PER_ROW = 60  # ids in a row of the database, whose integers have 63 bits
+_IDS_PER_ROW = 60  # one bit each, in a database integer of 63 bits
 _MAXIMA = {"relevance": 1, "support": 1, "latency_ms": 2**31 - 1, "page": 2**31 - 1}
 _MAX_AGE_MS = 3 * 365 * DAY_MS
 _MAX_CLOCK_SKEW_MS = 300_000
@@ -21,11 +21,13 @@ _MAX_CLOCK_SKEW_MS = 300_000
 
 @dataclass
 class EventBatch:
+    """The events of one message from a device, sorted into valid and malformed."""
+
     device: str
     received_ms: int
     era: int = 0
     events: list[Event] = field(default_factory=list)
-    malformed: list[tuple[str, object]] = field(default_factory=list)  # why, and what came
+    malformed: list[tuple[str, object]] = field(default_factory=list)  # reason and content
 
     def extend(self, contents: list[object]) -> None:
         for content in contents:
@@ -35,6 +37,7 @@ class EventBatch:
                 self.malformed.append((str(error), content))
 
     def reject_all(self, reason: str) -> None:
+        """Moves the valid events to the malformed ones, with this reason."""
         self.malformed += [(reason, vars(event)) for event in self.events]
         self.events = []
 
@@ -45,13 +48,15 @@ class EventBatch:
 
 @dataclass(frozen=True)
 class WipeMarks:
+    """A device's latest wipes: its own, and an operator's. `tables.wipes` describes the fields."""
+
     era: int = 0
     own_ms: int = 0
     fleet_ms: int = 0
 
 
 def validate_event(content: object) -> Event:
-    """Raises ValueError with the reason."""
+    """Parses one event, or raises ValueError with the reason."""
     if isinstance(content, dict) and content.get("schema") != SCHEMA:
         raise ValueError(f"schema: this Jumpseat reads version {SCHEMA}")
     try:
@@ -72,7 +77,7 @@ def validate_event(content: object) -> Event:
 
 
 def locate_id_bit(device: str, event: Event) -> tuple[str, int]:
-    """The row and the bit that tell whether it has arrived."""
+    """Returns the row of `tables.seen_ids`, and the bit in it, that marks this event as seen."""
     if numbered := _NUMBERED_ID.fullmatch(event.id):
         block, bit = divmod(int(numbered[2]), _IDS_PER_ROW)
         return f"{device}/{numbered[1]}/{block}", 1 << bit
@@ -80,7 +85,10 @@ def locate_id_bit(device: str, event: Event) -> tuple[str, int]:
 
 
 def estimate_asked_ms(event: Event, received_ms: int) -> int | None:
-    """By the fleet's clock if the device knows the event's age, or else by a credible one."""
+    """Returns when the question was asked, or None if no source is plausible.
+
+    The event's age on the fleet's clock is preferred to the device's own timestamp.
+    """
     by_age = None if event.age_ms is None else received_ms - event.age_ms
     for moment in (by_age, event.time_ms):
         if moment is not None and -_MAX_CLOCK_SKEW_MS <= received_ms - moment <= _MAX_AGE_MS:
@@ -89,9 +97,9 @@ def estimate_asked_ms(event: Event, received_ms: int) -> int | None:
 
 
 def is_wiped(event: Event, batch: EventBatch, wipes: WipeMarks) -> bool:
-    """An event with no date is kept only if it surely came after each wipe.
+    """Whether the event predates a wipe. An undated one does, unless it surely came later.
 
-    The device emptied its outbox at its own wipe, so that one cannot concern a batch of its era.
+    A device empties its outbox at its own wipe, so that wipe cannot affect a batch of the same era.
     """
     latest = max(wipes.fleet_ms, wipes.own_ms if batch.era < wipes.era else 0)
     return (

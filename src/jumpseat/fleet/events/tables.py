@@ -1,4 +1,4 @@
-"""What the database knows of events. The events themselves are in the store."""
+"""The database's tables for events. The events themselves are Parquet files in the store."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Table, Text
 
@@ -26,14 +26,14 @@ wipes = Table(
     metadata,
     Column("device", Text, primary_key=True),
     Column("era", BigInteger),  # the device's number for its own latest wipe
-    Column("own_ms", BigInteger),  # when word of that arrived
+    Column("own_ms", BigInteger),  # when the fleet learned of that wipe
     Column("fleet_ms", BigInteger),  # when an operator last wiped it
     Column("pending", Boolean, index=True),  # the files may still hold what was wiped
 )
 dead_letters = Table(
     "events_aside",
     metadata,
-    Column("digest", Text, primary_key=True),  # so that one that is sent again is kept once
+    Column("digest", Text, primary_key=True),  # so that a resent event is kept once
     Column("device", Text, index=True),
     Column("received_ms", BigInteger, index=True),
     Column("reason", Text),

@@ -1,4 +1,4 @@
-"""Erasing a device's events. Once a wipe is noted, none of them is admitted any more."""
+"""Erases a device's events. Once a wipe is recorded, ingest drops any that predate it."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +18,7 @@ from jumpseat.fleet.storage.tables import AnyRow, devices
 
 
 def wipe(fleet: Fleet, name: str, by: str) -> int:
-    """Returns how many events were erased."""
+    """Wipes a device for an operator, and returns how many events were erased."""
     lake = Lake(fleet)
     try:
         with lake.rewrite_lock():
@@ -50,15 +50,15 @@ def _request_wipe(lake: Lake, name: str, by: str) -> None:
 
 
 def _erase_pending(lake: Lake) -> int:
-    """One pass over the files serves all the wipes that wait.
+    """Applies all pending wipes in one pass over the files. Returns how many events it erased.
 
-    They go on waiting while a file cannot be read, since it may be restored with their events.
+    The wipes stay pending while any file is unreadable, since it may be restored with their events.
     """
     with lake.fleet.database.reading() as db:
         pending = list(db.execute(select(tables.wipes).where(tables.wipes.c.pending)))
     if not pending:
         return 0
-    if lake.fleet.database.is_embedded:  # its log still holds what had been set aside
+    if lake.fleet.database.is_embedded:  # SQLite's WAL still holds the deleted dead letters
         with lake.fleet.database.reading() as db:
             db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
     erased, unreadable = 0, None

@@ -1,4 +1,4 @@
-"""Running a query on DuckDB, or on Spark."""
+"""The query engines: DuckDB in this process, or Spark."""
 
 import os
 import re
@@ -21,12 +21,14 @@ _SPARK_TYPES = {"int32": "int", "int64": "bigint", "bool": "boolean"}
 
 
 class QueryEngine(Protocol):
+    """Runs SQL over the rollups."""
+
     def fetch_rows(self, query: str, **values: object) -> list[Json]:
-        """The query may read the rollups."""
+        """Returns the query's rows, with `values` bound to its `:parameters`."""
 
 
 class DuckDbEngine:
-    """Reads Arrow tables and datasets, by name. Any thread may ask."""
+    """Runs SQL on DuckDB, over named Arrow tables and datasets. It is thread-safe."""
 
     def __init__(self, views: Mapping[str, object]) -> None:
         self._views = views
@@ -48,12 +50,13 @@ class DuckDbEngine:
 
 @cache
 def _connect_duckdb() -> duckdb.DuckDBPyConnection:
-    """It can reach no file, so it spills no driver's words, and downloads no extension."""
+    """One shared connection. With no file access, it spills no text and fetches no extension."""
     return duckdb.connect(config={"enable_external_access": False, "temp_directory": ""})
 
 
 @contextmanager
 def open_spark(snapshot: LakeSnapshot, now_ms: int, master: str) -> Iterator[QueryEngine]:
+    """Starts a Spark session, and yields an engine over the snapshot's rollups."""
     with needs("spark"):
         from pyspark.errors import PySparkException
         from pyspark.sql import SparkSession
@@ -68,6 +71,8 @@ def open_spark(snapshot: LakeSnapshot, now_ms: int, master: str) -> Iterator[Que
         builder = builder.config(map={f"spark.{name}": value for name, value in local.items()})
 
     class SparkEngine:
+        """Runs SQL in the enclosing Spark session."""
+
         def fetch_rows(self, query: str, **values: object) -> list[Json]:
             return [row.asDict() for row in session.sql(query, values).collect()]
 

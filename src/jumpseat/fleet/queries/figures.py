@@ -1,4 +1,4 @@
-"""Counts, shares and latencies, as plain data."""
+"""Metrics of answers: counts, flagged and declined shares, and latency percentiles."""
 
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -14,13 +14,17 @@ _REPORTED_QUESTIONS = 20
 
 @dataclass(frozen=True)
 class MetricsFilter:
-    since: int = 0  # in milliseconds, on the edge of a slot
+    """Which events a query covers."""
+
+    since: int = 0  # in milliseconds, at the start of a time slot
     release: str = ""  # empty means all
     group: str = ""
 
 
 @dataclass(frozen=True)
 class AnswerMetrics:
+    """The metrics of one set of answers. `reasons` counts the flags by reason."""
+
     answers: int = 0
     flagged: int = 0
     declined: int = 0
@@ -29,7 +33,10 @@ class AnswerMetrics:
     reasons: dict[str, int] = field(default_factory=lambda: dict.fromkeys(BITS, 0))
 
     def share(self, count: int) -> float | None:
-        """A verdict can outlive its answer, which a full outbox dropped."""
+        """Returns `count` as a share of the answers, or None if there are none.
+
+        It is capped at 1, since a verdict can arrive for an answer that a full outbox dropped.
+        """
         return min(count / self.answers, 1) if self.answers else None
 
     @property
@@ -48,7 +55,10 @@ class AnswerMetrics:
 def query_over_time(
     engine: QueryEngine, scope: MetricsFilter, step_ms: int, split: str = ""
 ) -> dict[str, dict[int, AnswerMetrics]]:
-    """By "release" or "group", or under the name "", and then by the start of each slot."""
+    """Returns a time series of metrics for each release or group, keyed by each slot's start.
+
+    `split` is "release" or "group". Without it there is one series, under the key "".
+    """
     found: dict[str, dict[int, AnswerMetrics]] = {}
     for row in engine.fetch_rows(sql.METRICS, **asdict(scope), step=step_ms, split=split):
         counts = row["answers"], row["flagged"], row["declined_answers"]
@@ -59,6 +69,7 @@ def query_over_time(
 
 
 def query_by(engine: QueryEngine, scope: MetricsFilter, split: str) -> dict[str, AnswerMetrics]:
+    """Returns the metrics of each release or group, as `split` says."""
     return {
         part: slots[0] for part, slots in query_over_time(engine, scope, _ALL_TIME, split).items()
     }
@@ -77,6 +88,7 @@ def to_datetime(milliseconds: float) -> datetime:
 
 
 def report(engine: QueryEngine) -> Json:
+    """Returns the JSON of `fleet report`."""
     everything = MetricsFilter()
     days = query_over_time(engine, everything, sql.DAY_MS).get("", {})
     questions = engine.fetch_rows(sql.QUESTIONS, frequent=_REPORTED_QUESTIONS, newest=0)

@@ -1,6 +1,7 @@
-"""Each file's rollups, kept in memory for as long as the file counts.
+"""An in-memory cache of each event file's rollups.
 
-A file never changes, so only new ones are read. A wipe replaces files, and their rollups go too.
+A file never changes, so only new ones are read. A wipe replaces files, which evicts their rollups
+too.
 """
 
 from collections.abc import Iterator
@@ -18,13 +19,15 @@ _RETRY_MS = 10_000
 
 
 class RollupCache:
+    """The rollups of the live event files, by file."""
+
     def __init__(self) -> None:
         self._cached: dict[tuple[str, int], dict[str, pa.Table]] = {}
         self._failed: dict[tuple[str, int], tuple[int, str]] = {}  # when, and why
         self._empty = _roll_up(SCHEMA.empty_table(), 0)
 
     def refresh(self, snapshot: LakeSnapshot, now_ms: int) -> Iterator[EventFile]:
-        """Reads the files that are new, the latest first, and yields each. Then drops the old."""
+        """Rolls up the new files, the latest first, and yields each. Then evicts stale entries."""
         wanted = {_cache_key(file, now_ms): file for file in snapshot.files}
         self._failed = {
             key: (at, reason)
@@ -43,12 +46,12 @@ class RollupCache:
         self._cached = {key: tables for key, tables in self._cached.items() if key in wanted}
 
     def raise_if_unreadable(self) -> None:
-        """A file that cannot be read is left out of the rollups, and tried again later."""
+        """Reports the files that `refresh` could not read. It skips those, and retries later."""
         if errors := sorted(reason for _, reason in self._failed.values()):
             raise JumpseatError(f"Files that cannot be read: {len(errors):,}. {errors[0]}")
 
     def to_engine(self) -> DuckDbEngine:
-        """It stays as the rollups are now."""
+        """Returns an engine over the rollups as they are now. Later refreshes do not affect it."""
         all_tables = [self._empty, *self._cached.values()]
         return DuckDbEngine(
             {name: pa.concat_tables(tables[name] for tables in all_tables) for name in sql.ROLLUPS}
@@ -56,6 +59,7 @@ class RollupCache:
 
 
 def read_all(snapshot: LakeSnapshot, now_ms: int) -> DuckDbEngine:
+    """Rolls up a whole snapshot, and returns an engine over it. An unreadable file is an error."""
     rollups = RollupCache()
     list(rollups.refresh(snapshot, now_ms))
     rollups.raise_if_unreadable()
@@ -63,7 +67,7 @@ def read_all(snapshot: LakeSnapshot, now_ms: int) -> DuckDbEngine:
 
 
 def _cache_key(file: EventFile, now_ms: int) -> tuple[str, int]:
-    """A file is read again when it has grown old enough for a coarser, smaller rollup."""
+    """The file's name and age tier, so that an ageing file gets a coarser, smaller rollup."""
     return file.name, sum(now_ms - file.last_ms > age for age in (sql.BY_MINUTE_MS, sql.BY_HOUR_MS))
 
 

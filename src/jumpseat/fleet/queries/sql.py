@@ -1,14 +1,14 @@
-"""Every query, in SQL that DuckDB and Spark both read. A value is always a `:parameter`.
+"""Every query, in SQL that both DuckDB and Spark accept. Values are always `:parameters`.
 
-The rollups read `events`, and all the others read the rollups. Rollups of separate files may simply
-be put together, since whatever reads them sums again. All sums are of integers, and every order
-breaks its ties, so the engines agree exactly.
+The rollups read `events`, and all other queries read the rollups. Rollups of separate files can
+simply be concatenated, since each query aggregates them again. All sums are of integers, and every
+ordering breaks its ties, so the engines agree exactly.
 """
 
 from jumpseat.fleet.events.columns import BITS
 
 MINUTE_MS, HOUR_MS, DAY_MS = 60_000, 3_600_000, 86_400_000
-BY_MINUTE_MS, BY_HOUR_MS = 2 * HOUR_MS, 8 * DAY_MS  # the age up to which time is kept so finely
+BY_MINUTE_MS, BY_HOUR_MS = 2 * HOUR_MS, 8 * DAY_MS  # the greatest age for each resolution
 COUNTS = ("answers", "flagged", "declined_answers", *BITS)
 
 _GROUP_KEYS = f"""
@@ -16,15 +16,15 @@ _GROUP_KEYS = f"""
         when asked_ms >= :now - {BY_MINUTE_MS} then {MINUTE_MS}
         when asked_ms >= :now - {BY_HOUR_MS} then {HOUR_MS} else {DAY_MS} end as slot_ms,
     coalesce(release, '') as release, coalesce(device_group, '') as device_group"""
-_ROUNDED_LATENCY = ", ".join(  # to two digits
+_ROUNDED_LATENCY = ", ".join(  # to two significant digits
     f"if(latency_ms < {100 * step}, latency_ms + {step // 2} - (latency_ms + {step // 2}) % {step}"
     for step in (1, 10, 100, 1000)
 )
 _REASON_COUNTS = ", ".join(
     f"count(*) filter (where (reasons & {bit}) <> 0) as {name}" for name, bit in BITS.items()
 )
-# A later verdict on an answer that was already flagged adds its reason, but no flag. Asked for
-# apart, each kind of row is found without reading the other answers' words.
+# A later verdict on an answer that was already flagged adds its reason, but no flag. The two kinds
+# of row are selected separately, so that the scan can skip the text of unflagged answers.
 _FLAG_EVENTS = """
     select * from events where flagged
     union all select * from events where not flagged and not is_answer"""
@@ -45,7 +45,8 @@ ROLLUPS = {
             count(*) filter (where declined) as refusals,
             bit_or(coalesce(reasons, 0)) as reasons, max(asked_ms) as last_ms
         from ({_FLAG_EVENTS}) as c where question is not null group by 1, 2, 3, 4, 5, 6""",
-    # A row for every device would outweigh all the other rollups.
+    # The three devices with most flags in each cohort. A row for every device would be larger
+    # than all the other rollups.
     "top_devices": """
         select release, device_group, hardware, device, flagged from (
             select *, row_number() over (
@@ -82,6 +83,7 @@ METRICS = f"""
         from ranked group by 1, 2)
     select * from counted left join ranks using (slot, part) order by slot, part"""
 
+# A cohort is the devices that share a release, a group and hardware.
 COHORTS = """
     select release, device_group, hardware, cast(sum(answers) as bigint) as answers,
         cast(sum(flagged) as bigint) as flagged

@@ -1,4 +1,4 @@
-"""Publishing a validated bundle, and signing its place among the releases."""
+"""Publishes a validated bundle as a release, signs the order of releases, and rotates keys."""
 
 import time
 import zipfile
@@ -36,7 +36,10 @@ def publish(
     wheels: tuple[Path, ...] = (),
     stages: Stages = silent,
 ) -> int:
-    """Returns how many bytes were new to the store. Publishing the same again mends the store."""
+    """Stores and signs the bundle in `folder`. Returns how many bytes were new to the store.
+
+    Publishing the same content again restores any files that the store has lost.
+    """
     validate_name(version, "a version", "._+-")
     bundle_manifest = manifest.Bundle(folder).manifest
     reports = _require_passing_reports(folder, fleet.settings.require)
@@ -98,19 +101,22 @@ def find_release(db: Connection, version: str) -> AnyRow:
 
 
 def advance_order(fleet: Fleet, version: str) -> int:
-    """Signs that this release goes out after all the others. Devices never go back in that order,
-    so a return to an earlier release cannot be forged or replayed. The caller holds the lock."""
+    """Gives the release the highest order, signs that, and returns the order.
+
+    Devices never accept a lower order, so a return to an earlier release cannot be forged or
+    replayed. The caller holds the lock.
+    """
     with fleet.database.writing() as db:
         highest = db.scalar(select(func.max(releases.c.order))) or 0
         if not 0 < find_release(db, version).order == highest:
-            highest = max(highest + 1, int(time.time()))  # as for the metadata's versions
+            highest = max(highest + 1, int(time.time()))  # clock-based, to survive a restore
             db.execute(releases.update().where(releases.c.version == version), {"order": highest})
     fleet.sign()
     return highest
 
 
 def rotate_keys(fleet: Fleet, root_key: Path | None, new_root_key: Path | None, by: str) -> int:
-    """Returns the new root's version."""
+    """Replaces the signing keys and signs again. Returns the new root's version."""
     with fleet.lock():
         version = fleet.repository.rotate(root_key, new_root_key)
         with fleet.database.writing() as db:
@@ -132,6 +138,7 @@ def _require_passing_reports(folder: Path, required: list[str]) -> list[Report]:
 
 
 def _validate_wheels(wheels: tuple[Path, ...], oldest: str) -> str | None:
+    """Checks the wheels, and returns the version of Jumpseat among them. None if there are none."""
     versions = set()
     for path in wheels:
         try:
@@ -158,6 +165,7 @@ def _validate_wheels(wheels: tuple[Path, ...], oldest: str) -> str | None:
 
 
 def _is_published(db: Connection, version: str, digest: str) -> bool:
+    """Whether this version exists. It is an error if it exists with other content."""
     found = db.scalar(select(releases.c.digest).where(releases.c.version == version))
     if found not in (None, digest):
         raise JumpseatError(f"Release {version} exists, with other content. Name a new version.")
@@ -165,6 +173,7 @@ def _is_published(db: Connection, version: str, digest: str) -> bool:
 
 
 def _upload_blobs(fleet: Fleet, contents: dict[Blob, Path | bytes], stages: Stages) -> int:
+    """Uploads what the store lacks, and returns its size in bytes."""
     progress, added = stages("Storing files"), 0
     for done, (blob, content) in enumerate(contents.items(), 1):
         if not fleet.store.has_blob(blob):

@@ -1,4 +1,4 @@
-"""The fleet's TUF repository. Callers hold the fleet's lock.
+"""Signs the fleet's metadata with TUF (The Update Framework). Callers hold the fleet's lock.
 
 What is signed comes from the keys' folder and the database, never from the store. So whoever can
 write to the store cannot get anything signed.
@@ -36,6 +36,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _SigningState:
+    """The version and time of the latest signing, as kept in signed.json."""
+
     number: int  # the version of all three online roles
     time: float  # 0 until all of them are in the store
 
@@ -44,6 +46,8 @@ _STATE_FORMAT = Format("jumpseat-signing", 1, lambda content: _SigningState(**co
 
 
 class TufRepository:
+    """The TUF keys and root metadata in a folder. The first use creates them."""
+
     def __init__(self, keys: Path) -> None:
         self._keys = keys
         self._root_key = keys / "root.pem"
@@ -53,22 +57,31 @@ class TufRepository:
             self._write_root(1, [signer])
 
     def read_root(self) -> bytes:
+        """Returns the latest root metadata, which a new device is given to trust."""
         return self._list_roots()[-1].read_bytes()
 
     def metadata_names(self) -> list[str]:
-        """All that a device may ask for, with the one that points to the others last."""
+        """The store's names for all current metadata.
+
+        The timestamp comes last, since it points to the others and must be written after them.
+        """
         number = self._read_state().number
         names = [path.name for path in self._list_roots()]
         names += [f"{number}.targets.json", f"{number}.snapshot.json", "timestamp.json"]
         return [f"metadata/{name}" for name in names]
 
     def needs_signing(self) -> bool:
+        """Whether the last signing is unfinished, or older than a 30th of its lifetime."""
         return (
             not 0 <= time.time() - self._read_state().time < METADATA_LIFETIME.total_seconds() / 30
         )
 
     def sign(self, store: ObjectStore, releases: dict[str, tuple[Blob, Json]]) -> None:
-        """`releases` has each one's document and its places in the order, by version."""
+        """Writes new targets, snapshot and timestamp metadata to the store.
+
+        `releases` maps each version to its release document and to its custom metadata, which holds
+        its orders.
+        """
         self._renew_root()
         now, root = time.time(), self._parse_root()
         # Taken from the clock, so that a fleet restored from a backup still moves forward.
@@ -94,7 +107,10 @@ class TufRepository:
         _STATE_FORMAT.write(self._keys / "signed.json", {"number": number, "time": now})
 
     def rotate(self, root_key: Path | None, new_root_key: Path | None) -> int:
-        """Replaces the online keys, and the root key too if it has a place to go."""
+        """Replaces the online keys, and returns the new root's version.
+
+        With `new_root_key`, the root key is replaced too, and the new one is written there.
+        """
         root, path = self._parse_root(), root_key or self._root_key
         if not path.is_file():
             raise JumpseatError(f"The root key is not at {path}. Name it with --root-key.")
@@ -126,7 +142,7 @@ class TufRepository:
                 )
 
     def _write_root(self, version: int, signers: list[CryptoSigner]) -> None:
-        """The last signer is the root key from now on."""
+        """Writes root metadata with new online keys. The last signer becomes the root key."""
         root = Root(version, expires=datetime.now(UTC).replace(microsecond=0) + _ROOT_LIFETIME)
         root.add_key(signers[-1].public_key, "root")
         for role in _ONLINE_ROLES:

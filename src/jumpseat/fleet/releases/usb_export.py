@@ -1,4 +1,4 @@
-"""Writing a signed release to a USB stick."""
+"""Writes a signed release to a USB stick, for devices that are offline."""
 
 from pathlib import Path
 

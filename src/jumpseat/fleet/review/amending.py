@@ -1,4 +1,4 @@
-"""The next release: a published one, with the corrections that it lacks."""
+"""Builds the next release from a published one and the corrections that it lacks."""
 
 import fcntl
 import re
@@ -22,6 +22,8 @@ from jumpseat.protocol.stored import locked
 
 @dataclass(frozen=True)
 class AmendPlan:
+    """What to build: the base release, the new version, and the corrections to add."""
+
     base: AnyRow
     version: str
     corrections: list[AnyRow]
@@ -29,12 +31,14 @@ class AmendPlan:
 
 @dataclass(frozen=True)
 class AmendResult:
+    """A published amendment's bytes that were new to the store, and its build warnings."""
+
     new_bytes: int
     warnings: list[str]
 
 
 def next_version(db: Connection, version: str) -> str:
-    """Counts its last number up, to a name that is free."""
+    """Increments the version's last number until no release has that name."""
     taken = set(published.list_versions(db))
     version = version if re.search(r"\d", version) else f"{version}.1"
     while version in taken:
@@ -43,7 +47,7 @@ def next_version(db: Connection, version: str) -> str:
 
 
 def plan_release(db: Connection, base: str | None, version: str | None) -> AmendPlan:
-    """By default it starts from the release that was published last."""
+    """Plans the next release. By default its base is the one that was published last."""
     row = publishing.find_release(db, base) if base else published.find_latest(db)
     if not row:
         raise JumpseatError("The fleet has no release to start from. Publish a bundle first.")
@@ -58,7 +62,7 @@ def plan_release(db: Connection, base: str | None, version: str | None) -> Amend
 def build_release(
     fleet: Fleet, backend: ReviewBackend, plan: AmendPlan, by: str, stages: Stages
 ) -> AmendResult:
-    """Builds, validates and publishes. Nothing goes to a device before a rollout."""
+    """Builds, validates and publishes the planned release. No device gets it before a rollout."""
     retired = [question for row in plan.corrections for question in row.retired]
     with _scratch_folder(fleet) as scratch:
         source, target = scratch / "base", scratch / "next"
@@ -78,7 +82,10 @@ def build_release(
 
 @contextmanager
 def _scratch_folder(fleet: Fleet) -> Iterator[Path]:
-    """The lock dies with its process, so what a killed build left is cleared by the next."""
+    """Yields the build folder, under a lock that allows one build at a time.
+
+    The lock ends with its process, so the next build clears what a killed one left.
+    """
     lock, scratch = fleet.folder / "locks" / "amending", fleet.folder / "amending"
     lock.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:

@@ -1,4 +1,4 @@
-"""What the fleet needs of the engine and the studio, which it may not import."""
+"""The interface to the engine and the studio, which the fleet may not import."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -12,14 +12,18 @@ from jumpseat.progress import Stages
 
 
 class QuestionEmbedder(Protocol):
+    """Compares questions by meaning."""
+
     def embed(self, question: str) -> NDArray[np.float32]:
-        """A vector of unit length."""
+        """Returns a vector of unit length."""
 
     def may_agree(self, one: str, other: str) -> bool:
-        """False for what an embedding blurs, such as front and rear."""
+        """False if the questions differ in a way that embeddings blur, such as front and rear."""
 
 
 class ReviewBackend(Protocol):
+    """The work of a review that needs models. `cli.fleet.backend` implements it."""
+
     def embedder(self, model: Path, language: str) -> QuestionEmbedder: ...
 
     def amend(
@@ -30,8 +34,10 @@ class ReviewBackend(Protocol):
         retired: Collection[str],
         stages: Stages,
     ) -> list[str]:
-        """Writes a bundle with these approved answers, less the retired. Returns warnings."""
+        """Copies a bundle, adding approved `answers` and removing `retired`. Returns warnings."""
 
     def validate(self, bundle: Path, device: str, stages: Stages, earlier: Report) -> None:
-        """Holds it to the `earlier` report's limit on memory. Leaves a passing report in the
-        bundle, or raises JumpseatError with what failed."""
+        """Validates the bundle for a device, with the memory limit of the `earlier` report.
+
+        It leaves a passing report in the bundle, or raises JumpseatError with what failed.
+        """

@@ -1,7 +1,8 @@
-"""Which questions ask the same, and which are on one topic.
+"""Clusters questions by their embeddings: tightly into paraphrases, and loosely into topics.
 
-Each question is embedded once, and joins the nearest of the questions that lead a cluster, or leads
-a new one. The most frequent come first, so they lead. Nothing here is written to disk.
+This is leader clustering. Each question is embedded once, and joins the nearest cluster's leader if
+that is near enough, or else leads a new cluster. The most frequent come first, so they lead.
+Nothing here is written to disk.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -20,12 +21,15 @@ Vector = NDArray[np.float32]
 
 @dataclass
 class _LeaderClusters:
+    """Clusters at one cosine threshold. `leader_of` maps each question's key to its leader's."""
+
     min_cosine: float
     leader_of: dict[str, str] = field(default_factory=dict)
     _leaders: list[str] = field(default_factory=list)
     _vectors: Vector = field(default_factory=lambda: np.zeros((0, 0), np.float32))
 
     def add(self, key: str, vector: Vector, accepts: Callable[[str], bool]) -> None:
+        """Assigns `key` to the nearest leader that `accepts` allows, or makes it a leader."""
         count = len(self._leaders)
         if count == len(self._vectors):
             self._vectors = np.resize(self._vectors, (2 * count + 64, len(vector)))
@@ -38,7 +42,7 @@ class _LeaderClusters:
             self._leaders.append(key)
 
     def retain(self, keys: Mapping[str, object]) -> None:
-        """Those whose leader goes must be added again."""
+        """Drops all but `keys`. Members of a dropped leader's cluster must be added again."""
         stays = [at for at, leader in enumerate(self._leaders) if leader in keys]
         if len(stays) < len(self._leaders):
             self._leaders, self._vectors = [self._leaders[at] for at in stays], self._vectors[stays]
@@ -46,7 +50,7 @@ class _LeaderClusters:
 
 
 class QuestionClusterer:
-    """One thread follows, and any may look up."""
+    """Keeps the paraphrase and topic clusters current. One thread updates, and any may read."""
 
     def __init__(self, embedder: QuestionEmbedder) -> None:
         self._embedder = embedder
@@ -57,7 +61,7 @@ class QuestionClusterer:
         )
 
     def update(self, questions: Mapping[str, str]) -> Iterator[int]:
-        """Forgets all but these, and places the new ones. Yields how many are left after each."""
+        """Forgets all but these questions, and assigns the new ones. Yields how many are left."""
         self._vectors = {key: vector for key, vector in self._vectors.items() if key in questions}
         self.questions.retain(questions)
         self.topics.retain(questions)

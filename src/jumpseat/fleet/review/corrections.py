@@ -1,4 +1,7 @@
-"""Reviewers' answers. Once saved, their questions are the maker's own text, and no driver's."""
+"""Corrections: answers that reviewers write, each with the questions that it is for.
+
+Once saved, the questions are the maker's own text, so a wipe does not erase them.
+"""
 
 import time
 from collections.abc import Collection, Iterable
@@ -21,7 +24,7 @@ _MAX_QUESTION_CHARACTERS, _MAX_ANSWER_CHARACTERS = (
 
 
 def every(db: Connection) -> list[AnyRow]:
-    """The latest first. One that is withdrawn has no questions."""
+    """Returns all corrections, the latest first. A withdrawn one has no questions."""
     return list(db.execute(select(corrections).order_by(corrections.c.time.desc())))
 
 
@@ -33,11 +36,12 @@ def find(db: Connection, number: int) -> AnyRow:
 
 
 def pairs(rows: Iterable[AnyRow]) -> dict[str, str]:
+    """Maps each question of these corrections to its answer."""
     return {question: row.answer for row in rows for question in row.questions}
 
 
 def list_missing_from(db: Connection, base: AnyRow) -> list[AnyRow]:
-    """Those that came after the release `base`."""
+    """Returns the corrections that the release `base` lacks."""
     later = select(releases.c.version).where(releases.c.published > base.published)
     lacking = corrections.c.release.is_(None) | corrections.c.release.in_(later)
     return list(db.execute(select(corrections).where(lacking).order_by(corrections.c.id)))
@@ -51,7 +55,10 @@ def save(
     resolved_keys: Collection[str],
     by: str,
 ) -> int:
-    """Adds one, or changes the one with that `number`. `settled` are the wordings that it ends."""
+    """Adds a correction, or changes the one with this `number`. Returns its number.
+
+    Its own questions, and those in `resolved_keys`, are marked as corrected in the review queue.
+    """
     by_key: dict[str, str] = {}
     for line in filter(None, map(_to_one_line, questions)):
         by_key.setdefault(key_of(line), line)
@@ -77,7 +84,7 @@ def save(
 
 
 def withdraw(db: Connection, number: int, by: str) -> None:
-    """Its questions are open again, and the next release loses its answer."""
+    """Withdraws a correction: its questions reopen, and the next release drops its answer."""
     old = find(db, number)
     db.execute(verdicts.delete().filter_by(correction=number))
     row = {"questions": [], "retired": sorted({*old.retired, *old.questions}), "release": None}
@@ -86,7 +93,7 @@ def withdraw(db: Connection, number: int, by: str) -> None:
 
 
 def mark_released(db: Connection, built: Iterable[AnyRow], version: str) -> None:
-    """One that was changed while the release was being built still waits."""
+    """Records that `version` has these corrections. One edited during the build stays pending."""
     for row in built:
         unchanged = corrections.update().filter_by(id=row.id, time=row.time, release=None)
         db.execute(unchanged.values(release=version))

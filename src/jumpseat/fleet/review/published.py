@@ -1,4 +1,4 @@
-"""Reading a release back from the store."""
+"""Reads published releases back from the database and the store."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -14,7 +14,7 @@ from jumpseat.protocol.release import RELEASE, Blob
 
 
 def list_versions(db: Connection) -> list[str]:
-    """The latest first."""
+    """Returns every release's version, the latest first."""
     return list(db.scalars(select(releases.c.version).order_by(releases.c.published.desc())))
 
 
@@ -23,7 +23,7 @@ def find_latest(db: Connection) -> AnyRow | None:
 
 
 def fetch_reports(fleet: Fleet, row: AnyRow, folder: Path) -> dict[str, Report]:
-    """By device, those that it was published on. `folder` is where it is checked out."""
+    """Returns the release's validation reports by device, and writes them to its checkout."""
     for validation in row.validations:
         with report_path(folder, validation["device"]).open("wb") as file:
             fleet.store.get(f"files/{validation['report']}", file)
@@ -33,7 +33,10 @@ def fetch_reports(fleet: Fleet, row: AnyRow, folder: Path) -> dict[str, Report]:
 def check_out(
     fleet: Fleet, row: AnyRow, folder: Path, parts: Collection[str] | None = None
 ) -> tuple[Path, ...]:
-    """Writes its bundle, or only the manifest and some `parts`. Returns a whole one's wheels."""
+    """Downloads the release's bundle and wheels to `folder`, and returns the wheels' paths.
+
+    With `parts`, it fetches only those and the manifest.
+    """
 
     def fetch(blob: Blob, name: str) -> Path:
         with (folder / name).open("wb") as file:

@@ -1,4 +1,4 @@
-"""The review queue: groups of like questions, and where each stands."""
+"""The review queue: groups of similar flagged questions, each with its status."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from jumpseat.fleet.storage.tables import corrections, verdicts
 
 
 class ReviewStatus(StrEnum):
+    """Where a flagged question stands in the review."""
+
     OPEN = "open"
     CORRECTED = "corrected"
     DISMISSED = "dismissed"
@@ -23,11 +25,13 @@ class ReviewStatus(StrEnum):
 
 @dataclass(frozen=True)
 class ReviewVerdict:
+    """A reviewer's decision on one question: a correction, or a dismissal."""
+
     correction: int | None  # None if it was dismissed
     releases: frozenset[str] = frozenset()  # those published since the correction went out
 
     def status_for(self, question: FlaggedQuestion) -> ReviewStatus:
-        """A question that is flagged again in spite of its correction is open again."""
+        """The question's status. It reopens if flagged on a release that has its correction."""
         if self.correction is None:
             return ReviewStatus.DISMISSED
         return ReviewStatus.OPEN if question.release in self.releases else ReviewStatus.CORRECTED
@@ -35,6 +39,8 @@ class ReviewVerdict:
 
 @dataclass(frozen=True)
 class QuestionGroup:
+    """Similar questions that share a status and a correction. The most frequent is the lead."""
+
     members: dict[str, FlaggedQuestion]  # by key, the most frequent first
     status: ReviewStatus
     correction: int | None
@@ -65,6 +71,7 @@ class QuestionGroup:
 
 
 def read_verdicts(db: Connection) -> dict[str, ReviewVerdict]:
+    """Returns the reviewers' verdicts, by question key."""
     versions = published.list_versions(db)[::-1]
     shipped = select(corrections.c.release).where(corrections.c.release.is_not(None)).distinct()
     since = {first: frozenset(versions[versions.index(first) :]) for first in db.scalars(shipped)}
@@ -77,7 +84,10 @@ def group_questions(
     leaders: Mapping[str, str],
     verdicts_by_key: Mapping[str, ReviewVerdict],
 ) -> list[QuestionGroup]:
-    """The most frequent first. A verdict covers only the wordings that its reviewer had."""
+    """Groups questions by cluster and verdict, the most frequent group first.
+
+    A verdict covers only the questions that its reviewer saw, so a new paraphrase is open.
+    """
     found: dict[tuple[str, ReviewStatus, int | None], dict[str, FlaggedQuestion]] = {}
     for key, question in questions.items():
         verdict = verdicts_by_key.get(key)
@@ -96,7 +106,7 @@ def group_topics(
     leaders: Mapping[str, str],
     verdicts_by_key: Mapping[str, ReviewVerdict],
 ) -> list[QuestionGroup]:
-    """What the guide declined, the most frequent first, but for what was dismissed."""
+    """Groups the declined questions, the most often declined first, leaving out dismissed ones."""
     declined = {key: question for key, question in questions.items() if question.refusals}
     found = (
         g
@@ -117,6 +127,7 @@ def restore(db: Connection, group: QuestionGroup, by: str) -> None:
 
 
 def record_verdicts(db: Connection, keys: Collection[str], correction: int | None) -> None:
+    """Marks the questions as answered by `correction`, or as dismissed if that is None."""
     if rows := [{"wording": key, "correction": correction} for key in set(keys)]:
         _delete_verdicts(db, keys)
         db.execute(verdicts.insert(), rows)

@@ -1,4 +1,4 @@
-"""The flagged questions, with typings that differ only in case or punctuation as one."""
+"""Reads the flagged questions, merging those that differ only in case or punctuation."""
 
 import hashlib
 import re
@@ -14,12 +14,14 @@ _WORD = re.compile(r"(?:(?<!\w)-)?\d+|[^\W\d_]+|\+")
 
 @dataclass(frozen=True)
 class FlaggedQuestion:
+    """One wording of a question, with its flags summed. The fields are those of `sql.QUESTIONS`."""
+
     question: str
-    times: int
-    refusals: int
-    reasons: int
+    times: int  # how often it was flagged
+    refusals: int  # how often the guide declined it
+    reasons: int  # a bit mask
     last_ms: int
-    # The rest is of the latest time that it was flagged.
+    # The remaining fields come from its latest flag.
     release: str | None
     answer: str | None
     passage: str | None
@@ -28,6 +30,7 @@ class FlaggedQuestion:
 
 
 def key_of(question: str) -> str:
+    """Returns the question's key: a hash that ignores case and punctuation."""
     normalized = re.sub("['’]", "", unicodedata.normalize("NFKC", question).casefold())
     return hashlib.sha256((" ".join(_WORD.findall(normalized)) or normalized).encode()).hexdigest()[
         :24
@@ -35,7 +38,7 @@ def key_of(question: str) -> str:
 
 
 def read_flagged_questions(engine: QueryEngine) -> dict[str, FlaggedQuestion]:
-    """By key, the most frequent first."""
+    """Returns the commonest and the newest flagged questions by key, the most frequent first."""
     found: dict[str, FlaggedQuestion] = {}
     for row in engine.fetch_rows(sql.QUESTIONS, frequent=MAX_FREQUENT, newest=MAX_NEWEST):
         key, new = key_of(row["question"]), FlaggedQuestion(**row)

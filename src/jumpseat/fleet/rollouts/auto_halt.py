@@ -1,4 +1,4 @@
-"""Halting a rollout whose release is flagged clearly more often than the one before it."""
+"""Halts a rollout whose release is flagged clearly more often than the one before it."""
 
 from collections import Counter
 
@@ -13,7 +13,7 @@ from jumpseat.fleet.storage.database import Database
 from jumpseat.fleet.storage.tables import AnyRow
 from jumpseat.protocol.stored import Json
 
-_FEW_DEVICES = 2  # a rollout to no more has nothing but single devices to be judged by
+_FEW_DEVICES = 2  # a rollout this small can only be judged by single devices, so none is left out
 
 
 def halt_regressions(database: Database, engine: QueryEngine) -> None:
@@ -35,6 +35,7 @@ def halt_regressions(database: Database, engine: QueryEngine) -> None:
 def _find_regressions(
     db: Connection, cohorts: list[Json], top_devices: list[Json]
 ) -> dict[int, Json]:
+    """Returns the running rollouts that should halt, by number, with the counts that say so."""
     rollouts = db.execute(select(tables.rollouts).order_by(tables.rollouts.c.id.desc())).all()
     versions = published.list_versions(db)
     regressions = {}
@@ -55,8 +56,12 @@ def _find_regressions(
 def _compare_with_baseline(
     rollout: AnyRow, baselines: list[str], cohorts: list[Json], top_devices: list[Json]
 ) -> Json | None:
-    """Only the rollout's own groups and hardware count, on both sides. The flagged answers of its
-    busiest device are left out, so that one driver cannot halt it."""
+    """Returns the counts if the release is clearly worse than its baseline, or else None.
+
+    The baseline is the first of `baselines` with enough answers. Only the rollout's own groups and
+    hardware count, on both sides. Answers from before its last halt are left out, and so are the
+    flagged answers of the device that has most, so that one driver cannot halt it.
+    """
     answers, flagged = Counter[str](), Counter[str]()
     for row in cohorts:
         if control.is_targeted(rollout, row["device_group"], row["hardware"]):
@@ -83,7 +88,7 @@ def _compare_with_baseline(
 
 
 def _count_flags_by_device(rollout: AnyRow, top_devices: list[Json]) -> Counter[str]:
-    """The flags on the rollout's release, for the devices that have most."""
+    """Counts the flags on the rollout's release, for the devices that have most."""
     flags = Counter[str]()
     for row in top_devices:
         reached = control.is_targeted(rollout, row["device_group"], row["hardware"])

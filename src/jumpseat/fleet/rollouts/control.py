@@ -1,7 +1,7 @@
-"""Rollouts, and the execution that each has for each of its devices.
+"""The state machine of rollouts and their executions, of which each targeted device has one.
 
-When a stage opens, its devices lose what earlier rollouts still had for them. So a device has one
-open execution at most.
+Opening a stage cancels what earlier rollouts still had for its devices. So a device has at most one
+open execution.
 """
 
 import time
@@ -21,7 +21,7 @@ from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import Status
 from jumpseat.protocol.stored import Json
 
-WAITING = "WAITING"  # for its stage; devices never see this status
+WAITING = "WAITING"  # its stage has not opened; devices never see this status
 SUPERSEDED = "SUPERSEDED"  # the device has a later release; it sees this as REJECTED
 OPEN_STATUSES = (Status.QUEUED, Status.IN_PROGRESS)
 _FAILED_STATUSES = (Status.FAILED, Status.REJECTED)
@@ -35,6 +35,8 @@ _UPDATE_EXECUTION = executions.update().where(
 
 
 class State(StrEnum):
+    """The stored state of a rollout. A finished one stays running, since new devices may join."""
+
     RUNNING = "running"
     PAUSED = "paused"
     HALTED = "halted"
@@ -42,6 +44,8 @@ class State(StrEnum):
 
 
 class Action(StrEnum):
+    """What an operator can do to a rollout."""
+
     PAUSE = "pause"
     RESUME = "resume"
     ADVANCE = "advance"
@@ -49,6 +53,7 @@ class Action(StrEnum):
 
 
 def start(fleet: Fleet, version: str, plan: plans.Plan, by: str) -> int:
+    """Creates a rollout and opens its first stage. Returns its number."""
     plan.check()
     targeted = select(devices.c.name, devices.c.version).where(devices.c.token.is_not(None))
     with fleet.database.reading() as db:
@@ -74,7 +79,7 @@ def start(fleet: Fleet, version: str, plan: plans.Plan, by: str) -> int:
 
 
 def control(db: Connection, number: int | None, action: Action, by: str) -> int:
-    """Acts on the latest rollout if none is named. Returns its number."""
+    """Applies an operator's action to a rollout, by default the latest. Returns its number."""
     number = number or db.scalar(select(func.max(rollouts.c.id)))
     rollout = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).first()
     if not rollout or not number:
@@ -102,11 +107,16 @@ def control(db: Connection, number: int | None, action: Action, by: str) -> int:
 
 
 def is_targeted(rollout: AnyRow, group: str | None, hardware: str | None) -> bool:
+    """Whether the rollout covers devices of this group and hardware."""
     return group in (rollout.groups or [group]) and hardware in (rollout.hardware or [hardware])
 
 
 def join_rollouts(db: Connection, name: str, group: str | None, hardware: str | None) -> None:
-    """Gives a new device the release that its like have, and a place in any that is on its way."""
+    """Adds a new device to the last stage of each rollout that targets it, the newest first.
+
+    It stops at the first that is running at its last stage. So the device gets the release that
+    similar devices have, and waits its turn in any later rollout.
+    """
     live = select(rollouts).where(rollouts.c.state != State.CANCELED)
     for rollout in db.execute(live.order_by(rollouts.c.id.desc())).all():
         if is_targeted(rollout, group, hardware):
@@ -119,7 +129,7 @@ def join_rollouts(db: Connection, name: str, group: str | None, hardware: str | 
 
 
 def cancel_executions(db: Connection, *conditions: Any) -> None:
-    """Cancels the unfinished executions that match."""
+    """Cancels the unfinished executions that match the SQL conditions."""
     unfinished = executions.update().where(
         executions.c.status.in_((WAITING, *OPEN_STATUSES)), *conditions
     )
@@ -131,7 +141,7 @@ def cancel_executions(db: Connection, *conditions: Any) -> None:
 
 
 def update_execution(db: Connection, execution: AnyRow, status: str, details: Json) -> None:
-    """Changes one execution, and halts or advances its rollout if that follows."""
+    """Sets an execution's status and details, then halts or advances its rollout if due."""
     if status == Status.REJECTED and details.get("reason", "").startswith(jobs.SUPERSEDED):
         status = SUPERSEDED
     now = time.time()
@@ -158,12 +168,13 @@ def halt(db: Connection, number: int, reason: str, details: Json) -> None:
 
 
 def evaluate_rollouts(db: Connection) -> None:
-    """Opens the stages that waited only for time to pass."""
+    """Evaluates every running rollout, which opens the stages that waited only for a soak."""
     for number in db.scalars(select(rollouts.c.id).where(rollouts.c.state == State.RUNNING)).all():
         _evaluate(db, number)
 
 
 def _evaluate(db: Connection, number: int) -> None:
+    """Halts a running rollout that has too many failures, or opens its next stage if due."""
     row = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).one()
     if row.state != State.RUNNING:
         return
@@ -184,6 +195,7 @@ def _open_stage(db: Connection, number: int, stage: int) -> None:
 
 
 def _queue_due_executions(db: Connection, number: int) -> None:
+    """Queues the waiting executions of all open stages, in place of older rollouts' executions."""
     stage = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).one().stage
     own, now = executions.alias(), time.time()
 

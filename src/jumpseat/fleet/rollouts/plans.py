@@ -1,4 +1,4 @@
-"""How a rollout is cut into stages, and when it moves on or halts."""
+"""A rollout's plan, and the rules that assign stages, advance and halt. Nothing here does I/O."""
 
 import hashlib
 import math
@@ -14,9 +14,11 @@ _FINISHED_SHARE = 0.9  # some cars are parked for months, so no stage waits for 
 
 @dataclass(frozen=True)
 class Plan:
-    groups: list[str] = field(default_factory=list)  # none means all
+    """Which devices a rollout targets, its stages, and its thresholds for halting and advancing."""
+
+    groups: list[str] = field(default_factory=list)  # empty means all
     hardware: list[str] = field(default_factory=list)
-    stages: list[float] = field(default_factory=lambda: [100])  # the percentage reached by each
+    stages: list[float] = field(default_factory=lambda: [100])  # cumulative percentages
     halt_percent: float = 10
     soak_minutes: float = 0
 
@@ -42,8 +44,11 @@ def parse_stages(stages: str) -> list[float]:
 def assign_stages(
     running: dict[str, str | None], version: str, stages: list[float]
 ) -> dict[str, int]:
-    """A stage for each device, given what it runs. Other devices go first with each version, and
-    those that run it already go last, since they would prove nothing."""
+    """Returns a stage for each device, given the version that each one runs.
+
+    A hash shuffles the devices, so each version has different canaries. Those that run the version
+    already go last, since they would prove nothing.
+    """
     names = sorted(
         running,
         key=lambda name: (
@@ -56,12 +61,19 @@ def assign_stages(
 
 
 def must_halt(offered: int, succeeded: int, failed: int, halt_percent: float) -> bool:
-    """The first few reports are weighed against a few more, which may yet be good."""
+    """Whether the failure rate is over `halt_percent`.
+
+    While few devices have reported, the denominator includes some that have yet to, and may
+    succeed.
+    """
     return 100 * failed > halt_percent * max(succeeded + failed, min(offered, MIN_SAMPLE_SIZE))
 
 
 def is_clearly_worse(answers: int, flagged: int, old_answers: int, old_flagged: int) -> bool:
-    """The shares are compared again with each event, so the test is far stricter than usual."""
+    """Whether the new release's flagged share is significantly higher, by a two-proportion z-test.
+
+    The test is repeated as events arrive, so its threshold is far stricter than usual.
+    """
     if min(answers, old_answers) < MIN_SAMPLE_SIZE or flagged < _MIN_FLAGGED:
         return False
     new, old = flagged / answers, old_flagged / old_answers

@@ -1,4 +1,4 @@
-"""What each device runs, and what follows when that is not what its jobs left."""
+"""Records devices' status reports, and reconciles their executions with what they really run."""
 
 import time
 
@@ -35,7 +35,7 @@ def record_contact(db: Connection, device: str, problem: str | None) -> None:
 
 
 def record_version(db: Connection, device: str, version: str | None, since: float | None) -> bool:
-    """Returns whether it changed."""
+    """Stores the version that a device runs, and returns whether it changed."""
     if db.execute(_SELECT_DEVICE, {"name": device}).one().version == version:
         return False
     db.execute(_UPDATE_DEVICE, {"device_name": device, "version": version})
@@ -45,14 +45,20 @@ def record_version(db: Connection, device: str, version: str | None, since: floa
 
 
 def record_rollbacks(db: Connection, device: str, failed: dict[str, str]) -> None:
-    """A release that was installed, and later failed to start, counts against its rollout."""
+    """Fails the executions whose release was installed, but later did not start.
+
+    `failed` holds the device's reasons, by release digest.
+    """
     undone = (executions.c.status == Status.SUCCEEDED) & releases.c.digest.in_(failed)
     for row in db.execute(_WITH_RELEASES.where(undone), {"name": device}).all():
         control.update_execution(db, row, Status.FAILED, {"reason": failed[row.digest]})
 
 
 def requeue_if_restored(db: Connection, device: str, version: str | None) -> None:
-    """A device that is behind its last finished job has been restored from an earlier image."""
+    """Queues a device's latest job again, if it succeeded but the device now runs an older release.
+
+    That happens when a device is restored from an earlier image.
+    """
     latest = db.execute(_LATEST_EXECUTION, {"name": device}).first()
     if latest and latest.status == Status.SUCCEEDED and latest.version != version:
         order = db.scalar(select(releases.c.order).where(releases.c.version == version))

@@ -1,4 +1,4 @@
-"""SQLite or PostgreSQL, with one writer at a time in either."""
+"""The fleet's database connection, and the audit log."""
 
 import sqlite3
 import threading
@@ -16,6 +16,8 @@ from jumpseat.protocol.stored import Json
 
 
 class Database:
+    """A SQLite or PostgreSQL database, migrated on opening. Either has one writer at a time."""
+
     def __init__(self, where: Path | str) -> None:
         """`where` is a SQLite file, or a PostgreSQL URL."""
         if isinstance(where, Path):
@@ -42,6 +44,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
+        """Yields a connection for reads. A driver's error becomes a JumpseatError."""
         try:
             with self._engine.begin() as connection:
                 yield connection
@@ -51,7 +54,10 @@ class Database:
 
     @contextmanager
     def writing(self, synced: bool = True) -> Iterator[Connection]:
-        """What is not `synced` outlives a killed process, but perhaps not a power cut."""
+        """Yields a write transaction, after waiting for any other writer.
+
+        With `synced=False`, the commit survives a killed process, but perhaps not a power cut.
+        """
         with self._write_lock, self.reading() as connection:
             if self.is_embedded:
                 raw = connection.connection.cursor()
@@ -86,10 +92,10 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # `writing` begins its own transactions
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA secure_delete = ON")  # a wipe deletes rows that hold words
+    connection.execute("PRAGMA secure_delete = ON")  # a wipe deletes rows with drivers' words
 
 
 def log_action(db: Connection, by: str, action: str, subject: object, details: Json) -> None:
-    """Adds to the record of who did what."""
+    """Adds an entry to the audit log."""
     row = {"by": by, "action": action, "subject": str(subject), "details": details}
     db.execute(audit_log.insert(), row | {"time": time.time()})

@@ -1,4 +1,4 @@
-"""Where signed metadata, files by content and events are kept: a folder, or S3."""
+"""The object store, a folder or S3, for TUF metadata, content-addressed files and events."""
 
 import shutil
 from collections.abc import Iterator
@@ -18,31 +18,35 @@ _PRESIGNED_SECONDS = 900
 
 
 class ObjectStore(Protocol):
+    """Named files, in a folder or a bucket."""
+
     def put(self, name: str, content: BinaryIO) -> None: ...
 
     def get(self, name: str, content: BinaryIO) -> None: ...
 
     def has_blob(self, blob: Blob) -> bool:
-        """Whether storing it again would change nothing."""
+        """Whether the blob is stored already, so that uploading it would change nothing."""
 
     def locate(self, name: str) -> Path | str:
-        """A file to send, or an address to send the device to."""
+        """Where a device gets the file: a local path to send, or a URL to redirect to."""
 
     def address(self, name: str) -> str:
-        """A path, or an s3:// address."""
+        """The file's permanent location: a path, or an s3:// URL."""
 
     def list_sizes(self) -> dict[str, int]:
-        """Of all that it holds, by name."""
+        """The size in bytes of every file, by name."""
 
     def remove(self, name: str) -> None:
-        """Also what a cut `put` left."""
+        """Deletes the file, and anything that an interrupted `put` of it left."""
 
     @property
     def filesystem(self) -> "FileSystem":
-        """Reads parts of files, by their addresses less the scheme."""
+        """An Arrow filesystem for ranged reads. Its paths are addresses without the scheme."""
 
 
 class FolderStore:
+    """An object store in a local folder, with atomic and durable writes."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -84,7 +88,7 @@ class FolderStore:
 
 
 class S3Store:
-    """The endpoint, region and keys come from where boto3 looks for them."""
+    """An object store under an S3 prefix. boto3 finds the endpoint, region and credentials."""
 
     def __init__(self, url: str) -> None:
         import boto3

@@ -47,8 +47,8 @@ releases = Table(
     Column("version", Text, primary_key=True),
     Column("digest", Text),
     Column("bundle_digest", Text),
-    Column("application", Text),  # the version that it carries
-    Column("document", Text),  # its hash
+    Column("application", Text),  # the version of Jumpseat that it carries
+    Column("document", Text),  # the release document's hash
     Column("document_bytes", BigInteger),
     Column("order", BigInteger),  # 0 until it is rolled out or exported
     Column("published", Double),
@@ -75,7 +75,7 @@ rollouts = Table(
     Column("forgiven", Integer),  # failures from before an operator resumed it
     Column("order", BigInteger),  # its release's, when it started
     Column("reason", Text),  # for its latest halt
-    Column("weighed", JSON),  # the answers and flags that last halted it, which count no more
+    Column("weighed", JSON),  # the answers and flags at its last halt, which no longer count
 )
 executions = Table(
     "executions",
@@ -128,16 +128,16 @@ corrections = Table(
     "corrections",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("questions", JSON),  # none once it is withdrawn
+    Column("questions", JSON),  # empty once it is withdrawn
     Column("answer", Text),
     Column("retired", JSON),  # questions that a release may have, and the next must lose
-    Column("release", Text),  # the first that has it as it is now
+    Column("release", Text),  # the first release that has its current text
     Column("by", Text),
     Column("time", Double),
 )
 verdicts = Table(
     "verdicts",
     metadata,
-    Column("wording", Text, primary_key=True),  # a hash, so that no driver's words are here
+    Column("wording", Text, primary_key=True),  # the question's hash, never its words
     Column("correction", Integer, ForeignKey("corrections.id")),  # null if it was dismissed
 )

@@ -1,4 +1,4 @@
-"""AWS IoT Core as the broker. Stages and halts stay ours, and an open stage becomes jobs there."""
+"""AWS IoT Core as the broker. The fleet still decides stages and halts, and sends AWS jobs."""
 
 import json
 import secrets
@@ -25,6 +25,8 @@ _STATUS_FROM_AWS = {"TIMED_OUT": Status.FAILED, "REMOVED": Status.CANCELED}
 
 
 class AwsIot:
+    """Manages the fleet's things, certificates, policy and jobs at AWS IoT Core."""
+
     def __init__(self, fleet: Fleet) -> None:
         self._database, self._policy_name = fleet.database, fleet.settings.aws_policy
         with translate_aws_errors(_SERVICE):
@@ -32,7 +34,7 @@ class AwsIot:
         self._errors = self._iot.exceptions
 
     def enroll(self, name: str) -> tuple[bytes, str]:
-        """Returns the device's key with its certificate, and the certificate's id."""
+        """Creates a thing. Returns its key and certificate as PEM, and the certificate's id."""
         with translate_aws_errors(_SERVICE):
             prefix = self._iot.create_thing(thingName=name)["thingArn"].rpartition(":")[0]
             with suppress(self._errors.ResourceAlreadyExistsException):
@@ -46,7 +48,10 @@ class AwsIot:
         return identity.encode(), created["certificateId"]
 
     def allow_events(self) -> bool:
-        """Widens a policy that we made with no topic for events. False if one was edited so."""
+        """Adds the events topic to a policy that we created without it.
+
+        A policy that was edited is left alone. Returns False if such a one lacks the topic.
+        """
         with translate_aws_errors(_SERVICE), suppress(self._errors.ResourceNotFoundException):
             found = self._iot.get_policy(policyName=self._policy_name)
             prefix, document = found["policyArn"].rpartition(":")[0], found["policyDocument"]
@@ -64,9 +69,10 @@ class AwsIot:
             self._iot.update_certificate(certificateId=certificate, newStatus="REVOKED")
 
     def sync(self) -> None:
-        """Takes in results, takes back what we no longer offer, and sends what we do.
+        """Imports results, cancels what is no longer offered, and creates jobs for what is.
 
-        An execution names its job while that may be open at AWS. The caller holds the lock.
+        An execution's `aws_job` is set for as long as it may be open at AWS. The caller holds the
+        lock.
         """
         sent = executions.c.aws_job.is_not(None)
         offered = executions.c.status.in_(control.OPEN_STATUSES) & (
@@ -92,7 +98,7 @@ class AwsIot:
         pages = self._iot.get_paginator("list_job_executions_for_job").paginate(jobId=job)
         try:
             self._iot.describe_job(jobId=job)
-        except self._errors.ResourceNotFoundException:  # we were cut before making it
+        except self._errors.ResourceNotFoundException:  # we crashed before creating it
             self._set_aws_job(self._find_executions(executions.c.aws_job == job), None)
             return
         found = {
@@ -157,7 +163,7 @@ def _select_executions(condition: Any) -> Query:
 
 
 def _build_policy(prefix: str, events: bool = True) -> str:
-    """Lets a certificate act as the thing that it is attached to, and as nothing else."""
+    """Returns an IoT policy that lets a certificate act only as the thing it is attached to."""
     thing = "${iot:Connection.Thing.ThingName}"
     own = jobs.jobs_topic(thing, "*")
     publishable = [own, jobs.status_topic(thing)] + [events_topic(thing)] * events

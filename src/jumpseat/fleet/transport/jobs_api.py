@@ -1,6 +1,7 @@
-"""Answering devices' messages, whichever transport brought them and proved who sent them.
+"""The server's side of the AWS IoT Jobs protocol, and devices' status reports.
 
-No write here waits for the disk. If one is lost, the device gets its job again, and says the same.
+Writes here are not synced to disk. If one is lost, the device gets its job again and repeats its
+report.
 """
 
 import re
@@ -37,12 +38,14 @@ _EXECUTION_BY_ID = tracking.DEVICE_EXECUTIONS.where(
 
 
 class JobsApi:
+    """Answers a device's messages from any transport, which must have authenticated the device."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._rate_limiter = Allowance(MESSAGES_PER_MINUTE, 60)
 
     def handle_job(self, device: str, operation: str, payload: bytes) -> Json:
-        """Raises Rejected."""
+        """Returns the reply to a Jobs request such as `start-next`, or raises Rejected."""
         echo = _make_timestamp()
         try:
             echo |= parse_message(ClientTokenMessage, payload).model_dump(exclude_none=True)
@@ -52,6 +55,7 @@ class JobsApi:
             raise Rejected(error.reply | echo) from None
 
     def handle_status(self, device: str, payload: bytes) -> Json:
+        """Records what a device runs, and any releases that it rolled back."""
         self._check_rate_limit(device)
         status = parse_message(StatusMessage, payload)
         with self._database.writing(synced=False) as db:

@@ -1,4 +1,4 @@
-"""What a device may send. Fields that we do not know are passed over."""
+"""Schemas for the messages that devices send. Unknown fields are ignored."""
 
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -13,12 +13,14 @@ _Text = Annotated[str, Field(min_length=1, max_length=1024, pattern=r"^\P{Cc}*$"
 
 
 class ClientTokenMessage(BaseModel):
-    """Read on its own, so that the reply to a bad request still finds its sender."""
+    """The token that a reply echoes. It is parsed first, so that a rejection can carry it too."""
 
     clientToken: Annotated[str, Field(max_length=128)] | None = None
 
 
 class JobRequest(BaseModel):
+    """The body of any Jobs request, with AWS's field names."""
+
     status: Literal["IN_PROGRESS", "SUCCEEDED", "FAILED", "REJECTED"] | None = None
     statusDetails: Annotated[dict[_Text, _Text], Field(max_length=10)] | None = None
     expectedVersion: int | None = None
@@ -27,20 +29,22 @@ class JobRequest(BaseModel):
 
 
 class BatchMessage(ClientTokenMessage):
-    """Its events are checked one by one, so that a bad one costs no other."""
+    """A batch of events. They are validated later, one by one, so a bad one loses no other."""
 
     era: Annotated[int, Field(ge=0, lt=2**62)] = 0
     events: Annotated[list[Any], Field(max_length=MAX_BATCH_EVENTS)]
 
 
 class FirehoseRecord(BatchMessage):
-    """With what the rule at AWS adds."""
+    """A batch as Firehose delivers it, with the fields that the IoT rule adds."""
 
     device: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
     received_ms: Annotated[int, Field(ge=0)] | None = None
 
 
 class StatusMessage(BaseModel):
+    """A device's report of the release that it runs, and of any failures."""
+
     version: _Text | None
     since: Annotated[float, Field(ge=0, lt=2**37)] | None
     failed: Annotated[dict[_Text, _Text], Field(max_length=256)]  # reasons, by digest
@@ -48,6 +52,7 @@ class StatusMessage(BaseModel):
 
 
 def parse_message(model: type[M], payload: bytes) -> M:
+    """Validates a JSON payload, or raises Rejected with the first error."""
     if len(payload) > MAX_MESSAGE_BYTES:
         raise make_rejection(Code.INVALID_REQUEST, f"The limit is {MAX_MESSAGE_BYTES} bytes.")
     try:

@@ -1,7 +1,7 @@
-"""Jobs and events through Mosquitto, and that broker's own files.
+"""The MQTT bridge for jobs and events, and the configuration files for a Mosquitto broker.
 
-The broker takes a client's name from its certificate, and lets it use that name's topics alone.
-So a message's topic proves who sent it.
+The broker takes a client's name from its certificate, and lets it use only that name's topics. So a
+message's topic proves who sent it.
 """
 
 import getpass
@@ -39,6 +39,7 @@ _log = logging.getLogger(__name__)
 
 
 def write_configuration(fleet: Fleet, url: str) -> Path:
+    """Writes the broker's certificates and ACL, and its mosquitto.conf, whose path it returns."""
     host, port = broker_address(url)
     folder = fleet.folder / "broker"
     lines = [
@@ -74,11 +75,12 @@ def _build_acl() -> bytes:
 
 
 def _list_request_topics(thing: str) -> list[str]:
-    """The topics that are answered on `accepted` or `rejected`."""
+    """The topics whose messages get a reply, on the subtopic `accepted` or `rejected`."""
     return [events_topic(thing), *(jobs_topic(thing, operation) for operation in _OPERATIONS)]
 
 
 def write_revocations(fleet: Fleet) -> None:
+    """Rewrites the broker's certificate revocation list from the audit log."""
     with fleet.lock(), fleet.database.reading() as db:
         revoked = db.scalars(select(audit_log.c.details).where(audit_log.c.action == "revoke"))
         serials = sorted({details["certificate"] for details in revoked} - {None})
@@ -89,6 +91,7 @@ def write_revocations(fleet: Fleet) -> None:
 def run_bridge(
     fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue, url: str
 ) -> Iterator[None]:
+    """Answers devices through the broker, on a background thread, until the block ends."""
     rules = fleet.folder / "broker" / "acl"
     if rules.is_file() and events_topic("%u") not in rules.read_text():
         _log.warning(

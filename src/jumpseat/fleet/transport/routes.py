@@ -1,4 +1,4 @@
-"""The server's routes. Each one needs a device's token or an operator's."""
+"""The HTTP API under /v1. Every route needs a device's or an operator's bearer token."""
 
 import asyncio
 import logging
@@ -29,14 +29,14 @@ from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Rejected
 from jumpseat.protocol.stored import Json
 
 _STORED_NAME = re.compile(r"files/[0-9a-f]{64}|metadata/(\d{1,20}\.)?[a-z]{1,9}\.json", re.ASCII)
-_MAX_UNSTREAMED_BYTES = (
-    1 << 16
-)  # sent in one piece, since streaming costs four more turns of a thread
+_MAX_UNSTREAMED_BYTES = 1 << 16  # streaming a file costs four more thread handoffs
 _log = logging.getLogger(__name__)
 _DeviceReply = Response | Future[Json]
 
 
 class _NewRollout(BaseModel):
+    """The body of POST /v1/rollouts."""
+
     model_config = ConfigDict(extra="forbid")  # a misspelt filter must not reach every device
     version: str
     plan: Plan = Plan()
@@ -64,7 +64,7 @@ def make_app(fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue) -> Fast
 def _add_device_routes(
     app: FastAPI, fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue
 ) -> None:
-    """These are the busy ones, so they leave out FastAPI's checks of parameters."""
+    """Adds the devices' routes. They carry most traffic, so they skip FastAPI's validation."""
 
     def add(method: str, path: str, handler: Callable[[str, Request, bytes], _DeviceReply]) -> None:
         def handle(request: Request, body: bytes) -> _DeviceReply:
@@ -75,7 +75,7 @@ def _add_device_routes(
 
         async def route(request: Request) -> Response:
             body = await read_body(request)
-            if fleet.database.is_embedded:  # its work takes less than a turn of a thread would
+            if fleet.database.is_embedded:  # SQLite answers faster than a thread handoff
                 reply = handle(request, body)
             else:
                 reply = await run_in_threadpool(handle, request, body)
@@ -171,6 +171,7 @@ def _make_operator_router(fleet: Fleet) -> APIRouter:
 
 
 def authenticate(fleet: Fleet, table: Table, request: Request) -> str:
+    """Returns the device or operator in `table` whose token the request bears, or raises a 401."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer" and (name := credentials.find_token_owner(fleet, table, token)):
         return name
@@ -178,6 +179,7 @@ def authenticate(fleet: Fleet, table: Table, request: Request) -> str:
 
 
 async def read_body(request: Request) -> bytes:
+    """Reads a request's body, or raises a 413 once it exceeds the limit for a message."""
     body = bytearray()
     try:
         async for chunk in request.stream():

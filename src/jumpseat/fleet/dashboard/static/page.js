@@ -1,10 +1,10 @@
-// Every page works without this. It adds live updates, chart readings and keys.
+// Every page works without this. It adds live updates, chart tooltips and keyboard shortcuts.
 "use strict";
 
 const POLL_MS = 1500;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const live = document.getElementById("live");
-const serverHtml = new WeakMap(); // each region as the server sent it, before anyone unfolded a part
+const serverHtml = new WeakMap(); // each region as the server sent it, before any <details> was opened
 let paused = false;
 
 // What someone is reading, selecting or about to click must not move.
