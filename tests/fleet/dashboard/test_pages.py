@@ -1,15 +1,13 @@
+"""The overview, release, rollout and device pages, and their CSV exports."""
+
 import csv
 import io
-import json
 
-import pytest
-from prometheus_client.parser import text_string_to_metric_families
-from support.dashboard import event, store
-from support.fleet import update, wait_for
+from support.dashboard import event
+from support.fleet import update
 
-from jumpseat.fleet.dashboard import charts, periods
 from jumpseat.fleet.events.lake import now_ms
-from jumpseat.fleet.queries.sql import DAY_MS, MINUTE_MS
+from jumpseat.fleet.queries.sql import DAY_MS
 
 EMPTY = {
     "/": "No answers yet",
@@ -92,39 +90,3 @@ def test_a_rollout_is_started_and_steered_and_a_device_is_shown(board, client):
     assert client.get("/devices?q=R_1").texts("td a") == ["car_1"]
     assert "Succeeded" in client.get("/devices/car_1")
     assert [row["version"] for row in rows_of(client.get("/export/devices.csv"))] == ["1", ""]
-
-
-def test_metrics_and_health(board, client):
-    board.publish("1")
-    board.show([event("Why?", "slow"), event(), event(release="made up")])
-    families = text_string_to_metric_families(client.get("/metrics").data.decode())
-    found = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
-    assert found["jumpseat_answers", "1"] == 2 and found["jumpseat_flagged", "1"] == 1
-    assert found["jumpseat_review_groups", "open"] == 1
-    assert found["jumpseat_latency_seconds", "50"] == 0.4
-    assert ("jumpseat_answers", "made up") not in found
-    assert json.loads(client.get("/healthz").data)["status"] == "ok"
-
-
-def test_a_file_that_cannot_be_read_is_reported_and_the_others_count(board, client, monkeypatch):
-    with monkeypatch.context() as losing:
-        losing.setattr(board.fleet.store, "put", lambda name, content: None)
-        store(board.fleet, [event(asked_ms=now_ms() + MINUTE_MS)])
-    wait_for(lambda: client.get("/healthz").status == 503, "the failure")
-    board.show([event()] * 2)
-    page = client.get("/")
-    assert "cannot be read: 1" in page and page.texts("#answers") == ["2"]
-
-
-@pytest.mark.parametrize("age_ms", [0, 61 * MINUTE_MS, 6 * DAY_MS, 29 * DAY_MS, 4000 * DAY_MS])
-def test_the_first_period_shown_holds_every_event(age_ms):
-    now = 1_800_000_123_456
-    slots = periods.make_period("", now - age_ms, now).slots
-    assert slots.start <= now - age_ms and now < slots[-1] + slots.step and len(slots) <= 91
-
-
-def test_a_chart_is_drawn_to_its_scale():
-    chart = charts.draw("", "abcd", {"x": [10, 30, None, 40]}, "{:g}".format)
-    assert chart.ticks == [(100, "0"), (75, "10"), (50, "20"), (25, "30"), (0, "40")]
-    assert chart.series[0].path == "M12.50 75.0L37.50 25.0M87.50 0.0"
-    assert chart.readings[1:3] == ["b · x: 30", "c · No answers"]

@@ -29,13 +29,13 @@ pytestmark = pytest.mark.long
 KILLS = 6  # of each
 
 
-def logged(log, word):
+def read_logged_ids(log, word):
     lines = (line.split() for line in log.read_text().splitlines())
     groups = [(run, int(first)) for said, run, first in lines if said == word]
     return {f"{run}-{first + n}" for run, first in groups for n in range(AT_ONCE)}
 
 
-def drained(device):
+def drain(device):
     with suppress(JumpseatError, Rejected):
         send_events(device, link_of(device))
     return not count_waiting(device)
@@ -87,12 +87,12 @@ def test_kills_under_load(tmp_path, transport, monkeypatch):
         for driver in (*drivers, alive[start_car]):
             kill(driver)
         for car in cars:
-            wait_for(lambda car=car: drained(car), "the outbox to empty")
+            wait_for(lambda car=car: drain(car), "the outbox to empty")
         kill(alive[start_server])
         upkeep(rig.fleet)
         ids = stored(rig.fleet)
         assert len(ids) == len(set(ids)) > 500
-        assert logged(log, "done") <= set(ids) <= logged(log, "begun")
+        assert read_logged_ids(log, "done") <= set(ids) <= read_logged_ids(log, "begun")
         assert parquet_on_disk(rig.fleet) == ids
 
 

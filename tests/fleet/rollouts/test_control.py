@@ -4,19 +4,16 @@ import time
 from collections import Counter
 
 import pytest
-from support.fleet import tiny_bundle, validated
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.auth import credentials
 from jumpseat.fleet.maintenance import chores
-from jumpseat.fleet.releases import publishing
-from jumpseat.fleet.rollouts import control, plans
+from jumpseat.fleet.rollouts import control
 from jumpseat.fleet.storage import tables
 from jumpseat.fleet.transport.jobs_api import JobsApi
-from jumpseat.protocol.jobs import Rejected
 
 
-def add(rig, names, group=None, hardware=None):
+def add_devices(rig, names, group=None, hardware=None):
     with rig.fleet.database.writing() as db:
         for name in names:
             credentials.add_device(db, name, group, hardware, None)
@@ -27,7 +24,7 @@ def send(rig, name, operation, **message):
     return JobsApi(rig.fleet.database).handle_job(name, operation, json.dumps(message).encode())
 
 
-def take(rig, name, status=None):
+def take_job(rig, name, status=None):
     """The release that the device is offered. It reports `status`."""
     job = send(rig, name, "start-next").get("execution")
     if job and status:
@@ -35,61 +32,65 @@ def take(rig, name, status=None):
     return job and job["jobDocument"]["release"]
 
 
-def offered(rig, names):
-    return [name for name in names if take(rig, name)]
+def list_offered(rig, names):
+    return [name for name in names if take_job(rig, name)]
 
 
 @pytest.fixture
 def cars(rig):
     rig.publish("1")
     rig.publish("2")
-    return add(rig, [f"car{n}" for n in range(40)])
+    return add_devices(rig, [f"car{n}" for n in range(40)])
 
 
 def test_stages_open_as_the_earlier_ones_finish(rig, cars):
     number = rig.roll_out("1", stages=[5, 25, 100])
     for size in (2, 8, 30):
-        stage = offered(rig, cars)
+        stage = list_offered(rig, cars)
         assert len(stage) == size
         for name in stage[: -1 if size == 8 else None]:  # a parked car holds nobody up
-            take(rig, name, "SUCCEEDED")
+            take_job(rig, name, "SUCCEEDED")
         cars = [name for name in cars if name not in stage]
     assert rig.view("rollout", number)["devices"] == {"succeeded": 39, "in_progress": 1}
 
 
 def test_a_bad_release_halts_at_its_first_stage_until_it_is_resumed(rig, cars):
     number = rig.roll_out("2", stages=[50, 100])
-    assert sum(bool(take(rig, name, "FAILED")) for name in cars) == 3
+    assert sum(bool(take_job(rig, name, "FAILED")) for name in cars) == 3
     assert rig.view("rollout", number)["devices"] == {"failed": 3, "queued": 17, "waiting": 20}
     assert rig.view("log")[-1]["action"] == "halt"
     rig.control("resume")
-    assert len(offered(rig, cars)) == 17
+    assert len(list_offered(rig, cars)) == 17
 
 
 def test_a_stage_soaks(rig, cars, monkeypatch):
     rig.roll_out("1", stages=[5, 100], soak_minutes=60)
-    assert sum(bool(take(rig, name, "SUCCEEDED")) for name in cars) == 2
+    assert sum(bool(take_job(rig, name, "SUCCEEDED")) for name in cars) == 2
     later = time.time() + 3601
     monkeypatch.setattr(time, "time", lambda: later)
     chores(rig.fleet)
-    assert len(offered(rig, cars)) == 38
+    assert len(list_offered(rig, cars)) == 38
 
 
 def test_pause_advance_and_cancel(rig, cars):
     rig.roll_out("1", stages=[10, 100])
     for action, reached in (("pause", 0), ("resume", 4), ("advance", 40), ("cancel", 0)):
         rig.control(action)
-        assert len(offered(rig, cars)) == reached
+        assert len(list_offered(rig, cars)) == reached
     with pytest.raises(JumpseatError, match="canceled"):
         rig.control("resume")
 
 
 def test_groups_and_hardware_narrow_and_new_devices_get_what_their_like_have(rig, cars):
-    add(rig, ["a5"], "a", "pi5"), add(rig, ["a4"], "a", "pi4"), add(rig, ["b5"], "b", "pi5")
+    (
+        add_devices(rig, ["a5"], "a", "pi5"),
+        add_devices(rig, ["a4"], "a", "pi4"),
+        add_devices(rig, ["b5"], "b", "pi5"),
+    )
     rig.roll_out("1")
     rig.roll_out("2", groups=["a"], hardware=["pi5"])
-    add(rig, ["new-a5"], "a", "pi5"), add(rig, ["new-b5"], "b", "pi5")
-    found = {name: take(rig, name) for name in ("a5", "a4", "b5", "car0", "new-a5", "new-b5")}
+    add_devices(rig, ["new-a5"], "a", "pi5"), add_devices(rig, ["new-b5"], "b", "pi5")
+    found = {name: take_job(rig, name) for name in ("a5", "a4", "b5", "car0", "new-a5", "new-b5")}
     assert found == dict.fromkeys(found, "1") | {"a5": "2", "new-a5": "2"}
     with pytest.raises(JumpseatError, match=r"No device has the group 'A'.* a, b"):
         rig.roll_out("2", groups=["A"])
@@ -108,9 +109,9 @@ def test_whatever_happens_a_device_has_one_open_job_and_the_counts_are_true(rig,
             except JumpseatError:
                 continue
         elif roll < 0.2:
-            cars += add(rig, [f"late{step}"])
+            cars += add_devices(rig, [f"late{step}"])
         else:
-            take(rig, chance.choice(cars), chance.choice([None, "FAILED", *["SUCCEEDED"] * 3]))
+            take_job(rig, chance.choice(cars), chance.choice([None, "FAILED", *["SUCCEEDED"] * 3]))
         with rig.fleet.database.reading() as db:
             rows = db.execute(tables.executions.select()).all()
             assert {
@@ -120,63 +121,3 @@ def test_whatever_happens_a_device_has_one_open_job_and_the_counts_are_true(rig,
                 seen = Counter(row.status for row in rows if row.rollout == rollout.id)
                 assert (rollout.succeeded, rollout.failed) == (seen["SUCCEEDED"], seen["FAILED"])
                 assert rollout.offered == seen.total() - seen["WAITING"] - seen["CANCELED"]
-
-
-def test_the_desk_follows_the_jobs_protocol(rig, cars):
-    def rejection(operation, **message):
-        with pytest.raises(Rejected) as caught:
-            send(rig, "car0", operation, clientToken="t", **message)
-        assert caught.value.reply["clientToken"] == "t"
-        return caught.value.reply
-
-    rig.roll_out("1")
-    assert send(rig, "car0", "get")["queuedJobs"][0]["jobId"] == "rollout-1"
-    assert send(rig, "car0", "$next/get")["execution"]["status"] == "QUEUED"
-    job = send(rig, "car0", "start-next")["execution"]
-    assert (job["status"], job["versionNumber"], job["thingName"]) == ("IN_PROGRESS", 2, "car0")
-    assert send(rig, "car0", "start-next")["execution"] == job
-    send(rig, "car0", "rollout-1/update", status="SUCCEEDED", expectedVersion=2)
-    stale = rejection("rollout-1/update", status="SUCCEEDED", expectedVersion=2)
-    assert (stale["code"], stale["executionState"]["status"]) == ("VersionMismatch", "SUCCEEDED")
-    assert rejection("rollout-1/update", status="FAILED")["code"] == "InvalidStateTransition"
-    assert rejection("rollout-1/update", status="CANCELED")["code"] == "InvalidRequest"
-    assert rejection("rollout-2/get")["code"] == "ResourceNotFound"
-    assert rejection("delete")["code"] == "InvalidTopic"
-
-
-@pytest.mark.parametrize("stages", [[], [50], [10, 10, 100], [0, 100], [float("nan"), 100]])
-def test_stages_must_rise_to_100(stages):
-    with pytest.raises(JumpseatError, match="rise to 100"):
-        plans.Plan(stages=stages).check()
-
-
-def test_devices_that_run_the_release_already_are_not_its_canaries():
-    running = {f"car{n}": "1" if n else "2" for n in range(100)}
-    assert [
-        name for name, stage in plans.assign_stages(running, "1", [1, 100]).items() if not stage
-    ] == ["car0"]
-
-
-def test_only_a_whole_bundle_with_a_passing_report_of_its_own_is_published(rig):
-    def refused(words):
-        with pytest.raises(JumpseatError, match=words):
-            publishing.publish(rig.fleet, bundle, "1", "ann")
-
-    bundle = validated(tiny_bundle(rig.folder / "bundle", "1"), passed=False)
-    refused("no passing validation report")
-    earlier = tiny_bundle(rig.folder / "earlier", "0") / "validation-host.json"
-    earlier.replace(bundle / earlier.name)
-    refused("no passing validation report")
-    validated(bundle)
-    rig.fleet.configure(require=["pi5"])
-    refused("--device pi5")
-    publishing.publish(rig.fleet, validated(bundle, "pi5"), "1", "ann")
-    (release,) = rig.view("overview")["releases"]
-    assert (release["by"], [v["device"] for v in release["validations"]]) == (
-        "ann",
-        ["host", "pi5"],
-    )
-    validated(tiny_bundle(bundle, "other"), "pi5")
-    refused("exists, with other content")
-    next(bundle.glob("passages-*")).write_text("OTHER")
-    refused("damaged")

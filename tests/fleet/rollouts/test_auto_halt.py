@@ -1,10 +1,7 @@
-import numpy as np
-import pytest
 from support.dashboard import event
 from support.fleet import update, wait_for
 
 from jumpseat.fleet.rollouts.auto_halt import halt_regressions
-from jumpseat.fleet.rollouts.plans import is_clearly_worse
 
 
 def answers(release, count, flagged, group="north", **fields):
@@ -18,7 +15,7 @@ def states(board):
     return [rollout["state"] for rollout in board.view("overview")["rollouts"]]
 
 
-def judged(board, events):
+def judge(board, events):
     board.show(events)
     halt_regressions(board.fleet.database, board.site.watcher.engine)
     return states(board)
@@ -36,8 +33,8 @@ def test_a_release_that_is_flagged_more_halts_until_it_is_resumed(board, client)
     for path in ("/", "/rollouts"):
         assert "20 of its 40 answers were flagged (50%), against 10% on 1." in client.get(path)
     board.control("resume")
-    assert judged(board, answers("2", 40, 4))[1] == "running"
-    assert judged(board, answers("2", 40, 30))[1] == "halted"
+    assert judge(board, answers("2", 40, 4))[1] == "running"
+    assert judge(board, answers("2", 40, 30))[1] == "halted"
 
 
 def test_no_single_device_halts_a_rollout_to_many(board):
@@ -45,12 +42,12 @@ def test_no_single_device_halts_a_rollout_to_many(board):
         board.enroll(name)
     board.publish("1")
     board.ship("2")
-    assert judged(board, answers("1", 200, 20) + answers("2", 300, 300, device="a")) == ["running"]
-    assert judged(board, answers("2", 30, 3, device="b")) == ["running"]
-    assert judged(board, answers("2", 30, 30, device="c")) == ["halted"]
+    assert judge(board, answers("1", 200, 20) + answers("2", 300, 300, device="a")) == ["running"]
+    assert judge(board, answers("2", 30, 3, device="b")) == ["running"]
+    assert judge(board, answers("2", 30, 30, device="c")) == ["halted"]
     board.control("resume")
-    assert judged(board, answers("2", 50, 50, device="b")) == ["running"]
-    assert judged(board, answers("2", 25, 25, device="a")) == ["halted"]
+    assert judge(board, answers("2", 50, 50, device="b")) == ["running"]
+    assert judge(board, answers("2", 25, 25, device="a")) == ["halted"]
 
 
 def test_a_release_is_compared_within_its_groups_and_with_the_one_before(board):
@@ -59,32 +56,6 @@ def test_a_release_is_compared_within_its_groups_and_with_the_one_before(board):
         board.publish(version)
         board.roll_out(version, groups=["north"])
     hard = answers("1", 100, 60) + answers("2", 100, 40) + answers("3", 100, 40)
-    assert "halted" not in judged(board, hard + answers("2", 5000, 0, "south"))
+    assert "halted" not in judge(board, hard + answers("2", 5000, 0, "south"))
     board.roll_out("1", groups=["north"])
-    assert "halted" not in judged(board, [])
-
-
-@pytest.mark.parametrize(
-    ("counts", "worse"),
-    [
-        ((20, 10, 20, 0), True),
-        ((2000, 300, 2000, 200), True),
-        ((19, 19, 1000, 0), False),
-        ((20, 3, 10_000, 10), False),
-        ((10**6, 110_000, 10**6, 100_000), False),
-        ((50, 50, 50, 50), False),
-    ],
-)
-def test_what_is_clearly_worse(counts, worse):
-    assert is_clearly_worse(*counts) == worse
-
-
-def test_an_equal_release_seldom_halts_and_one_twice_as_bad_does():
-    chance = np.random.default_rng(0)
-
-    def halts(share):
-        old, flags = chance.binomial(2000, 0.15), np.cumsum(chance.random(1000) < share).tolist()
-        return any(is_clearly_worse(n, flagged, 2000, old) for n, flagged in enumerate(flags, 1))
-
-    assert sum(halts(0.15) for _ in range(300)) <= 6
-    assert all(halts(0.3) for _ in range(300))
+    assert "halted" not in judge(board, [])

@@ -1,4 +1,4 @@
-"""With the real engine, on the sample manual."""
+"""The review backend with the real engine, on the sample manual."""
 
 from types import SimpleNamespace
 

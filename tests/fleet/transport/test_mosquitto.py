@@ -1,4 +1,4 @@
-"""The same updater, through a real Mosquitto with mutual TLS."""
+"""Jobs and events through a real Mosquitto with mutual TLS."""
 
 import json
 import ssl

@@ -1,3 +1,5 @@
+"""The review loop through its pages: the queue, corrections, and building the next release."""
+
 import gc
 
 import pytest
@@ -34,7 +36,7 @@ def client(board, client):
     return client
 
 
-def listed(client, status="open"):
+def list_questions(client, status="open"):
     return client.get(f"/review?show={status}").texts("article h2")
 
 
@@ -48,7 +50,7 @@ def test_like_questions_are_grouped_and_each_is_embedded_once(board, client):
     later = {"is_answer": False, "flagged": False, "latency_ms": None}
     verdicts = [event(question, "unhelpful", **later) for question in (REAR, "its answer is lost")]
     board.show([event(REAR, "declined")] * 9 + verdicts)
-    assert listed(client)[0] == REAR
+    assert list_questions(client)[0] == REAR
     assert client.get("/review?reason=unhelpful").texts(".times b") == ["10"]
     assert sorted(board.tools.embedded) == sorted([WIPER, LIKE_IT, REAR, "any sunroof"])
 
@@ -56,9 +58,11 @@ def test_like_questions_are_grouped_and_each_is_embedded_once(board, client):
 def test_a_dismissed_group_stays_away_until_it_is_restored(board, client):
     client.post(f"{GROUP}/dismiss")
     board.show([event(LIKE_IT, "declined")])
-    assert listed(client) == ["any sunroof", REAR] and listed(client, "dismissed") == [WIPER]
+    assert list_questions(client) == ["any sunroof", REAR] and list_questions(
+        client, "dismissed"
+    ) == [WIPER]
     client.post(f"{GROUP}/restore")
-    assert listed(client)[0] == WIPER
+    assert list_questions(client)[0] == WIPER
 
 
 def test_a_wipe_erases_words_from_every_page_and_from_memory(board, client):
@@ -72,17 +76,17 @@ def test_a_wipe_erases_words_from_every_page_and_from_memory(board, client):
     with Lake(board.fleet).snapshot() as snapshot:
         assert len([*board.fleet.folder.rglob("*.parquet")]) == len(snapshot.files)
     board.show()
-    assert listed(client, "dismissed") == [WIPER]
+    assert list_questions(client, "dismissed") == [WIPER]
     for path in ("/review?show=dismissed", "/topics", "/export/review.csv", "/export/events.csv"):
         assert b"secretly" not in client.get(path).data
-    assert not [path for path in board.fleet.folder.rglob("*") if holds(path, b"secretly")]
+    assert not [path for path in board.fleet.folder.rglob("*") if file_contains(path, b"secretly")]
     gc.collect()
     assert not [
         w for w in gc.get_objects() if type(w) is FlaggedQuestion and "secretly" in w.question
     ]
 
 
-def holds(path, words):
+def file_contains(path, words):
     return path.is_file() and words in path.read_bytes()
 
 
@@ -111,9 +115,9 @@ def test_a_correction_is_built_shipped_and_opens_again_if_it_fails(board, client
     assert answer_of(car) == "Pull it."
 
     board.show([event(WIPER, "slow")])
-    assert listed(client) == [REAR]
+    assert list_questions(client) == [REAR]
     board.show([event(WIPER, "unhelpful", release="2")])
-    assert "Flagged again" in client.get("/review") and listed(client) == [WIPER, REAR]
+    assert "Flagged again" in client.get("/review") and list_questions(client) == [WIPER, REAR]
     client.post(GROUP, questions=WIPER, answer="Push it.")
     client.post("/corrections/2/withdraw")
     client.post("/corrections")
@@ -176,6 +180,6 @@ def test_a_review_on_postgresql(tmp_path):
         client.post(f"/review/{key_of(REAR)}/dismiss")
         client.post(GROUP, questions=WIPER, answer="Pull\0 it.")
         client.post("/corrections")
-        assert board.built().result and listed(client) == ["any sunroof"]
+        assert board.built().result and list_questions(client) == ["any sunroof"]
         for path in ("/", "/releases", "/rollouts", "/devices?q=%00a", "/metrics", "/corrections"):
             assert client.get(path).status == 200

@@ -1,0 +1,43 @@
+"""The S3 store, on a real SeaweedFS."""
+
+import random
+from contextlib import suppress
+
+import boto3
+import pytest
+from botocore.exceptions import BotoCoreError, ClientError
+from support.fleet import Rig, answer_of, healthy_unless_bad, update, wait_for
+from support.services import seaweedfs
+
+from jumpseat.bundle.manifest import Part
+from jumpseat.device.ota import updater
+from jumpseat.device.transport.https import Server
+from jumpseat.fleet.releases import usb_export
+from jumpseat.protocol.release import blob_of
+
+
+@pytest.mark.long
+def test_a_fleet_on_s3(tmp_path, dummy_aws, monkeypatch):
+    model = random.Random(1).randbytes(9_000_000)  # enough for a multipart upload
+    with seaweedfs(tmp_path / "s3") as url:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", url)
+        s3 = boto3.client("s3")
+
+        def takes_writes():
+            with suppress(BotoCoreError, ClientError):
+                s3.create_bucket(Bucket="fleet")
+            with suppress(BotoCoreError, ClientError):
+                return s3.put_object(Bucket="fleet", Key="probe", Body=b"1")
+
+        wait_for(takes_writes, "SeaweedFS")
+        with Rig(tmp_path, store="s3://fleet/cars") as rig:
+            car = rig.enroll()
+            rig.ship("1", parts={Part.LANGUAGE_MODEL: model})
+            assert update(car).status == "SUCCEEDED"
+            with Server(car).open(blob_of(model).name, 8_999_000) as (start, chunks):
+                assert (start, b"".join(chunks)) == (8_999_000, model[8_999_000:])
+            rig.publish("2")
+            usb_export.export(rig.fleet, "2", tmp_path / "stick", "ann")
+            updater.update_from(car, tmp_path / "stick", healthy_unless_bad)
+            assert answer_of(car) == "2"
+            assert not (rig.fleet.folder / "store").exists()
