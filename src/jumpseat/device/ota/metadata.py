@@ -1,12 +1,19 @@
-"""Finding a release's document through TUF."""
+"""Verifying the fleet's TUF metadata, and finding a release's document in it.
 
+python-tuf's `Updater` does not sync the files that it writes, and judges expiry by the system clock
+alone. So it works on a scratch copy of the device's `trust/` folder. This module then checks expiry
+against the device's time floor too, and stores the files that changed.
+"""
+
+import shutil
 import time
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
+from contextlib import contextmanager
 from pathlib import Path
 
 from tuf.api import exceptions
+from tuf.api.metadata import Metadata, TargetFile  # type: ignore[attr-defined]
+from tuf.ngclient.config import UpdaterConfig
 from tuf.ngclient.fetcher import FetcherInterface
 from tuf.ngclient.updater import Updater
 
@@ -18,14 +25,26 @@ from jumpseat.protocol.jobs import rollout_of
 from jumpseat.protocol.release import METADATA_LIFETIME, Blob
 from jumpseat.protocol.stored import write_private
 
+_TRUST = "trust"
+_SCRATCH = "trust-scratch"  # in the device's folder, since there may be no temporary one
+_TIMESTAMP = "timestamp.json"
+_ONLINE_ROLES = (_TIMESTAMP, "snapshot.json", "targets.json")  # in the order of verification
+# A fleet delegates to no other role, whose expiry would escape the check against the time floor.
+_CONFIG = UpdaterConfig(max_delegations=0)
+
 
 class _Fetcher(FetcherInterface):
-    """In memory, since the library's own way needs a temporary folder."""
+    """Reads metadata from a source, or the timestamp from `own_timestamp` if that is given.
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    It reads into memory, since the library's own way needs a temporary folder.
+    """
+
+    def __init__(self, source: Source, own_timestamp: Path | None = None) -> None:
+        self._source, self._own_timestamp = source, own_timestamp
 
     def download_bytes(self, url: str, max_length: int) -> bytes:
+        if self._own_timestamp and url.endswith(_TIMESTAMP):
+            return self._own_timestamp.read_bytes()
         try:
             return read_whole(self._source, url, max_length)
         except Missing as error:
@@ -35,61 +54,87 @@ class _Fetcher(FetcherInterface):
         raise NotImplementedError  # only downloads of targets come here, and we make our own
 
 
-class _Updater(Updater):
-    """The library has no setting for the time, and does not sync what it stores."""
-
-    def refresh_at(self, now: float) -> float:
-        """Returns the time at which the fleet signed."""
-        self._trusted_set.reference_time = datetime.fromtimestamp(now, UTC)
-        self.refresh()
-        return (self._trusted_set.timestamp.expires - METADATA_LIFETIME).timestamp()
-
-    def _persist_file(self, filename: str, data: bytes) -> None:
-        path = Path(filename)
-        if not path.exists() or path.read_bytes() != data:
-            write_private(path, data)
-
-    def _update_root_symlink(self) -> None:
-        """Nothing reads the link, since trust always starts from the first root."""
-
-
-class _StickUpdater(_Updater):
-    """Where the device's own metadata is newer than the stick's, it decides until it expires."""
-
-    def _load_timestamp(self) -> None:
-        with suppress(exceptions.BadVersionNumberError):
-            super()._load_timestamp()
-
-
 def signed_release(
     device: Device, source: Source, version: str, job: str | None
 ) -> tuple[Blob, int]:
-    """The document of a release, and the job's place in the order of rollouts."""
-    folder = device.folder / "trust"
-    for leftover in folder.rglob(".*.partial"):
-        leftover.unlink()
+    """Returns the signed hash of a release's document, and the job's place in the rollout order."""
     now = max(time.time(), device.state().time_floor)
-    from_stick = isinstance(source, Stick)
     try:
-        root = (device.folder / FIRST_ROOT).read_bytes()
-        kind = _StickUpdater if from_stick else _Updater
-        updater = kind(str(folder), "metadata", fetcher=_Fetcher(source), bootstrap=root)
-        signed = updater.refresh_at(now)
-        target = updater.get_targetinfo(version)
+        with _scratch_copy(device, now) as scratch:
+            target = _find_target(device, scratch, source, version)
+            for name in ("root.json", *_ONLINE_ROLES):
+                if _read_expiry(scratch / name) <= now:
+                    raise exceptions.ExpiredMetadataError(f"{name} is expired")
+            signed_at = _read_expiry(scratch / _TIMESTAMP) - METADATA_LIFETIME.total_seconds()
     except exceptions.ExpiredMetadataError as error:
         raise JumpseatError(
             f"Refused the fleet's metadata, which is out of date ({error}). Check this device's "
             "clock. A running `jumpseat fleet serve` or a new export signs it afresh."
         ) from error
     except (exceptions.RepositoryError, exceptions.DownloadError) as error:
+        from_stick = isinstance(source, Stick)
         raise JumpseatError(
             f"Refused the fleet's metadata ({error}). It is old, changed, or another fleet's."
             + (" Write the stick again with `jumpseat fleet export`." if from_stick else "")
         ) from error
     with device.changing() as state:
         # Metadata that has not expired bounds `now`, so a clock that jumps ahead cannot stick.
-        state.time_floor = max(now, signed)
+        state.time_floor = max(now, signed_at)
     if not target:
         raise JumpseatError(f"Refused release {version!r}: the fleet has not signed it.")
     order = target.custom.get("rollouts", {}).get(rollout_of(job), target.custom["order"])
     return Blob(target.hashes["sha256"], target.length), order
+
+
+def _find_target(device: Device, scratch: Path, source: Source, version: str) -> TargetFile | None:
+    """Runs TUF's client workflow in `scratch`, starting from the device's first root."""
+    root = (device.folder / FIRST_ROOT).read_bytes()
+
+    def look_up(fetcher: _Fetcher) -> TargetFile | None:
+        updater = Updater(str(scratch), "metadata", fetcher=fetcher, config=_CONFIG, bootstrap=root)
+        return updater.get_targetinfo(version)
+
+    try:
+        return look_up(_Fetcher(source))
+    except exceptions.BadVersionNumberError:
+        if not isinstance(source, Stick):
+            raise
+        # A stick may be older than the device's own metadata, which then decides until it expires.
+        # A wrong version in any role but the timestamp fails again.
+        return look_up(_Fetcher(source, own_timestamp=scratch / _TIMESTAMP))
+
+
+@contextmanager
+def _scratch_copy(device: Device, now: float) -> Iterator[Path]:
+    """Yields a copy of the trusted metadata, and stores the changes to it afterwards.
+
+    The library writes only what it has verified, so changes are stored after an error too.
+    Otherwise a device could forget a new root, and go on trusting the keys that it revokes.
+    """
+    trust, scratch = device.folder / _TRUST, device.folder / _SCRATCH
+    for leftover in trust.rglob(".*.partial"):
+        leftover.unlink()
+    if scratch.exists():  # an earlier pass was cut short
+        shutil.rmtree(scratch)
+    if trust.exists():
+        shutil.copytree(trust, scratch)
+    try:
+        yield scratch
+    finally:
+        _store_changes(scratch, trust, now)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _store_changes(scratch: Path, trust: Path, now: float) -> None:
+    """Stores each new or changed file durably. An expired root is kept, as a link in the chain."""
+    roots = sorted(scratch.glob("root_history/*.json"))
+    for path in filter(Path.exists, (*roots, *(scratch / name for name in _ONLINE_ROLES))):
+        stored, data = trust / path.relative_to(scratch), path.read_bytes()
+        changed = not stored.exists() or stored.read_bytes() != data
+        if changed and (path in roots or _read_expiry(path) > now):
+            write_private(stored, data)
+
+
+def _read_expiry(path: Path) -> float:
+    """Returns when a metadata file expires, in seconds since 1970."""
+    return float(Metadata.from_file(str(path)).signed.expires.timestamp())
