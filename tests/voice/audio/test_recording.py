@@ -74,11 +74,28 @@ def test_a_wav_written_to_a_pipe_is_read_whole(read, length):
     np.testing.assert_array_equal(read(piped), read(whole))
 
 
-@pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG", "MP3", "AIFF", "RF64"])
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG", "MP3"])
 def test_a_half_copied_file_is_refused(read, container):
     whole = encoded(np.random.default_rng(0).uniform(-0.5, 0.5, 3 * RATE), container=container)
     with pytest.raises(JumpseatError, match="clip is cut short"):
         read(whole[: len(whole) * 2 // 3])
+
+
+@pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
+def test_an_ogg_file_is_refused_wherever_a_page_is_cut(read, subtype):
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, 3 * RATE)
+    whole = encoded(noise, container="OGG", subtype=subtype)
+    last_page = whole.rindex(b"OggS")
+    for end in (10, 100, *range(last_page + 1, last_page + 60), len(whole) - 1):
+        with pytest.raises(JumpseatError, match="clip is cut short"):
+            read(whole[:end])
+
+
+def test_an_ogg_file_may_lack_its_end_flag_or_have_a_tag_after_it(read):
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, 3 * RATE)
+    whole = encoded(noise, container="OGG", subtype="OPUS")
+    assert RATE < len(read(whole[: whole.rindex(b"OggS")])) < 3 * RATE
+    np.testing.assert_array_equal(read(whole + b"TAG".ljust(128)), read(whole))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
-"""Reading recordings, as mono float32 samples."""
+"""Reading recordings, as mono float32 samples.
+
+soundfile decodes every format. It returns what is left of a truncated WAV or Ogg file with no
+error, and half a question gets a wrong answer, so the framing of those two is checked here first.
+"""
 
 import io
-import re
 from pathlib import Path
 
 import numpy as np
@@ -22,15 +25,17 @@ _UNKNOWN_FRAMES = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 # A program writing to a pipe cannot go back to fill in the length, so it leaves zero or a
 # value near 2 or 4 GiB.
 _PLACEHOLDER_FROM = 0x7FFF_0000
-# libsndfile reads what is left of a cut AIFF, RF64 or Ogg file, and says so only in its log.
-_CUT_IN_LOG = re.compile(
-    r"SSND : \d+ \(should be|does not match value from 'ds64'|end-of-stream bit\.\nOgg: Junk"
-)
+_OGG_HEADER_BYTES, _OGG_END_OF_STREAM = 27, 0x04
 
 
 def read_audio(path: Path) -> Samples:
     """Read a WAV, FLAC, OGG or MP3 recording of at most MAX_SECONDS, as mono samples at RATE."""
-    channels, rate = _decode(path, _with_true_wav_length(path, _contents(path)))
+    contents = _contents(path)
+    if contents[:4] == b"RIFF" and contents[8:12] == b"WAVE":
+        contents = _with_true_wav_length(path, contents)
+    elif contents[:4] == b"OggS" and _is_truncated_ogg(contents):
+        raise _cut_short(path)
+    channels, rate = _decode(path, contents)
     with np.errstate(invalid="ignore", over="ignore"):
         mono = channels.mean(axis=1)
     samples: Samples = mono if rate == RATE else soxr.resample(mono, rate, RATE)
@@ -71,8 +76,6 @@ def _contents(path: Path) -> bytes:
 
 def _with_true_wav_length(path: Path, contents: bytes) -> bytes:
     """Tell a piped WAV from a cut one: libsndfile may find the first empty and the second whole."""
-    if contents[:4] != b"RIFF" or contents[8:12] != b"WAVE":
-        return contents
 
     def size_at(offset: int) -> int:
         return int.from_bytes(contents[offset : offset + 4], "little")
@@ -90,6 +93,20 @@ def _with_true_wav_length(path: Path, contents: bytes) -> bytes:
     return contents
 
 
+def _is_truncated_ogg(contents: bytes) -> bool:
+    """Whether the file ends inside a page. A whole one may lack the end-of-stream flag, as a
+    recorder that streams need not write it, or may have a tag after its last page."""
+    end = flags = 0
+    while contents.startswith(b"OggS", end):
+        # A page is a header whose last byte counts its segments, each one's size, and their bytes.
+        sizes = end + _OGG_HEADER_BYTES
+        if sizes > len(contents):
+            return True
+        flags, count = contents[end + 5], contents[sizes - 1]
+        end = sizes + count + sum(contents[sizes : sizes + count])
+    return end > len(contents) or (end < len(contents) and not flags & _OGG_END_OF_STREAM)
+
+
 def _decode(path: Path, contents: bytes) -> tuple[Samples, int]:
     """Return the samples, as frames × channels, and their rate."""
     try:
@@ -101,8 +118,6 @@ def _decode(path: Path, contents: bytes) -> tuple[Samples, int]:
             f"{path} is not audio that Jumpseat can read. Convert it to WAV, FLAC, OGG or MP3."
         ) from error
     with sound:
-        if _CUT_IN_LOG.search(sound.extra_info):
-            raise _cut_short(path)
         if sound.frames == _UNKNOWN_FRAMES:
             raise JumpseatError(f"{path} does not state its length. Convert it to WAV.")
         if sound.frames > MAX_SECONDS * sound.samplerate:
