@@ -6,15 +6,23 @@ from jumpseat.assistant.intents import (
     Intent,
     IntentKind,
     UtteranceContext,
+    choose_endpoint_seconds,
     classify_intent,
-    endpoint_seconds,
 )
 
 SAYING = "To turn on the child locks, touch Controls. Say next for more."
-OPEN = UtteranceContext("hey jumpseat", attending=True, answered=False, saying="")
-ASLEEP = UtteranceContext("hey jumpseat", attending=False, answered=False, saying="")
-SPEAKING = UtteranceContext("hey jumpseat", attending=True, answered=True, saying=SAYING)
-SPEAKING_ASLEEP = UtteranceContext("hey jumpseat", attending=False, answered=True, saying=SAYING)
+OPEN = UtteranceContext(
+    "hey jumpseat", accepts_questions=True, recently_answered=False, playback_text=""
+)
+ASLEEP = UtteranceContext(
+    "hey jumpseat", accepts_questions=False, recently_answered=False, playback_text=""
+)
+SPEAKING = UtteranceContext(
+    "hey jumpseat", accepts_questions=True, recently_answered=True, playback_text=SAYING
+)
+SPEAKING_ASLEEP = UtteranceContext(
+    "hey jumpseat", accepts_questions=False, recently_answered=True, playback_text=SAYING
+)
 NOTHING = Intent(IntentKind.NOTHING)
 
 
@@ -43,7 +51,7 @@ def asks(text):
         ("on the child locks, touch controls", SPEAKING, NOTHING),
         ("Say next for more.", SPEAKING, NOTHING),
         ("A wild fox.", SPEAKING, NOTHING),
-        ("Tire pressure.", replace(SPEAKING, called=True), asks("Tire pressure.")),
+        ("Tire pressure.", replace(SPEAKING, prompted=True), asks("Tire pressure.")),
         ("The car is slow.", replace(ASLEEP, wake_phrase="hey car"), NOTHING),
     ],
 )
@@ -53,8 +61,12 @@ def test_words_are_meant_for_the_guide_or_not(heard, context, intent):
 
 @pytest.mark.parametrize("fragment", ["How do I", "Where is the...", "When it rains,", "What is?"])
 def test_a_question_that_breaks_off_is_waited_for(fragment):
-    assert endpoint_seconds(asks(fragment)) > 1 > 2 * endpoint_seconds(asks("Wipers?"))
+    assert (
+        choose_endpoint_seconds(asks(fragment)) > 1 > 2 * choose_endpoint_seconds(asks("Wipers?"))
+    )
 
 
 def test_a_whole_question_may_end_in_a_preposition():
-    assert endpoint_seconds(asks("What is this button for?")) == endpoint_seconds(asks("Wipers?"))
+    assert choose_endpoint_seconds(asks("What is this button for?")) == choose_endpoint_seconds(
+        asks("Wipers?")
+    )

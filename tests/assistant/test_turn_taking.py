@@ -51,7 +51,7 @@ class Car:
     def clear(self):
         self.queued.clear()
 
-    def nudge(self):
+    def wake_reader(self):
         pass
 
     @property

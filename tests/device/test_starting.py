@@ -28,14 +28,18 @@ def application(folder, version, main):
 
 def test_a_guide_moves_between_questions_and_its_files_stay_while_it_speaks(rig, car):
     guide = ReleaseWatcher(car.folder, text_of)
-    assert not guide.is_news()
+    assert not guide.claim_announcement()
     path = Bundle(car.bundle(car.state().active)).path(Part.PASSAGES)
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as mapped:
         for version in ("2", "3", "4"):
             rig.ship(version)
             update(car)
         assert (mapped[:], text_of(path.parent)) == (b"1", "1")
-    assert (guide.current(), guide.is_news(), guide.is_news()) == ("4", True, False)
+    assert (guide.current(), guide.claim_announcement(), guide.claim_announcement()) == (
+        "4",
+        True,
+        False,
+    )
     update(car)
     assert not path.exists()
 
@@ -46,7 +50,7 @@ def test_a_release_that_later_fails_to_start_is_rolled_back_once(rig, car, runni
     number = rig.ship("2")
     update(car)
     guide = guide or ReleaseWatcher(car.folder, fussy)
-    assert (guide.current(), guide.is_news(), answer_of(car)) == ("1", False, "1")
+    assert (guide.current(), guide.claim_announcement(), answer_of(car)) == ("1", False, "1")
     update(car)
     assert rig.view("rollout", number)["state"] == "halted"
     assert [entry["version"] for entry in rig.view("device", "car")["history"]] == ["1", "2", "1"]
@@ -165,7 +169,7 @@ def test_across_applications_blame_waits_for_the_previous_release(
 
     rig.ship("2", wheels=[application(rig.folder, "8", "")])
     update(car)
-    monkeypatch.setattr(launcher, "_become", become)
+    monkeypatch.setattr(launcher, "_exec", become)
     for start in (lambda: launcher.enter(car.folder), lambda: ReleaseWatcher(car.folder, fussy)):
         with pytest.raises(SystemExit):
             start()

@@ -8,7 +8,7 @@ from jumpseat.assistant.intents import Intent, IntentKind, UtteranceContext, cla
 from jumpseat.assistant.turn import Turn
 from jumpseat.errors import JumpseatError
 from jumpseat.voice.audio.recording import RATE, Samples
-from jumpseat.voice.tts.speech import Speech
+from jumpseat.voice.tts.speech import SpeechStream
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Speculation:
     outdated: threading.Event = field(default_factory=threading.Event)
 
     intent: Intent | None = None
-    speech: Speech | None = None
+    speech: SpeechStream | None = None
 
     @property
     def seconds(self) -> float:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from jumpseat.assistant.assistant import Assistant
 from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS, Answer, declined, milliseconds_since
 from jumpseat.guide.dialogue.conversation import Conversation
-from jumpseat.voice.tts.speech import Speech
+from jumpseat.voice.tts.speech import SpeechStream
 
 if TYPE_CHECKING:
     from jumpseat.voice.audio.recording import Samples
@@ -59,9 +59,9 @@ class Turn:
         shown = question.strip()[:MAX_QUESTION_CHARACTERS].encode(errors="replace").decode()
         return self._answered(declined(shown, self._phrases.not_understood))
 
-    def speak(self, text: str) -> Speech:
+    def speak(self, text: str) -> SpeechStream:
         """Returns as soon as the first words are ready to play."""
-        speech = Speech(self._assistant.voice, text)
+        speech = SpeechStream(self._assistant.voice, text)
         self.mark("first_audio")
         return speech
 

@@ -16,10 +16,10 @@ from contextlib import suppress
 from enum import Enum, auto
 
 from jumpseat.assistant.intents import (
-    USUAL_WAKE_PHRASE,
+    DEFAULT_WAKE_PHRASE,
     IntentKind,
     UtteranceContext,
-    endpoint_seconds,
+    choose_endpoint_seconds,
 )
 from jumpseat.assistant.source import AssistantSource
 from jumpseat.assistant.speculation import Speculation
@@ -68,7 +68,7 @@ class TurnTaker:
     ) -> None:
         self._source, self._audio, self._show = source, audio, show
         self._open_microphone = not (wake or push)
-        self._wake_phrase = wake or (USUAL_WAKE_PHRASE if self._open_microphone else None)
+        self._wake_phrase = wake or (DEFAULT_WAKE_PHRASE if self._open_microphone else None)
         self._assistant = source.current()
         self._capture, self._playback = Capture(), Playback(audio)
         self._worker = ThreadPoolExecutor(1)
@@ -182,7 +182,7 @@ class TurnTaker:
             return
         checked_seconds = latest.seconds if latest else 0
         if latest and latest.intent and not latest.outdated.is_set():
-            if self._must_end or capture.quiet_seconds >= endpoint_seconds(latest.intent):
+            if self._must_end or capture.quiet_seconds >= choose_endpoint_seconds(latest.intent):
                 self._reply(latest)
         elif self._must_end or capture.quiet_seconds >= _PAUSE:
             self._speculate(final=self._must_end)
@@ -193,16 +193,16 @@ class TurnTaker:
         capture = self._capture
         context = UtteranceContext(
             self._wake_phrase,
-            attending=self._open_microphone or bool(self._prompted_until),
-            answered=self._now - capture.seconds < self._answered_until,
-            saying=self._playback.text if capture.overlapped else "",
-            called=bool(self._prompted_until),
+            accepts_questions=self._open_microphone or bool(self._prompted_until),
+            recently_answered=self._now - capture.seconds < self._answered_until,
+            playback_text=self._playback.text if capture.overlapped else "",
+            prompted=bool(self._prompted_until),
         )
         self._speculation = Speculation(
-            Turn(self._assistant), capture.turn(), context, capture.last_speech, final
+            Turn(self._assistant), capture.get_samples(), context, capture.last_speech, final
         )
         self._work = self._worker.submit(self._speculation.run)
-        self._work.add_done_callback(lambda _: self._audio.nudge())
+        self._work.add_done_callback(lambda _: self._audio.wake_reader())
 
     def _reply(self, speculation: Speculation) -> None:
         turn, intent = speculation.turn, speculation.intent

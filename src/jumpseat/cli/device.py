@@ -1,3 +1,5 @@
+"""The `jumpseat device` commands: updates, status, consent, wiping and service files."""
+
 import json
 import sys
 import time
@@ -38,7 +40,7 @@ def update(
     """One pass: send events, take the next job, report, and exit."""
     from jumpseat.device import launcher
 
-    launcher.enter_watched(folder)
+    launcher.enter_supervised(folder)
 
     _import_tuf_lightly()
     from jumpseat.cli.stages import shown
@@ -128,10 +130,10 @@ def units(
 ) -> None:
     """Write systemd units for the updater and the guide."""
     from jumpseat.device.folder import Device
-    from jumpseat.device.services import systemd_units
+    from jumpseat.device.services import make_systemd_units
     from jumpseat.files import replacing
 
-    for name, text in systemd_units(Device(folder).folder).items():
+    for name, text in make_systemd_units(Device(folder).folder).items():
         with replacing(output / name) as partial:
             partial.write_text(text, "utf-8")
         print(output / name)
@@ -148,13 +150,14 @@ def recipe(
     folder: Annotated[str, typer.Option(help="The device's folder.")] = "/var/lib/jumpseat",
 ) -> None:
     """Print a Greengrass Lite recipe that installs the updater."""
-    from jumpseat.device.services import greengrass_recipe
+    from jumpseat.device.services import make_greengrass_recipe
 
-    print(json.dumps(greengrass_recipe(wheels, folder), indent=2))
+    print(json.dumps(make_greengrass_recipe(wheels, folder), indent=2))
 
 
 def _import_tuf_lightly() -> None:
-    """Where boto3 is installed, TUF imports it for a signer, and it outweighs the whole updater."""
+    """Imports TUF with boto3 hidden. Where boto3 is installed, TUF imports it for a signer, and it
+    takes more memory than the whole updater."""
     if "boto3" not in sys.modules:
         sys.modules["boto3"] = None  # type: ignore[assignment]
         import_module("tuf.ngclient")

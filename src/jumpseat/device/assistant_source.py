@@ -40,7 +40,7 @@ class DeviceSource(AssistantSource):
         if self._watcher.version == self._announced:
             return None
         self._announced = self._watcher.version
-        return self._announced if self._watcher.is_news() else None
+        return self._announced if self._watcher.claim_announcement() else None
 
     @property
     def needs_restart(self) -> bool:

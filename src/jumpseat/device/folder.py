@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jumpseat.bundle.manifest import Bundle
-from jumpseat.device.ota.integrity import is_whole, wheels_in
-from jumpseat.device.state import STATE, Slot, State
+from jumpseat.device.ota.integrity import is_intact, list_wheels
+from jumpseat.device.state import STATE, DeviceState, Slot
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.enrolment import ENROLMENT, SETTINGS
 from jumpseat.protocol.stored import locked
@@ -22,6 +22,8 @@ def is_device(path: Path) -> bool:
 
 
 class Device:
+    """An enrolled device's folder, with the paths of its releases and access to its state."""
+
     def __init__(self, folder: Path) -> None:
         if not is_device(folder):
             raise JumpseatError(
@@ -34,26 +36,30 @@ class Device:
         self.applications = self.folder / "applications"
         self._state = self.folder / "state.json"
 
-    def state(self) -> State:
+    def state(self) -> DeviceState:
+        """Reads the state from the disk."""
         if self._state.exists():
             return STATE.read(self._state)
-        return State(time_floor=self.enrolment.enrolled)
+        return DeviceState(time_floor=self.enrolment.enrolled)
 
     def check_owner(self) -> None:
-        """What root wrote here would be closed to the user that the guide runs as."""
+        """Refuses any user but the folder's owner: the guide could not read what root wrote."""
         if (owner := self.folder.stat().st_uid) != os.geteuid():
             raise PermissionError(f"Only its owner, user {owner}, may change {self.folder}")
 
     @contextmanager
-    def changing(self) -> Iterator[State]:
-        """The updater and a running guide both write the state, so they take turns."""
+    def changing(self) -> Iterator[DeviceState]:
+        """Yields the state under a lock, and writes it back if it changed.
+
+        The updater and a running guide both write the state.
+        """
         self.check_owner()
         with locked(self.folder / SETTINGS):
             state = self.state()
-            before = state.content()
+            before = state.to_json()
             yield state
-            if state.content() != before:
-                STATE.write(self._state, state.content())
+            if state.to_json() != before:
+                STATE.write(self._state, state.to_json())
 
     def bundle(self, slot: Slot) -> Path:
         return self.releases / slot.digest
@@ -62,12 +68,17 @@ class Device:
         return self.applications / slot.application if slot and slot.application else None
 
     def roll_back(self, slot: Slot, reason: str) -> None:
-        """Leaves a release that did not start. If its files were damaged here, it is not at fault,
-        and the next update mends them."""
+        """Returns to the previous release, because `slot` did not start.
+
+        If its files were damaged on the device, the release is not marked as failed, and the next
+        update repairs them.
+        """
         try:
             Bundle(self.bundle(slot))
             application = self.application(slot)
-            damaged = bool(application and not is_whole(application, wheels_in(self.bundle(slot))))
+            damaged = bool(
+                application and not is_intact(application, list_wheels(self.bundle(slot)))
+            )
         except JumpseatError:
             damaged = True
         with self.changing() as state:
@@ -85,8 +96,8 @@ class Device:
             else:
                 state.remember_failure(slot.digest, state.problem)
 
-    def tidy(self) -> None:
-        """Removes what the state does not name, unless a running guide holds it."""
+    def remove_unused(self) -> None:
+        """Removes the releases and applications that neither the state nor a running guide uses."""
         with self.changing() as state:  # so that no write of the state is under way
             for path in (*self.folder.glob(".*.partial"), *self.releases.glob("*/.*.partial")):
                 path.unlink()
@@ -94,5 +105,5 @@ class Device:
         kept = {*map(self.bundle, slots), *map(self.application, slots)}
         for path in {*self.releases.glob("*/"), *self.applications.glob("*/")} - kept:
             with suppress(BlockingIOError), locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
-                doomed = path.with_name(f".{secrets.token_hex(8)}")  # so that none is found in part
-                shutil.rmtree(path.rename(doomed))
+                trash = path.with_name(f".{secrets.token_hex(8)}")  # so none is seen half removed
+                shutil.rmtree(path.rename(trash))

@@ -1,7 +1,8 @@
-"""The health check's own process. It runs in the staged release's application.
+"""The health check of a staged release, run as a process in that release's application.
 
-Earlier updaters start it, so this stays: a bundle's folder as the argument, the checks as JSON on
-standard input, and a reason as the last line of standard error unless it ends with 0.
+Updaters of earlier versions start it, so its interface is fixed: a bundle's folder as the argument,
+the checks as JSON on standard input and, unless it exits with 0, a reason as the last line of
+standard error.
 """
 
 import json
@@ -15,7 +16,8 @@ from jumpseat.guide.guide import Guide
 
 
 def check(bundle: Path) -> None:
-    # The application runs the updater too.
+    """Asks the questions that validation recorded, and raises if an answer differs."""
+    # The application must be able to take the next update too.
     for module in ("cli.ask", "cli.device", "cli.talk", "device.ota.updater"):
         import_module(f"jumpseat.{module}")
     Device(bundle.parent.parent).state()

@@ -1,4 +1,4 @@
-"""What this machine and this install offer a guide."""
+"""A description of this machine and installation, for `jumpseat doctor`."""
 
 import os
 import platform
@@ -15,14 +15,16 @@ from jumpseat.engine.cpus import default_threads
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import MODULES, needs
 
-# Those that decide which kernels run, as Linux and macOS name them.
+# The CPU features that decide which kernels run, as Linux and macOS name them.
 _FEATURES = re.compile(
     r"\b(?:avx2?|fma|f16c|avx512(?:f|bw|vl|_?vnni)|asimd(?:dp)?|neon|(?:feat_)?(?:dotprod|i8mm))\b"
 )
 
 
 @dataclass(frozen=True)
-class Cpu:
+class CpuInfo:
+    """The processor, with the instruction set features that matter to the engine."""
+
     name: str
     architecture: str
     count: int | None
@@ -30,35 +32,43 @@ class Cpu:
 
 
 @dataclass(frozen=True)
-class Memory:
+class MemoryInfo:
+    """The machine's RAM. Only Linux reports how much is available."""
+
     total_bytes: int
     available_bytes: int | None
 
 
 @dataclass(frozen=True)
 class AudioDeviceInfo:
+    """A sound device, with its numbers of input and output channels."""
+
     name: str
     inputs: int
     outputs: int
 
 
 @dataclass(frozen=True)
-class Audio:
+class AudioInfo:
+    """The sound devices, or the reason that there are none."""
+
     devices: list[AudioDeviceInfo]
     problem: str | None
 
 
 @dataclass(frozen=True)
 class Machine:
+    """Everything that `jumpseat doctor` reports."""
+
     version: str
     python: str
     system: str
-    cpu: Cpu
+    cpu: CpuInfo
     kernels: str
     available_kernels: list[str]
     threads: int
-    memory: Memory
-    audio: Audio
+    memory: MemoryInfo
+    audio: AudioInfo
     extras: dict[str, bool]
 
 
@@ -68,50 +78,52 @@ def examine() -> Machine:
         version("jumpseat"),
         platform.python_version(),
         platform.platform(),
-        cpu_of(_cpu_description()),
+        cpu_of(_read_cpu_description()),
         kernels[0],
         kernels,
         default_threads(),
-        _memory(),
-        _audio(),
+        _read_memory(),
+        _query_audio(),
         {extra: all(map(find_spec, modules.split())) for extra, modules in MODULES.items()},
     )
 
 
-def cpu_of(description: str) -> Cpu:
-    """From /proc/cpuinfo or the output of sysctl, in which a feature that is absent has a 0."""
+def cpu_of(description: str) -> CpuInfo:
+    """Parses /proc/cpuinfo, or the output of sysctl, in which an absent feature has a 0."""
     name = re.search(
         r"^(?:model name|Model|machdep\.cpu\.brand_string)\s*: (.+)", description, re.M
     )
     present = re.sub(r".*: 0$", "", description.lower(), flags=re.M)
     features = list(dict.fromkeys(_FEATURES.findall(present)))
-    return Cpu(name[1].strip() if name else "unnamed", platform.machine(), os.cpu_count(), features)
+    return CpuInfo(
+        name[1].strip() if name else "unnamed", platform.machine(), os.cpu_count(), features
+    )
 
 
-def _cpu_description() -> str:
+def _read_cpu_description() -> str:
     if sys.platform == "darwin":
         return subprocess.getoutput("/usr/sbin/sysctl machdep.cpu hw.optional")
     return Path("/proc/cpuinfo").read_text()
 
 
-def _memory() -> Memory:
+def _read_memory() -> MemoryInfo:
     total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if sys.platform == "darwin":
-        return Memory(total, None)
+        return MemoryInfo(total, None)
     available = re.findall(r"MemAvailable:\s*(\d+)", Path("/proc/meminfo").read_text())
-    return Memory(total, 1024 * int(available[0]))
+    return MemoryInfo(total, 1024 * int(available[0]))
 
 
-def _audio() -> Audio:
+def _query_audio() -> AudioInfo:
     try:
         with needs("voice"):
-            from jumpseat.voice.audio.device import portaudio
+            from jumpseat.voice.audio.device import load_portaudio
 
-            found = portaudio().query_devices()
+            found = load_portaudio().query_devices()
     except JumpseatError as error:
-        return Audio([], str(error))
+        return AudioInfo([], str(error))
     devices = [
         AudioDeviceInfo(each["name"], each["max_input_channels"], each["max_output_channels"])
         for each in found
     ]
-    return Audio(devices, None if devices else "There is no audio device.")
+    return AudioInfo(devices, None if devices else "There is no audio device.")

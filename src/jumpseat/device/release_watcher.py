@@ -14,25 +14,25 @@ from jumpseat.errors import JumpseatError, NotOffered
 from jumpseat.protocol.stored import locked
 
 T = TypeVar("T")
-STARTS = "starts"  # in a slot: one byte for each start in a row that took its process down
-STARTED = "started"  # in a slot: it has started once, so a start that is cut proves nothing
+CRASH_COUNT_FILE = "starts"  # in a slot: one byte for each start in a row that crashed
+STARTED_FILE = "started"  # in a slot: it has started once, so crashes are no longer counted
 _MAX_CRASHES = 3
 _log = logging.getLogger(__name__)
 
 
 class ReleaseWatcher(Generic[T]):
-    """Holds what `load` makes of the active release's bundle.
+    """Loads the active release's bundle with `load`, and loads again when the release changes.
 
     A release for which `load` raises is rolled back, if the previous one does load.
     """
 
     def __init__(self, folder: Path, load: Callable[[Path], T]) -> None:
         self._device, self._load = Device(folder), load
-        self._hold = ExitStack()
-        self._tried: Slot | None = None
+        self._slot_lock = ExitStack()
+        self._attempted: Slot | None = None
         self._loaded: tuple[Slot, T] | None = None
         self._reported = ""
-        self._move()
+        self._switch_to_active()
 
     @property
     def version(self) -> str:
@@ -46,23 +46,27 @@ class ReleaseWatcher(Generic[T]):
 
     @property
     def needs_restart(self) -> bool:
-        """The active release carries another application, which `launcher.enter` moves to."""
+        """Whether the active release carries another application. `launcher.enter` starts it."""
         active = self._device.state().active
-        return active != self._tried and not self._runs(active)
+        return active != self._attempted and not self._is_application_running(active)
 
     def current(self) -> T:
-        """Call between two questions. It costs one small read when nothing has changed."""
+        """Switches to a new release if there is one, and returns what is loaded.
+
+        Call it between two questions. It costs one small read when nothing has changed.
+        """
         try:
-            if self._device.state().active != self._tried and not self.needs_restart:
-                self._move()
+            if self._device.state().active != self._attempted and not self.needs_restart:
+                self._switch_to_active()
         except (JumpseatError, OSError, MemoryError) as error:
             if (reason := str(error) or repr(error)) != self._reported:
                 self._reported = reason
                 _log.warning("Staying on release %s. %s", self.version, reason)
         return self.loaded
 
-    def is_news(self) -> bool:
-        """True once on the device for each update, when its release is the one that answers."""
+    def claim_announcement(self) -> bool:
+        """Returns whether to announce the loaded release. That is true once for each update, across
+        all of the device's processes."""
         assert self._loaded
         slot = self._loaded[0]
         with suppress(JumpseatError, OSError), self._device.changing() as state:
@@ -73,12 +77,12 @@ class ReleaseWatcher(Generic[T]):
         return False
 
     def close(self) -> None:
-        self._hold.close()
+        self._slot_lock.close()
 
-    def _runs(self, slot: Slot | None) -> bool:
+    def _is_application_running(self, slot: Slot | None) -> bool:
         return launcher.is_running(self._device.application(slot))
 
-    def _move(self) -> None:
+    def _switch_to_active(self) -> None:
         state = self._device.state()
         active, previous = state.active, state.previous
         if not active:
@@ -86,25 +90,27 @@ class ReleaseWatcher(Generic[T]):
                 f"{self._device.folder} has no release yet. Roll one out, and run "
                 "`jumpseat device update`."
             )
-        self._tried = active
+        self._attempted = active
         if reason := launcher.take_failure(active):
             self._fall_back(active, previous, reason)
             return
         try:
-            self._start(active, may_give_up=bool(previous))
+            self._load_release(active, may_give_up=bool(previous))
         except Exception as error:
             lacks_extra = isinstance(error.__cause__, ModuleNotFoundError)
-            crowded = isinstance(error, MemoryError) and self._loaded  # by the release that runs
-            if isinstance(error, NotOffered) or lacks_extra or crowded:
+            # The running release may be using the memory, so the new one is not at fault.
+            lacks_memory = isinstance(error, MemoryError) and self._loaded
+            if isinstance(error, NotOffered) or lacks_extra or lacks_memory:
                 raise
             self._fall_back(active, previous, str(error) or repr(error))
 
     def _fall_back(self, active: Slot, previous: Slot | None, reason: str) -> None:
-        if previous and not self._loaded and not self._runs(previous):
-            launcher.retreat(self._device.application(previous), active, reason)
+        """Rolls `active` back, provided that another release is running or does start."""
+        if previous and not self._loaded and not self._is_application_running(previous):
+            launcher.restart_in_previous(self._device.application(previous), active, reason)
         if previous and not self._loaded:
             with suppress(Exception):
-                self._start(previous, may_give_up=False)
+                self._load_release(previous, may_give_up=False)
         if not self._loaded:
             with suppress(OSError), self._device.changing() as state:
                 state.repair = active.version
@@ -116,28 +122,28 @@ class ReleaseWatcher(Generic[T]):
         with suppress(OSError):
             self._device.roll_back(active, reason)
 
-    def _start(self, slot: Slot, may_give_up: bool) -> None:
+    def _load_release(self, slot: Slot, may_give_up: bool) -> None:
         if self._loaded and self._loaded[0].digest == slot.digest:
             self._loaded = slot, self._loaded[1]
             return
         bundle = self._device.bundle(slot)
-        with ExitStack() as hold:
-            hold.enter_context(locked(bundle, fcntl.LOCK_SH))
-            proven = (bundle / STARTED).exists()
-            with nullcontext(0) if proven else _counted(bundle / STARTS) as crashes:
+        with ExitStack() as lock:
+            lock.enter_context(locked(bundle, fcntl.LOCK_SH))
+            proven = (bundle / STARTED_FILE).exists()
+            with nullcontext(0) if proven else _count_crashes(bundle / CRASH_COUNT_FILE) as crashes:
                 if may_give_up and crashes >= _MAX_CRASHES:
                     raise JumpseatError(f"It crashed {crashes} times in a row while loading.")
                 self._loaded = slot, self._load(bundle)
             if not proven:
                 with suppress(OSError):
-                    (bundle / STARTED).touch()
-            self._hold.close()
-            self._hold = hold.pop_all()
+                    (bundle / STARTED_FILE).touch()
+            self._slot_lock.close()
+            self._slot_lock = lock.pop_all()
 
 
 @contextmanager
-def _counted(path: Path) -> Iterator[int]:
-    """Yields how many starts in a row died inside the block. Starts take turns to be counted."""
+def _count_crashes(path: Path) -> Iterator[int]:
+    """Yields how many processes in a row died inside the block. A lock admits one at a time."""
     with ExitStack() as stack:
         crashes = 0
         with suppress(OSError):  # a full or read-only disk must not stop an answer

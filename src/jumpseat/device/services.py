@@ -12,10 +12,10 @@ from jumpseat.protocol.stored import Json
 _MINUTES_BETWEEN_PASSES = 15
 
 
-def systemd_units(folder: Path) -> dict[str, str]:
-    """They run the installed application, which is the launcher."""
+def make_systemd_units(folder: Path) -> dict[str, str]:
+    """Returns the text of each unit by its file name. The units run the launcher."""
 
-    def start(*arguments: str) -> str:
+    def format_command(*arguments: str) -> str:
         words = (sys.executable, "-P", "-m", "jumpseat", *arguments)
         escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "%": "%%", "$": "$$"})
         return " ".join(f'"{word.translate(escapes)}"' for word in words)
@@ -30,7 +30,7 @@ After=network-online.target
 Type=oneshot
 TimeoutStartSec=2h
 User={folder.owner()}
-ExecStart={start("device", "update", str(folder), "--timer")}
+ExecStart={format_command("device", "update", str(folder), "--timer")}
 Nice=10
 IOSchedulingClass=idle
 NoNewPrivileges=yes
@@ -53,7 +53,7 @@ StartLimitIntervalSec=0
 
 [Service]
 User={folder.owner()}
-ExecStart={start("talk", str(folder))}
+ExecStart={format_command("talk", str(folder))}
 Restart=always
 RestartSec=5
 NoNewPrivileges=yes
@@ -64,9 +64,12 @@ WantedBy=multi-user.target
     }
 
 
-def greengrass_recipe(wheels: list[str], folder: str) -> Json:
-    """Installs the agent from wheels on S3. The agent carries the models, since Greengrass Lite
-    neither resumes a download nor rolls back in full."""
+def make_greengrass_recipe(wheels: list[str], folder: str) -> Json:
+    """Returns a recipe that installs the updater from wheels on S3.
+
+    The updater fetches the models itself, since Greengrass Lite neither resumes a download nor
+    rolls back in full.
+    """
     versions = {}
     for uri in wheels:
         try:

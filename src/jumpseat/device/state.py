@@ -1,9 +1,12 @@
-"""All that a device remembers. It is one file, so a switch and its report happen in one rename."""
+"""A device's persistent state.
+
+It is one file, so a single rename both switches the release and queues the job's report.
+"""
 
 from dataclasses import asdict, dataclass, field
 
 from jumpseat.protocol.events import Consent
-from jumpseat.protocol.jobs import detail
+from jumpseat.protocol.jobs import to_status_detail
 from jumpseat.protocol.stored import Format, Json, known
 
 _REMEMBERED_FAILURES = 64
@@ -12,6 +15,8 @@ _CLOCK_SLACK = 24 * 3600
 
 @dataclass(frozen=True)
 class Slot:
+    """A release as it is stored on the device."""
+
     version: str
     digest: str  # names its folder
     application: str | None  # names the application's folder; None for the installed one
@@ -19,27 +24,29 @@ class Slot:
 
 
 @dataclass
-class State:
+class DeviceState:
+    """The contents of `state.json`: releases, unsent reports, backoff and consent."""
+
     active: Slot | None = None
     since: float | None = None  # when it became active, if the clock was known
     previous: Slot | None = None
     incoming: Slot | None = None
-    incoming_job: str | None = None  # none for a stick or a repair
+    incoming_job: str | None = None  # None for a USB stick or a repair
     staged: bool = False  # all of the incoming release is here
-    announced: str | None = None  # a digest
+    announced: str | None = None  # the digest of the last release that the driver was told of
     repair: str | None = None  # a version whose files were damaged on the device
     failed: dict[str, str] = field(default_factory=dict)  # reasons, by digest
     reports: dict[str, list[str]] = field(default_factory=dict)  # unsent status and reason, by job
-    time_floor: float = 0
-    job: str | None = None  # what the next four fields count for
-    setbacks: int = 0
+    time_floor: float = 0  # the latest time that the device has trusted, in seconds since 1970
+    job: str | None = None  # the job that the next four fields belong to
+    setbacks: int = 0  # failed attempts
     wasted_bytes: int = 0
-    cut_checks: int = 0
-    not_before: float = 0
+    cut_checks: int = 0  # health checks that were interrupted
+    not_before: float = 0  # when the backoff ends
     problem: str | None = None
     consent: str = Consent.NONE
     era: int = 0  # numbers the latest wipe
-    wiping: bool = False  # the fleet has not heard of it yet
+    wiping: bool = False  # the fleet has not heard of that wipe yet
     heard_ms: int = 0  # the fleet's time when it last took events
     # What a later application stored. It is written back, so a rollback loses none of it.
     unknown: Json = field(default_factory=dict)
@@ -47,30 +54,36 @@ class State:
     def activate(self, slot: Slot, now: float) -> None:
         self.active, self.since = slot, now if self.knows_time(now) else None
 
-    def expect(self, slot: Slot | None, job: str | None = None) -> None:
+    def set_incoming(self, slot: Slot | None, job: str | None = None) -> None:
         self.incoming, self.incoming_job, self.staged = slot, job, False
 
-    def count_for(self, job: str | None) -> None:
+    def reset_counters_for(self, job: str | None) -> None:
+        """Resets the backoff and the failure counts, unless they already belong to `job`."""
         if job is None or job != self.job:
             self.job, self.not_before = job, 0
             self.setbacks = self.wasted_bytes = self.cut_checks = 0
 
     def remember_failure(self, digest: str, reason: str) -> None:
-        self.failed = dict([*self.failed.items(), (digest, detail(reason))][-_REMEMBERED_FAILURES:])
+        self.failed = dict(
+            [*self.failed.items(), (digest, to_status_detail(reason))][-_REMEMBERED_FAILURES:]
+        )
 
     def knows_time(self, now: float) -> bool:
+        """Whether the clock is plausible: it is less than a day behind the time floor."""
         return now > self.time_floor - _CLOCK_SLACK
 
-    def content(self) -> Json:
+    def to_json(self) -> Json:
         content = asdict(self)
         return dict(content.pop("unknown"), **content)
 
 
-def _build(content: Json) -> State:
-    ours = known(State, content)
+def _parse_state(content: Json) -> DeviceState:
+    ours = known(DeviceState, content)
     for name in ("active", "previous", "incoming"):
         ours[name] = Slot(**known(Slot, ours[name])) if ours.get(name) else None
-    return State(**ours, unknown={name: content[name] for name in content.keys() - ours.keys()})
+    return DeviceState(
+        **ours, unknown={name: content[name] for name in content.keys() - ours.keys()}
+    )
 
 
-STATE = Format("jumpseat-device-state", 1, _build)
+STATE = Format("jumpseat-device-state", 1, _parse_state)

@@ -1,4 +1,7 @@
-"""A validation trial. Run as a module, it reads a `Trial` and prints its `Outcome`, as JSON."""
+"""A validation trial: a bundle run as a device would run it.
+
+As a process, it reads a `Trial` on standard input and prints its `TrialResult`, both as JSON.
+"""
 
 import json
 import platform
@@ -26,18 +29,22 @@ _QUIETEST_SPEECH = 0.02  # peak amplitude
 _SPOKEN_BYTES = 12
 
 
-def run(trial: Trial) -> Outcome:
+def run_trial(trial: Trial) -> Outcome:
     folder = Path(trial.bundle)
     files = read_manifest(folder).files
     assistant = Assistant(folder, hears=True, speaks=Part.VOICE in files, threads=trial.threads)
-    spoken = _round_trip(assistant, trial.spoken, Path(trial.recording)) if trial.spoken else {}
+    spoken = (
+        _run_voice_round_trip(assistant, trial.spoken, Path(trial.recording))
+        if trial.spoken
+        else {}
+    )
     answers = [Turn(assistant).answer_transcript(question).answer for question in trial.typed]
     for question in trial.aloud:
         turn = Turn(assistant)
         answer = turn.answer(question)
         if assistant.speaks:
             deque(turn.speak(answer.answer), maxlen=0)  # for the memory that synthesis takes
-    peak = _peak_bytes()
+    peak = _measure_peak_bytes()
     model, embedder, reranker = (
         folder / files[part].path for part in (Part.LANGUAGE_MODEL, Part.EMBEDDER, Part.RERANKER)
     )
@@ -47,7 +54,8 @@ def run(trial: Trial) -> Outcome:
     return Outcome(machine, application, **bits, answers=answers, peak_bytes=peak, **spoken)
 
 
-def _round_trip(assistant: Assistant, question: str, recording: Path) -> dict[str, Any]:
+def _run_voice_round_trip(assistant: Assistant, question: str, recording: Path) -> dict[str, Any]:
+    """Hears a recording of `question`, answers it, and speaks the answer's first words."""
     from jumpseat.voice.audio.recording import RATE, read_audio
     from jumpseat.voice.audio.wav_writer import WavWriter, save_speech
 
@@ -59,19 +67,19 @@ def _round_trip(assistant: Assistant, question: str, recording: Path) -> dict[st
         writer.save(recording, RATE)
     turn = Turn(assistant)
     answer = turn.answer_transcript(turn.hear(read_audio(recording)))
-    save_speech(turn.speak(_first_words(answer.answer)), reply := recording.with_stem("reply"))
+    save_speech(turn.speak(_take_first_words(answer.answer)), reply := recording.with_stem("reply"))
     speech = read_audio(reply)
     seconds = len(speech) / RATE if np.any(np.abs(speech) > _QUIETEST_SPEECH) else 0.0
     return {"heard": answer.question, "reply": answer.answer, "speech_seconds": round(seconds, 1)}
 
 
-def _first_words(text: str) -> str:
-    """Counting bytes makes them about as long to say in any script."""
+def _take_first_words(text: str) -> str:
+    """Returns the start of `text`. A limit in bytes takes about as long to say in any script."""
     head = text.encode()[:_SPOKEN_BYTES].decode(errors="ignore")
     return head + "".join(takewhile(str.islower, text[len(head) :]))
 
 
-def _peak_bytes() -> int:
+def _measure_peak_bytes() -> int:
     if sys.platform == "darwin":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     # On Linux, getrusage would count the peak of the parent process too.
@@ -80,6 +88,6 @@ def _peak_bytes() -> int:
 
 if __name__ == "__main__":
     try:
-        print(json.dumps(asdict(run(Trial(**json.load(sys.stdin))))))
+        print(json.dumps(asdict(run_trial(Trial(**json.load(sys.stdin))))))
     except JumpseatError as error:
         sys.exit(str(error))

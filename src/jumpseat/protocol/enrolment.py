@@ -1,4 +1,4 @@
-"""What `fleet enroll` puts in a device's folder."""
+"""The files that `fleet enroll` puts in a device's folder, and checks of their addresses."""
 
 import ipaddress
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ SERVER_NAME = "fleet.jumpseat.invalid"
 
 @dataclass(frozen=True)
 class Enrolment:
+    """A device's name, credential and fleet addresses, as stored in `device.json`."""
+
     name: str
     url: str
     token: str
@@ -38,18 +40,19 @@ def is_loopback(host: str) -> bool:
 
 
 def checked_url(url: str) -> str:
-    scheme, host, _ = _parts(url, ("https", "http"), "https://fleet.example.com:8470")
+    """Returns `url` if it is HTTPS, or plain HTTP to a loopback address, and raises otherwise."""
+    scheme, host, _ = _split_url(url, ("https", "http"), "https://fleet.example.com:8470")
     if scheme == "http" and not is_loopback(host):
         raise JumpseatError(f"Plain HTTP is for loopback only, and {host} is not. Use https://.")
     return url
 
 
 def broker_address(url: str) -> tuple[str, int]:
-    _, host, port = _parts(url, ("mqtts",), "mqtts://broker.example.com:8883")
+    _, host, port = _split_url(url, ("mqtts",), "mqtts://broker.example.com:8883")
     return host, port or 8883
 
 
-def _parts(url: str, schemes: tuple[str, ...], example: str) -> tuple[str, str, int | None]:
+def _split_url(url: str, schemes: tuple[str, ...], example: str) -> tuple[str, str, int | None]:
     try:
         parts = urlsplit(url)
         if parts.scheme not in schemes or not parts.hostname or {*parts.netloc} & {*"@\\ "}:

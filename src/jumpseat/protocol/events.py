@@ -11,6 +11,8 @@ WORDS = {"question": 1000, "answer": 2000, "passage": 2000, "file": 200, "sectio
 
 
 class Consent(StrEnum):
+    """How much of each answer a device may record."""
+
     NONE = "none"
     METRICS = "metrics"
     TEXT = "text"

@@ -9,10 +9,12 @@ from jumpseat.protocol.stored import Json
 MAX_MESSAGE_BYTES = 131_072
 START_NEXT = "start-next"
 OPERATION = "jumpseat-install"  # a job's document is {"operation": OPERATION, "release": VERSION}
-SUPERSEDED = "Superseded:"  # opens the reason for a REJECTED that is no failure
+SUPERSEDED = "Superseded:"  # starts the reason of a REJECTED job that is not a failure
 
 
 class Status(StrEnum):
+    """The status of a job on one device."""
+
     QUEUED = "QUEUED"
     IN_PROGRESS = "IN_PROGRESS"
     SUCCEEDED = "SUCCEEDED"
@@ -22,6 +24,8 @@ class Status(StrEnum):
 
 
 class Code(StrEnum):
+    """The error code in a rejected request's reply."""
+
     INVALID_TOPIC = "InvalidTopic"
     INVALID_JSON = "InvalidJson"
     INVALID_REQUEST = "InvalidRequest"
@@ -34,7 +38,7 @@ class Code(StrEnum):
 
 
 class Rejected(Exception):
-    """A reply on the `rejected` topic, or with an HTTP status of 400."""
+    """The fleet refused a request, on the `rejected` topic or with an HTTP status of 400."""
 
     def __init__(self, reply: Json) -> None:
         super().__init__(f"{reply.get('code')}: {reply.get('message')}")
@@ -45,14 +49,15 @@ def document(version: str) -> Json:
     return {"operation": OPERATION, "release": version}
 
 
-def rollout_of(job: str | None) -> str | None:
-    """The number in a job's id: rollout-N from our server, and jumpseat-N-... through AWS."""
+def parse_rollout_number(job: str | None) -> str | None:
+    """Returns the N of a job's id: rollout-N from our server, or jumpseat-N-... through AWS."""
     found = re.match(r"(?:rollout|jumpseat)-(\d+)", job or "")
     return found[1] if found else None
 
 
-def detail(text: str) -> str:
-    """A value that `statusDetails` accepts, and of which a message can hold many."""
+def to_status_detail(text: str) -> str:
+    """Makes `text` printable and short, so that `statusDetails` accepts it and a message holds
+    many."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     return printable[:300] or "-"
 

@@ -18,11 +18,13 @@ WHEEL_NAME = re.compile(r"\w[\w.+!-]{0,200}\.whl", re.ASCII)
 BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 _HASH = re.compile(r"[0-9a-f]{64}")
-_CUT = re.compile(rb'"sha256": "0[0-7]')  # one entry in 32
+_PIECE_BOUNDARY = re.compile(rb'"sha256": "0[0-7]')  # one entry in 32
 
 
 @dataclass(frozen=True)
 class Blob:
+    """A content-addressed file, known by its SHA-256 and its size."""
+
     sha256: str
     bytes: int
 
@@ -35,6 +37,7 @@ class Blob:
         return f"files/{self.sha256}"
 
     def is_at(self, path: Path) -> bool:
+        """Whether the file at `path` has this size and hash."""
         if not path.is_file() or path.stat().st_size != self.bytes:
             return False
         with path.open("rb") as file:
@@ -43,6 +46,8 @@ class Blob:
 
 @dataclass(frozen=True)
 class Release:
+    """A release's document: its bundle's manifest, its application and its health checks."""
+
     manifest: list[Blob]  # its pieces, in order
     wheels: dict[str, Blob]  # by file name: the application, if the release carries one
     checks: list[Json]  # questions, with the answers that validation saw
@@ -53,16 +58,16 @@ class Release:
 
     @property
     def digest(self) -> str:
-        """The same for the same bundle and application, under any version."""
-        return digest_of_all([*self.manifest, *self.wheels.values()])
+        """The release's identity. The same bundle and application have it under any version."""
+        return hash_blobs([*self.manifest, *self.wheels.values()])
 
 
-def _build(content: Json) -> Release:
+def _parse_release(content: Json) -> Release:
     wheels = {name: Blob(**blob) for name, blob in content["wheels"].items()}
     return Release([Blob(**blob) for blob in content["manifest"]], wheels, content["checks"])
 
 
-RELEASE = Format("jumpseat-release", 1, _build)
+RELEASE = Format("jumpseat-release", 1, _parse_release)
 STICK = Format("jumpseat-stick", 1, lambda content: str(content["release"]))
 
 
@@ -70,11 +75,11 @@ def blob_of(data: bytes) -> Blob:
     return Blob(hashlib.sha256(data).hexdigest(), len(data))
 
 
-def digest_of_all(blobs: list[Blob]) -> str:
+def hash_blobs(blobs: list[Blob]) -> str:
     return blob_of("".join(blob.sha256 for blob in blobs).encode()).sha256
 
 
 def pieces(manifest: bytes) -> list[bytes]:
-    """Cuts where the content says, so that a changed entry changes one piece and moves no other."""
-    cuts = [0, *(match.end() for match in _CUT.finditer(manifest)), len(manifest)]
+    """Splits a manifest by content-defined chunking, so a changed entry moves no other piece."""
+    cuts = [0, *(match.end() for match in _PIECE_BOUNDARY.finditer(manifest)), len(manifest)]
     return [manifest[start:end] for start, end in pairwise(cuts)]

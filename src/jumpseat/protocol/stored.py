@@ -1,4 +1,4 @@
-"""Small files that carry a format and a version, and the locks around them."""
+"""Small JSON files that carry a format name and a version, and file locks."""
 
 import fcntl
 import json
@@ -18,7 +18,10 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Format(Generic[T]):
-    """A new field needs no new version, since readers pass over fields that they do not know."""
+    """A versioned JSON file format, with the function that builds an object from its fields.
+
+    A new field needs no new version, since readers ignore fields that they do not know.
+    """
 
     name: str
     version: int
@@ -41,12 +44,12 @@ class Format(Generic[T]):
 
 
 def known(kind: Any, content: Json) -> Json:
-    """The fields of `content` that the dataclass `kind` has."""
+    """Returns the fields of `content` that the dataclass `kind` has."""
     return {field.name: content[field.name] for field in fields(kind) if field.name in content}
 
 
 def write_private(path: Path, data: bytes) -> None:
-    """Whole or not at all, and readable by its owner alone."""
+    """Writes a file atomically and durably, readable by its owner alone."""
     with replacing(path) as partial:
         partial.chmod(0o600)
         partial.write_bytes(data)

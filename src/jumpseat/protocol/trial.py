@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Trial:
+    """The questions and settings for one run of a bundle on a virtual device."""
+
     bundle: str
     threads: int | None
     sample: tuple[str, str]  # a question and a passage, on which the logits are taken
@@ -16,6 +18,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a trial measured: its answers, the hashes of its logits, and its peak memory."""
+
     machine: str
     application: str
     numerics: int

@@ -11,8 +11,8 @@ from tuf.api.metadata import Metadata
 from tuf.ngclient import FetcherInterface, Updater
 
 from jumpseat.device.ota import updater
-from jumpseat.device.ota.metadata import signed_release
-from jumpseat.device.transport.base import Stick
+from jumpseat.device.ota.metadata import verify_release
+from jumpseat.device.transport.base import UsbSource
 from jumpseat.device.transport.https import Server
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.releases import publishing, usb_export
@@ -22,7 +22,7 @@ ONLINE_ROLES = {"timestamp.json", "snapshot.json", "targets.json"}
 
 
 def verify(car, version, stick=None):
-    return signed_release(car, Stick(stick) if stick else Server(car), version, None)
+    return verify_release(car, UsbSource(stick) if stick else Server(car), version, None)
 
 
 def export(rig, version):

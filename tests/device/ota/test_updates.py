@@ -193,7 +193,7 @@ def test_a_failed_health_check_is_remembered_under_any_version(rig, car, proxy):
 
 def test_a_health_check_that_is_killed_counts_only_the_third_time(rig, car):
     def killed(*_):
-        raise preflight.CheckCut("killed")
+        raise preflight.HealthCheckInterrupted("killed")
 
     rig.ship("2")
     for _ in range(2):
@@ -283,7 +283,7 @@ def test_a_download_that_only_drips_ends_the_pass(rig, car, proxy, monkeypatch):
             time.sleep(0.05)
 
     def slowed(reply):
-        monkeypatch.setattr(https, "_PATIENCE_SECONDS", 0.2)
+        monkeypatch.setattr(https, "_TIMEOUT_SECONDS", 0.2)
         return replace(reply, body=drip())
 
     rig.ship("2", parts=WITH_MODEL)

@@ -92,7 +92,7 @@ def test_batches_shrink_to_what_a_proxy_allows(rig, car, proxy):
     assert len(stored(rig.fleet)) == 5
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_EVENTS", 3), ("MOST_BYTES", 250)])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_EVENTS", 3), ("MAX_BYTES", 250)])
 def test_a_full_outbox_drops_its_oldest(rig, car, monkeypatch, limit, value):
     monkeypatch.setattr(outbox, limit, value)
     for number in range(8):

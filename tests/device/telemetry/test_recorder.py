@@ -88,13 +88,13 @@ def test_another_subject_a_new_release_or_a_long_pause_is_no_repeat(rig, car, dr
     rig.ship("2")
     update(car)
     drive(NUTS)
-    monkeypatch.setattr(feedback, "_AGAIN_MS", 0)
+    monkeypatch.setattr(feedback, "_REPEAT_WINDOW_MS", 0)
     assert [reasons for reasons in drive(NUTS) if "asked_again" in reasons] == []
 
 
 def test_slow_unsupported_and_replaced_answers_are_flagged(car, drive, assistant, monkeypatch):
     privacy.set_consent(car, "metrics")
-    monkeypatch.setattr(feedback, "_AGAIN_MS", -1)
+    monkeypatch.setattr(feedback, "_REPEAT_WINDOW_MS", -1)
     replaced = replace(Turn(assistant).answer(NUTS).evidence, failed_check="a figure differs")
     drive(NUTS, milliseconds=quality.SLOW_MS + 1)
     drive(NUTS, origin="generated", answer="Hit them with a hammer until they squeak.")

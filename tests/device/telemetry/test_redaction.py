@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from jumpseat.device.telemetry.privacy import permitted
-from jumpseat.device.telemetry.redaction import redacted
+from jumpseat.device.telemetry.privacy import apply_consent
+from jumpseat.device.telemetry.redaction import redact
 
 PHONES = [
     *("5550142", "555-0142", "(415) 555-0142", "+1 415 555 0142", "415.555.0142", "1-800-555-0100"),
@@ -43,9 +43,9 @@ VINS = [
 @pytest.mark.parametrize(("mark", "forms"), [("phone", PHONES), ("mail", MAILS), ("VIN", VINS)])
 def test_personal_details_are_removed_and_the_question_stays(mark, forms):
     for frame in ("Mine is {}, what is a 12 V socket for?", "{}", "is it {}?", "我的是{}怎么办"):
-        assert [redacted(frame.format(form)) for form in forms] == [
-            frame.format(f"[{mark}]")
-        ] * len(forms)
+        assert [redact(frame.format(form)) for form in forms] == [frame.format(f"[{mark}]")] * len(
+            forms
+        )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_personal_details_are_removed_and_the_question_stays(mark, forms):
     ],
 )
 def test_a_manuals_figures_stay(text):
-    assert redacted(text) == text
+    assert redact(text) == text
 
 
 def test_no_long_run_of_digits_survives_and_nothing_is_cut_before_it_is_seen():
@@ -79,4 +79,4 @@ def test_no_long_run_of_digits_survives_and_nothing_is_cut_before_it_is_seen():
             map(number.__getitem__, map(slice, [0, *cuts], [*cuts, 10]))
         )
         question = f"{'x' * chance.randrange(985, 1000)} {form}"
-        assert not any(map(str.isdigit, permitted({"question": question}, "text")["question"]))
+        assert not any(map(str.isdigit, apply_consent({"question": question}, "text")["question"]))

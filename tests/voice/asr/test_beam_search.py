@@ -3,7 +3,7 @@ import json
 import pytest
 
 from jumpseat.errors import JumpseatError
-from jumpseat.voice.asr.beam_search import best_reading, without_echo
+from jumpseat.voice.asr.beam_search import beam_search, drop_repetition
 from jumpseat.voice.asr.vocabulary import Vocabulary, write_vocabulary
 
 WORDS = [" break", " brake", " fluid", " down"]
@@ -17,7 +17,7 @@ def reading(table, gain=lambda text, whole: 0):
             return [(-1, None, 0)]
         return [(WORDS.index(word), word, chance) for word, chance in table[len(tokens)].items()]
 
-    return "".join(WORDS[token] for token in best_reading(following, gain, 50)).strip()
+    return "".join(WORDS[token] for token in beam_search(following, gain, 50)).strip()
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_a_loop_is_stopped_early():
         steps.append(tokens)
         return [(len(tokens) % 2, WORDS[len(tokens) % 2], 0)]
 
-    assert best_reading(following, lambda text, whole: 0, 400) == (0, 1)
+    assert beam_search(following, lambda text, whole: 0, 400) == (0, 1)
     assert len(steps) < 15
 
 
@@ -61,7 +61,7 @@ def test_a_loop_is_stopped_early():
     ],
 )
 def test_only_a_repeating_ending_is_dropped(tokens, kept):
-    assert without_echo(tuple(tokens)) == tuple(kept)
+    assert drop_repetition(tuple(tokens)) == tuple(kept)
 
 
 def test_a_newer_vocabulary_is_refused(tmp_path):

@@ -23,7 +23,7 @@ def turns(heard, played=None):
             *(sound[start : start + CHUNK].astype(np.float32) for sound in (heard, played))
         )
         if capture.last_speech and capture.quiet_seconds > 0.45:
-            found.append((capture.turn(), start / RATE - capture.quiet_seconds))
+            found.append((capture.get_samples(), start / RATE - capture.quiet_seconds))
             capture.end_turn()
     return found
 

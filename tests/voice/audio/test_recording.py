@@ -9,7 +9,7 @@ import soundfile
 from jumpseat.errors import JumpseatError
 from jumpseat.voice.audio.recording import RATE, flaw_of, read_audio
 from jumpseat.voice.audio.wav_writer import WavWriter
-from jumpseat.voice.tts.speech import Speech
+from jumpseat.voice.tts.speech import SpeechStream
 
 
 def tone(rate, seconds=1.0, hertz=440):
@@ -155,7 +155,7 @@ def test_a_wav_writer_holds_answers_of_two_voices_once(tmp_path):
     writer = WavWriter()
     for rate in (22050, 16000):
         voice = SimpleNamespace(rate=rate, speak=lambda _, rate=rate: iter([tone(rate)]))
-        writer.append(Speech(voice, ""))
+        writer.append(SpeechStream(voice, ""))
     for name, seconds in (("both.wav", 2.6), ("none.wav", 0)):
         writer.save(tmp_path / name, 22050)
         assert soundfile.info(tmp_path / name).duration == pytest.approx(seconds, abs=0.001)

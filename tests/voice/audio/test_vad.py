@@ -11,7 +11,7 @@ import soxr
 
 from jumpseat.models.hub import fetch_file
 from jumpseat.voice.audio.recording import RATE
-from jumpseat.voice.audio.vad import speech_spans
+from jumpseat.voice.audio.vad import find_speech_spans
 from jumpseat.voice.tts.synthesis import PiperVoice
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
@@ -61,7 +61,7 @@ def noise(length, loudness, slope=1.0):
     ],
 )
 def test_there_is_no_speech_in_silence_or_noise(samples):
-    assert speech_spans(samples) == []
+    assert find_speech_spans(samples) == []
 
 
 @pytest.mark.parametrize("text", ["Stop", "Help", "Yes", QUESTION])
@@ -70,7 +70,7 @@ def test_a_span_holds_all_of_the_speech_and_little_else(say, text, gain, decibel
     speech = say(text)
     clip = np.pad(speech, 2 * RATE)
     clip = gain * (clip + noise(len(clip), speech.std() / 10 ** (decibels / 20)))
-    [(start, end)] = speech_spans(clip)
+    [(start, end)] = find_speech_spans(clip)
     assert RATE < start <= 2 * RATE
     assert 0 <= end - (2 * RATE + len(speech)) < RATE
 
@@ -78,7 +78,7 @@ def test_a_span_holds_all_of_the_speech_and_little_else(say, text, gain, decibel
 def test_a_click_does_not_hide_a_soft_voice(say):
     clip = np.pad(say(QUESTION), RATE) * 0.01
     clip[100:140] = 1
-    start, end = speech_spans(clip)[-1]
+    start, end = find_speech_spans(clip)[-1]
     assert start <= RATE
     assert end >= len(clip) - RATE
 
@@ -86,15 +86,15 @@ def test_a_click_does_not_hide_a_soft_voice(say):
 @pytest.mark.parametrize(("pause", "count"), [(0.5, 1), (2.0, 2)])
 def test_only_a_long_pause_splits_speech(say, pause, count):
     clip = np.concatenate([say(QUESTION), silence(pause), say(QUESTION)])
-    spans = speech_spans(clip)
+    spans = find_speech_spans(clip)
     assert (len(spans), spans[0][0], spans[-1][1]) == (count, 0, len(clip))
 
 
 def test_spans_depend_on_neither_earlier_nor_concurrent_calls(say):
     clips = [np.pad(say(text), RATE) for text in (QUESTION, "Stop")]
-    expected = [speech_spans(clip) for clip in clips]
+    expected = [find_speech_spans(clip) for clip in clips]
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(speech_spans, clips * 3)) == expected * 3
+        assert list(pool.map(find_speech_spans, clips * 3)) == expected * 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")

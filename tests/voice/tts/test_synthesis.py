@@ -10,7 +10,7 @@ import pytest
 
 from jumpseat.errors import JumpseatError
 from jumpseat.models.hub import fetch_file
-from jumpseat.voice.tts.chunking import pieces
+from jumpseat.voice.tts.chunking import split_segments
 from jumpseat.voice.tts.normalize.spoken_form import spoken_form
 from jumpseat.voice.tts.synthesis import PiperVoice
 from jumpseat.voice.tts.vits import Vits
@@ -35,7 +35,7 @@ def voice(files, tmp_path_factory):
 
 
 def sounds(voice, text):
-    phonemes = voice.phonemes(spoken_form(text))
+    phonemes = voice.phonemize(spoken_form(text))
     return "".join(phoneme for phoneme in phonemes if phoneme not in "ˈˌʲː ")
 
 
@@ -62,7 +62,7 @@ def test_terms_are_pronounced_as_people_say_them(voice, text, expected):
 
 def test_double_brackets_are_text_and_not_phonemes(voice):
     assert sounds(voice, "[[ light ]]") == "laɪt"
-    assert voice.phonemes("[[light]]") == voice.phonemes("light")
+    assert voice.phonemize("[[light]]") == voice.phonemize("light")
 
 
 @pytest.mark.parametrize(
@@ -83,14 +83,14 @@ def test_double_brackets_are_text_and_not_phonemes(voice):
     ],
 )
 def test_the_first_piece_is_a_clause_and_the_others_are_sentences(words, expected):
-    assert list(pieces(words)) == expected
+    assert list(split_segments(words)) == expected
 
 
 @pytest.mark.parametrize(
     "words", ["word " * 500 + "end.", "x" * 2000 + ".", "a, b and " * 99 + "c."]
 )
 def test_pieces_are_bounded_and_lose_nothing(words):
-    parts = list(pieces(words))
+    parts = list(split_segments(words))
     assert max(map(len, parts)) <= 240
     assert "".join(parts).replace(" ", "") == words.replace(" ", "")
 
@@ -100,10 +100,10 @@ def test_stretches_join_to_what_piper_makes_in_one_go(files):
     whole = piper.PiperVoice.load(*files)
     ids = whole.phonemes_to_ids(whole.phonemize("Close the small rear charge port first.")[0])
     wanted = whole.phoneme_ids_to_audio(ids, piper.SynthesisConfig(noise_scale=0, noise_w_scale=0))
-    stretches, lasts = zip(*Vits(files[0], 1).stream(ids, (0, 1, 0), 0, urgent=True), strict=True)
+    chunks, lasts = zip(*Vits(files[0], 1).stream(ids, (0, 1, 0), 0, low_latency=True), strict=True)
     assert lasts[-2:] == (False, True)
-    assert len(stretches[0]) < len(wanted) / 4
-    assert np.abs(np.concatenate(stretches) - wanted).max() < 0.03 * np.abs(wanted).max()
+    assert len(chunks[0]) < len(wanted) / 4
+    assert np.abs(np.concatenate(chunks) - wanted).max() < 0.03 * np.abs(wanted).max()
 
 
 def test_speech_starts_at_once_ends_in_a_pause_and_is_the_same_each_time(voice):

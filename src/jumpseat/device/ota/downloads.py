@@ -1,66 +1,82 @@
-"""Fetching files whose size and hash are known. The hash decides, whatever a server does."""
+"""Resumable downloads of files whose size and hash are known.
+
+A file is accepted only if its hash matches, whatever the server does.
+"""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 
-from jumpseat.device.transport.base import ATTEMPTS, Cut, Source, Stalled, at_most, read_whole
+from jumpseat.device.transport.base import (
+    ATTEMPTS,
+    ConnectionStalled,
+    Cut,
+    FileSource,
+    limit_bytes,
+    read_all,
+)
 from jumpseat.errors import JumpseatError
 from jumpseat.files import sync
 from jumpseat.protocol.release import Blob, blob_of
 
 
-def part_of(path: Path) -> Path:
+def to_part_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.part")
 
 
-def size_of(path: Path) -> int:
+def read_size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
-class Downloads:
-    def __init__(self, source: Source) -> None:
+class Downloader:
+    """Fetches and verifies files from one source, and counts the bytes that it had to discard."""
+
+    def __init__(self, source: FileSource) -> None:
         self.source = source
-        self.wasted = 0  # bytes that were received and then thrown away
+        self.wasted_bytes = 0  # received, and then thrown away
 
     def read(self, blob: Blob, what: str) -> bytes:
-        data = read_whole(self.source, blob.name, blob.bytes)
+        """Returns a small file's verified bytes. `what` names it in an error."""
+        data = read_all(self.source, blob.name, blob.bytes)
         if blob_of(data) != blob:
-            raise _changed(what)
+            raise _make_hash_error(what)
         return data
 
     def fetch(self, blob: Blob, target: Path, progress: Callable[[int], None]) -> None:
-        part = part_of(target)
-        resumed = size_of(part) > 0
+        """Downloads to `target`, resuming any `.part` file that an earlier pass left."""
+        part = to_part_path(target)
+        resumed = read_size(part) > 0
         part.touch()
-        self._complete(blob, part, progress)
+        self._receive_with_retries(blob, part, progress)
         if blob.is_at(part):
             sync(part)
             part.replace(target)
             return
         self._discard(part, 0)
         if not resumed:
-            raise _changed(target.name)
+            raise _make_hash_error(target.name)
         self.fetch(blob, target, progress)  # the fault may have lain in what an earlier pass left
 
-    def _complete(self, blob: Blob, part: Path, progress: Callable[[int], None]) -> None:
-        """Goes on through cuts for as long as they leave it further than before."""
-        furthest, idle = size_of(part), 0
-        while size_of(part) < blob.bytes:
+    def _receive_with_retries(
+        self, blob: Blob, part: Path, progress: Callable[[int], None]
+    ) -> None:
+        """Resumes after each lost connection, until several in a row have made no progress."""
+        furthest, idle = read_size(part), 0
+        while read_size(part) < blob.bytes:
             try:
                 self._receive(blob, part, progress)
             except Cut as error:
-                idle = 0 if size_of(part) > furthest else idle + 1
-                furthest = max(furthest, size_of(part))
-                if idle == ATTEMPTS or isinstance(error, Stalled):
+                idle = 0 if read_size(part) > furthest else idle + 1
+                furthest = max(furthest, read_size(part))
+                if idle == ATTEMPTS or isinstance(error, ConnectionStalled):
                     raise
 
     def _receive(self, blob: Blob, part: Path, progress: Callable[[int], None]) -> None:
-        with self.source.open(blob.name, size_of(part)) as (start, chunks):
+        with self.source.open(blob.name, read_size(part)) as (start, chunks):
             self._discard(part, start)
             try:
                 with part.open("ab") as file:
-                    for chunk in at_most(chunks, blob.bytes - start, part.stem):
+                    for chunk in limit_bytes(chunks, blob.bytes - start, part.stem):
                         file.write(chunk)
                         progress(file.tell())
             except Cut:
@@ -68,18 +84,18 @@ class Downloads:
             except JumpseatError:
                 self._discard(part, 0)
                 raise
-        if size_of(part) == start:
-            raise _changed(part.stem)
-        if size_of(part) < blob.bytes:
+        if read_size(part) == start:
+            raise _make_hash_error(part.stem)
+        if read_size(part) < blob.bytes:
             raise Cut(f"{part.stem} ended early. Try again later.")
 
     def _discard(self, part: Path, keep: int) -> None:
-        if surplus := size_of(part) - keep:
-            self.wasted += surplus
+        if surplus := read_size(part) - keep:
+            self.wasted_bytes += surplus
             os.truncate(part, keep)
 
 
-def _changed(name: str) -> JumpseatError:
+def _make_hash_error(name: str) -> JumpseatError:
     return JumpseatError(
         f"Refused {name}: it does not match its signed hash. Publishing the release again mends "
         "the fleet's copy."

@@ -18,10 +18,10 @@ from tuf.ngclient.fetcher import FetcherInterface
 from tuf.ngclient.updater import Updater
 
 from jumpseat.device.folder import Device
-from jumpseat.device.transport.base import Missing, Source, Stick, read_whole
+from jumpseat.device.transport.base import FileMissing, FileSource, UsbSource, read_all
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.enrolment import FIRST_ROOT
-from jumpseat.protocol.jobs import rollout_of
+from jumpseat.protocol.jobs import parse_rollout_number
 from jumpseat.protocol.release import METADATA_LIFETIME, Blob
 from jumpseat.protocol.stored import write_private
 
@@ -39,23 +39,23 @@ class _Fetcher(FetcherInterface):
     It reads into memory, since the library's own way needs a temporary folder.
     """
 
-    def __init__(self, source: Source, own_timestamp: Path | None = None) -> None:
+    def __init__(self, source: FileSource, own_timestamp: Path | None = None) -> None:
         self._source, self._own_timestamp = source, own_timestamp
 
     def download_bytes(self, url: str, max_length: int) -> bytes:
         if self._own_timestamp and url.endswith(_TIMESTAMP):
             return self._own_timestamp.read_bytes()
         try:
-            return read_whole(self._source, url, max_length)
-        except Missing as error:
+            return read_all(self._source, url, max_length)
+        except FileMissing as error:
             raise exceptions.DownloadHTTPError(f"{url} is missing", 404) from error
 
     def _fetch(self, url: str) -> Iterator[bytes]:
         raise NotImplementedError  # only downloads of targets come here, and we make our own
 
 
-def signed_release(
-    device: Device, source: Source, version: str, job: str | None
+def verify_release(
+    device: Device, source: FileSource, version: str, job: str | None
 ) -> tuple[Blob, int]:
     """Returns the signed hash of a release's document, and the job's place in the rollout order."""
     now = max(time.time(), device.state().time_floor)
@@ -72,7 +72,7 @@ def signed_release(
             "clock. A running `jumpseat fleet serve` or a new export signs it afresh."
         ) from error
     except (exceptions.RepositoryError, exceptions.DownloadError) as error:
-        from_stick = isinstance(source, Stick)
+        from_stick = isinstance(source, UsbSource)
         raise JumpseatError(
             f"Refused the fleet's metadata ({error}). It is old, changed, or another fleet's."
             + (" Write the stick again with `jumpseat fleet export`." if from_stick else "")
@@ -82,11 +82,13 @@ def signed_release(
         state.time_floor = max(now, signed_at)
     if not target:
         raise JumpseatError(f"Refused release {version!r}: the fleet has not signed it.")
-    order = target.custom.get("rollouts", {}).get(rollout_of(job), target.custom["order"])
+    order = target.custom.get("rollouts", {}).get(parse_rollout_number(job), target.custom["order"])
     return Blob(target.hashes["sha256"], target.length), order
 
 
-def _find_target(device: Device, scratch: Path, source: Source, version: str) -> TargetFile | None:
+def _find_target(
+    device: Device, scratch: Path, source: FileSource, version: str
+) -> TargetFile | None:
     """Runs TUF's client workflow in `scratch`, starting from the device's first root."""
     root = (device.folder / FIRST_ROOT).read_bytes()
 
@@ -97,7 +99,7 @@ def _find_target(device: Device, scratch: Path, source: Source, version: str) ->
     try:
         return look_up(_Fetcher(source))
     except exceptions.BadVersionNumberError:
-        if not isinstance(source, Stick):
+        if not isinstance(source, UsbSource):
             raise
         # A stick may be older than the device's own metadata, which then decides until it expires.
         # A wrong version in any role but the timestamp fails again.

@@ -1,4 +1,4 @@
-"""What stands between a staged release and the switch: the maker's hook, and the health check."""
+"""The checks before a staged release becomes active: the maker's hook, and the health check."""
 
 import json
 import signal
@@ -16,15 +16,15 @@ _HOOK_SECONDS = 60
 _CHECK_SECONDS = 600
 
 # Takes a bundle, its application and the checks. Returns what is wrong, if anything is.
-Health = Callable[[Path, Path | None, list[Json]], str | None]
+HealthCheck = Callable[[Path, Path | None, list[Json]], str | None]
 
 
-class CheckCut(JumpseatError):
-    """The health check was stopped from outside, so it proved nothing."""
+class HealthCheckInterrupted(JumpseatError):
+    """The health check was killed or timed out, so it proved nothing."""
 
 
-def objection(device: Device, version: str) -> str | None:
-    """Why the vehicle may not update now. A hook that cannot answer objects."""
+def run_hook(device: Device, version: str) -> str | None:
+    """Returns why the vehicle may not update now, or None. A hook that cannot answer means no."""
     hook = device.folder / HOOK
     if not (hook.exists() or hook.is_symlink()):
         return None
@@ -42,14 +42,21 @@ def objection(device: Device, version: str) -> str | None:
 
 
 def ask_real_questions(bundle: Path, application: Path | None, checks: list[Json]) -> str | None:
-    """In a process of its own, which keeps the engine and its crashes out of the updater."""
-    command = launcher.command(application, "jumpseat.device.health", str(bundle))
+    """Runs the release's health check, and returns what is wrong, or None.
+
+    It has a process of its own, which keeps the engine and its crashes out of the updater.
+    """
+    command = launcher.build_command(application, "jumpseat.device.health", str(bundle))
     try:
         done = subprocess.run(
             command, input=json.dumps(checks).encode(), capture_output=True, timeout=_CHECK_SECONDS
         )
     except subprocess.TimeoutExpired as error:
-        raise CheckCut(f"The health check did not end in {_CHECK_SECONDS} s.") from error
+        raise HealthCheckInterrupted(
+            f"The health check did not end in {_CHECK_SECONDS} s."
+        ) from error
     if -done.returncode in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        raise CheckCut("The health check was killed. The device may be short of memory.")
-    return launcher.last_words(done) if done.returncode else None
+        raise HealthCheckInterrupted(
+            "The health check was killed. The device may be short of memory."
+        )
+    return launcher.describe_failure(done) if done.returncode else None

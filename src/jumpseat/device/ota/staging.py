@@ -1,4 +1,4 @@
-"""Filling a release's slot. Every step may be cut, and is simply done again.
+"""Filling a release's slot. Any step may be interrupted, and is then simply done again.
 
 Files only ever appear by a link or a rename, so one that a guide has mapped is never written to.
 """
@@ -11,8 +11,8 @@ from rich.filesize import decimal
 from jumpseat.bundle import manifest
 from jumpseat.device.folder import Device
 from jumpseat.device.ota import application
-from jumpseat.device.ota.downloads import Downloads, part_of, size_of
-from jumpseat.device.ota.integrity import is_whole, wheels_in
+from jumpseat.device.ota.downloads import Downloader, read_size, to_part_path
+from jumpseat.device.ota.integrity import is_intact, list_wheels
 from jumpseat.device.state import Slot
 from jumpseat.errors import JumpseatError
 from jumpseat.files import replacing, sync
@@ -22,7 +22,9 @@ from jumpseat.protocol.release import BAD_ARCHIVE, Blob, Release, blob_of, piece
 _SPARE_BYTES = 16 << 20  # so that the state can still be written
 
 
-def files_of(device: Device, slot: Slot, release: Release, downloads: Downloads) -> dict[str, Blob]:
+def stage_manifest(
+    device: Device, slot: Slot, release: Release, downloader: Downloader
+) -> dict[str, Blob]:
     """Writes the slot's manifest, and returns the files that the slot needs beside it."""
     folder = device.bundle(slot)
     here = {
@@ -30,7 +32,7 @@ def files_of(device: Device, slot: Slot, release: Release, downloads: Downloads)
         for path in device.releases.glob(f"*/{manifest.NAME}")
         for piece in pieces(path.read_bytes())
     }
-    data = b"".join(here.get(b) or downloads.read(b, manifest.NAME) for b in release.manifest)
+    data = b"".join(here.get(b) or downloader.read(b, manifest.NAME) for b in release.manifest)
     if not blob_of(data).is_at(folder / manifest.NAME):
         with replacing(folder / manifest.NAME) as partial:
             partial.write_bytes(data)
@@ -38,42 +40,49 @@ def files_of(device: Device, slot: Slot, release: Release, downloads: Downloads)
         listed = manifest.read_manifest(folder)  # it lets no name leave the folder
         files = {entry.path: Blob(entry.sha256, entry.bytes) for entry in listed.files.values()}
     except (JumpseatError, ValueError, TypeError) as error:
-        raise application.Unfit(f"Its manifest is refused. {error}") from error
-    wheels = application.wheels_for_here(release.wheels)
-    application.check_new_enough(device, wheels, listed.oldest_application)
+        raise application.IncompatibleRelease(f"Its manifest is refused. {error}") from error
+    wheels = application.select_compatible_wheels(release.wheels)
+    application.check_minimum_version(device, wheels, listed.oldest_application)
     return files | wheels
 
 
-def fill(
-    device: Device, slot: Slot, files: dict[str, Blob], downloads: Downloads, stages: Stages
+def fill_slot(
+    device: Device, slot: Slot, files: dict[str, Blob], downloader: Downloader, stages: Stages
 ) -> None:
+    """Links or downloads each of `files`, unpacks the application, and syncs it all to the disk."""
     folder = device.bundle(slot)
     others = [other for other in device.releases.iterdir() if other != folder]
-    lacking = {name: b for name, b in files.items() if not _reuse(folder / name, b, others)}
-    device.tidy()
-    total = sum(blob.bytes for blob in lacking.values())
-    _check_space(folder, total - sum(size_of(part_of(folder / name)) for name in lacking))
-    if lacking:
+    missing = {name: b for name, b in files.items() if not _link_existing(folder / name, b, others)}
+    device.remove_unused()
+    total = sum(blob.bytes for blob in missing.values())
+    _check_space(folder, total - sum(read_size(to_part_path(folder / name)) for name in missing))
+    if missing:
         progress, done = stages(f"Fetching {decimal(total)} of release {slot.version}"), 0
 
         def advance(within: int) -> None:
             progress(done + within, total)
 
-        for name, blob in lacking.items():
-            downloads.fetch(blob, folder / name, advance)
+        for name, blob in missing.items():
+            downloader.fetch(blob, folder / name, advance)
             done += blob.bytes
-    wheels = wheels_in(folder)
-    if (unpacked := device.application(slot)) and not is_whole(unpacked, wheels):
+    wheels = list_wheels(folder)
+    if (unpacked := device.application(slot)) and not is_intact(unpacked, wheels):
         try:
-            _check_space(folder, application.unpacked_bytes(wheels))
+            _check_space(folder, application.count_unpacked_bytes(wheels))
             application.unpack(wheels, unpacked)
         except BAD_ARCHIVE as error:
-            raise application.Unfit(f"One of its wheels cannot be unpacked: {error}.") from error
+            raise application.IncompatibleRelease(
+                f"One of its wheels cannot be unpacked: {error}."
+            ) from error
     for path in (folder, device.releases, device.folder):
         sync(path)
 
 
-def _reuse(target: Path, blob: Blob, others: list[Path]) -> bool:
+def _link_existing(target: Path, blob: Blob, others: list[Path]) -> bool:
+    """Returns whether `target` is in place, after hard-linking it from another slot if one has it.
+
+    If none does, it takes over the longest partial download.
+    """
     if blob.is_at(target):
         return True
     for candidate in (other / target.name for other in others):
@@ -81,8 +90,8 @@ def _reuse(target: Path, blob: Blob, others: list[Path]) -> bool:
             target.unlink(missing_ok=True)
             target.hardlink_to(candidate)
             return True
-        if size_of(part_of(candidate)) > size_of(part_of(target)):
-            part_of(candidate).replace(part_of(target))
+        if read_size(to_part_path(candidate)) > read_size(to_part_path(target)):
+            to_part_path(candidate).replace(to_part_path(target))
     return False
 
 

@@ -1,21 +1,23 @@
-"""Telling how long ago something was, on a device whose clock may read 1970 or jump."""
+"""Measuring elapsed time on a device whose clock may read 1970 or jump."""
 
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from jumpseat.device.state import State
+from jumpseat.device.state import DeviceState
 
 
 @dataclass(frozen=True)
 class Instant:
+    """A moment, as the uptime within one boot and, if it is known, as the wall-clock time."""
+
     boot: str | None
     uptime_ms: int
     time_ms: int | None  # since 1970, if the clock was known
 
-    def since(self, earlier: "Instant") -> int | None:
-        """In milliseconds. Across a restart, it takes the clock at both ends."""
+    def ms_since(self, earlier: "Instant") -> int | None:
+        """Returns the time elapsed, or None. Across a reboot, both ends need a known clock."""
         if self.boot and self.boot == earlier.boot:
             return self.uptime_ms - earlier.uptime_ms
         if self.time_ms and earlier.time_ms and self.time_ms >= earlier.time_ms:
@@ -23,7 +25,7 @@ class Instant:
         return None
 
 
-def instant(state: State) -> Instant:
+def instant(state: DeviceState) -> Instant:
     now = time.time()
     time_ms = int(1000 * now) if state.knows_time(now) else None
     if sys.platform != "linux":

@@ -1,25 +1,26 @@
-"""What a later question says of an earlier answer."""
+"""Implicit feedback: a question that is asked again suggests that its answer did not help."""
 
 import hashlib
 
-from jumpseat.device.telemetry.outbox import Memory
+from jumpseat.device.telemetry.outbox import RecentAnswer
 
-_AGAIN_MS = 120_000
-# Of the words of two questions, the share that they have in common.
+_REPEAT_WINDOW_MS = 120_000
+# Thresholds on the Jaccard similarity of two questions' words.
 _NEARLY_THE_SAME, _SIMILAR = 0.75, 1 / 3
 
 
-def digest(text: str) -> str:
+def hash_text(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
-def asks_again(later: Memory, earlier: Memory) -> bool:
-    age = later.at.since(earlier.at)
-    if age is None or age > _AGAIN_MS or later.event["release"] != earlier.event["release"]:
+def is_repeat(later: RecentAnswer, earlier: RecentAnswer) -> bool:
+    """Whether `later` soon repeats `earlier`'s question, or is similar and got the same answer."""
+    age = later.at.ms_since(earlier.at)
+    if age is None or age > _REPEAT_WINDOW_MS or later.event["release"] != earlier.event["release"]:
         return False
     if later.asker != earlier.asker:
         return False
     new, old = set(later.words), set(earlier.words)
     same_answer = later.answer is not None and later.answer == earlier.answer
-    enough = _SIMILAR if same_answer else _NEARLY_THE_SAME
-    return bool(new) and len(new & old) >= enough * len(new | old)
+    threshold = _SIMILAR if same_answer else _NEARLY_THE_SAME
+    return bool(new) and len(new & old) >= threshold * len(new | old)

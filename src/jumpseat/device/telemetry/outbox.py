@@ -1,4 +1,7 @@
-"""The events that wait on the device's disk, and the last few answers, which may yet be flagged."""
+"""The device's queue of unsent events, in SQLite.
+
+It also holds the last few answers, which a later question or complaint may still flag.
+"""
 
 import json
 import logging
@@ -8,17 +11,17 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 
 from jumpseat.device.folder import Device
-from jumpseat.device.state import State
+from jumpseat.device.state import DeviceState
 from jumpseat.device.telemetry.clock import Instant, instant
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.jobs import encoded
 from jumpseat.protocol.stored import Json
 
 FILE = "outbox.sqlite"
-MOST_EVENTS, MOST_BYTES = 10_000, 8_000_000
-REMEMBERED, REMEMBERED_MS = 5, 300_000
+MAX_EVENTS, MAX_BYTES = 10_000, 8_000_000
+MAX_RECENT, RECENT_MS = 5, 300_000
 _VERSION = 1
-# `reach` counts the bytes up to a row, so that the bound costs the same however many rows wait.
+# `reach` is a running total of bytes, so enforcing MAX_BYTES costs the same however many rows wait.
 _TABLES = f"""BEGIN;
 CREATE TABLE waiting (number INTEGER PRIMARY KEY, id UNIQUE, reach, at, event);
 CREATE INDEX waiting_by_reach ON waiting (reach);
@@ -30,71 +33,80 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Waiting:
+class QueuedEvent:
+    """An unsent event, and when its question was asked."""
+
     at: Instant
     event: Json
 
 
 @dataclass(frozen=True)
-class Memory:
+class RecentAnswer:
+    """An answer that is kept for a few minutes, so that it can be flagged afterwards."""
+
     at: Instant
     event: Json  # with all the reasons that it has been flagged for
-    words: list[str]  # digests of the question's
-    answer: str | None  # its digest, unless it was declined
+    words: list[str]  # hashes of the question's words
+    answer: str | None  # its hash, unless it was declined
     asker: str  # tells a server's conversations apart
 
 
 class Outbox:
-    def __init__(self, db: sqlite3.Connection, state: State) -> None:
+    """The queue and the recent answers, within one transaction. `open_outbox` makes it."""
+
+    def __init__(self, db: sqlite3.Connection, state: DeviceState) -> None:
         self._db, self.state, self.now = db, state, instant(state)
 
     def add(self, event: Json, at: Instant) -> None:
-        """When it is full, the oldest go."""
+        """Queues an event. A full outbox drops its oldest."""
         content = encoded(event)
         (reach,) = self._db.execute("SELECT coalesce(max(reach), 0) FROM waiting").fetchone()
         row = (event["id"], reach := reach + len(content), json.dumps(asdict(at)), content)
         number = (
             self._db.execute("INSERT INTO waiting VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
         )
-        self._db.execute("DELETE FROM waiting WHERE number <= ?", [number - MOST_EVENTS])
-        self._db.execute("DELETE FROM waiting WHERE reach <= ?", [reach - MOST_BYTES])
+        self._db.execute("DELETE FROM waiting WHERE number <= ?", [number - MAX_EVENTS])
+        self._db.execute("DELETE FROM waiting WHERE reach <= ?", [reach - MAX_BYTES])
 
-    def oldest(self, count: int = MOST_EVENTS) -> list[Waiting]:
+    def oldest(self, count: int = MAX_EVENTS) -> list[QueuedEvent]:
         rows = self._db.execute("SELECT at, event FROM waiting ORDER BY number LIMIT ?", [count])
-        return [Waiting(Instant(**json.loads(at)), json.loads(event)) for at, event in rows]
+        return [QueuedEvent(Instant(**json.loads(at)), json.loads(event)) for at, event in rows]
 
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM waiting").fetchone()[0])
 
-    def remove(self, sent: list[Waiting]) -> None:
+    def remove(self, sent: list[QueuedEvent]) -> None:
         self._db.executemany("DELETE FROM waiting WHERE id = ?", ([w.event["id"]] for w in sent))
 
     def clear(self) -> None:
         self._db.execute("DELETE FROM waiting")
-        self.remember([])
+        self.save_recent([])
 
-    def recent(self) -> list[Memory]:
-        """Oldest first. The rest is forgotten."""
+    def load_recent(self) -> list[RecentAnswer]:
+        """Returns the recent answers, oldest first, and deletes those that have grown too old."""
         rows = [json.loads(row) for (row,) in self._db.execute("SELECT memory FROM recent")]
-        memories = [Memory(**row | {"at": Instant(**row["at"])}) for row in rows]
-        fresh = [one for one in memories if self.is_within(one.at, REMEMBERED_MS)]
-        if fresh != memories:
-            self.remember(fresh)
+        recents = [RecentAnswer(**row | {"at": Instant(**row["at"])}) for row in rows]
+        fresh = [one for one in recents if self.is_within(one.at, RECENT_MS)]
+        if fresh != recents:
+            self.save_recent(fresh)
         return fresh
 
-    def remember(self, memories: list[Memory]) -> None:
+    def save_recent(self, recents: list[RecentAnswer]) -> None:
         self._db.execute("DELETE FROM recent")
-        rows = [[json.dumps(asdict(one))] for one in memories[-REMEMBERED:]]
+        rows = [[json.dumps(asdict(one))] for one in recents[-MAX_RECENT:]]
         self._db.executemany("INSERT INTO recent VALUES (?)", rows)
 
     def is_within(self, earlier: Instant, milliseconds: int) -> bool:
-        age = self.now.since(earlier)
+        age = self.now.ms_since(earlier)
         return age is not None and age <= milliseconds
 
 
 @contextmanager
 def opened(device: Device) -> Iterator[Outbox]:
-    """One transaction, under the state's lock. It is on the disk before the state is."""
+    """Opens the outbox for one transaction, under the state's lock.
+
+    The transaction reaches the disk before the state does. A damaged outbox is deleted.
+    """
     path = device.folder / FILE
     with device.changing() as state:
         if not path.exists():
@@ -126,7 +138,8 @@ def discard(device: Device) -> None:
 
 
 def count_waiting(device: Device) -> int | None:
-    """None if the outbox cannot be used, as by another user than its owner."""
+    """Returns the number of unsent events, or None if the outbox cannot be used, as by a user who
+    is not its owner."""
     if not exists(device):
         return 0
     try:

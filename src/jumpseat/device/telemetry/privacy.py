@@ -1,33 +1,33 @@
-"""What may be recorded, and taking it back."""
+"""Consent and wiping: what may be recorded, and erasing it."""
 
 import time
 from contextlib import suppress
 
 from jumpseat.device.folder import Device
 from jumpseat.device.telemetry import outbox
-from jumpseat.device.telemetry.redaction import redacted
+from jumpseat.device.telemetry.redaction import redact
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.events import WORDS, Consent
 from jumpseat.protocol.stored import Json
 
 
-def permitted(event: Json, consent: str) -> Json:
-    """The event with no words, or with words that are redacted and within their limits."""
+def apply_consent(event: Json, consent: str) -> Json:
+    """Returns the event without its text or, with consent to text, redacted and truncated."""
     rest = {name: value for name, value in event.items() if name not in (*WORDS, "page")}
     if consent != Consent.TEXT:
         return rest
-    words = {name: redacted(event[name])[:most] for name, most in WORDS.items() if name in event}
+    words = {name: redact(event[name])[:limit] for name, limit in WORDS.items() if name in event}
     return event | words
 
 
 def set_consent(device: Device, consent: Consent) -> None:
-    """What still waits is cut back to the new consent, or goes if it cannot be read."""
+    """Stores the consent, and strips queued events down to it. An unreadable outbox is deleted."""
     if consent == Consent.METRICS and outbox.exists(device):
         with suppress(JumpseatError), outbox.opened(device) as box:
             waiting = box.oldest()
             box.clear()
             for one in waiting:
-                box.add(permitted(one.event, consent), one.at)
+                box.add(apply_consent(one.event, consent), one.at)
             box.state.consent = consent
             return
     with device.changing() as state:
@@ -37,7 +37,10 @@ def set_consent(device: Device, consent: Consent) -> None:
 
 
 def wipe(device: Device) -> None:
-    """The new era is a time, so that it also lies beyond those of an earlier enrolment."""
+    """Erases the outbox and starts a new era, which asks the fleet to erase its copy.
+
+    The era is taken from the clock, so that it also exceeds those of an earlier enrolment.
+    """
     with device.changing() as state:
         outbox.discard(device)
         state.era = max(state.era + 1, int(1000 * max(time.time(), state.time_floor)))

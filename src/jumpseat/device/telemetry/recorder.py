@@ -10,10 +10,10 @@ from itertools import count
 from jumpseat.assistant.assistant import Assistant
 from jumpseat.device.folder import Device
 from jumpseat.device.telemetry import outbox
-from jumpseat.device.telemetry.feedback import asks_again, digest
-from jumpseat.device.telemetry.outbox import Memory, Outbox
-from jumpseat.device.telemetry.privacy import permitted
-from jumpseat.device.telemetry.redaction import redacted
+from jumpseat.device.telemetry.feedback import hash_text, is_repeat
+from jumpseat.device.telemetry.outbox import Outbox, RecentAnswer
+from jumpseat.device.telemetry.privacy import apply_consent
+from jumpseat.device.telemetry.redaction import redact
 from jumpseat.device.telemetry.uploader import Sender
 from jumpseat.errors import JumpseatError
 from jumpseat.guide import quality
@@ -27,7 +27,10 @@ _log = logging.getLogger(__name__)
 
 
 class Recorder:
-    """Each run has ids of its own, so a device that is restored from an image repeats none."""
+    """Scores each answer, queues its event, and wakes the uploader.
+
+    Event ids have a random prefix for each run, so a device restored from an image repeats none.
+    """
 
     def __init__(self, device: Device) -> None:
         self._device, self._sender = device, Sender(device)
@@ -40,7 +43,7 @@ class Recorder:
     def record(self, answer: Answer, assistant: Assistant, release: str, asker: str) -> None:
         """Scores and writes on another thread, which is never more than one answer behind."""
         self.flush()
-        self._work = self._worker.submit(self._try, answer, assistant, release, asker)
+        self._work = self._worker.submit(self._try_record, answer, assistant, release, asker)
 
     def flush(self) -> None:
         """Returns when the latest event is on the disk."""
@@ -52,8 +55,8 @@ class Recorder:
         self.flush()
         self._sender.close()
 
-    def _try(self, answer: Answer, assistant: Assistant, release: str, asker: str) -> None:
-        """No trouble with an event stops the guide."""
+    def _try_record(self, answer: Answer, assistant: Assistant, release: str, asker: str) -> None:
+        """Records the answer if there is consent. An error is only logged, so the guide goes on."""
         try:
             if self._device.state().consent in (Consent.METRICS, Consent.TEXT):
                 self._record(answer, assistant, release, asker)
@@ -67,39 +70,42 @@ class Recorder:
         request = request_in(answer.question)
         if request == Request.UNHELPFUL:
             with outbox.opened(self._device) as box:
-                self._flag_last(box, Reason.UNHELPFUL, lambda memory: memory.asker == asker)
+                self._flag_last(box, Reason.UNHELPFUL, lambda recent: recent.asker == asker)
         if request or not answer.question:
             return
         language, finding = assistant.bundle.manifest.language, answer.evidence.finding
         scores = quality.scores_of(answer, assistant.guide.pipeline, language)
-        event = event_of(answer, scores, next(self._ids), release)
-        words = search_words(redacted(finding.wording if finding else answer.question), language)
+        event = build_event(answer, scores, next(self._ids), release)
+        words = search_words(redact(finding.wording if finding else answer.question), language)
         with outbox.opened(self._device) as box:
             state = box.state
             if state.consent == Consent.NONE:  # it was withdrawn meanwhile
                 return
             after_ms = max(state.heard_ms, int(1000 * state.time_floor))
             dated = replace(event, time_ms=box.now.time_ms, after_ms=after_ms)
-            content = permitted(_content(dated), state.consent)
-            said = None if answer.declined else digest(answer.answer)
-            latest = Memory(box.now, content, sorted(map(digest, words)), said, asker)
+            content = apply_consent(_to_json(dated), state.consent)
+            said = None if answer.declined else hash_text(answer.answer)
+            latest = RecentAnswer(box.now, content, sorted(map(hash_text, words)), said, asker)
             box.add(content, box.now)
-            self._flag_last(box, Reason.ASKED_AGAIN, lambda memory: asks_again(latest, memory))
-            box.remember([*box.recent(), latest])
+            self._flag_last(box, Reason.ASKED_AGAIN, lambda recent: is_repeat(latest, recent))
+            box.save_recent([*box.load_recent(), latest])
 
-    def _flag_last(self, box: Outbox, reason: Reason, is_meant: Callable[[Memory], bool]) -> None:
-        memories = box.recent()
-        memory = next(filter(is_meant, reversed(memories)), None)
-        if not memory or reason in memory.event["reasons"]:
+    def _flag_last(
+        self, box: Outbox, reason: Reason, matches: Callable[[RecentAnswer], bool]
+    ) -> None:
+        """Queues a verdict on the latest answer that `matches`, unless it already has `reason`."""
+        recents = box.load_recent()
+        recent = next(filter(matches, reversed(recents)), None)
+        if not recent or reason in recent.event["reasons"]:
             return
-        event, earlier = memory.event, memory.event["reasons"]
+        event, earlier = recent.event, recent.event["reasons"]
         verdict = {"about": event["id"], "reasons": [reason], "flagged_before": bool(earlier)}
-        box.add(event | verdict | {"id": next(self._ids)}, memory.at)
-        flagged = replace(memory, event=event | {"reasons": [*earlier, reason]})
-        box.remember([flagged if one is memory else one for one in memories])
+        box.add(event | verdict | {"id": next(self._ids)}, recent.at)
+        flagged = replace(recent, event=event | {"reasons": [*earlier, reason]})
+        box.save_recent([flagged if one is recent else one for one in recents])
 
 
-def event_of(answer: Answer, scores: quality.Scores, name: str, release: str) -> Event:
+def build_event(answer: Answer, scores: quality.Scores, name: str, release: str) -> Event:
     timings, evidence = answer.timings_ms, answer.evidence
     latency = round(timings.get("first_audio", timings.get("first_sentence", 0)))
     passages, sources = evidence.passages, answer.sources
@@ -123,5 +129,5 @@ def event_of(answer: Answer, scores: quality.Scores, name: str, release: str) ->
     )
 
 
-def _content(event: Event) -> Json:
+def _to_json(event: Event) -> Json:
     return {name: value for name, value in vars(event).items() if value is not None}

@@ -1,4 +1,4 @@
-"""Taking phone numbers, mail addresses and VINs out of text, as typed or as transcribed."""
+"""Redacting phone numbers, mail addresses and VINs from typed or transcribed text."""
 
 import re
 import unicodedata
@@ -33,13 +33,13 @@ _LETTER_WORD = (
     "al(?:f|ph)a|bravo|charlie|delta|echo|foxtrot|golf|hotel|juliett?|kilo|lima|mike"
     "|november|papa|romeo|sierra|tango|uniform|victor|whiske?y|x-?ray|yankee|zulu|zed|[a-z]"
 )
-_SIGN = rf"(?:{_LETTER_WORD}|{_NUMBER_WORD}|\d+)"
+_SPOKEN_CHARACTER = rf"(?:{_LETTER_WORD}|{_NUMBER_WORD}|\d+)"
 
 _VIN = re.compile(r"(?<![A-Z\d])[A-Z\d](?:[ ,.-]{0,2}[A-Z\d]){16}(?![A-Z\d])", re.IGNORECASE)
 _LOOSE_VIN = re.compile(
-    r"(?<![A-Z\d])(?=\d*[A-Z])[A-Z\d]{12,16}\d{4}(?![A-Z\d])"  # with a sign lost or gained
+    r"(?<![A-Z\d])(?=\d*[A-Z])[A-Z\d]{12,16}\d{4}(?![A-Z\d])"  # with a character lost or gained
     rf"|{_START}(?<!')(?=(?:\d[ ,.-]*|one |two |three |four |five )?(?:{_LETTER_WORD}){_END})"
-    rf"(?:{_SIGN}[ ,.-]+){{9,24}}(?:{_NUMBER_WORD}|\d+|o){_END}",
+    rf"(?:{_SPOKEN_CHARACTER}[ ,.-]+){{9,24}}(?:{_NUMBER_WORD}|\d+|o){_END}",
     re.IGNORECASE,
 )
 
@@ -66,18 +66,19 @@ _DATE_OR_RANGE = re.compile(
 )
 
 
-def redacted(text: str) -> str:
-    visible = "".join(sign for sign in text if unicodedata.category(sign) != "Cf")
+def redact(text: str) -> str:
+    visible = "".join(character for character in text if unicodedata.category(character) != "Cf")
     text = _MAIL.sub("[mail]", " ".join(unicodedata.normalize("NFKC", visible).split()))
-    return _PHONE.sub(_unless_a_figure, _LOOSE_VIN.sub("[VIN]", _without_vins(text)))
+    return _PHONE.sub(_redact_phone, _LOOSE_VIN.sub("[VIN]", _redact_vins(text)))
 
 
-def _unless_a_figure(found: re.Match[str]) -> str:
+def _redact_phone(found: re.Match[str]) -> str:
+    """Returns the replacement for a possible phone number. A date or a range is kept."""
     return found[0] if _DATE_OR_RANGE.fullmatch(found[0].removeprefix("(")) else "[phone]"
 
 
-def _without_vins(text: str) -> str:
-    """Any word may start 17 signs, so a match that is no VIN must not hide the next."""
+def _redact_vins(text: str) -> str:
+    """Replaces VINs. Candidates may overlap, so a match that is no VIN must not hide the next."""
     start = 0
     while found := _VIN.search(text, start):
         start = found.start() + 1
@@ -86,10 +87,13 @@ def _without_vins(text: str) -> str:
     return text
 
 
-def _is_vin(signs: str) -> bool:
-    """One that is read out comes in groups, and ends in digits. None looks like a word, unless
-    the first is a maker's three signs and the last a whole serial number."""
-    groups = re.split(r"[ ,.-]+", signs)
+def _is_vin(characters: str) -> bool:
+    """Whether 17 characters are a VIN. One that is read out comes in groups, and ends in digits.
+
+    No group may look like a word, unless the first is a maker's three-character code and the last a
+    whole serial number.
+    """
+    groups = re.split(r"[ ,.-]+", characters)
     joined = "".join(groups)
     if len(groups) == 1:
         return not (joined.isalpha() or joined.isdigit())

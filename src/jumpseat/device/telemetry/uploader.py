@@ -1,4 +1,4 @@
-"""Emptying the outbox. An event leaves it only when the fleet has stored it."""
+"""Sending the outbox to the fleet. An event leaves it only when the fleet has stored it."""
 
 import logging
 import random
@@ -6,8 +6,8 @@ import threading
 
 from jumpseat.device.folder import Device
 from jumpseat.device.telemetry import outbox
-from jumpseat.device.telemetry.outbox import Outbox, Waiting
-from jumpseat.device.transport.base import Cut, Link
+from jumpseat.device.telemetry.outbox import Outbox, QueuedEvent
+from jumpseat.device.transport.base import Cut, Transport
 from jumpseat.device.transport.https import Server
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.events import MAX_BATCH_EVENTS
@@ -21,7 +21,8 @@ _WAIT_FOR_SIGNAL, _WAIT_AFTER_REFUSAL, _WAIT_AT_EXIT = 10, 300, 2
 _log = logging.getLogger(__name__)
 
 
-def link_of(device: Device) -> Link:
+def link_of(device: Device) -> Transport:
+    """Returns the device's transport: MQTT if it was enrolled with a broker, or else HTTPS."""
     if not device.enrolment.broker:
         return Server(device)
     from jumpseat.device.transport.mqtt import Broker
@@ -29,50 +30,56 @@ def link_of(device: Device) -> Link:
     return Broker(device, device.enrolment.broker)
 
 
-def send_events(device: Device, link: Link) -> None:
-    """Sends all that waits, and word of a wipe. Raises Rejected or JumpseatError."""
-    most = MAX_BATCH_EVENTS
-    while _may_have_news(device):
+def send_events(device: Device, transport: Transport) -> None:
+    """Sends every queued event, and any pending wipe. Raises RequestRejected or JumpseatError.
+
+    A refused batch is halved until the event at fault is alone, and that one is dropped.
+    """
+    max_events = MAX_BATCH_EVENTS
+    while _may_have_pending(device):
         with outbox.opened(device) as box:
-            box.recent()  # forgets what has grown old
-            taken, events = _next_batch(box, most)
+            box.load_recent()  # forgets what has grown old
+            taken, events = _build_batch(box, max_events)
             era, wiping = box.state.era, box.state.wiping
         if not (taken or wiping):
             return
         try:
-            reply = link.deliver({"device": device.enrolment.name, "era": era, "events": events})
+            reply = transport.deliver(
+                {"device": device.enrolment.name, "era": era, "events": events}
+            )
         except Rejected as error:
             if not taken or error.reply.get("code") not in _REFUSALS:
                 raise
             if len(taken) > 1:
-                most = len(taken) // 2
+                max_events = len(taken) // 2
                 continue
             _log.warning("The fleet refused an event, which is dropped. %s", error)
             reply = None
         with outbox.opened(device) as box:
             box.remove(taken)
             if reply is not None and box.state.era == era:
-                _settle(box, reply)
+                _apply_reply(box, reply)
 
 
-def _may_have_news(device: Device) -> bool:
+def _may_have_pending(device: Device) -> bool:
     return outbox.exists(device) or device.state().wiping
 
 
-def _next_batch(box: Outbox, most: int) -> tuple[list[Waiting], list[Json]]:
-    waiting, events, size = box.oldest(most), list[Json](), 0
+def _build_batch(box: Outbox, max_events: int) -> tuple[list[QueuedEvent], list[Json]]:
+    waiting, events, size = box.oldest(max_events), list[Json](), 0
     for one in waiting:
-        event = one.event | {"age_ms": box.now.since(one.at)}
+        event = one.event | {"age_ms": box.now.ms_since(one.at)}
         if (size := size + len(encoded(event)) + 1) > _BATCH_BYTES and events:
             break
         events.append(event)
     return waiting[: len(events)], events
 
 
-def _settle(box: Outbox, reply: Json) -> None:
-    """The fleet knows of a later wipe if the device was restored from an image, or enrolled anew.
+def _apply_reply(box: Outbox, reply: Json) -> None:
+    """Notes the fleet's time, and that it has heard of any pending wipe.
 
-    A wipe of its own must then outbid that one to count.
+    The fleet may know a later era, if the device was restored from an image or enrolled again. A
+    pending wipe then takes a still higher one, and is sent again.
     """
     state = box.state
     match reply:
@@ -85,7 +92,7 @@ def _settle(box: Outbox, reply: Json) -> None:
 
 
 class Sender:
-    """Sends in the background, as soon as it is woken and until nothing waits."""
+    """A thread that sends the outbox whenever it is woken, and retries with backoff."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -97,25 +104,25 @@ class Sender:
         self._woken.set()
 
     def close(self) -> None:
-        """What does not go at once waits for the next run."""
+        """Makes one last, short try. What is left waits for the next run."""
         self._closing = True
         self._woken.set()
         self._thread.join(_WAIT_AT_EXIT)
 
     def _run(self) -> None:
-        link, wait, reported = None, 0.0, ""
+        transport, wait, reported = None, 0.0, ""
         while True:
             self._woken.clear()
             last = self._closing
             try:
-                if _may_have_news(self._device):  # a link takes time to make
-                    send_events(self._device, link := link or link_of(self._device))
+                if _may_have_pending(self._device):  # a transport takes time to set up
+                    send_events(self._device, transport := transport or link_of(self._device))
                 wait = 0
             except (JumpseatError, Rejected, OSError) as error:
-                is_cut = isinstance(error, Cut)
-                wait = min(2 * wait or 1, _WAIT_FOR_SIGNAL if is_cut else _WAIT_AFTER_REFUSAL)
-                if not is_cut and str(error) != reported:
+                is_offline = isinstance(error, Cut)
+                wait = min(2 * wait or 1, _WAIT_FOR_SIGNAL if is_offline else _WAIT_AFTER_REFUSAL)
+                if not is_offline and str(error) != reported:
                     _log.warning("Events wait on the device. %s", reported := str(error))
             if last:
                 return
-            self._woken.wait(wait * random.uniform(0.5, 1) or outbox.REMEMBERED_MS / 1000)
+            self._woken.wait(wait * random.uniform(0.5, 1) or outbox.RECENT_MS / 1000)

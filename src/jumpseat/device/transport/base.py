@@ -1,4 +1,4 @@
-"""How a device reaches its fleet: a link for messages, and a source for files."""
+"""The interfaces to a fleet, their errors and retries, and the USB stick as a file source."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -12,70 +12,82 @@ T = TypeVar("T")
 CHUNK_BYTES = 1 << 18
 ATTEMPTS = 3
 
-Body = tuple[int, Iterator[bytes]]  # the offset that it really starts at, and its bytes
+FileBody = tuple[int, Iterator[bytes]]  # the offset that it really starts at, and its bytes
 
 
 class Cut(JumpseatError):
-    """No signal, or a connection that broke. Nothing is wrong with the release."""
+    """There is no signal, or the connection broke. Nothing is wrong with the release."""
 
 
-class Stalled(Cut):
-    """It has used up our patience, so this pass does not try again."""
+class ConnectionStalled(Cut):
+    """A connection timed out or is too slow, so this pass does not try again."""
 
 
-class Missing(JumpseatError):
-    pass
+class FileMissing(JumpseatError):
+    """The source does not have the file."""
 
 
-class Link(Protocol):
+class Transport(Protocol):
+    """Carries messages between a device and its fleet."""
+
     def request(self, operation: str, message: Json) -> Json:
-        """A request of the Jobs protocol. Raises Rejected or Cut."""
+        """Makes a request of the Jobs protocol. Raises RequestRejected or ConnectionLost."""
 
-    def tell(self, status: Json) -> None: ...
+    def send_status(self, status: Json) -> None: ...
 
     def deliver(self, batch: Json) -> Json:
-        """One try, which returns once the events are stored. Raises Rejected or Cut."""
+        """Sends a batch of events, with no retry, and returns once they are stored.
+
+        Raises RequestRejected or ConnectionLost.
+        """
 
 
-class Source(Protocol):
-    def open(self, name: str, offset: int) -> AbstractContextManager[Body]:
-        """Raises Missing or Cut."""
+class FileSource(Protocol):
+    """Where a device reads metadata and releases from."""
+
+    def open(self, name: str, offset: int) -> AbstractContextManager[FileBody]:
+        """Opens a file at `offset`, or earlier. Raises FileMissing or ConnectionLost."""
 
 
-class Stick:
+class UsbSource:
+    """The folder that `fleet export` wrote, as a file source."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     @contextmanager
-    def open(self, name: str, offset: int) -> Iterator[Body]:
+    def open(self, name: str, offset: int) -> Iterator[FileBody]:
         path = self._folder / name
         if not path.is_file():
-            raise Missing(f"{path} is missing. Write the stick again with `jumpseat fleet export`.")
+            raise FileMissing(
+                f"{path} is missing. Write the stick again with `jumpseat fleet export`."
+            )
         with path.open("rb") as file:
             yield file.seek(offset), iter(lambda: file.read(CHUNK_BYTES), b"")
 
 
-def retried(action: Callable[[], T]) -> T:
+def retry(action: Callable[[], T]) -> T:
+    """Calls `action` up to ATTEMPTS times while the connection breaks, but not after a stall."""
     for _ in range(ATTEMPTS - 1):
         try:
             return action()
-        except Stalled:
+        except ConnectionStalled:
             raise
         except Cut:
             continue
     return action()
 
 
-def at_most(chunks: Iterator[bytes], limit: int, name: str) -> Iterator[bytes]:
+def limit_bytes(chunks: Iterator[bytes], limit: int, name: str) -> Iterator[bytes]:
     for chunk in chunks:
         if (limit := limit - len(chunk)) < 0:
             raise JumpseatError(f"Refused {name}: it is longer than it may be.")
         yield chunk
 
 
-def read_whole(source: Source, name: str, limit: int) -> bytes:
+def read_all(source: FileSource, name: str, limit: int) -> bytes:
     def read() -> bytes:
         with source.open(name, 0) as (_, chunks):
-            return b"".join(at_most(chunks, limit, name))
+            return b"".join(limit_bytes(chunks, limit, name))
 
-    return retried(read)
+    return retry(read)

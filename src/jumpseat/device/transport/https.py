@@ -1,4 +1,4 @@
-"""The fleet's server, as a link and as a source."""
+"""Messages and files over HTTPS."""
 
 import json
 import re
@@ -13,29 +13,31 @@ import urllib3
 from jumpseat.device.folder import Device
 from jumpseat.device.transport.base import (
     CHUNK_BYTES,
-    Body,
+    ConnectionStalled,
     Cut,
-    Missing,
-    Stalled,
-    at_most,
-    retried,
+    FileBody,
+    FileMissing,
+    limit_bytes,
+    retry,
 )
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.enrolment import AUTHORITY, SERVER_NAME, checked_url
 from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Code, Rejected, encoded
 from jumpseat.protocol.stored import Json
 
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 _SLOWEST_BYTES_PER_SECOND = 1000
 
 
 class Server:
+    """A client of the fleet's server, which is both a `Transport` and a `FileSource`."""
+
     def __init__(self, device: Device) -> None:
         enrolment = device.enrolment
         self._url = checked_url(enrolment.url).rstrip("/")
         self._thing = f"things/{enrolment.name}"
         self._credential = {"Authorization": f"Bearer {enrolment.token}"}
-        common: dict[str, Any] = {"retries": False, "timeout": _PATIENCE_SECONDS}
+        common: dict[str, Any] = {"retries": False, "timeout": _TIMEOUT_SECONDS}
         self._fleet = self._storage = urllib3.PoolManager(**common)
         if self._url.startswith("https") and not enrolment.public_server:
             context = ssl.create_default_context(cafile=device.folder / AUTHORITY)
@@ -44,33 +46,35 @@ class Server:
             )
 
     def request(self, operation: str, message: Json) -> Json:
-        return retried(lambda: self._post(f"{self._thing}/jobs/{operation}", message))
+        return retry(lambda: self._post(f"{self._thing}/jobs/{operation}", message))
 
-    def tell(self, status: Json) -> None:
-        retried(lambda: self._post(f"{self._thing}/status", status))
+    def send_status(self, status: Json) -> None:
+        retry(lambda: self._post(f"{self._thing}/status", status))
 
     def deliver(self, batch: Json) -> Json:
         return self._post(f"{self._thing}/events", batch)
 
     @contextmanager
-    def open(self, name: str, offset: int) -> Iterator[Body]:
+    def open(self, name: str, offset: int) -> Iterator[FileBody]:
         headers = {"Range": f"bytes={offset}-"} if offset else {}
-        with self._ask("GET", name, headers) as reply:
+        with self._send("GET", name, headers) as reply:
             if reply.status == 404:
-                raise Missing(f"The fleet no longer has {name}. Publish the release again.")
+                raise FileMissing(f"The fleet no longer has {name}. Publish the release again.")
             start = re.match(r"bytes (\d{1,18})-", reply.headers.get("Content-Range", ""))
             if reply.status == 206 and start and int(start[1]) <= offset:
-                yield int(start[1]), _chunks(reply)
+                yield int(start[1]), _read_chunks(reply)
             elif reply.status == 200:
-                yield 0, _chunks(reply)
+                yield 0, _read_chunks(reply)
             else:
                 raise JumpseatError(f"{self._url} answered {reply.status} when asked for {name}.")
 
     def _post(self, path: str, message: Json) -> Json:
-        with self._ask(
+        with self._send(
             "POST", path, {"Content-Type": "application/json"}, body=encoded(message)
         ) as reply:
-            body = b"".join(at_most(_chunks(reply), MAX_MESSAGE_BYTES, "the fleet's reply"))
+            body = b"".join(
+                limit_bytes(_read_chunks(reply), MAX_MESSAGE_BYTES, "the fleet's reply")
+            )
         try:
             content = dict(json.loads(body))
         except (ValueError, TypeError, RecursionError):
@@ -84,7 +88,7 @@ class Server:
         return content
 
     @contextmanager
-    def _ask(
+    def _send(
         self, method: str, path: str, headers: dict[str, str], **options: Any
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         options |= {"preload_content": False, "decode_content": False, "redirect": False}
@@ -114,15 +118,16 @@ class Server:
                 reply.close()  # a body that was read to its end has given its connection back
         except urllib3.exceptions.HTTPError as error:
             cause = error.__cause__ or error
-            kind = Stalled if isinstance(cause, TimeoutError) else Cut
+            kind = ConnectionStalled if isinstance(cause, TimeoutError) else Cut
             raise kind(f"No connection to {self._url}: {cause}. Try again later.") from error
 
 
-def _chunks(reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+def _read_chunks(reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+    """Yields a reply's body, and gives up on one that stays under the slowest rate."""
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while chunk := reply.read1(CHUNK_BYTES, decode_content=False):
         yield chunk
         earned = deadline + len(chunk) / _SLOWEST_BYTES_PER_SECOND
-        deadline = min(earned, time.monotonic() + _PATIENCE_SECONDS)
+        deadline = min(earned, time.monotonic() + _TIMEOUT_SECONDS)
         if time.monotonic() > deadline:
-            raise Stalled("The connection is too slow. Try again later.")
+            raise ConnectionStalled("The connection is too slow. Try again later.")

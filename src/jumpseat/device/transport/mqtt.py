@@ -1,4 +1,4 @@
-"""A broker as a link: Mosquitto in front of our server, or AWS IoT Core.
+"""Messages over MQTT, through Mosquitto in front of our server or through AWS IoT Core.
 
 Each exchange has a connection of its own. So none has to outlive a download, and after a reset the
 device subscribes and asks again just as it did the first time.
@@ -15,7 +15,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from jumpseat.device.folder import Device
-from jumpseat.device.transport.base import Cut, retried
+from jumpseat.device.transport.base import Cut, retry
 from jumpseat.protocol.enrolment import AUTHORITY, IDENTITY, broker_address
 from jumpseat.protocol.events import events_topic
 from jumpseat.protocol.jobs import Rejected, encoded, jobs_topic, status_topic
@@ -25,6 +25,8 @@ _PATIENCE_SECONDS = 15
 
 
 class Broker:
+    """A `Transport` through an MQTT broker, authenticated by the device's certificate."""
+
     def __init__(self, device: Device, url: str) -> None:
         self._url, self._name = url, device.enrolment.name
         self._is_aws, self._identity = device.enrolment.public_broker, device.folder / IDENTITY
@@ -33,23 +35,24 @@ class Broker:
         self._context.load_cert_chain(self._identity)
 
     def request(self, operation: str, message: Json) -> Json:
-        return retried(lambda: self._exchange(jobs_topic(self._name, operation), message))
+        return retry(lambda: self._exchange(jobs_topic(self._name, operation), message))
 
-    def tell(self, status: Json) -> None:
-        retried(lambda: self._publish(status_topic(self._name), status))
+    def send_status(self, status: Json) -> None:
+        retry(lambda: self._publish(status_topic(self._name), status))
 
     def deliver(self, batch: Json) -> Json:
         if not self._is_aws:
             return self._exchange(events_topic(self._name), batch)
-        self._publish(events_topic(self._name), batch)  # a rule takes them on, and nobody answers
+        self._publish(events_topic(self._name), batch)  # an IoT rule forwards it, with no reply
         return {}
 
     def _publish(self, topic: str, message: Json) -> None:
-        with self._connected() as client:
+        with self._connect() as client:
             sent = client.publish(topic, encoded(message), qos=1)
             self._wait(client, lambda: not sent.rc and sent.is_published())
 
     def _exchange(self, topic: str, message: Json) -> Json:
+        """Publishes a request, and waits for the reply that carries its client token."""
         token = secrets.token_hex(8)
         subscribed: list[bool] = []
         replies: list[tuple[str, Json]] = []
@@ -59,7 +62,7 @@ class Broker:
                 if (reply := json.loads(received.payload))["clientToken"] == token:
                     replies.append((received.topic, reply))
 
-        with self._connected() as client:
+        with self._connect() as client:
             client.on_message = receive
             client.on_subscribe = lambda *_: subscribed.append(True)
             client.subscribe([(f"{topic}/accepted", 1), (f"{topic}/rejected", 1)])
@@ -72,7 +75,7 @@ class Broker:
         return reply
 
     @contextmanager
-    def _connected(self) -> Iterator[Client]:
+    def _connect(self) -> Iterator[Client]:
         client = Client(CallbackAPIVersion.VERSION2, self._name, reconnect_on_failure=False)
         client.tls_set_context(self._context)
         # A second connection under one name ends the first, so guide and updater take turns.

@@ -1,4 +1,4 @@
-"""The search for the tokens that best fit a recording."""
+"""Beam search over Whisper's tokens, with a guard against repetition loops."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -7,61 +7,69 @@ from jumpseat.voice.asr.vocabulary import words_of
 
 Tokens = tuple[int, ...]
 
-# Each rival reading costs a pass of the decoder, so only close ones are kept.
-_RIVALS = 3
+# Each hypothesis costs a pass of the decoder, so only close ones are kept.
+_BEAM_WIDTH = 3
 _MARGIN = 2.0
-_SHORTEST_ECHO = 2
+_SHORTEST_REPETITION = 2
 _LOOP_TOKENS = 8  # longer than a false start, such as "how do I, how do I"
 
 
-class _Reading(NamedTuple):
+class _Hypothesis(NamedTuple):
+    """A partial transcript. Its score is its log-probability plus its bias."""
+
     score: float
     log_probability: float
     tokens: Tokens
     text: str
 
 
-def best_reading(
-    following: Callable[[Tokens], Iterable[tuple[int, str | None, float]]],
-    gain: Callable[[str, bool], float],
-    most_tokens: int,
+def beam_search(
+    next_tokens: Callable[[Tokens], Iterable[tuple[int, str | None, float]]],
+    bias: Callable[[str, bool], float],
+    max_tokens: int,
 ) -> Tokens:
-    """A beam search. `following` gives the likely next tokens, each with its text, which is None
-    for the end, and its log-probability. `gain` adds to the score of a text, whole or not."""
-    rivals = [_Reading(0, 0, (), "")]
-    ended: list[tuple[float, Tokens]] = []
-    for _ in range(most_tokens):
-        longer: dict[tuple[object, ...], _Reading] = {}
-        for rival in rivals:
-            for token, piece, chance in following(rival.tokens):
-                total = rival.log_probability + chance
+    """Returns the tokens of the best transcript.
+
+    `next_tokens` gives the likely next tokens, each with its text (None for the end) and its
+    log-probability. `bias` takes a text and whether it is finished, and returns what to add to its
+    score.
+    """
+    beam = [_Hypothesis(0, 0, (), "")]
+    finished: list[tuple[float, Tokens]] = []
+    for _ in range(max_tokens):
+        extended: dict[tuple[object, ...], _Hypothesis] = {}
+        for parent in beam:
+            for token, piece, log_probability in next_tokens(parent.tokens):
+                total = parent.log_probability + log_probability
                 if piece is None:
-                    ended.append((total + gain(rival.text, True), rival.tokens))
+                    finished.append((total + bias(parent.text, True), parent.tokens))
                     continue
-                text = rival.text + piece
-                reading = _Reading(total + gain(text, False), total, (*rival.tokens, token), text)
-                # Readings that differ only in case or punctuation are no rivals.
+                text = parent.text + piece
+                hypothesis = _Hypothesis(
+                    total + bias(text, False), total, (*parent.tokens, token), text
+                )
+                # Hypotheses that differ only in case or punctuation are merged.
                 key = *words_of(text), text[-1:].isalnum()
-                longer[key] = max(longer.get(key, reading), reading)
-        best = sorted(longer.values(), reverse=True)[:_RIVALS]
-        floor = max([*(score for score, _ in ended), *(top.score - _MARGIN for top in best[:1])])
-        rivals = []
-        for reading in best:
-            if len(reading.tokens) - len(without_echo(reading.tokens)) > _LOOP_TOKENS:
-                ended.append((reading.score, reading.tokens))
-            elif reading.score > floor:
-                rivals.append(reading)
-        if not rivals:
+                extended[key] = max(extended.get(key, hypothesis), hypothesis)
+        best = sorted(extended.values(), reverse=True)[:_BEAM_WIDTH]
+        floor = max([*(score for score, _ in finished), *(top.score - _MARGIN for top in best[:1])])
+        beam = []
+        for hypothesis in best:
+            if len(hypothesis.tokens) - len(drop_repetition(hypothesis.tokens)) > _LOOP_TOKENS:
+                finished.append((hypothesis.score, hypothesis.tokens))
+            elif hypothesis.score > floor:
+                beam.append(hypothesis)
+        if not beam:
             break
-    return without_echo(max([*ended, *((rival.score, rival.tokens) for rival in rivals)])[1])
+    return drop_repetition(max([*finished, *((parent.score, parent.tokens) for parent in beam)])[1])
 
 
-def without_echo(tokens: Tokens) -> Tokens:
+def drop_repetition(tokens: Tokens) -> Tokens:
     """Drops an ending that only repeats what came before it, as Whisper's do on a short window."""
     for period in range(1, len(tokens) // 2 + 1):
         end = len(tokens)
         while end > period and tokens[end - 1] == tokens[end - 1 - period]:
             end -= 1
-        if len(tokens) - end >= max(period, _SHORTEST_ECHO):
+        if len(tokens) - end >= max(period, _SHORTEST_REPETITION):
             return tokens[:end]
     return tokens

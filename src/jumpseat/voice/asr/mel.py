@@ -1,4 +1,4 @@
-"""The log-mel frames that Whisper listens to: 25 ms wide, 10 ms apart."""
+"""Whisper's log-mel spectrogram, with frames 25 ms wide and 10 ms apart."""
 
 from functools import cache
 
@@ -16,12 +16,12 @@ def log_mel(samples: NDArray[np.float32], bands: int) -> NDArray[np.float32]:
     windows = sliding_window_view(np.pad(samples, _WINDOW // 2, "reflect"), _WINDOW)[::_HOP][:-1]
     power = np.abs(np.fft.rfft(windows * np.hanning(_WINDOW + 1)[:-1])) ** 2
     # einsum stays out of BLAS, whose threads would spin on the engine's cores.
-    levels = np.log10(np.maximum(np.einsum("tf,bf->tb", power, _filters(bands)), 1e-10))
+    levels = np.log10(np.maximum(np.einsum("tf,bf->tb", power, _make_filterbank(bands)), 1e-10))
     return np.asarray((np.maximum(levels, levels.max() - 8) + 4) / 4, np.float32)
 
 
 @cache
-def _filters(bands: int) -> NDArray[np.float64]:
+def _make_filterbank(bands: int) -> NDArray[np.float64]:
     """Triangles of equal area on Slaney's scale: linear to 15 at 1 kHz, then logarithmic."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, bands + 2)

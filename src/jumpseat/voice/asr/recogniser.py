@@ -1,4 +1,4 @@
-"""From a recording to its words, with Whisper's window cut to the speech."""
+"""Transcribing a recording with Whisper, whose window is cut to the length of the speech."""
 
 from collections.abc import Iterator
 from functools import cache, partial
@@ -10,11 +10,11 @@ import numpy as np
 from jumpseat.engine.session import Session, reusable
 from jumpseat.engine.speech import SpeechModel
 from jumpseat.errors import JumpseatError
-from jumpseat.voice.asr.beam_search import Tokens, best_reading
+from jumpseat.voice.asr.beam_search import Tokens, beam_search
 from jumpseat.voice.asr.mel import log_mel
 from jumpseat.voice.asr.vocabulary import Vocabulary
 from jumpseat.voice.audio.recording import RATE, Samples
-from jumpseat.voice.audio.vad import speech_spans
+from jumpseat.voice.audio.vad import find_speech_spans
 
 _LONGEST_CLIP = 28 * RATE
 _CUT_WITHIN = 6 * RATE  # how far back from the window's end a pause is looked for
@@ -22,20 +22,24 @@ _PAUSE = RATE // 5
 # Whisper learned on 30-second windows that end in silence. Without some, it does not stop.
 _SILENCE_AFTER = RATE
 _SHORTEST_WINDOW = 3 * RATE
-_MOST_TOKENS_A_SECOND = 10
+_MAX_TOKENS_PER_SECOND = 10
 _NO_SPEECH, _NO_SPEECH_TOKENS = 0.5, ("<|nospeech|>", "<|nocaptions|>")
-_INVENTED_TOKENS = 3  # as in "Oh." Whisper also doubts whole questions in noise, wrongly.
-_CHOICES = 10
-_OUT_OF_REACH = 7.0  # no word gains this many nats from the vocabulary
+_HALLUCINATION_TOKENS = 3  # as in "Oh." Whisper also doubts whole questions in noise, wrongly.
+_TOP_K = 10
+_LOGIT_CUTOFF = 7.0  # no word gains this many nats from the vocabulary
 
 
 class Segment(NamedTuple):
+    """The transcript of one clip, and its place in the recording."""
+
     start: float  # seconds
     end: float
     text: str
 
 
 class Recogniser:
+    """A Whisper model for one language, with an optional bias towards a manual's vocabulary."""
+
     def __init__(
         self, model: Path, language: str, threads: int | None = None, vocabulary: Path | None = None
     ) -> None:
@@ -58,19 +62,21 @@ class Recogniser:
         self._vocabulary = vocabulary and Vocabulary(vocabulary, language, tokenizer.encode)
 
     def transcribe(self, samples: Samples) -> str:
-        """Empty where nobody speaks: Whisper invents words for noise, so it never hears any."""
-        return self.transcribe_speech([samples[start:end] for start, end in speech_spans(samples)])
+        """Returns the words spoken, if any. A VAD goes first, as Whisper hallucinates on noise."""
+        return self.transcribe_speech(
+            [samples[start:end] for start, end in find_speech_spans(samples)]
+        )
 
     def transcribe_speech(self, spans: list[Samples]) -> str:
-        """For sound that voice detection has already picked out."""
-        return " ".join(filter(None, map(self._transcribe_clip, _clips(spans))))
+        """Transcribes spans that a VAD has already cut to speech."""
+        return " ".join(filter(None, map(self._transcribe_clip, _split_into_clips(spans))))
 
     def segments(self, samples: Samples) -> Iterator[Segment]:
-        """What `transcribe` joins, a window at a time. Some may have no text."""
-        spans = speech_spans(samples)
-        places = np.concatenate([[], *(np.arange(start, end) / RATE for start, end in spans)])
-        for clip in _clips([samples[start:end] for start, end in spans]):
-            own, places = np.split(places, [len(clip)])
+        """Transcribes a clip at a time, with the times of each. Some may have no text."""
+        spans = find_speech_spans(samples)
+        times = np.concatenate([[], *(np.arange(start, end) / RATE for start, end in spans)])
+        for clip in _split_into_clips([samples[start:end] for start, end in spans]):
+            own, times = np.split(times, [len(clip)])
             yield Segment(float(own[0]), float(own[-1]), self._transcribe_clip(clip))
 
     def _transcribe_clip(self, clip: Samples) -> str:
@@ -79,25 +85,26 @@ class Recogniser:
         silence = max(_SILENCE_AFTER, _SHORTEST_WINDOW - len(clip))
         window = np.pad(clip * np.float32(0.5 / np.abs(clip).max()), (0, silence))
         session = self._model.listen(log_mel(window, self._model.mel_count))
-        doubtful = self._hears_no_speech(session)
-        tokens = best_reading(
-            partial(self._following, session),
+        doubtful = self._is_no_speech(session)
+        tokens = beam_search(
+            partial(self._predict_next_tokens, session),
             self._vocabulary.gain if self._vocabulary else lambda text, whole: 0,
-            _MOST_TOKENS_A_SECOND * len(window) // RATE,
+            _MAX_TOKENS_PER_SECOND * len(window) // RATE,
         )
-        invented = doubtful and len(tokens) <= _INVENTED_TOKENS
+        hallucinated = doubtful and len(tokens) <= _HALLUCINATION_TOKENS
         text = " ".join(self._model.tokenizer.decode(tokens).split())
-        return text if any(map(str.isalnum, text)) and not invented else ""
+        return text if any(map(str.isalnum, text)) and not hallucinated else ""
 
-    def _hears_no_speech(self, session: Session) -> bool:
-        """Whisper's own opinion, for a sudden noise that gets past voice detection."""
+    def _is_no_speech(self, session: Session) -> bool:
+        """Whether Whisper predicts its no-speech token, as for a bang that got past the VAD."""
         logits = session.feed(self._start[:1])
         weights = np.exp(logits - logits.max())
         return bool(weights[self._no_speech].sum() > _NO_SPEECH * weights.sum())
 
-    def _following(
+    def _predict_next_tokens(
         self, session: Session, tokens: Tokens
     ) -> Iterator[tuple[int, str | None, float]]:
+        """Yields the likeliest tokens after `tokens`, in the form that `beam_search` takes."""
         wanted = [*self._start, *tokens]
         shared = reusable(session.tokens, wanted)
         session.rewind(shared)
@@ -105,13 +112,13 @@ class Recogniser:
         logits[self._suppressed] = -np.inf
         logits -= logits.max()
         total = float(np.log(np.exp(logits).sum()))
-        likely = np.flatnonzero(logits > -_OUT_OF_REACH)
-        for token in likely[np.argsort(-logits[likely], kind="stable")[:_CHOICES]].tolist():
+        likely = np.flatnonzero(logits > -_LOGIT_CUTOFF)
+        for token in likely[np.argsort(-logits[likely], kind="stable")[:_TOP_K]].tolist():
             yield token, None if token == self._end else self._piece(token), logits[token] - total
 
 
-def _clips(spans: list[Samples]) -> list[Samples]:
-    """The speech in pieces that fit Whisper's window. A long span is cut where it is quietest."""
+def _split_into_clips(spans: list[Samples]) -> list[Samples]:
+    """Packs speech into clips that fit Whisper's window. A long span is cut at a quiet point."""
     clips: list[Samples] = []
     for span in spans:
         while len(span) > _LONGEST_CLIP:

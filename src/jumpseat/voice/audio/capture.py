@@ -1,4 +1,4 @@
-"""Following a live microphone: when someone starts to speak, and how long ago they stopped."""
+"""Capturing a turn from a live microphone: when speech starts, and how long ago it stopped."""
 
 from collections import deque
 
@@ -6,24 +6,24 @@ import numpy as np
 
 from jumpseat.voice.audio.echo import EchoCanceller
 from jumpseat.voice.audio.recording import RATE, Samples
-from jumpseat.voice.audio.vad import BEFORE, CHUNK, EVIDENCE, MAYBE, Detector
+from jumpseat.voice.audio.vad import CHUNK, MIN_EVIDENCE, PAD_BEFORE, SPEECH_THRESHOLD, SileroVad
 
 CHUNK_SECONDS = CHUNK / RATE
 
-_STILL_SPEAKING = 0.2
+_CONTINUE_THRESHOLD = 0.2
 _SILENT = 1e-4
 # The detector misses quiet speech, so its input is brought towards one level.
-_LEVEL, _MAX_GAIN, _FADE = 0.3, 50.0, 0.99
-_RISE = 1.8  # over the usual power, which wakes the detector
-_USUAL_UP, _USUAL_DOWN = 0.03, 0.1
-_LEAD_IN, _AWAKE = 4, 12  # chunks
+_LEVEL, _MAX_GAIN, _PEAK_DECAY = 0.3, 50.0, 0.99
+_WAKE_RATIO = 1.8  # times the running mean of the power
+_ATTACK, _RELEASE = 0.03, 0.1  # how fast that mean rises and falls
+_LEAD_IN, _HANGOVER = 4, 12  # chunks
 
 
 class Capture:
-    """Holds the turn that is being spoken, and a moment of sound before it. It stores nothing."""
+    """Buffers the turn being spoken, and a moment of sound before it, in memory only."""
 
     def __init__(self) -> None:
-        self._canceller, self._sentry = EchoCanceller(), _Sentry()
+        self._canceller, self._vad = EchoCanceller(), _GatedVad()
         self._chunks: list[Samples] = []
         self._count = self._run = 0
         self._evidence = 0.0
@@ -38,7 +38,7 @@ class Capture:
     def quiet_seconds(self) -> float:
         return (self._count - self.last_speech) * CHUNK_SECONDS
 
-    def turn(self) -> Samples:
+    def get_samples(self) -> Samples:
         return np.concatenate(self._chunks)
 
     def end_turn(self) -> None:
@@ -48,41 +48,49 @@ class Capture:
 
     def feed(self, heard: Samples, played: Samples) -> None:
         """Takes one CHUNK from the microphone, and the one that went to the speaker meanwhile."""
-        chunk, foreign, slipped = self._canceller.clean(heard, played)
-        if slipped:
+        chunk, near_end, delay_changed = self._canceller.cancel(heard, played)
+        if delay_changed:
             self.end_turn()
             return
         self._count += 1
         self._chunks.append(chunk)
-        chance = self._sentry.chance(foreign)
+        probability = self._vad.detect(near_end)
         self._run, self._evidence = (
-            (self._run + 1, self._evidence + chance) if chance > MAYBE else (0, 0)
+            (self._run + 1, self._evidence + probability)
+            if probability > SPEECH_THRESHOLD
+            else (0, 0)
         )
-        if chance > _STILL_SPEAKING if self.last_speech else self._evidence >= EVIDENCE:
+        if (
+            probability > _CONTINUE_THRESHOLD
+            if self.last_speech
+            else self._evidence >= MIN_EVIDENCE
+        ):
             self.last_speech = self._count
             self.overlapped |= self._canceller.playing
         elif not self.last_speech:
-            del self._chunks[: -self._run - BEFORE // CHUNK - 1]
+            del self._chunks[: -self._run - PAD_BEFORE // CHUNK - 1]
 
 
-class _Sentry:
-    """The detector, asleep while the sound is steady: it is most of the work of an idle guide."""
+class _GatedVad:
+    """A VAD that sleeps while the sound is steady, since it is most of an idle guide's work."""
 
     def __init__(self) -> None:
-        self._detector = Detector()
+        self._detector = SileroVad()
         self._missed: deque[Samples] = deque(maxlen=_LEAD_IN)
-        self._peak = self._usual = 0.0
+        self._peak = self._mean_power = 0.0
         self._awake_for = 0
 
-    def chance(self, chunk: Samples) -> float:
-        """The probability that the next CHUNK of the stream holds speech."""
+    def detect(self, chunk: Samples) -> float:
+        """Returns the probability that the next CHUNK of the stream holds speech."""
         centred = chunk - chunk.mean()
         treble = np.diff(chunk)  # road noise is mostly rumble
         peak, power = float(np.abs(centred).max()), float(np.square(treble).sum())
-        self._peak = max(peak, _FADE * self._peak)
-        stands_out = power > _RISE * self._usual
-        self._usual += (power - self._usual) * (_USUAL_UP if power > self._usual else _USUAL_DOWN)
-        if peak < _SILENT:  # the detector would take the step out of it for speech
+        self._peak = max(peak, _PEAK_DECAY * self._peak)
+        stands_out = power > _WAKE_RATIO * self._mean_power
+        self._mean_power += (power - self._mean_power) * (
+            _ATTACK if power > self._mean_power else _RELEASE
+        )
+        if peak < _SILENT:  # the detector would mistake the step out of silence for speech
             self._awake_for = max(self._awake_for - 1, 0)
             self._missed.clear()
             return 0
@@ -95,6 +103,8 @@ class _Sentry:
             for earlier in self._missed:
                 self._detector.probability(earlier * gain)
         self._missed.clear()
-        chance = self._detector.probability(centred * gain)
-        self._awake_for = _AWAKE if stands_out or chance > MAYBE else self._awake_for - 1
-        return chance
+        probability = self._detector.probability(centred * gain)
+        self._awake_for = (
+            _HANGOVER if stands_out or probability > SPEECH_THRESHOLD else self._awake_for - 1
+        )
+        return probability

@@ -23,38 +23,44 @@ from jumpseat.voice.audio.vad import CHUNK
 _RATES = (22_050, 48_000, 44_100, 16_000)  # the first is that of most voices
 _BUFFER = 0.064  # seconds, each way
 _STEADY_BLOCKS = 12
-_MOST_BLOCKS = 300  # ten seconds that nobody has read
-_SILENT_FOR = 3.0  # seconds without a block, after which the device is taken to be gone
+_MAX_BLOCKS = 300  # ten seconds that nobody has read
+_LOST_AFTER = 3.0  # seconds without a block, after which the device is taken to be gone
 _PULSE_SETTINGS = {"input": "PULSE_SOURCE", "output": "PULSE_SINK"}
 
 
 class DeviceLostError(JumpseatError):
-    pass
+    """The microphone or the speaker was unplugged, or has stopped."""
 
 
 def device_list() -> str:
-    return str(portaudio().query_devices())
+    return str(load_portaudio().query_devices())
 
 
 class AudioDevice:
-    """`read` belongs to one thread. Any thread may play."""
+    """An open microphone and speaker. Only one thread may `read`; any thread may play."""
 
     def __init__(self, microphone: str | None, speaker: str | None) -> None:
         self._names = {"input": microphone, "output": speaker}
         self._blocks: queue.SimpleQueue[Samples | None] = queue.SimpleQueue()
-        self._waiting, self._played = _Queue(), _Queue()
+        self._waiting, self._played = _SampleQueue(), _SampleQueue()
         self._backlogs = deque([0], _STEADY_BLOCKS)
         self._streams = ExitStack()
         self.open()
 
     def open(self) -> None:
-        library = portaudio()
-        microphone, speaker = (_device(library, kind, name) for kind, name in self._names.items())
+        library = load_portaudio()
+        microphone, speaker = (
+            _find_device(library, kind, name) for kind, name in self._names.items()
+        )
         for rate in _RATES:
             self.rate = rate
             try:
-                self.input_delay = self._start(library.InputStream, microphone, self._capture)
-                self.output_delay = self._start(library.OutputStream, speaker, self._supply)
+                self.input_delay = self._start_stream(
+                    library.InputStream, microphone, self._on_input
+                )
+                self.output_delay = self._start_stream(
+                    library.OutputStream, speaker, self._on_output
+                )
                 break
             except library.PortAudioError as error:
                 self._streams.close()
@@ -74,8 +80,9 @@ class AudioDevice:
         self._streams.close()
 
     def reopen(self) -> bool:
+        """Tries to open the devices again after they were lost, and returns whether it could."""
         self.close()
-        library = portaudio()
+        library = load_portaudio()
         library._terminate()  # PortAudio lists devices only as it starts
         library._initialize()
         with suppress(JumpseatError):
@@ -84,11 +91,14 @@ class AudioDevice:
         return False
 
     def read(self) -> Iterator[tuple[Samples, Samples]]:
-        """Waits for sound or a nudge. Yields each CHUNK heard, at RATE, with the one played."""
+        """Waits for sound or `wake_reader`, then yields each CHUNK heard with the one played.
+
+        Both are resampled to 16 kHz.
+        """
         with suppress(queue.Empty):
             if (block := self._blocks.get(timeout=0.2)) is not None:
                 self._unread = np.concatenate([self._unread, self._resampler.resample_chunk(block)])
-        if time.monotonic() - min(self._captured_at, self._supplied_at) > _SILENT_FOR:
+        if time.monotonic() - min(self._captured_at, self._supplied_at) > _LOST_AFTER:
             raise DeviceLostError("The audio device is gone, or has stopped.")
         while len(self._unread) >= CHUNK:
             chunk, self._unread = self._unread[:CHUNK], self._unread[CHUNK:]
@@ -96,10 +106,10 @@ class AudioDevice:
 
     @property
     def seconds_behind(self) -> float:
-        """Of sound that has been heard, and that `read` has not yet given."""
+        """How much captured sound `read` has not yet yielded."""
         return self._blocks.qsize() * CHUNK / RATE
 
-    def nudge(self) -> None:
+    def wake_reader(self) -> None:
         self._blocks.put(None)
 
     def play(self, samples: Samples) -> None:
@@ -112,20 +122,20 @@ class AudioDevice:
     def seconds_to_play(self) -> float:
         return len(self._waiting) / self.rate
 
-    def _start(self, kind: Any, device: int, callback: Callable[..., None]) -> float:
-        """Returns the stream's delay."""
+    def _start_stream(self, kind: Any, device: int, callback: Callable[..., None]) -> float:
+        """Starts a PortAudio stream, and returns its latency in seconds."""
         block = self.rate * CHUNK // RATE
         stream = kind(self.rate, block, device, 1, "float32", _BUFFER, callback=callback)
         self._streams.callback(stream.close)
         stream.start()
         return float(stream.latency)
 
-    def _supply(self, block: Samples, frames: int, *_: object) -> None:
+    def _on_output(self, block: Samples, frames: int, *_: object) -> None:
         self._supplied_at = time.monotonic()
         block[:, 0] = samples = self._waiting.take(frames)
         self._played.put(samples)
 
-    def _capture(self, block: Samples, frames: int, *_: object) -> None:
+    def _on_input(self, block: Samples, frames: int, *_: object) -> None:
         self._captured_at = time.monotonic()
         both = np.column_stack([block, self._played.take(frames)])
         # A stall leaves played sound waiting here, which would then come later than its echo.
@@ -133,12 +143,12 @@ class AudioDevice:
         if (backlog := min(self._backlogs)) > 2 * frames:
             self._played.take(backlog - frames)
             self._backlogs.append(0)
-        if self._blocks.qsize() < _MOST_BLOCKS:
+        if self._blocks.qsize() < _MAX_BLOCKS:
             self._blocks.put(both)
 
 
-class _Queue:
-    """Samples between two threads. When it runs out, it gives silence."""
+class _SampleQueue:
+    """A queue of samples between two threads. When it runs out, it gives silence."""
 
     def __init__(self) -> None:
         self._samples: Samples = np.empty(0, np.float32)
@@ -157,7 +167,7 @@ class _Queue:
         return np.concatenate([taken, np.zeros(count - len(taken), np.float32)])
 
 
-def portaudio() -> Any:
+def load_portaudio() -> Any:
     try:
         import sounddevice
     except OSError as error:
@@ -169,8 +179,11 @@ def portaudio() -> Any:
     return sounddevice
 
 
-def _device(library: Any, kind: str, name: str | None) -> int:
-    """By a part of its name or by its number. Any other name is tried as one of PulseAudio's."""
+def _find_device(library: Any, kind: str, name: str | None) -> int:
+    """Returns the index of a device, given its number or a part of its name.
+
+    Any other name is tried as a PulseAudio source or sink.
+    """
     role = "microphone" if kind == "input" else "speaker"
     devices = [each for each in library.query_devices() if each[f"max_{kind}_channels"]]
     pulse = [each for each in devices if each["name"] == "pulse"]

@@ -1,4 +1,4 @@
-"""Playing speech while it is being made."""
+"""Playing speech while it is being synthesised."""
 
 import threading
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ import soxr
 
 from jumpseat.voice.audio.device import AudioDevice
 from jumpseat.voice.audio.recording import Samples
-from jumpseat.voice.tts.speech import Speech
+from jumpseat.voice.tts.speech import SpeechStream
 
-_AHEAD = 2.5  # seconds of speech kept ready. More would be wasted if the driver interrupts.
+_LOOKAHEAD = 2.5  # seconds of speech kept ready. More would be wasted if the driver interrupts.
 
 
 class Playback:
@@ -32,12 +32,12 @@ class Playback:
             synthesis.result()  # raises what synthesis raised
         return bool(self._synthesis or self._audio.seconds_to_play)
 
-    def play(self, speech: Speech) -> None:
+    def play(self, speech: SpeechStream) -> None:
         self.stop()
         self.text, self._stopped = speech.text, threading.Event()
-        stretches = _at_rate(iter(speech), speech.rate, self._audio.rate)
-        self._audio.play(next(stretches))
-        self._synthesis = self._worker.submit(self._feed, stretches, self._stopped)
+        chunks = _resample(iter(speech), speech.rate, self._audio.rate)
+        self._audio.play(next(chunks))
+        self._synthesis = self._worker.submit(self._feed, chunks, self._stopped)
 
     def stop(self) -> None:
         """Stops synthesis and the queued sound together."""
@@ -46,16 +46,16 @@ class Playback:
             self._audio.clear()
         self._synthesis = None
 
-    def _feed(self, stretches: Iterator[Samples], stopped: threading.Event) -> None:
-        while not stopped.wait(max(self._audio.seconds_to_play - _AHEAD, 0)):
-            stretch = next(stretches, None)
+    def _feed(self, chunks: Iterator[Samples], stopped: threading.Event) -> None:
+        while not stopped.wait(max(self._audio.seconds_to_play - _LOOKAHEAD, 0)):
+            chunk = next(chunks, None)
             with self._lock:
-                if stretch is None or stopped.is_set():
+                if chunk is None or stopped.is_set():
                     return
-                self._audio.play(stretch)
+                self._audio.play(chunk)
 
 
-def _at_rate(stretches: Iterator[Samples], rate: int, wanted: int) -> Iterator[Samples]:
+def _resample(chunks: Iterator[Samples], rate: int, wanted: int) -> Iterator[Samples]:
     resampler = soxr.ResampleStream(rate, wanted, 1)
-    yield from map(resampler.resample_chunk, stretches)
+    yield from map(resampler.resample_chunk, chunks)
     yield resampler.resample_chunk(np.empty(0, np.float32), last=True)

@@ -30,11 +30,11 @@ _OGG_HEADER_BYTES, _OGG_END_OF_STREAM = 27, 0x04
 
 def read_audio(path: Path) -> Samples:
     """Read a WAV, FLAC, OGG or MP3 recording of at most MAX_SECONDS, as mono samples at RATE."""
-    contents = _contents(path)
+    contents = _read_file(path)
     if contents[:4] == b"RIFF" and contents[8:12] == b"WAVE":
-        contents = _with_true_wav_length(path, contents)
+        contents = _fix_wav_length(path, contents)
     elif contents[:4] == b"OggS" and _is_truncated_ogg(contents):
-        raise _cut_short(path)
+        raise _make_truncation_error(path)
     channels, rate = _decode(path, contents)
     with np.errstate(invalid="ignore", over="ignore"):
         mono = channels.mean(axis=1)
@@ -45,7 +45,7 @@ def read_audio(path: Path) -> Samples:
 
 
 def flaw_of(samples: Samples) -> str | None:
-    """What is wrong with a recording that can be listened to all the same, after its name."""
+    """Describes a silent or clipped recording, in words to follow its name, or returns None."""
     if not samples.any():
         return "holds no sound. Check that the microphone is connected and not muted."
     # Speech touches its peak once, and clipped speech rests there. Resampling adds a ripple.
@@ -56,7 +56,7 @@ def flaw_of(samples: Samples) -> str | None:
     return None
 
 
-def _contents(path: Path) -> bytes:
+def _read_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             contents = file.read(_MAX_BYTES + 1)
@@ -74,8 +74,11 @@ def _contents(path: Path) -> bytes:
     return contents
 
 
-def _with_true_wav_length(path: Path, contents: bytes) -> bytes:
-    """Tell a piped WAV from a cut one: libsndfile may find the first empty and the second whole."""
+def _fix_wav_length(path: Path, contents: bytes) -> bytes:
+    """Fills in the length of a WAV that was written to a pipe, and refuses a truncated one.
+
+    libsndfile may find the first empty, and the second whole.
+    """
 
     def size_at(offset: int) -> int:
         return int.from_bytes(contents[offset : offset + 4], "little")
@@ -89,7 +92,7 @@ def _with_true_wav_length(path: Path, contents: bytes) -> bytes:
     if present >= 0 and (unfinished or declared >= _PLACEHOLDER_FROM):
         return contents[: chunk + 4] + present.to_bytes(4, "little") + contents[chunk + 8 :]
     if declared > present:
-        raise _cut_short(path)
+        raise _make_truncation_error(path)
     return contents
 
 
@@ -113,7 +116,7 @@ def _decode(path: Path, contents: bytes) -> tuple[Samples, int]:
         sound = soundfile.SoundFile(io.BytesIO(contents))
     except soundfile.SoundFileError as error:
         if contents.startswith((b"fLaC", b"OggS")):
-            raise _cut_short(path) from error
+            raise _make_truncation_error(path) from error
         raise JumpseatError(
             f"{path} is not audio that Jumpseat can read. Convert it to WAV, FLAC, OGG or MP3."
         ) from error
@@ -128,13 +131,13 @@ def _decode(path: Path, contents: bytes) -> tuple[Samples, int]:
         try:
             channels = sound.read(sound.frames, dtype="float32", always_2d=True)
         except soundfile.SoundFileError as error:
-            raise _cut_short(path) from error
+            raise _make_truncation_error(path) from error
         # The length of an MP3 is an estimate, unless its first frame holds a Xing or Info tag.
         exact = sound.format != "MP3" or b"Xing" in contents or b"Info\0" in contents
         if exact and len(channels) < sound.frames:
-            raise _cut_short(path)
+            raise _make_truncation_error(path)
         return channels, sound.samplerate
 
 
-def _cut_short(path: Path) -> JumpseatError:
+def _make_truncation_error(path: Path) -> JumpseatError:
     return JumpseatError(f"{path} is cut short or damaged. Record or copy it again.")

@@ -1,4 +1,4 @@
-"""Speech on its way to a WAV file. It waits on disk, since a long run makes hours of it."""
+"""Writing speech to a WAV file. It is buffered on disk, since a long run makes hours of it."""
 
 import tempfile
 import wave
@@ -10,7 +10,7 @@ import soxr
 from jumpseat.errors import JumpseatError
 from jumpseat.files import replacing
 from jumpseat.voice.audio.recording import Samples
-from jumpseat.voice.tts.speech import Speech
+from jumpseat.voice.tts.speech import SpeechStream
 
 _SECONDS_BETWEEN_ANSWERS = 0.6
 _BLOCK = 1 << 20
@@ -29,7 +29,7 @@ class WavWriter:
             samples = soxr.resample(samples, rate, self._rate)
         self._file.write((np.clip(samples, -1, 1) * 32767).round().astype("<i2").tobytes())
 
-    def append(self, speech: Speech) -> None:
+    def append(self, speech: SpeechStream) -> None:
         """Adds a whole speech, after a pause if it is not the first."""
         if self._file.tell():
             self.add(np.zeros(int(_SECONDS_BETWEEN_ANSWERS * speech.rate), np.float32), speech.rate)
@@ -52,7 +52,7 @@ class WavWriter:
         self._file.truncate()
 
 
-def save_speech(speech: Speech, path: Path) -> None:
+def save_speech(speech: SpeechStream, path: Path) -> None:
     """Writes one speech as a WAV file."""
     writer = WavWriter()
     writer.append(speech)

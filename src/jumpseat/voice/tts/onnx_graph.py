@@ -1,7 +1,7 @@
-"""Taking parts out of an ONNX model.
+"""Extracting subgraphs from an ONNX model.
 
-The onnx package takes over a second to import, so the few fields needed are declared here, by
-their numbers in onnx.proto. Protobuf carries the other fields along untouched.
+The onnx package takes over a second to import, so the few fields needed are declared here, by their
+numbers in onnx.proto. Protobuf carries the other fields along untouched.
 """
 
 from collections.abc import Iterable, Sequence
@@ -26,35 +26,40 @@ _FLOATS = "\x0a\x02\x08\x01"  # a TypeProto: a tensor of floats, of any shape
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class OnnxNode:
+    """One operation of a graph, with its protobuf message."""
+
     operation: str
     inputs: list[str]
     outputs: list[str]
-    stored: Any
+    proto: Any
 
 
-class Graph:
+class OnnxGraph:
+    """A parsed ONNX model, from which smaller models can be extracted."""
+
     def __init__(self, model: bytes) -> None:
-        self._model = _model_class().FromString(model)
+        self._model = _build_model_class().FromString(model)
         (self._graph,) = self._model.graph
         self.inputs: list[str] = [value.name[0] for value in self._graph.input]
         self.outputs: list[str] = [value.name[0] for value in self._graph.output]
-        self.nodes = [Node(n.op_type[0], n.input[:], n.output[:], n) for n in self._graph.node]
+        self.nodes = [OnnxNode(n.op_type[0], n.input[:], n.output[:], n) for n in self._graph.node]
         self._model.ClearField("graph")
 
-    def downstream(self, names: Iterable[str]) -> set[str]:
+    def find_downstream(self, names: Iterable[str]) -> set[str]:
+        """Returns `names`, and the name of every value that depends on one of them."""
         reached = set(names)
         for node in self.nodes:  # ONNX lists a node after those that it reads
             if not reached.isdisjoint(node.inputs):
                 reached.update(node.outputs)
         return reached
 
-    def part(self, cuts: Sequence[str], outputs: Sequence[str]) -> bytes:
-        """The model that computes `outputs`, with the floats named in `cuts` as further inputs."""
+    def extract_model(self, cuts: Sequence[str], outputs: Sequence[str]) -> bytes:
+        """Returns a model that computes `outputs`, with the floats `cuts` as extra inputs."""
         needed, kept = set(outputs), []
         for node in reversed(self.nodes):
             if not needed.isdisjoint(node.outputs) and node.outputs[0] not in cuts:
-                kept.append(node.stored)
+                kept.append(node.proto)
                 needed.update(node.inputs)
         model = type(self._model).FromString(self._model.SerializeToString())
         graph = model.graph.add()
@@ -67,8 +72,8 @@ class Graph:
         return bytes(model.SerializeToString())
 
 
-def _model_class() -> Any:
-    """Every field is declared as repeated, and each that is no message as a string."""
+def _build_model_class() -> Any:
+    """Builds the protobuf class for _SCHEMA. All fields are repeated, and scalars are strings."""
     file = descriptor_pb2.FileDescriptorProto(name="graphs.proto")
     kind = descriptor_pb2.FieldDescriptorProto
     for message, fields in _SCHEMA.items():

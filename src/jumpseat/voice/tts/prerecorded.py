@@ -19,7 +19,7 @@ def key_of(text: str) -> str:
 
 
 def recorded(voice: Voice, text: str) -> bytes:
-    """As MP3, because an Ogg file's serial number would differ from build to build."""
+    """Returns `text` spoken, as MP3. An Ogg file's serial number would differ between builds."""
     file, samples = io.BytesIO(), np.concatenate([np.zeros(1, np.float32), *voice.speak(text)])
     soundfile.write(
         file,
@@ -33,7 +33,7 @@ def recorded(voice: Voice, text: str) -> bytes:
 
 
 class StoredVoice:
-    """Plays the recording of a text where there is one, by its key, and speaks the others."""
+    """A voice that plays a text's recording if there is one, and synthesises any other text."""
 
     def __init__(self, voice: Voice, recordings: Mapping[str, Path]) -> None:
         self.rate, self._voice, self._recordings = voice.rate, voice, recordings

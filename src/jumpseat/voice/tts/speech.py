@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from jumpseat.voice.tts.synthesis import Voice
 
 
-class Speech:
+class SpeechStream:
     """The audio of a text, to be read once. Its first chunk is ready; the rest is made as read."""
 
     def __init__(self, voice: "Voice", text: str) -> None:

@@ -1,4 +1,4 @@
-"""Text to speech, a stretch at a time, so that the first words play while the rest is made."""
+"""Text to speech, a chunk at a time, so that the first words play while the rest is made."""
 
 import json
 import os
@@ -12,18 +12,18 @@ import numpy as np
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import needs
 from jumpseat.voice.audio.recording import Samples
-from jumpseat.voice.tts.chunking import PAUSES, pieces
-from jumpseat.voice.tts.normalize.markup import without_markup
+from jumpseat.voice.tts.chunking import PAUSES, split_segments
+from jumpseat.voice.tts.normalize.markup import strip_markup
 from jumpseat.voice.tts.normalize.spoken_form import spoken_form
 
 if TYPE_CHECKING:
     import piper
 
 _PHRASE_PAUSE = 0.03  # seconds
-_MARGIN = 0.03  # seconds kept around the sound of a piece
+_MARGIN = 0.03  # seconds kept around the sound of a segment
 _SILENCE = 0.003
 _PEAK = 0.6  # of the sample that sets the volume, which leaves room for louder words
-_MEND = "Download the voice, or build the bundle, again."
+_REMEDY = "Download the voice, or build the bundle, again."
 
 # espeak takes a lone A for the article, and misreads a few words that manuals are full of.
 _RESPELLINGS = (
@@ -33,10 +33,12 @@ _RESPELLINGS = (
 
 
 class Voice(Protocol):
+    """A streaming speech synthesiser."""
+
     rate: int
 
     def speak(self, text: str) -> Iterator[Samples]:
-        """Yield the audio of written `text`, at `rate`, in stretches to be played back to back."""
+        """Yield the audio of written `text`, at `rate`, in chunks to be played back to back."""
         ...
 
 
@@ -52,42 +54,44 @@ class PiperVoice:
 
         for path in (model, config):
             if not path.is_file():
-                raise JumpseatError(f"The voice file {path} is missing. {_MEND}")
-        settings = _settings(config)
+                raise JumpseatError(f"The voice file {path} is missing. {_REMEDY}")
+        settings = _read_config(config)
         self.rate: int = settings.sample_rate
         self.language: str = settings.espeak_voice.partition("-")[0].replace("cmn", "zh")
         self._piper = piper.PiperVoice(None, settings)  # only to make phonemes
         try:
             self._model = Vits(model, threads)
             # This also warms the model up, whose first words take far longer than later ones.
-            sample, _ = next(self._stream(self.phonemes("1, 2"), urgent=True))
+            sample, _ = next(self._stream(self.phonemize("1, 2"), low_latency=True))
         except Exception as error:  # protobuf's and onnxruntime's errors share no narrower base
-            raise JumpseatError(f"{model} is damaged, or is not a Piper voice. {_MEND}") from error
+            raise JumpseatError(
+                f"{model} is damaged, or is not a Piper voice. {_REMEDY}"
+            ) from error
         self._gain = np.float32(_PEAK / np.abs(sample).max())
 
     def speak(self, text: str) -> Iterator[Samples]:
-        words = spoken_form(text) if self.language == "en" else without_markup(text)
-        margin, urgent = int(_MARGIN * self.rate), True
-        for piece in pieces(words):
-            # A comma keeps the pitch up where a piece ends in mid-sentence.
-            phonemes = self.phonemes(piece if piece[-1] in PAUSES else f"{piece},")
+        words = spoken_form(text) if self.language == "en" else strip_markup(text)
+        margin, low_latency = int(_MARGIN * self.rate), True
+        for segment in split_segments(words):
+            # A comma keeps the pitch up where a segment ends in mid-sentence.
+            phonemes = self.phonemize(segment if segment[-1] in PAUSES else f"{segment},")
             if not any(phoneme.isalpha() for phoneme in phonemes):
                 continue
-            # The model puts silence of arbitrary length around a piece.
+            # The model puts silence of arbitrary length around a segment.
             begun = False
-            for stretch, last in self._stream(phonemes, urgent):
-                sound = np.clip(stretch * self._gain, -1, 1)
+            for chunk, last in self._stream(phonemes, low_latency):
+                sound = np.clip(chunk * self._gain, -1, 1)
                 heard = np.flatnonzero(np.abs(sound) >= _SILENCE)
                 if not (begun or heard.size):
                     continue
                 start = 0 if begun else max(heard[0] - margin, 0)
                 if last:
-                    pause = int(PAUSES.get(piece[-1], _PHRASE_PAUSE) * self.rate)
+                    pause = int(PAUSES.get(segment[-1], _PHRASE_PAUSE) * self.rate)
                     sound = np.pad(sound[: heard.max(initial=0) + margin], (0, pause))
                 yield sound[start:]
-                begun, urgent = True, False
+                begun, low_latency = True, False
 
-    def phonemes(self, words: str) -> list[str]:
+    def phonemize(self, words: str) -> list[str]:
         """Return the phonemes that the voice says for `words`, which are in spoken form."""
         words = words.replace("[", " ")  # Piper reads [[ ]] as raw phonemes
         for pattern, respelling in _RESPELLINGS if self.language == "en" else ():
@@ -96,20 +100,20 @@ class PiperVoice:
         sentences = self._piper.phonemize(words)
         return [phoneme for sentence in sentences for phoneme in sentence if phoneme in known]
 
-    def _stream(self, phonemes: list[str], urgent: bool) -> Iterator[tuple[Samples, bool]]:
+    def _stream(self, phonemes: list[str], low_latency: bool) -> Iterator[tuple[Samples, bool]]:
         config = self._piper.config
         scales = config.noise_scale, config.length_scale, config.noise_w_scale
         ids = self._piper.phonemes_to_ids(phonemes)
-        return self._model.stream(ids, scales, config.default_speaker_id, urgent)
+        return self._model.stream(ids, scales, config.default_speaker_id, low_latency)
 
 
-def _settings(config: Path) -> "piper.PiperConfig":
+def _read_config(config: Path) -> "piper.PiperConfig":
     import piper
 
     try:
         settings = piper.PiperConfig.from_dict(json.loads(config.read_bytes()))
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise JumpseatError(f"{config} is not a Piper voice's configuration. {_MEND}") from error
+        raise JumpseatError(f"{config} is not a Piper voice's configuration. {_REMEDY}") from error
     if settings.phoneme_type != piper.PhonemeType.ESPEAK:  # the others download models of their own
         raise JumpseatError(f"{config} is not an espeak voice. Choose one that is.")
     return settings

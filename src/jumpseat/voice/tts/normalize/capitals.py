@@ -25,16 +25,17 @@ _SAYABLE = re.compile(
 _LONGEST_WORD = 30
 
 
-def spelled(letters: str) -> str:
-    """Hyphens keep the letter A apart from the article: "A U-S-B port", "the A-B-S light"."""
+def spell_out(letters: str) -> str:
+    """Joins capitals with hyphens, which keep the letter A from the article: "A U-S-B port"."""
     return "-".join(letters.upper())
 
 
 def say_capitals(letters: str) -> str:
+    """Returns capitals in lower case if they are a word, and spelled out otherwise."""
     if letters in _READINGS:
         return _READINGS[letters]
     if _WORDS.fullmatch(letters):
         return letters.lower()
     if not 3 < len(letters) <= _LONGEST_WORD or _INITIALS.fullmatch(letters):
-        return spelled(letters)
-    return letters.lower() if _SAYABLE.fullmatch(letters.lower()) else spelled(letters)
+        return spell_out(letters)
+    return letters.lower() if _SAYABLE.fullmatch(letters.lower()) else spell_out(letters)

@@ -35,20 +35,22 @@ _BULLET = re.compile(r"[-*+] |[•▪◦●■‣] ?")
 _STEP = re.compile(r"\d{1,2}[.)] ")
 
 
-def without_markup(text: str) -> str:
+def strip_markup(text: str) -> str:
     """Return one line, with a full stop wherever the layout alone ended a sentence."""
     text = _POWER.sub(r"^\1", _HIDDEN.sub(" ", text))
     text = _CELL_END.sub(", ", _BLOCK_TAG.sub("\n\n", text))
     text = _KEY.sub(r"\1", _TAG.sub("", text))
     text = _LINK.sub(r"\1", _IMAGE_OR_FOOTNOTE.sub("", text))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _ESCAPE.sub("", text))
-    blocks = [_EMPHASIS.sub("", _TIMES.sub(" × ", block)).strip(", ") for block in _blocks(text)]
+    blocks = [
+        _EMPHASIS.sub("", _TIMES.sub(" × ", block)).strip(", ") for block in _split_blocks(text)
+    ]
     blocks = [block for block in blocks if block]
     ended = [block if block[-1] in ".!?:;" else f"{block}." for block in blocks[:-1]]
     return " ".join(ended + blocks[-1:])
 
 
-def _blocks(text: str) -> list[str]:
+def _split_blocks(text: str) -> list[str]:
     """Split into paragraphs, headings, list items and table rows, joining wrapped lines."""
     blocks: list[list[str]] = [[]]
     for raw in text.splitlines():

@@ -68,14 +68,14 @@ def _say_measure(match: re.Match[str], end: str) -> str:
 def _say_amount(figure: str, unit: str | None) -> tuple[str, bool]:
     """Return the words, and whether they are a fraction of one."""
     if "/" not in figure:
-        return numerals.number(re.sub(r",(?=\d\d?$)", ".", figure)), False
+        return numerals.say_number(re.sub(r",(?=\d\d?$)", ".", figure)), False
     *whole, top, bottom = re.split("[ /-]", figure)
     if not _is_fraction(int(top), int(bottom), unit):
-        pair = f"{numerals.number(top)} slash {numerals.number(bottom)}"
-        return " ".join([*map(numerals.number, whole), pair]), False
-    words = numerals.fraction(int(top), int(bottom))
+        pair = f"{numerals.say_number(top)} slash {numerals.say_number(bottom)}"
+        return " ".join([*map(numerals.say_number, whole), pair]), False
+    words = numerals.say_fraction(int(top), int(bottom))
     if whole:
-        return f"{numerals.number(whole[0])} and {words.replace('one half', 'a half')}", False
+        return f"{numerals.say_number(whole[0])} and {words.replace('one half', 'a half')}", False
     return words, True
 
 

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from jumpseat.voice.tts.normalize.markup import without_markup
-from jumpseat.voice.tts.normalize.readings import in_words
+from jumpseat.voice.tts.normalize.markup import strip_markup
+from jumpseat.voice.tts.normalize.verbalizer import verbalize
 
 _VARIANTS = {
     **{"’": "'", "‐": "-", "‑": "-", "‒": "–", "⁄": "/", "º": "°", "˚": "°"},
@@ -18,11 +18,11 @@ _LOOSE_MINUS = re.compile(r"\b(to|below|above|at|of|than|from|and) ?[-–] ?(?=\
 
 def spoken_form(text: str) -> str:
     """Return `text` as words and the punctuation that marks pauses, with no digits or markup."""
-    text = _normalized(without_markup(_THIN_THOUSANDS.sub(",", text)))
-    return _tidied(in_words(text))
+    text = _normalize_unicode(strip_markup(_THIN_THOUSANDS.sub(",", text)))
+    return _tidy_punctuation(verbalize(text))
 
 
-def _normalized(text: str) -> str:
+def _normalize_unicode(text: str) -> str:
     # Unicode's own normalization would turn 10³ into 103, and 1½ into 11/2.
     text = _SELF_CONTAINED.sub(r" \g<0> ", _RAISED.sub(r"^\g<0>", text))
     variants = str.maketrans(_VARIANTS)
@@ -32,7 +32,7 @@ def _normalized(text: str) -> str:
     return _LOOSE_MINUS.sub(r"\1 −", " ".join(text.split()))
 
 
-def _tidied(text: str) -> str:
+def _tidy_punctuation(text: str) -> str:
     text = re.sub(r"[()\[\]{}|—–•→]|(?<= )-+(?= )|--+", ",", text)
     text = "".join(
         char if unicodedata.category(char)[0] in "LM" or char in ".,;:!?'-" else " "
@@ -40,8 +40,10 @@ def _tidied(text: str) -> str:
     )
     text = re.sub(r"(?<=\w) 's\b", "'s", text)
     text = " ".join(re.sub(r"(?<!\w)['-]|['-](?!\w)", " ", text).split())
-    return re.sub(r" ?[.,;:!?][ .,;:!?]*", _strongest_mark, text).lstrip(" .,;:!?").rstrip(" ,")
+    return (
+        re.sub(r" ?[.,;:!?][ .,;:!?]*", _pick_strongest_mark, text).lstrip(" .,;:!?").rstrip(" ,")
+    )
 
 
-def _strongest_mark(marks: re.Match[str]) -> str:
+def _pick_strongest_mark(marks: re.Match[str]) -> str:
     return next(mark for mark in "?!.:;," if mark in marks[0]) + " "

@@ -1,41 +1,41 @@
-"""Codes such as CR2032, initials, and words in capitals."""
+"""Rules for codes such as CR2032, initials, and words in capitals."""
 
 import re
 
 from jumpseat.voice.tts.normalize import numerals
-from jumpseat.voice.tts.normalize.capitals import say_capitals, spelled
-from jumpseat.voice.tts.normalize.rules import END, START, Match, Rules
+from jumpseat.voice.tts.normalize.capitals import say_capitals, spell_out
+from jumpseat.voice.tts.normalize.rules import END, START, Match, RuleList
 
-RULES = Rules()
+RULES = RuleList()
 
 
 @RULES.add(rf"{START}[A-Za-z]++(?:-(?<=[A-Z]-))?\d++(?:[A-Za-z]++\d*+)*+(?:\.\d++)*+")
-def _code(match: Match) -> str:
+def _say_code(match: Match) -> str:
     return say_code(match[0])
 
 
 def say_code(code: str) -> str:
     def say(part: str) -> str:
         if part.isdecimal():
-            return numerals.in_pairs(part)
+            return numerals.say_in_pairs(part)
         if part.isupper():
-            return say_capitals(part) if len(part) > 2 else spelled(part)
-        return {".": "point"}.get(part) or (spelled(part) if len(part) < 3 else part)
+            return say_capitals(part) if len(part) > 2 else spell_out(part)
+        return {".": "point"}.get(part) or (spell_out(part) if len(part) < 3 else part)
 
     return " ".join(map(say, re.findall(r"\d+|[A-Za-z]+|\.", code)))
 
 
 @RULES.add(rf"{START}(?:[A-Z]\.){{1,5}}[A-Z]\b(?:\.(?! [A-Z][a-z]|$))?")
-def _dotted_initials(match: Match) -> str:
-    return spelled(match[0].replace(".", ""))
+def _say_dotted_initials(match: Match) -> str:
+    return spell_out(match[0].replace(".", ""))
 
 
 @RULES.add(rf"(?<![^\W\d_])(?P<capitals>[A-Z]{{2,}}+)(?P<ending>'[A-Za-z]{{1,2}}|s)?{END}")
-def _capitals(match: Match) -> str:
+def _say_capitals(match: Match) -> str:
     words, ending = say_capitals(match["capitals"]), (match["ending"] or "").lower()
     if ending not in ("", "s", "'s"):
         return match[0].lower()
     return words + ("'s" if ending and words.isupper() else ending)
 
 
-RULES.fixed(r"(?<=[A-Z]{2} )A(?= [A-Z]{2})", "a")  # the article, among capitals
+RULES.add_fixed(r"(?<=[A-Z]{2} )A(?= [A-Z]{2})", "a")  # the article, among capitals

@@ -1,11 +1,11 @@
-"""Addresses and abbreviations."""
+"""Rules for web and mail addresses, and for abbreviations."""
 
 import re
 
 from jumpseat.voice.tts.normalize import numerals
-from jumpseat.voice.tts.normalize.rules import END, START, Match, Rules
+from jumpseat.voice.tts.normalize.rules import END, START, Match, RuleList
 
-RULES = Rules()
+RULES = RuleList()
 
 _ABBREVIATIONS = {
     "e.g.": "for example",
@@ -35,21 +35,21 @@ _BEFORE_A_FIGURE = {
     rf"{START}(?:https?://|www\.|(?=[\w.-]{{1,40}}@\w|[\w-]{{1,40}}\.(?:com|org|net|gov)\b))"
     r"[\w./@-]*\w"
 )
-def _address(match: Match) -> str:
+def _say_address(match: Match) -> str:
     names = {".": "dot", "/": "slash", "@": "at", "-": "dash", "_": "underscore", "www": "W-W-W"}
     parts = re.findall(r"\d+|[^\W\d_]+|.", match[0].rpartition("://")[2])
-    return " ".join(numerals.digits(part) or names.get(part, part) for part in parts)
+    return " ".join(numerals.say_digits(part) or names.get(part, part) for part in parts)
 
 
 @RULES.add(rf"{START}(?i:{'|'.join(map(re.escape, _ABBREVIATIONS))}|e\.g|i\.e|approx|vs){END}")
-def _abbreviation(match: Match) -> str:
+def _say_abbreviation(match: Match) -> str:
     written = match[0].casefold()
     return _ABBREVIATIONS.get(written) or _ABBREVIATIONS.get(f"{written}.", written)
 
 
 @RULES.add(rf"{START}(?:No\.|no\.|pp?\.|[Mm]ax\.|[Mm]in\.|ca\.)(?= ?\d++(?!\. [A-Z]))|#(?=\d)")
-def _abbreviation_before_a_figure(match: Match) -> str:
+def _say_abbreviation_before_a_figure(match: Match) -> str:
     return _BEFORE_A_FIGURE.get(match[0].lower(), "number")
 
 
-RULES.fixed(rf"{START}etc\b(?:\.(?! [A-Z]|$))?", "et cetera")
+RULES.add_fixed(rf"{START}etc\b(?:\.(?! [A-Z]|$))?", "et cetera")

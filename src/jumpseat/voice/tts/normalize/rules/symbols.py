@@ -1,10 +1,10 @@
-"""Arrows, slashes and signs."""
+"""Rules for arrows, slashes and signs."""
 
 import re
 
-from jumpseat.voice.tts.normalize.rules import Match, Rules, before
+from jumpseat.voice.tts.normalize.rules import Match, RuleList, get_text_before
 
-RULES = Rules()
+RULES = RuleList()
 
 _SYMBOLS = {
     "&": "and",
@@ -27,29 +27,29 @@ _SYMBOLS = {
 
 
 @RULES.add(r"->|=>|[>›»→▸►]")
-def _arrow(match: Match) -> str:
+def _say_arrow(match: Match) -> str:
     compares = re.match(r" ?[-−]?\.?\d", match.string[match.end() : match.end() + 4])
-    in_a_path = re.search(r"> ?[A-Za-z][\w ]*$", before(match))
+    in_a_path = re.search(r"> ?[A-Za-z][\w ]*$", get_text_before(match))
     return "more than" if match[0] == ">" and compares and not in_a_path else ", then"
 
 
-RULES.fixed(r"~(?= ?\d)", "about")
+RULES.add_fixed(r"~(?= ?\d)", "about")
 
 
 @RULES.add(r"/(?= ?[-−]?\d)")
-def _slash_before_a_figure(match: Match) -> str:
-    return "slash" if before(match)[-1:].isdecimal() else ","
+def _say_slash_before_a_figure(match: Match) -> str:
+    return "slash" if get_text_before(match)[-1:].isdecimal() else ","
 
 
-RULES.fixed(r"/(?=(?:second|minute|hour|day|week|month|year)\b)", "per")
-RULES.fixed(r"(?<=\w)\(e?s\)", "")  # an optional plural
+RULES.add_fixed(r"/(?=(?:second|minute|hour|day|week|month|year)\b)", "per")
+RULES.add_fixed(r"(?<=\w)\(e?s\)", "")  # an optional plural
 
 
 @RULES.add(r"\((?P<pole>[-–+−])\)")
-def _polarity(match: Match) -> str:
+def _say_polarity(match: Match) -> str:
     return "plus" if match["pole"] == "+" else "minus"
 
 
 @RULES.add(f"[{re.escape(''.join(_SYMBOLS))}]")
-def _symbol(match: Match) -> str:
+def _say_symbol(match: Match) -> str:
     return _SYMBOLS[match[0]]

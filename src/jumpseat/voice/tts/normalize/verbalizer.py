@@ -11,50 +11,50 @@ from jumpseat.voice.tts.normalize import numerals
 from jumpseat.voice.tts.normalize.quantities import say_quantity, say_unit
 from jumpseat.voice.tts.normalize.rules import (
     Match,
-    Rules,
-    before,
+    RuleList,
     codes,
+    get_text_before,
     notations,
     shorthand,
     symbols,
 )
 
-_FIGURES = Rules()
+_FIGURES = RuleList()
 
 
-def in_words(text: str) -> str:
-    """With a space around whatever a rule says."""
+def verbalize(text: str) -> str:
+    """Replaces each match of a rule with its words, with a space on either side."""
     return _SCANNER.sub(lambda match: f" {_RULES[match.lastgroup or ''][1](match)} ", text)
 
 
 # The closing mark of a quotation such as "Trip 2" is no inch sign.
 @_FIGURES.add(r"(?:(?<![^ (])\"|“)(?P<quoted>[^\"“”]{0,80}\d)[\"”]")
-def _quotation(match: Match) -> str:
-    return in_words(match["quoted"])
+def _say_quotation(match: Match) -> str:
+    return verbalize(match["quoted"])
 
 
-_FIGURES.fixed(r"(?<=\d) ?x ?(?=\d)|(?<= )x(?= \d)", "by")
-_FIGURES.fixed(r"(?<=\d):(?=\d{1,3}\b)", "to")  # a ratio
-_FIGURES.fixed(r"(?<=[\dA-Z])\.(?=\d)", "point")
+_FIGURES.add_fixed(r"(?<=\d) ?x ?(?=\d)|(?<= )x(?= \d)", "by")
+_FIGURES.add_fixed(r"(?<=\d):(?=\d{1,3}\b)", "to")  # a ratio
+_FIGURES.add_fixed(r"(?<=[\dA-Z])\.(?=\d)", "point")
 # Without a pause, "120 6" would be heard as 126.
-_FIGURES.fixed(r"(?<=\d)[ _\\·](?=\d)", ",")
+_FIGURES.add_fixed(r"(?<=\d)[ _\\·](?=\d)", ",")
 
 
 @_FIGURES.add(r"\^(?P<exponent>[-−]?\d{1,3})")
-def _power(match: Match) -> str:
+def _say_power(match: Match) -> str:
     # After a word, a raised figure marks a footnote.
-    if not before(match)[-1:].isdecimal():
+    if not get_text_before(match)[-1:].isdecimal():
         return ""
     exponent = int(match["exponent"].replace("−", "-"))
     named = {2: "squared", 3: "cubed"}
-    return named.get(exponent, f"to the power of {numerals.cardinal(exponent)}")
+    return named.get(exponent, f"to the power of {numerals.say_cardinal(exponent)}")
 
 
 _FIGURES.add(QUANTITY)(say_quantity)
 
 
 @_FIGURES.add(LONE_UNIT)
-def _lone_unit(match: Match) -> str:
+def _say_lone_unit(match: Match) -> str:
     return say_unit(match[0].removesuffix("."))
 
 
