@@ -61,7 +61,7 @@ def beam_search(
                 beam.append(hypothesis)
         if not beam:
             break
-    return drop_repetition(max([*finished, *((parent.score, parent.tokens) for parent in beam)])[1])
+    return drop_repetition(max([*finished, *((each.score, each.tokens) for each in beam)])[1])
 
 
 def drop_repetition(tokens: Tokens) -> Tokens:

@@ -27,14 +27,9 @@ class Vits:
     def __init__(self, path: Path, threads: int) -> None:
         graph = OnnxGraph(path.read_bytes())
         # The model draws two noises, which become inputs: one for durations, one for the prior.
-        duration_noise, prior_noise = (
-            node for node in graph.nodes if node.operation == "RandomNormalLike"
-        )
-        self._duration_noise, self._prior_noise, self._frames = (
-            *duration_noise.outputs,
-            *prior_noise.outputs,
-            *prior_noise.inputs,
-        )
+        duration, prior = (node for node in graph.nodes if node.operation == "RandomNormalLike")
+        (self._duration_noise,), (self._prior_noise,) = duration.outputs, prior.outputs
+        (self._frames,) = prior.inputs
         decoded = graph.find_downstream([self._prior_noise])
         encoded = graph.find_downstream(graph.inputs) - decoded
         read = {name for node in graph.nodes if decoded & {*node.outputs} for name in node.inputs}
