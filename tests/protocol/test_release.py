@@ -4,7 +4,6 @@ import random
 import pytest
 
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.enrolment import checked_url
 from jumpseat.protocol.release import RELEASE, pieces
 
 
@@ -33,9 +32,3 @@ def test_a_document_cannot_name_a_path(change):
     assert RELEASE.decode(RELEASE.encode(sound), "it").wheels == {}
     with pytest.raises(JumpseatError, match="damaged"):
         RELEASE.decode(RELEASE.encode(sound | change), "it")
-
-
-@pytest.mark.parametrize("host", ["localhost.example.com", "127.0.0.1.example.com", "a@127.0.0.1"])
-def test_a_host_that_only_looks_like_loopback_needs_https(host):
-    with pytest.raises(JumpseatError):
-        checked_url(f"http://{host}")

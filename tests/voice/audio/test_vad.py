@@ -101,9 +101,9 @@ def test_spans_depend_on_neither_earlier_nor_concurrent_calls(say):
 def test_detection_starts_no_threads():
     program = (
         "import os, numpy\n"
-        "from jumpseat.voice.audio.vad import speech_spans\n"
+        "from jumpseat.voice.audio.vad import find_speech_spans\n"
         "before = len(os.listdir('/proc/self/task'))\n"
-        "speech_spans(numpy.ones(4000, 'float32'))\n"
+        "find_speech_spans(numpy.ones(4000, 'float32'))\n"
         "print(len(os.listdir('/proc/self/task')) - before)"
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

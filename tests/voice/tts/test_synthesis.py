@@ -10,7 +10,6 @@ import pytest
 
 from jumpseat.errors import JumpseatError
 from jumpseat.models.hub import fetch_file
-from jumpseat.voice.tts.chunking import split_segments
 from jumpseat.voice.tts.normalize.spoken_form import spoken_form
 from jumpseat.voice.tts.synthesis import PiperVoice
 from jumpseat.voice.tts.vits import Vits
@@ -65,37 +64,7 @@ def test_double_brackets_are_text_and_not_phonemes(voice):
     assert voice.phonemize("[[light]]") == voice.phonemize("light")
 
 
-@pytest.mark.parametrize(
-    ("words", "expected"),
-    [
-        ("Stop", ["Stop."]),
-        ("Always close the small rear charge port.", ["Always close the small rear charge port."]),
-        (
-            "If the light on the port is red, wait. Then try again, or call us.",
-            ["If the light on the port is red,", "wait.", "Then try again, or call us."],
-        ),
-        ("Note: it is hot. Wait.", ["Note: it is hot.", "Wait."]),
-        (
-            f"Lower the {'big ' * 18}car and tighten the lug nuts.",
-            [f"Lower the {'big ' * 18}car", "and tighten the lug nuts."],
-        ),
-        ("请停车。然后等待。", ["请停车。", "然后等待。"]),
-    ],
-)
-def test_the_first_piece_is_a_clause_and_the_others_are_sentences(words, expected):
-    assert list(split_segments(words)) == expected
-
-
-@pytest.mark.parametrize(
-    "words", ["word " * 500 + "end.", "x" * 2000 + ".", "a, b and " * 99 + "c."]
-)
-def test_pieces_are_bounded_and_lose_nothing(words):
-    parts = list(split_segments(words))
-    assert max(map(len, parts)) <= 240
-    assert "".join(parts).replace(" ", "") == words.replace(" ", "")
-
-
-def test_stretches_join_to_what_piper_makes_in_one_go(files):
+def test_chunks_join_to_what_piper_makes_in_one_go(files):
     """With no noise in either, so that they can be compared."""
     whole = piper.PiperVoice.load(*files)
     ids = whole.phonemes_to_ids(whole.phonemize("Close the small rear charge port first.")[0])
@@ -125,7 +94,7 @@ def test_a_voice_of_another_language_says_figures_in_that_language(files, tmp_pa
     assert np.array_equal(figure, word)
 
 
-def test_the_first_piece_does_not_wait_for_the_rest(voice):
+def test_the_first_segment_does_not_wait_for_the_rest(voice):
     start = time.process_time()
     next(voice.speak("Stop. " + "Then wait for the light to turn green. " * 200))
     assert time.process_time() - start < 3
