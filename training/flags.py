@@ -13,41 +13,44 @@ from numpy.typing import NDArray
 
 from jumpseat.bundle.manifest import Bundle
 from jumpseat.guide.guide import Guide
-from jumpseat.guide.quality import WEIGHTS, signs_of
+from jumpseat.guide.quality import WEIGHTS, extract_features
 from jumpseat.studio.evaluation.questions import read_questions
 from jumpseat.studio.evaluation.scoring import Mark, mark
 from jumpseat.text.languages.grammar import grammar_of
 
-_PENALTY = 2.0  # on the square of each weight, in units of its sign's spread
+_PENALTY = 2.0  # on the square of each weight, in units of its feature's spread
 
-Cases = tuple[NDArray[np.float64], NDArray[np.bool_]]  # each answer's signs, and if it is right
+Examples = tuple[
+    NDArray[np.float64], NDArray[np.bool_]
+]  # each answer's features, and if it is right
 
 
-def cases(paths: list[Path]) -> Cases:
-    signs, right = [], []
+def collect_examples(paths: list[Path]) -> Examples:
+    """Asks every question. `paths` alternates between a bundle and its questions."""
+    features, right = [], []
     for folder, questions in zip(paths[::2], paths[1::2], strict=True):
         bundle = Bundle(folder)
         guide, grammar = Guide(bundle), grammar_of(bundle.manifest.language)
         for question in read_questions(questions):
             answer = guide.ask(question.text)
             if not answer.declined and answer.evidence.finding:
-                found = signs_of(answer.evidence.finding, guide.pipeline)
-                signs.append([found[name] for name in WEIGHTS])
+                found = extract_features(answer.evidence.finding, guide.pipeline)
+                features.append([found[name] for name in WEIGHTS])
                 right.append(mark(question, answer, grammar) == Mark.RIGHT)
-    return np.array(signs), np.array(right)
+    return np.array(features), np.array(right)
 
 
-def chances(signs: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 1 / (1 + np.exp(-signs @ weights))
+def predict(features: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    return 1 / (1 + np.exp(-features @ weights))
 
 
-def fitted(signs: NDArray[np.float64], right: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """Logistic regression, by Newton's method."""
-    weights, penalty = np.zeros(len(WEIGHTS)), _PENALTY * np.diag(signs.var(0))
+def fit_weights(features: NDArray[np.float64], right: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Fits a logistic regression by Newton's method."""
+    weights, penalty = np.zeros(len(WEIGHTS)), _PENALTY * np.diag(features.var(0))
     for _ in range(12):
-        chance = chances(signs, weights)
-        curvature = (signs.T * (chance * (1 - chance))) @ signs + penalty
-        weights += np.linalg.solve(curvature, signs.T @ (right - chance) - penalty @ weights)
+        probability = predict(features, weights)
+        hessian = (features.T * (probability * (1 - probability))) @ features + penalty
+        weights += np.linalg.solve(hessian, features.T @ (right - probability) - penalty @ weights)
     return weights.round(2)
 
 
@@ -56,14 +59,14 @@ def main() -> None:
     for name in ("--fit", "--test"):
         parser.add_argument(name, nargs="+", type=Path, required=True)
     arguments = parser.parse_args()
-    sets = cases(arguments.fit), cases(arguments.test)
-    weights = fitted(*sets[0])
+    sets = collect_examples(arguments.fit), collect_examples(arguments.test)
+    weights = fit_weights(*sets[0])
     print(dict(zip(WEIGHTS, weights.tolist(), strict=True)))
     print("Threshold, and the shares of wrong and right answers under it: fitted, then tested")
     for threshold in np.arange(0.6, 0.85, 0.01):
         under = [
-            np.mean(chances(signs[which], weights) < threshold)
-            for signs, right in sets
+            np.mean(predict(features[which], weights) < threshold)
+            for features, right in sets
             for which in (~right, right)
         ]
         print(*(f"{figure:.2f}" for figure in (threshold, *under)))

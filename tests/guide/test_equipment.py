@@ -28,7 +28,7 @@ def tagged(text, *tags):
     ],
 )
 def test_a_listener_hears_what_a_quote_is_limited_to(text, tag, fitted, said):
-    assert Equipment(fitted).worded(tagged(text, tag), LANGUAGES["en"].phrases) == said
+    assert Equipment(fitted).add_applicability(tagged(text, tag), LANGUAGES["en"].phrases) == said
 
 
 @pytest.mark.parametrize(
@@ -44,4 +44,4 @@ def test_a_listener_hears_what_a_quote_is_limited_to(text, tag, fitted, said):
 def test_a_car_hears_about_its_own_variant(fitted, question, first):
     passages = {2: tagged("3.5 l.", PETROL), 1: tagged("4 l.", DIESEL)}
     candidates = [Candidate(passage, passage, {}, score) for score, passage in passages.items()]
-    assert Equipment(fitted).preferred(candidates, question)[0].passage.quote == first
+    assert Equipment(fitted).demote_other_variants(candidates, question)[0].passage.quote == first

@@ -27,10 +27,11 @@ from jumpseat.studio.tuning.training import train
 
 Triple = tuple[str, str, str]  # passage, question, answer
 
-FROM_SQUAD, FROM_CLINC = 16, 12  # answers, with half as many refusals; and refusals
+FROM_SQUAD, FROM_CLINC = 16, 12  # SQuAD answers (plus half as many refusals); CLINC refusals
 
 
-def written() -> Iterator[Triple]:
+def read_examples() -> Iterator[Triple]:
+    """Yields the model-written examples beside this file."""
     for path in sorted(Path(__file__).parent.glob("*.txt")):
         for group in path.read_text("utf-8").strip().split("\n\n"):
             passage, *lines = group.splitlines()
@@ -38,8 +39,11 @@ def written() -> Iterator[Triple]:
                 yield passage, question, "" if answer == "-" else answer
 
 
-def squad(path: Path) -> Iterator[Triple]:
-    """From paragraphs that open with two short sentences; the answer is the one with the span."""
+def read_squad(path: Path) -> Iterator[Triple]:
+    """Yields examples from the paragraphs that open with two short sentences.
+
+    The answer is the sentence that contains the answer span.
+    """
     for article in json.loads(path.read_text("utf-8"))["data"]:
         for paragraph in article["paragraphs"]:
             two = re.split(r"(?<=[a-z]{3}\.) (?=[A-Z])", paragraph["context"])[:2]
@@ -54,19 +58,19 @@ def squad(path: Path) -> Iterator[Triple]:
 
 
 def main(squad_file: Path, clinc_file: Path, checkpoint: Path) -> None:
-    chance, own, found = random.Random(0), list(written()), list(squad(squad_file))
-    public = chance.sample([triple for triple in found if triple[2]], FROM_SQUAD)
-    public += chance.sample([triple for triple in found if not triple[2]], FROM_SQUAD // 2)
+    rng, own, found = random.Random(0), list(read_examples()), list(read_squad(squad_file))
+    public = rng.sample([triple for triple in found if triple[2]], FROM_SQUAD)
+    public += rng.sample([triple for triple in found if not triple[2]], FROM_SQUAD // 2)
     requests = map(json.loads, clinc_file.read_text("utf-8").splitlines())
-    strays = chance.sample([row["text"] for row in requests if not row["automotive"]], FROM_CLINC)
-    public += [(chance.choice(own)[0], text, "") for text in strays]
+    off_topic = rng.sample([row["text"] for row in requests if not row["automotive"]], FROM_CLINC)
+    public += [(rng.choice(own)[0], text, "") for text in off_topic]
 
     model = as_gguf(LANGUAGE_MODEL, "q4_0")
     prompt = Prompt(Model(model))
-    lessons = [lesson(prompt, *triple) for triple in own]
-    lessons += [lesson(prompt, *triple, asks=False) for triple in public]
-    print(f"{len(lessons)} examples, {sum(len(one.ids) for one in lessons)} tokens", flush=True)
-    steps = batches(lessons, 0)
+    examples = [lesson(prompt, *triple) for triple in own]
+    examples += [lesson(prompt, *triple, asks=False) for triple in public]
+    print(f"{len(examples)} examples, {sum(len(one.ids) for one in examples)} tokens", flush=True)
+    steps = batches(examples, 0)
     trained = train(
         model, {}, steps, checkpoint, 0, default_threads(), lambda *done: print(*done, flush=True)
     )

@@ -1,4 +1,4 @@
-"""The practice manuals, as groups of texts that search confuses and the reranker must tell apart.
+"""The reranker's training data: questions about invented manuals, with hard negatives from search.
 
 A manual has a sentence a line, under "# Chapter > Heading". The questions that a sentence answers
 follow it after " | ". A line that starts with "? " is a question that the manual does not answer.
@@ -11,25 +11,27 @@ from pathlib import Path
 
 from jumpseat.bundle.text import Passage
 from jumpseat.engine.encoders import Embedder
-from jumpseat.guide.retrieval.query_expansion import in_manuals_words
-from jumpseat.guide.retrieval.search import Search, apart, best_lines
+from jumpseat.guide.retrieval.query_expansion import expand_query
+from jumpseat.guide.retrieval.search import Search, apart, rank_sentences
 from jumpseat.manual import Block, Kind, Section
 from jumpseat.studio.build.indexing import make_index
 from jumpseat.studio.build.passages import cut_passages
 
-_WRONG = 3  # texts in a group that do not answer
-_SHARE_OF_PASSAGES = 0.2  # the other groups are of single sentences, which cost half as much
+_NEGATIVES = 3  # texts in an example that do not answer
+_SHARE_OF_PASSAGES = 0.2  # the other examples are of single sentences, which cost half as much
 
 
 @dataclass(frozen=True)
-class Group:
+class RankingExample:
+    """A question with the texts to rank for it: the right one, if any, and then hard negatives."""
+
     question: str
     texts: list[str]
     answered: bool  # by the first text
 
 
-def read(path: Path) -> tuple[list[Passage], list[tuple[str, str]]]:
-    """The passages, and each question with the line that answers it, or with ""."""
+def read_practice_manual(path: Path) -> tuple[list[Passage], list[tuple[str, str]]]:
+    """Returns the passages, and each question with the line that answers it, or with ""."""
     passages, questions = [], []
     for part in ("\n" + path.read_text("utf-8")).split("\n# ")[1:]:
         heading, *lines = filter(None, map(str.strip, part.splitlines()))
@@ -42,23 +44,24 @@ def read(path: Path) -> tuple[list[Passage], list[tuple[str, str]]]:
     return passages, questions
 
 
-def groups(path: Path, embedder: Path, chance: random.Random) -> Iterator[Group]:
-    passages, questions = read(path)
+def make_examples(path: Path, embedder: Path, rng: random.Random) -> Iterator[RankingExample]:
+    """Yields an example for each question of a manual. The negatives are its top search hits."""
+    passages, questions = read_practice_manual(path)
     index = make_index(passages, embedder, "en", 1, lambda done, total: None)
     search = Search(passages, index, Embedder(embedder, 1), "en")
     for asked, answer in questions:
-        question = in_manuals_words(asked, search.uses)
-        nears = search.near(question)
+        question = expand_query(asked, search.count_phrase)
+        hits = search.find_hits(question)
         right = [passage for passage in passages if answer and answer in passage.quote]
-        if chance.random() < _SHARE_OF_PASSAGES:
-            found = [near.passage for near in apart(nears)[:5]]
-            right = chance.sample(right, len(right))
+        if rng.random() < _SHARE_OF_PASSAGES:
+            found = [hit.passage for hit in apart(hits)[:5]]
+            right = rng.sample(right, len(right))
         else:
-            found = [line.sentence for line in best_lines(nears)[:7]]
+            found = [hit.sentence for hit in rank_sentences(hits)[:7]]
             right = [Passage(p.section, (i,)) for p in right[:1] for i in p.indices]
             right = [sentence for sentence in right if sentence.quote == answer]
         wrong = [text for text in found if not answer or answer not in text.quote]
-        wrong[1:] = chance.sample(wrong[1:], len(wrong[1:]))  # the nearest always takes part
+        wrong[1:] = rng.sample(wrong[1:], len(wrong[1:]))  # the nearest always takes part
         if wrong and bool(right) == bool(answer):
-            texts = [text.titled for text in (*right[:1], *wrong[:_WRONG])]
-            yield Group(question, texts, bool(answer))
+            texts = [text.titled for text in (*right[:1], *wrong[:_NEGATIVES])]
+            yield RankingExample(question, texts, bool(answer))

@@ -1,6 +1,6 @@
 """Adapts the English reranker to manuals and to spoken questions, with LoRA.
 
-python training/reranker/train.py src/jumpseat/studio/reranker.safetensors
+python training/reranker/train.py src/jumpseat/studio/build/reranker.safetensors
 """
 
 import random
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 from peft import LoraConfig, get_peft_model
-from practice import Group, groups
+from practice import RankingExample, make_examples
 from safetensors.torch import save_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
@@ -17,13 +17,13 @@ from jumpseat.models.defaults import default_embedder, default_reranker
 from jumpseat.models.source import as_gguf, locate
 
 _RANK = 16
-_RATE = 1e-3
-_GROUPS_A_STEP = 8
-_NO_ANSWER = -4.0  # a fixed logit in every group, which the right text must beat and others not
+_LEARNING_RATE = 1e-3
+_BATCH_SIZE = 8
+_NO_ANSWER = -4.0  # a fixed logit in every example, which only the right text should exceed
 _TEMPERATURE = 2.0
 
 
-def train(examples: list[Group], target: Path) -> None:
+def train(examples: list[RankingExample], target: Path) -> None:
     torch.manual_seed(0)
     folder = locate(default_reranker("en"))
     tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -32,14 +32,16 @@ def train(examples: list[Group], target: Path) -> None:
         AutoModelForSequenceClassification.from_pretrained(folder),
         LoraConfig(r=_RANK, lora_alpha=_RANK, target_modules=modules),
     ).eval()  # one pass over the data needs no dropout
-    optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], _RATE)
-    steps = len(examples) // _GROUPS_A_STEP
+    optimizer = torch.optim.AdamW(
+        [p for p in model.parameters() if p.requires_grad], _LEARNING_RATE
+    )
+    steps = len(examples) // _BATCH_SIZE
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / 20, 1 - step / steps)
     )
     for step in range(steps):
-        batch = examples[step * _GROUPS_A_STEP : (step + 1) * _GROUPS_A_STEP]
-        pairs = [(group.question, text) for group in batch for text in group.texts]
+        batch = examples[step * _BATCH_SIZE : (step + 1) * _BATCH_SIZE]
+        pairs = [(example.question, text) for example in batch for text in example.texts]
         rows = [tokenizer(*pair) for pair in pairs]
         order = torch.tensor([len(row["input_ids"]) for row in rows]).argsort(stable=True)
         parts = [
@@ -49,8 +51,8 @@ def train(examples: list[Group], target: Path) -> None:
         losses = [
             -torch.cat([own, torch.tensor([_NO_ANSWER])])
             .div(_TEMPERATURE)
-            .log_softmax(0)[0 if group.answered else -1]
-            for group, own in zip(batch, logits.split([len(g.texts) for g in batch]), strict=True)
+            .log_softmax(0)[0 if example.answered else -1]
+            for example, own in zip(batch, logits.split([len(g.texts) for g in batch]), strict=True)
         ]
         loss = torch.stack(losses).mean()
         loss.backward()
@@ -60,11 +62,11 @@ def train(examples: list[Group], target: Path) -> None:
         schedule.step()
         print(f"step {step + 1} of {steps}: loss {loss.item():.3f}", file=sys.stderr)
         if step % 50 == 49 or step == steps - 1:
-            save_file(_factors(model), target)
+            save_file(_get_lora_factors(model), target)
 
 
-def _factors(model: torch.nn.Module) -> dict[str, torch.Tensor]:
-    """Named as in the checkpoint: "NAME.weight" changes by NAME.lora_B @ NAME.lora_A."""
+def _get_lora_factors(model: torch.nn.Module) -> dict[str, torch.Tensor]:
+    """Keyed as in the checkpoint: "NAME.weight" changes by NAME.lora_B @ NAME.lora_A."""
     return {
         name.removeprefix("base_model.model.").removesuffix(
             ".default.weight"
@@ -77,6 +79,10 @@ def _factors(model: torch.nn.Module) -> dict[str, torch.Tensor]:
 if __name__ == "__main__":
     embedder = as_gguf(default_embedder("en"), "q8_0")
     manuals = sorted(Path(__file__).parent.glob("*.txt"))
-    examples = [group for manual in manuals for group in groups(manual, embedder, random.Random(0))]
+    examples = [
+        example
+        for manual in manuals
+        for example in make_examples(manual, embedder, random.Random(0))
+    ]
     random.Random(0).shuffle(examples)
     train(examples, Path(sys.argv[1]))

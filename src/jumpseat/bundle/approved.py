@@ -1,4 +1,4 @@
-"""The maker's own answers as a bundle stores them: in shards, so that a correction changes one."""
+"""Storage of approved answers, the maker's FAQ. It is sharded, so a correction changes one file."""
 
 import base64
 import hashlib
@@ -16,7 +16,7 @@ _SHARDS = 64
 
 @dataclass(frozen=True)
 class Ground:
-    """A passage that an answer rests on."""
+    """A passage of the manual that supports an approved answer."""
 
     file: str
     headings: tuple[str, ...]
@@ -26,15 +26,18 @@ class Ground:
 
 @dataclass(frozen=True)
 class Approved:
+    """A question with the answer that the maker approved for it."""
+
     question: str
     answer: str
-    vector: bytes  # the question's, in the index's fixed point, as little-endian int16
+    vector: bytes  # the question's embedding in the index's fixed point, as little-endian int16
     grounds: tuple[Ground, ...] = ()
     held: str = ""  # why it awaits review; a held answer is never spoken
-    reviewed: str = ""  # the maker's latest mark
+    reviewed: str = ""  # the maker's latest review mark
 
 
 def speakable(entries: Iterable[Approved]) -> list[str]:
+    """Returns the distinct texts of the answers that are not held for review."""
     return list(dict.fromkeys(entry.answer for entry in entries if not entry.held))
 
 
@@ -49,13 +52,13 @@ def write_approved(folder: Path, entries: Iterable[Approved]) -> None:
 
 
 def read_approved(bundle: Bundle) -> list[Approved]:
-    """Held answers too, in the order of their questions."""
+    """Returns all approved answers, including held ones, sorted by question."""
     paths = bundle.members(Series.APPROVED).values()
-    entries = [entry for path in paths for entry in read_entries(path, VERSION, _entry)]
+    entries = [entry for path in paths for entry in read_entries(path, VERSION, _parse_entry)]
     return sorted(entries, key=lambda entry: entry.question)
 
 
-def _entry(row: dict[str, Any]) -> Approved:
+def _parse_entry(row: dict[str, Any]) -> Approved:
     grounds = tuple(
         Ground(g["file"], tuple(g["headings"]), tuple(g["pages"]), tuple(g["sentences"]))
         for g in row["grounds"]

@@ -1,4 +1,4 @@
-"""What changed since the previous edition, as a bundle stores it: most important first."""
+"""Storage of the changes since the previous edition, most important first."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -10,11 +10,11 @@ from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.versioned import read_entries, write_entries
 
 VERSION = 1
-MOST_WORDS = 48  # of a change's text, which leaves room in a turn for its frame and its heading
+MOST_WORDS = 48  # leaves room in a spoken turn for the change's template and heading
 
 
 class Kind(StrEnum):
-    """In order of importance."""
+    """The kinds of change, in order of importance."""
 
     WARNING = "warning"  # new or changed
     VALUE = "value"
@@ -27,6 +27,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Change:
+    """One difference between two editions of a manual."""
+
     kind: Kind
     file: str
     headings: tuple[str, ...]
@@ -41,8 +43,8 @@ def write_changes(folder: Path, changes: Iterable[Change]) -> None:
 def read_changes(bundle: Bundle) -> list[Change]:
     if not bundle.has(Part.CHANGES):
         return []
-    return read_entries(bundle.path(Part.CHANGES), VERSION, _change)
+    return read_entries(bundle.path(Part.CHANGES), VERSION, _parse_change)
 
 
-def _change(row: dict[str, Any]) -> Change:
+def _parse_change(row: dict[str, Any]) -> Change:
     return Change(Kind(row["kind"]), row["file"], tuple(row["headings"]), row["page"], row["text"])

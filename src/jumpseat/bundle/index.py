@@ -1,4 +1,4 @@
-"""The search index as a bundle stores it. It is all integers, so its sums are exact everywhere."""
+"""Storage of the search index. It is all integers, so its sums are exact on every CPU."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,19 +17,23 @@ def fixed_point(unit_vector: NDArray[np.float32]) -> NDArray[np.int16]:
 
 
 def cosine_of(one: NDArray[np.int16], other: NDArray[np.int16]) -> float:
+    """Returns the cosine of two fixed-point unit vectors."""
     return int(one.astype(np.int64) @ other) / COSINE_UNIT
 
 
 @dataclass(frozen=True)
 class Index:
-    """Its entries are the manual's sentences, in order. In format 1 they were its passages."""
+    """An embedding for each entry, and an inverted index with BM25 weights.
+
+    The entries are the manual's sentences, in order. In format 1 they are its passages.
+    """
 
     vectors: NDArray[np.int16]  # [entry][dimension]
     words: list[str]
-    starts: NDArray[np.int32]  # word w owns starts[w]:starts[w + 1] of the next two
+    starts: NDArray[np.int32]  # word w's postings are [starts[w]:starts[w + 1]] of the next two
     entries: NDArray[np.int32]
     weights: NDArray[np.int32]  # BM25
-    of_passages: bool = False
+    of_passages: bool = False  # true in format 1
 
     def write(self, path: Path) -> None:
         arrays = {

@@ -1,4 +1,4 @@
-"""The manifest names every file of a bundle, with its size and hash."""
+"""The manifest, which lists every file of a bundle with its size and hash, and `Bundle` itself."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from jumpseat.versioned import decode_versioned
 NAME = "manifest.json"
 FORMAT = "jumpseat-bundle"
 VERSION = 2
-OLDEST_APPLICATION = "0.2.0"  # that runs a bundle which this one writes
+OLDEST_APPLICATION = "0.2.0"  # the oldest Jumpseat that runs the bundles written here
 _MAX_BYTES = 1 << 24
 
 # A file's name holds the start of its hash, so the files of two editions can stand side by side
@@ -25,6 +25,8 @@ _PART_NAME = re.compile(r"[a-z_]+\.[^/]+")
 
 
 class Part(StrEnum):
+    """The logical name of a file in a bundle. The manifest maps it to the name on disk."""
+
     PASSAGES = "passages.jsonl"
     INDEX = "index.safetensors"
     LANGUAGE_MODEL = "language_model.gguf"
@@ -45,18 +47,20 @@ REQUIRED = frozenset(
 
 
 class Series(StrEnum):
-    """Parts that come as many small files, so that a correction changes only a few."""
+    """A kind of part that is stored as many small files, so that a correction changes few."""
 
     APPROVED = "approved.json"
     SPEECH = "speech.mp3"
 
     def member(self, key: str) -> str:
-        """The name of one part. `key` has no full stop."""
+        """Returns the name of the part with this key, which must have no full stop."""
         return self.replace(".", f".{key}.")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ManifestEntry:
+    """One file of a bundle: its name on disk, its size and its hash."""
+
     path: str
     bytes: int
     sha256: str
@@ -64,9 +68,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class Manifest:
+    """The contents of `manifest.json`. docs/formats.md describes them."""
+
     language: str
     models: dict[str, str]  # what each model was made from, for its licence's sake
-    files: dict[str, Entry]  # by part
+    files: dict[str, ManifestEntry]  # by part
     oldest_application: str = OLDEST_APPLICATION
 
     def to_json(self) -> str:
@@ -79,7 +85,7 @@ def sha256_of(path: Path) -> str:
 
 
 def digest_of(folder: Path) -> str:
-    """Stands for a whole bundle, since its manifest holds the hash of every part."""
+    """Returns the manifest's SHA-256, which identifies the bundle since it covers every part."""
     return sha256_of(folder / NAME)
 
 
@@ -94,11 +100,11 @@ def read_manifest(folder: Path) -> Manifest:
     with path.open("rb") as file:
         data = file.read(_MAX_BYTES)
     complaint = "is damaged, or is not a bundle's manifest. Copy or build the bundle again."
-    return decode_versioned(data, path, VERSION, _manifest, name=FORMAT, complaint=complaint)
+    return decode_versioned(data, path, VERSION, _parse_manifest, name=FORMAT, complaint=complaint)
 
 
-def _manifest(fields: dict[str, Any]) -> Manifest:
-    files = {part: Entry(**entry) for part, entry in fields["files"].items()}
+def _parse_manifest(fields: dict[str, Any]) -> Manifest:
+    files = {part: ManifestEntry(**entry) for part, entry in fields["files"].items()}
     if not all(map(_PART_NAME.fullmatch, files)):
         raise ValueError(_PART_NAME)
     if not all(_FILE_NAME.fullmatch(files[part].path) for part in {*REQUIRED, *files}):
@@ -114,7 +120,7 @@ class Bundle:
         self.folder = folder
         self.manifest = read_manifest(folder)
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(self._check, self.manifest.files.values()))
+            list(pool.map(self._verify_file, self.manifest.files.values()))
 
     def has(self, part: str) -> bool:
         return part in self.manifest.files
@@ -123,20 +129,22 @@ class Bundle:
         return self.folder / self.manifest.files[part].path
 
     def members(self, series: Series) -> dict[str, Path]:
-        """The files of a series, by key."""
+        """Returns the files of a series, by key."""
         pattern = re.compile(series.replace(".", r"\.([^.]+)\."))
         found = filter(None, map(pattern.fullmatch, self.manifest.files))
         return {name[1]: self.path(name[0]) for name in found}
 
-    def _check(self, entry: Entry) -> None:
+    def _verify_file(self, entry: ManifestEntry) -> None:
         path = self.folder / entry.path
         if not path.is_file():
-            raise _damaged(self.folder, f"{entry.path} is missing")
+            raise _damage_error(self.folder, f"{entry.path} is missing")
         if (size := path.stat().st_size) != entry.bytes:
-            raise _damaged(self.folder, f"{entry.path} has {size} bytes instead of {entry.bytes}")
+            raise _damage_error(
+                self.folder, f"{entry.path} has {size} bytes instead of {entry.bytes}"
+            )
         if sha256_of(path) != entry.sha256:
-            raise _damaged(self.folder, f"{entry.path} does not match its hash")
+            raise _damage_error(self.folder, f"{entry.path} does not match its hash")
 
 
-def _damaged(folder: Path, reason: str) -> JumpseatError:
+def _damage_error(folder: Path, reason: str) -> JumpseatError:
     return JumpseatError(f"The bundle {folder} is damaged: {reason}. Copy or build it again.")

@@ -1,7 +1,6 @@
-"""Validation reports: one for each device, in the bundle's folder but outside its digest.
+"""Storage of validation reports: one per device, in the bundle's folder but outside its digest.
 
-A report names the digest that it was made for, so one left over from an earlier build counts for
-nothing.
+A report names the digest that it was made for, so one left over from an earlier build is ignored.
 """
 
 import json
@@ -30,6 +29,8 @@ class Check:
 
 @dataclass(frozen=True)
 class Step:
+    """The result of one step of validation."""
+
     name: str
     passed: bool
     summary: str  # one line, for people
@@ -38,6 +39,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Report:
+    """The results of validating one bundle for one kind of device."""
+
     digest: str
     device: str
     created: str  # ISO 8601, in UTC
@@ -66,9 +69,9 @@ def write_report(folder: Path, report: Report) -> None:
 
 
 def read_reports(folder: Path) -> dict[str, Report]:
-    """By device, the reports that were made for the bundle as it is now, passing or not."""
+    """Returns the reports for the bundle's current digest, passing or not, by device."""
     digest, paths = digest_of(folder), {device: report_path(folder, device) for device in DEVICES}
-    reports = {device: _read(path) for device, path in paths.items() if path.exists()}
+    reports = {device: _read_report(path) for device, path in paths.items() if path.exists()}
     return {name: r for name, r in reports.items() if (r.device, r.digest) == (name, digest)}
 
 
@@ -76,14 +79,14 @@ def passing_reports(folder: Path) -> dict[str, Report]:
     return {device: report for device, report in read_reports(folder).items() if report.passed}
 
 
-def _read(path: Path) -> Report:
+def _read_report(path: Path) -> Report:
     with path.open("rb") as file:
         data = file.read(_MAX_BYTES)
     complaint = "is not a validation report. Remove it, and run `jumpseat validate` again."
-    return decode_versioned(data, path, VERSION, _report, name=FORMAT, complaint=complaint)
+    return decode_versioned(data, path, VERSION, _parse_report, name=FORMAT, complaint=complaint)
 
 
-def _report(fields: dict[str, Any]) -> Report:
+def _parse_report(fields: dict[str, Any]) -> Report:
     stated = fields.pop("passed")
     fields["steps"] = [Step(**step) for step in fields["steps"]]
     fields["checks"] = [Check(**check) for check in fields["checks"]]

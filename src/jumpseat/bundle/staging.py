@@ -1,4 +1,4 @@
-"""Writing a bundle so that its path always holds the earlier one or the new one, whole."""
+"""Writing a bundle atomically: its path always holds the old one or the new one, complete."""
 
 import fcntl
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from jumpseat.bundle import manifest
-from jumpseat.bundle.manifest import Bundle, Entry, Manifest, Part, Series
+from jumpseat.bundle.manifest import Bundle, Manifest, ManifestEntry, Part, Series
 from jumpseat.errors import JumpseatError
 from jumpseat.files import sync
 
@@ -33,9 +33,9 @@ def staging(
     # Files must reach the target by renaming, which cannot cross into a mounted card or volume.
     inside = target.is_mount() or (target.exists() and not os.access(target.parent, os.W_OK))
     stage = target / _INNER_STAGE if inside else target.with_name(f".{target.name}.partial")
-    with _claimed(stage, target):
+    with _lock_stage(stage, target):
         yield stage
-        files = {path.name: _named_by_hash(path) for path in sorted(stage.iterdir())}
+        files = {path.name: _rename_by_hash(path) for path in sorted(stage.iterdir())}
         text = Manifest(language, models, files, oldest).to_json()
         (stage / manifest.NAME).write_text(text, "utf-8")
         _publish(stage, target, {entry.path for entry in files.values()})
@@ -43,7 +43,7 @@ def staging(
 
 @contextmanager
 def restaging(bundle: Bundle, target: Path, oldest: str | None = None) -> Iterator[Path]:
-    """As `staging`, but the folder starts with a copy of every part of `bundle`."""
+    """Like `stage_bundle`, but the folder starts with a copy of every part of `bundle`."""
     old = bundle.manifest
     oldest = oldest or max(old.oldest_application, manifest.OLDEST_APPLICATION, key=Version)
     with staging(target, old.language, old.models, oldest) as stage:
@@ -53,6 +53,7 @@ def restaging(bundle: Bundle, target: Path, oldest: str | None = None) -> Iterat
 
 
 def check_replaceable(target: Path) -> None:
+    """Raises unless `target` is absent, an empty folder or a bundle."""
     if target.is_dir():
         names = [path.name for path in target.iterdir() if path.name != _INNER_STAGE]
         if not names or any(map(_OWN_FILE.fullmatch, names)):
@@ -62,8 +63,11 @@ def check_replaceable(target: Path) -> None:
 
 
 @contextmanager
-def _claimed(stage: Path, target: Path) -> Iterator[None]:
-    """The lock dies with its process, so what a killed build left is cleared by the next."""
+def _lock_stage(stage: Path, target: Path) -> Iterator[None]:
+    """Locks and empties the staging folder, and removes it afterwards.
+
+    The lock dies with its process, so the next build clears what a killed one left.
+    """
     try:
         stage.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -86,20 +90,21 @@ def _claimed(stage: Path, target: Path) -> Iterator[None]:
         os.close(lock)
 
 
-def _named_by_hash(path: Path) -> Entry:
+def _rename_by_hash(path: Path) -> ManifestEntry:
     digest = manifest.sha256_of(path)
     path = path.rename(path.with_stem(f"{path.name.partition('.')[0]}-{digest[:12]}"))
-    return Entry(path.name, path.stat().st_size, digest)
+    return ManifestEntry(path.name, path.stat().st_size, digest)
 
 
 def _publish(stage: Path, target: Path, names: set[str]) -> None:
+    """Moves the staged files into `target`, and then removes the old bundle's other files."""
     for path in (*stage.iterdir(), stage):
         sync(path)
     if not target.exists():
         stage.rename(target)
         sync(target.parent)
         return
-    for name in (*names, manifest.NAME):  # the manifest's rename is the moment of change
+    for name in (*names, manifest.NAME):  # the manifest's rename is the commit point
         (stage / name).replace(target / name)
         sync(target)
     for path in target.iterdir():

@@ -1,4 +1,4 @@
-"""The manual as a bundle stores it: sections of sentences, and the passages that may be quoted."""
+"""Storage of the manual's text: sections of sentences, and the passages that may be quoted."""
 
 import json
 import re
@@ -8,12 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-MOST_WORDS = 70  # of an answer: about 25 seconds of speech
-FRAME_WORDS = 5  # of those, left for the guide to name a variant or an extra
+MOST_WORDS = 70  # about 25 seconds of speech
+FRAME_WORDS = 5  # of those, reserved for the guide to name a variant or an extra
 
 
 @dataclass(frozen=True)
 class Sentence:
+    """One sentence or table row of the manual, with the variants and extras that it applies to."""
+
     text: str
     kind: str  # of its block: text, step, item, fact, warning, note or heading
     block: int  # counted within the section
@@ -23,11 +25,14 @@ class Sentence:
 
     @property
     def introduces(self) -> bool:
+        """Whether it is a lead-in, which ends in a colon."""
         return self.text.endswith((":", "："))
 
 
 @dataclass(frozen=True)
 class Section:
+    """The sentences under one heading path of one file."""
+
     file: str
     headings: tuple[str, ...]
     sentences: tuple[Sentence, ...]
@@ -46,28 +51,29 @@ class Passage:
 
     @property
     def quote(self) -> str:
+        """The text that is spoken."""
         return re.sub("(?<=[。！？：；]) ", "", " ".join(s.text for s in self.sentences))
 
     @cached_property
     def titled(self) -> str:
-        """What search reads: a quote often leaves its subject to the headings."""
+        """The quote after its two nearest headings, which often name its subject."""
         return f"{', '.join(self.section.headings[-2:])}: {self.quote}".removeprefix(": ")
 
 
 def sections_of(passages: Iterable[Passage]) -> list[Section]:
-    """By identity, since a manual may print the same section twice."""
+    """Returns the passages' sections, distinct by identity, since a manual may repeat a section."""
     return list({id(passage.section): passage.section for passage in passages}.values())
 
 
 def lines_of(passages: list[Passage]) -> list[Passage]:
-    """Each sentence alone, in the manual's order. These are searched, but never spoken."""
+    """Returns each sentence as a passage, in order. These are searched, but never spoken."""
     return [
         Passage(s, (index,)) for s in sections_of(passages) for index in range(len(s.sentences))
     ]
 
 
 def write_passages(path: Path, passages: list[Passage]) -> None:
-    """One line for each section, with the passages that it holds. Their order gives their ids."""
+    """Writes one line for each section, with its passages. Their order gives their ids."""
     groups: list[tuple[Section, list[tuple[int, ...]]]] = []
     for passage in passages:
         if not groups or groups[-1][0] is not passage.section:
@@ -84,12 +90,12 @@ def read_passages(path: Path) -> list[Passage]:
     passages = []
     for line in path.read_bytes().splitlines():
         row = json.loads(line)
-        sentences = tuple(map(_sentence, row["sentences"]))
+        sentences = tuple(map(_parse_sentence, row["sentences"]))
         section = Section(row["file"], tuple(row["headings"]), sentences)
         passages += [Passage(section, tuple(indices)) for indices in row["passages"]]
     return passages
 
 
-def _sentence(row: dict[str, Any]) -> Sentence:
+def _parse_sentence(row: dict[str, Any]) -> Sentence:
     tags = (tuple(row.get(name, ())) for name in ("variants", "extras"))  # format 1 has neither
     return Sentence(row["text"], row["kind"], row["block"], row["page"], *tags)

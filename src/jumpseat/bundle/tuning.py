@@ -1,4 +1,4 @@
-"""What a tuned bundle says of itself."""
+"""Storage of a bundle's tuning history, which also sets its default answer style."""
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -8,16 +8,20 @@ from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.versioned import read_entries, write_entries
 
 VERSION = 1
-GENERATING_APPLICATION = "0.3.0"  # the oldest; an earlier one would quote instead
+GENERATING_APPLICATION = "0.3.0"  # an earlier Jumpseat would quote instead
 
 
 class Style(StrEnum):
+    """Whether answers quote the manual, or are reworded by the tuned model."""
+
     QUOTED = "quoted"
     GENERATED = "generated"
 
 
 @dataclass(frozen=True)
 class Tuning:
+    """One run of `jumpseat tune`."""
+
     style: str  # the bundle's default
     examples: int
     steps: int
@@ -29,7 +33,7 @@ def write_tunings(folder: Path, tunings: list[Tuning]) -> None:
 
 
 def read_tunings(bundle: Bundle) -> list[Tuning]:
-    """One for each time that it was tuned. The last one holds."""
+    """Returns a record for each time that the bundle was tuned. The last sets the default style."""
     if not bundle.has(Part.TUNING):
         return []
     return read_entries(bundle.path(Part.TUNING), VERSION, lambda row: Tuning(**row))

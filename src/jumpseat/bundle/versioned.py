@@ -1,4 +1,4 @@
-"""Parts of a bundle that are a JSON list with a version."""
+"""Reading and writing the parts of a bundle that are a versioned JSON list."""
 
 import json
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from jumpseat.versioned import decode_versioned
 
-Entry = TypeVar("Entry")
+_Entry = TypeVar("_Entry")
 
 
 def write_entries(path: Path, version: int, entries: list[dict[str, Any]]) -> None:
@@ -15,7 +15,12 @@ def write_entries(path: Path, version: int, entries: list[dict[str, Any]]) -> No
     path.write_text(text + "\n", "utf-8")
 
 
-def read_entries(path: Path, version: int, entry: Callable[[dict[str, Any]], Entry]) -> list[Entry]:
+def read_entries(
+    path: Path, version: int, parse_entry: Callable[[dict[str, Any]], _Entry]
+) -> list[_Entry]:
     return decode_versioned(
-        path.read_bytes(), path, version, lambda fields: [entry(row) for row in fields["entries"]]
+        path.read_bytes(),
+        path,
+        version,
+        lambda fields: [parse_entry(row) for row in fields["entries"]],
     )

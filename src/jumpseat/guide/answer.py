@@ -1,4 +1,4 @@
-"""What the guide gives back."""
+"""The `Answer` that the guide returns, with its sources, and the checks on a question."""
 
 import time
 from dataclasses import asdict, dataclass, field, replace
@@ -8,13 +8,15 @@ from jumpseat.bundle.text import Passage
 from jumpseat.errors import JumpseatError
 
 if TYPE_CHECKING:
-    from jumpseat.guide.retrieval.retriever import Finding
+    from jumpseat.guide.retrieval.retriever import RetrievalResult
 
 MAX_QUESTION_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
 class Source:
+    """The place in the manual that an answer comes from."""
+
     file: str
     page: int | None  # counted from 1; None in a format with no pages
     section: str  # the headings, joined by " > "
@@ -22,15 +24,17 @@ class Source:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What an answer rests on. It is no part of the public surface."""
+    """The passages and the retrieval result behind an answer. It is not public."""
 
     passages: tuple[Passage, ...] = ()
-    finding: "Finding | None" = None  # how the manual was searched, if it was
-    failed_check: str = ""  # why the quote was said in place of the model's wording
+    finding: "RetrievalResult | None" = None  # None if the manual was not searched
+    failed_check: str = ""  # why the verifier rejected the model's wording, if it did
 
 
 @dataclass(frozen=True)
 class Answer:
+    """The guide's reply to one question. docs/guide.md describes the fields."""
+
     question: str
     answer: str
     declined: bool
@@ -47,6 +51,7 @@ class Answer:
 
 
 def checked_question(question: str) -> str:
+    """Returns the question without outer spaces, or raises if it is empty or too long."""
     question = question.strip()
     if not question:
         raise JumpseatError("The question is empty.")
@@ -59,19 +64,22 @@ def checked_question(question: str) -> str:
 
 
 def sources_in(passage: Passage) -> list[Source]:
+    """Returns one source for each page that the passage is on."""
     section = passage.section
     pages = dict.fromkeys(sentence.page for sentence in passage.sentences)
     return [Source(section.file, page, " > ".join(section.headings)) for page in pages]
 
 
-def declined(question: str, reason: str, finding: "Finding | None" = None) -> Answer:
-    return Answer(question, reason, declined=True, evidence=Evidence(finding=finding))
+def declined(question: str, reason: str, retrieval: "RetrievalResult | None" = None) -> Answer:
+    """Returns a declined answer whose text is `reason`."""
+    return Answer(question, reason, declined=True, evidence=Evidence(finding=retrieval))
 
 
 def milliseconds_since(start: float, now: float | None = None) -> float:
     return round(1000 * ((now or time.perf_counter()) - start), 1)
 
 
-def timed(answer: Answer, start: float) -> Answer:
+def add_timings(answer: Answer, start: float) -> Answer:
+    """Returns the answer with the time since `start`, a `time.perf_counter()` value."""
     elapsed = milliseconds_since(start)
     return replace(answer, timings_ms={"first_sentence": elapsed, "total": elapsed})

@@ -1,4 +1,4 @@
-"""The guide, as programs use it."""
+"""`Guide`, the public entry point for asking a bundle questions."""
 
 import os
 from collections.abc import Iterable
@@ -11,7 +11,10 @@ from jumpseat.guide.pipeline import Pipeline
 
 
 class Guide:
-    """Made by `Guide.open`. Any thread may ask; questions take turns."""
+    """Answers questions about one manual. Make it with `Guide.open`.
+
+    It is thread-safe: questions from several threads run one at a time.
+    """
 
     def __init__(
         self,
@@ -44,4 +47,5 @@ class Guide:
         return Conversation(self.pipeline, prompts=False).ask(question)
 
     def conversation(self) -> Conversation:
+        """Starts a conversation, which understands follow-ups and controls such as "next"."""
         return Conversation(self.pipeline)

@@ -1,4 +1,4 @@
-"""A bundle, loaded: what one whole question gets, from the approved answers or the manual."""
+"""The answer pipeline: FAQ matching, then retrieval, then quoting or generation."""
 
 import threading
 from collections.abc import Iterable
@@ -15,16 +15,19 @@ from jumpseat.guide.answer import Answer, Evidence, declined, sources_in
 from jumpseat.guide.dialogue.news import whats_new
 from jumpseat.guide.equipment import Equipment
 from jumpseat.guide.faq.matcher import ApprovedAnswers, sources_of
-from jumpseat.guide.generation.generator import Author, author_for
-from jumpseat.guide.generation.rewording import checked, may_shorten, shortened
-from jumpseat.guide.retrieval.retriever import Finder, Finding
+from jumpseat.guide.generation.generator import Author, load_generator
+from jumpseat.guide.generation.rewording import may_shorten, shorten_passage, verify_draft
+from jumpseat.guide.retrieval.retriever import RetrievalResult, Retriever
 from jumpseat.guide.retrieval.search import Search
 from jumpseat.guide.retrieval.weights import weights_for
 from jumpseat.text.languages import LANGUAGES
 
 
 class Pipeline:
-    """Any thread may look up; questions take turns."""
+    """A bundle's loaded models and index, which answer self-contained questions.
+
+    It is thread-safe: a lock lets one thread use the models at a time.
+    """
 
     def __init__(
         self,
@@ -34,7 +37,7 @@ class Pipeline:
         equipment: Iterable[str],
         style: str | None = None,
     ) -> None:
-        self._author = author_for(bundle, style, threads, kernels)
+        self._generator = load_generator(bundle, style, threads, kernels)
         language = bundle.manifest.language
         self.phrases = LANGUAGES[language].phrases
         self.news = whats_new(read_changes(bundle), language)
@@ -46,51 +49,65 @@ class Pipeline:
         index = Index.read(bundle.path(Part.INDEX))
         weights = weights_for(language, index.of_passages)
         self._search = Search(self._passages, index, embedder, language)
-        self._finder = Finder(self._search, reranker.score, weights, self._equipment)
-        self._approved = ApprovedAnswers(read_approved(bundle), embedder, language)
-        self._turn = threading.Lock()
+        self._retriever = Retriever(self._search, reranker.score, weights, self._equipment)
+        self._faq = ApprovedAnswers(read_approved(bundle), embedder, language)
+        self._lock = threading.Lock()
 
     def look_up(self, question: str, approved: bool = True) -> Answer:
-        with self._turn:
-            entry = approved and self._approved.match(question, self._search.vector(question))
+        """Returns an approved answer, one from the manual, or a declined one.
+
+        With `approved` false, the approved answers are skipped.
+        """
+        with self._lock:
+            entry = approved and self._faq.match(question, self._search.embed(question))
             if entry:
                 return Answer(question, entry.answer, False, "approved", sources_of(entry))
-            finding = self._finder.find(question)
-        if not finding.passages:
-            return declined(question, self.phrases.not_in_manual, finding)
-        if self._author and may_shorten(finding):
-            return self._generated(question, finding, self._author)
-        return self.quoted(question, *finding.passages, finding=finding)
+            retrieval = self._retriever.retrieve(question)
+        if not retrieval.passages:
+            return declined(question, self.phrases.not_in_manual, retrieval)
+        if self._generator and may_shorten(retrieval):
+            return self._generate(question, retrieval, self._generator)
+        return self.quoted(question, *retrieval.passages, retrieval=retrieval)
 
-    def _generated(self, question: str, finding: Finding, author: Author) -> Answer:
-        def read(sentence: Passage) -> float:
-            known = finding.logits.get(sentence.titled)
-            return self.relevance(finding.wording, sentence.titled) if known is None else known
+    def _generate(self, question: str, retrieval: RetrievalResult, generator: Author) -> Answer:
+        """Shortens the best passage and rewords its best sentence, if the verifier accepts that."""
 
-        best = finding.candidates[0]
-        passage = shortened(best.passage, best.point, read, self.passages_of(best.passage.section))
-        with self._turn:
-            wording = checked(author.answer(best.point, question), best.point, passage)
-        answer = self.quoted(question, passage, finding=finding)
+        def rerank(sentence: Passage) -> float:
+            known = retrieval.logits.get(sentence.titled)
+            return self.rerank(retrieval.wording, sentence.titled) if known is None else known
+
+        best = retrieval.candidates[0]
+        passage = shorten_passage(
+            best.passage, best.point, rerank, self.passages_of(best.passage.section)
+        )
+        with self._lock:
+            wording = verify_draft(generator.answer(best.point, question), best.point, passage)
+        answer = self.quoted(question, passage, retrieval=retrieval)
         if not wording.text:
             return replace(answer, evidence=replace(answer.evidence, failed_check=wording.fault))
-        text = self._equipment.worded(passage, self.phrases, wording.text)
+        text = self._equipment.add_applicability(passage, self.phrases, wording.text)
         return replace(answer, answer=text, origin=Style.GENERATED.value)
 
-    def quoted(self, question: str, *passages: Passage, finding: Finding | None = None) -> Answer:
-        text = " ".join(self._equipment.worded(passage, self.phrases) for passage in passages)
+    def quoted(
+        self, question: str, *passages: Passage, retrieval: RetrievalResult | None = None
+    ) -> Answer:
+        """Returns an answer that quotes the passages and cites their sources."""
+        text = " ".join(
+            self._equipment.add_applicability(passage, self.phrases) for passage in passages
+        )
         sources = dict.fromkeys(source for passage in passages for source in sources_in(passage))
-        evidence = Evidence(passages, finding)
+        evidence = Evidence(passages, retrieval)
         return Answer(question, text, declined=False, sources=list(sources), evidence=evidence)
 
-    def relevance(self, question: str, text: str) -> float:
-        """The reranker's logit."""
-        with self._turn:
-            return self._finder.rerank(question, text)
+    def rerank(self, question: str, text: str) -> float:
+        """Returns the reranker's logit for how well the text answers the question."""
+        with self._lock:
+            return self._retriever.rerank(question, text)
 
     def passages_of(self, section: Section) -> list[Passage]:
         return [passage for passage in self._passages if passage.section is section]
 
-    def likeness(self, one: str, other: str) -> float:
-        with self._turn:
-            return self._search.likeness(one, other)
+    def similarity(self, one: str, other: str) -> float:
+        """Returns the cosine similarity of two texts' embeddings."""
+        with self._lock:
+            return self._search.similarity(one, other)

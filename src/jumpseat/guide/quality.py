@@ -1,65 +1,78 @@
-"""How far an answer can be relied on, and the reasons to have it reviewed."""
+"""Quality scores of an answer, and the reasons to flag it for review."""
 
 import math
 from dataclasses import dataclass
 
 from jumpseat.guide.answer import Answer
 from jumpseat.guide.pipeline import Pipeline
-from jumpseat.guide.retrieval.retriever import Finding
-from jumpseat.guide.retrieval.weights import weighed
+from jumpseat.guide.retrieval.retriever import RetrievalResult
+from jumpseat.guide.retrieval.weights import weighted_sum
 from jumpseat.protocol.events import Reason
 from jumpseat.text.analyzer import search_words
 
-LEAST_RELEVANCE, LEAST_SUPPORT, SLOW_MS = 0.73, 0.8, 3000
-# The log odds of a right answer. `training/flags.py` fits them.
-WEIGHTS = {"base": -3.09, "agreement": 3.91, "trust": 0.14, "outsearched": -14.89, "whole": 0.18}
+MIN_RELEVANCE, MIN_SUPPORT, SLOW_MS = 0.73, 0.8, 3000
+# A logistic regression for the chance that an answer is right. `training/flags.py` fits it.
+WEIGHTS = {
+    "base": -3.09,
+    "agreement": 3.91,
+    "confidence": 0.14,
+    "search_gap": -14.89,
+    "passage_logit": 0.18,
+}
 
 
 @dataclass(frozen=True)
 class Scores:
+    """An answer's estimated chance of being right, and the share of it that its source supports."""
+
     relevance: float | None = None  # both from 0 to 1, and None for a declined answer
     support: float | None = None
 
 
 def scores_of(answer: Answer, pipeline: Pipeline, language: str) -> Scores:
-    """It runs the reranker once, so call it after the answer has started."""
+    """Scores an answer. This runs the reranker once, so call it after the answer has started."""
     evidence = answer.evidence
     if answer.declined:
         return Scores()
-    if not evidence.finding:  # the maker's own answer
+    if not evidence.finding:  # an approved answer
         return Scores(1, 1)
-    odds = math.exp(weighed(signs_of(evidence.finding, pipeline), WEIGHTS))
+    odds = math.exp(weighted_sum(extract_features(evidence.finding, pipeline), WEIGHTS))
     source = " ".join(passage.titled for passage in evidence.passages)
-    support = supported(answer.answer, source, language) if answer.origin == "generated" else 1
+    support = (
+        measure_support(answer.answer, source, language) if answer.origin == "generated" else 1
+    )
     return Scores(round(odds / (1 + odds), 3), round(support, 3))
 
 
-def signs_of(finding: Finding, pipeline: Pipeline) -> dict[str, float]:
-    """Most wrong answers had a close rival, so agreement among the candidates weighs most."""
-    candidates, best = finding.candidates, finding.candidates[0]
-    said = " ".join(passage.quote for passage in finding.passages)
+def extract_features(retrieval: RetrievalResult, pipeline: Pipeline) -> dict[str, float]:
+    """Returns the features that `WEIGHTS` apply to.
+
+    Most wrong answers have a close rival, so agreement among the candidates matters most.
+    """
+    candidates, best = retrieval.candidates, retrieval.candidates[0]
+    said = " ".join(passage.quote for passage in retrieval.passages)
     shares = [(math.exp(c.score - best.score), c.point.quote in said) for c in candidates]
     agreeing = math.fsum(share for share, agrees in shares if agrees)
     return {
         "base": 1,
         "agreement": agreeing / math.fsum(share for share, _ in shares),
-        "trust": finding.trust,
-        "outsearched": finding.signs["nearness"] - best.signs["nearness"],
-        "whole": pipeline.relevance(finding.wording, finding.passages[0].titled),
+        "confidence": retrieval.trust,
+        "search_gap": retrieval.signs["nearness"] - best.signs["nearness"],
+        "passage_logit": pipeline.rerank(retrieval.wording, retrieval.passages[0].titled),
     }
 
 
-def supported(text: str, source: str, language: str) -> float:
-    """The share of a text's words that its source holds."""
+def measure_support(text: str, source: str, language: str) -> float:
+    """Returns the share of a text's search terms that also occur in its source."""
     words = set(search_words(text, language))
     return len(words.intersection(search_words(source, language))) / len(words) if words else 1
 
 
 def doubts(answer: Answer, scores: Scores) -> list[Reason]:
-    """The reasons that lie in the answer itself, whatever its speed and whatever follows it."""
+    """Returns the reasons to flag the answer itself, apart from its latency and what follows it."""
     found = {
-        Reason.IRRELEVANT: scores.relevance is not None and scores.relevance < LEAST_RELEVANCE,
-        Reason.UNSUPPORTED: scores.support is not None and scores.support < LEAST_SUPPORT,
+        Reason.IRRELEVANT: scores.relevance is not None and scores.relevance < MIN_RELEVANCE,
+        Reason.UNSUPPORTED: scores.support is not None and scores.support < MIN_SUPPORT,
         Reason.DECLINED: answer.declined,
         Reason.FAILED_CHECK: bool(answer.evidence.failed_check),
     }

@@ -1,4 +1,14 @@
-"""Read manuals in PDF, Markdown, HTML, DOCX and plain text into sections of plain-text blocks."""
+"""Document parsing: manuals in PDF, Markdown, HTML, DOCX and plain text become sections of blocks.
+
+    for section in read_manual([Path("manual.pdf")]).sections:
+        print(section.headings, [block.text for block in section.blocks])
+
+`reading` finds the files, and passes each as a `source` to its reader: `pdf`, `markdown`, `html`,
+`word` or `plain_text`. A reader yields a flat sequence of elements, which are headings and blocks,
+with help from `prose` for text and `table` for tables. Then `footnotes` inlines the notes,
+`outline` groups the blocks into sections, and `tags` marks what applies only to a variant or an
+extra. `document` defines the result.
+"""
 
 from jumpseat.manual.document import Block, Kind, Manual, Section, Tag
 from jumpseat.manual.reading import read_manual

@@ -1,10 +1,12 @@
-"""What every reader makes of a manual: sections of plain-text blocks, in reading order."""
+"""The document model that every format is read into: sections of plain-text blocks."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 
 class Kind(StrEnum):
+    """The kinds of block."""
+
     TEXT = "text"  # a paragraph
     STEP = "step"  # one entry of a numbered list; its text starts with the number, as in "3. "
     ITEM = "item"  # one entry of a bulleted list, without the bullet
@@ -15,14 +17,16 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Tag:
-    """What a block is limited to."""
+    """A variant or an extra to which a block is limited."""
 
     name: str  # as the manual spells it; empty for a plain "if equipped"
-    optional: bool  # an extra that a product may lack, as against one of its variants
+    optional: bool  # an extra that a product may lack, as opposed to one of its variants
 
 
 @dataclass(frozen=True)
 class Block:
+    """A paragraph, list entry, table row or notice."""
+
     kind: Kind
     text: str  # one line, with no markup
     page: int | None = None  # counted from 1, as a PDF viewer does
@@ -32,6 +36,8 @@ class Block:
 
 @dataclass(frozen=True)
 class Section:
+    """The blocks under one heading path of one file, in reading order."""
+
     file: str  # relative to the folder that the user named, or the bare name of a file
     headings: tuple[str, ...]  # outermost first
     blocks: tuple[Block, ...]
@@ -39,5 +45,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Manual:
+    """Everything that was read from a manual's files."""
+
     sections: tuple[Section, ...]
     problems: tuple[str, ...] = ()  # what could not be read, one sentence each

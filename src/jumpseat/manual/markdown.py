@@ -1,4 +1,4 @@
-"""Markdown: CommonMark with tables and front matter, rendered to HTML and read as that."""
+"""The Markdown reader: CommonMark with tables and front matter, rendered and read as HTML."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,8 +8,8 @@ from itertools import groupby
 from markdown_it import MarkdownIt
 
 from jumpseat.manual.html import read_markup
-from jumpseat.manual.outline import Heading, Piece
-from jumpseat.manual.prose import RAISED
+from jumpseat.manual.outline import Element, Heading
+from jumpseat.manual.prose import SUPERSCRIPTS
 from jumpseat.manual.source import MAX_NESTING, Source
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n([\w-]+ ?[:=].*?\n)(?:\1|\.\.\.) *(?:\n|$)", re.S)
@@ -23,51 +23,51 @@ _FOOTNOTE = re.compile(r"\[\^([\w-]{1,40})\](:(?= ))?")
 _ANCHOR = re.compile(r" ?\{#[\w-]+\}$")
 
 
-def read(source: Source) -> Iterable[Piece]:
+def read(source: Source) -> Iterable[Element]:
     text = source.text()
     title = None
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _TITLE.search(front[2])
     for pattern in (_FENCED_NOTICE, _INDENTED_NOTICE):
         text = pattern.sub(r'<div class="\1">\n\n\2\n\n</div>\n', text)
-    text = _with_footnotes(text)
-    # Past its own limit the parser drops text in silence, so ours is the lower of the two.
+    text = _number_footnotes(text)
+    # Past its own limit the parser silently drops text, so ours is the lower of the two.
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2})
     # An indented line in a manual is prose or a list far more often than it is code.
     parser.enable(["table", "strikethrough"]).disable("code")
-    tokens = parser.parse("\n".join(_mend_tables(text.split("\n"), source)))
+    tokens = parser.parse("\n".join(_repair_tables(text.split("\n"), source)))
     source.check_nesting(max((token.level for token in tokens), default=0))
     markup = parser.renderer.render(tokens, parser.options, {})
     if title and "<h1>" not in markup:
         name = title[1].strip(" \"'")
         markup = f"<h1>{escape(name)}</h1>{markup}"
-    for piece in read_markup(markup, source, keep_lines=True):
-        if isinstance(piece, Heading):
-            yield Heading(piece.level, _ANCHOR.sub("", piece.text))
+    for element in read_markup(markup, source, keep_lines=True):
+        if isinstance(element, Heading):
+            yield Heading(element.level, _ANCHOR.sub("", element.text))
         else:
-            yield piece
+            yield element
 
 
-def _with_footnotes(text: str) -> str:
-    """Number the notes that "[^name]" refers to, and mark them as print does."""
+def _number_footnotes(text: str) -> str:
+    """Replaces each "[^name]" with a superscript number, as in print."""
     numbers: dict[str, int] = {}
 
-    def mark(match: re.Match[str]) -> str:
-        raised = str(numbers.setdefault(match[1], len(numbers) % 99 + 1)).translate(RAISED)
+    def to_superscript(match: re.Match[str]) -> str:
+        raised = str(numbers.setdefault(match[1], len(numbers) % 99 + 1)).translate(SUPERSCRIPTS)
         return f"\n{raised}" if text[match.start() - 1] == "\n" else raised + (match[2] or "")
 
-    return _FOOTNOTE.sub(mark, text)
+    return _FOOTNOTE.sub(to_superscript, text)
 
 
-def _mend_tables(lines: list[str], source: Source) -> Iterator[str]:
-    """Give each run of table rows the header, rule and blank lines that the parser insists on."""
+def _repair_tables(lines: list[str], source: Source) -> Iterator[str]:
+    """Gives each run of table rows the header, rule and blank lines that the parser requires."""
     for is_table, run in groupby(lines, key=lambda line: line.lstrip().startswith("|")):
         rows = list(run)
         if not is_table:
             yield from rows
             continue
         indent = rows[0][: rows[0].index("|")]
-        grid = [_cells(row) for row in rows]
+        grid = [_split_cells(row) for row in rows]
         if not (len(grid) > 1 and _is_rule(grid[1])):
             grid.insert(0, [])
         grid = [row for y, row in enumerate(grid) if y != 1 or not _is_rule(row)]
@@ -77,7 +77,7 @@ def _mend_tables(lines: list[str], source: Source) -> Iterator[str]:
         yield from ("", *(f"{indent}|{'|'.join(row)}|" for row in grid), "")
 
 
-def _cells(row: str) -> list[str]:
+def _split_cells(row: str) -> list[str]:
     cells = [cell.strip() for cell in _PIPE.split(row)[1:]]
     return cells if cells[-1] else cells[:-1]
 

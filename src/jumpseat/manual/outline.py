@@ -1,4 +1,4 @@
-"""Turn a reader's flat run of headings and blocks into sections."""
+"""Building sections from a reader's flat sequence of headings and blocks."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from jumpseat.manual.document import Block, Kind, Section
-from jumpseat.manual.prose import bare_label, ends_sentence, labelled
+from jumpseat.manual.prose import apply_label, ends_sentence, parse_bare_label
 
-CONTENTS = re.compile(
+TOC_TITLE = re.compile(
     r"(table of )?contents|(alphabetical )?index|inhalt(sverzeichnis)?|stichwortverzeichnis"
     r"|目录|索引",
     re.IGNORECASE,
@@ -20,7 +20,7 @@ _JUNK = re.compile(
     r"(?:Fig(?:ure)?|Abb(?:ildung)?|图)\.? ?\d[\d.-]*:?(?: [^\s.]+){0,4}\.?"
     r"|(?i:\(?continued\)?|(?:this )?page (?:is )?intentionally (?:left )?blank\.?)"
 )
-_POINTER = re.compile(  # a listener has no page to turn to
+_PAGE_REFERENCE = re.compile(  # a listener has no page to turn to
     r"\(?(?:Please see|See|Refer to|Siehe)(?: [^.,;]{1,80} on)? (?:page|Seite) [\d-]+\.?\)?\.?"
 )
 MAX_HEADING = 300  # characters; every block under a heading carries it
@@ -28,40 +28,45 @@ MAX_HEADING = 300  # characters; every block under a heading carries it
 
 @dataclass(frozen=True)
 class Heading:
-    level: float  # smaller is further out
+    """A heading in a reader's output."""
+
+    level: float  # a smaller level is higher in the outline
     text: str
 
 
-Piece = Heading | Block
+Element = Heading | Block  # what a reader yields
 
 
-def sections(file: str, pieces: Iterable[Piece]) -> list[Section]:
+def build_sections(file: str, elements: Iterable[Element]) -> list[Section]:
+    """Groups blocks by heading path, and drops contents lists and bare page references."""
     found: list[tuple[tuple[str, ...], list[Block]]] = []
     path: list[Heading] = []
-    for piece in _join_topics(_attach_labels(pieces)):
-        if isinstance(piece, Heading):
-            title = _CONTINUED.sub("", piece.text).rstrip(": ")[:MAX_HEADING]
-            path = [heading for heading in path if heading.level < piece.level]
+    for element in _join_topics(_attach_labels(elements)):
+        if isinstance(element, Heading):
+            title = _CONTINUED.sub("", element.text).rstrip(": ")[:MAX_HEADING]
+            path = [heading for heading in path if heading.level < element.level]
             # Whatever follows a contents list belongs to the manual, whatever its level.
-            path = [heading for heading in path if not CONTENTS.fullmatch(heading.text)]
-            path.append(Heading(piece.level, title))
+            path = [heading for heading in path if not TOC_TITLE.fullmatch(heading.text)]
+            path.append(Heading(element.level, title))
             continue
         headings = tuple(dict.fromkeys(heading.text for heading in path))
-        if headings and CONTENTS.fullmatch(headings[-1]):
-            if not _is_sentence(piece.text):
+        if headings and TOC_TITLE.fullmatch(headings[-1]):
+            if not _is_sentence(element.text):
                 continue
             headings = headings[:-1]
         continues = bool(found) and found[-1][0] == headings
-        if _POINTER.fullmatch(piece.text) and not (continues and found[-1][1][-1].text[-1] == ":"):
+        if _PAGE_REFERENCE.fullmatch(element.text) and not (
+            continues and found[-1][1][-1].text[-1] == ":"
+        ):
             continue
         if not continues:
             found.append((headings, []))
-        found[-1][1].append(piece)
-    return [Section(file, headings, tuple(_in_order(blocks))) for headings, blocks in found]
+        found[-1][1].append(element)
+    return [Section(file, headings, tuple(_sort_steps(blocks))) for headings, blocks in found]
 
 
-def _in_order(blocks: list[Block]) -> Iterator[Block]:
-    """Steps that are printed around a picture come in any order, but each number comes once."""
+def _sort_steps(blocks: list[Block]) -> Iterator[Block]:
+    """Sorts steps whose numbers each occur once. Around a picture, they come in any order."""
     for listed, run in groupby(
         blocks, key=lambda block: block.kind is Kind.STEP or block.depth > 0
     ):
@@ -80,40 +85,44 @@ def _is_sentence(text: str) -> bool:
     return ends_sentence(text) and len(text) > 20 and not text.rstrip(".")[-1:].isdigit()
 
 
-def _attach_labels(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """A "Warning" on a line of its own governs the next paragraph, or the list that follows."""
+def _attach_labels(elements: Iterable[Element]) -> Iterator[Element]:
+    """Applies a "Warning" on a line of its own to the next paragraph, or to the list after it."""
     label: str | None = None
     previous: Block | None = None  # the last block under the label
-    for piece in pieces:
-        if not any(map(str.isalnum, piece.text)) or _JUNK.fullmatch(piece.text):
+    for element in elements:
+        if not any(map(str.isalnum, element.text)) or _JUNK.fullmatch(element.text):
             continue
-        if isinstance(piece, Block) and CONTENTS.fullmatch(piece.text):
+        if isinstance(element, Block) and TOC_TITLE.fullmatch(element.text):
             continue
-        word = bare_label(piece.text)
-        if word and not (isinstance(piece, Heading) and word.lower().endswith("s")):
+        word = parse_bare_label(element.text)
+        if word and not (isinstance(element, Heading) and word.lower().endswith("s")):
             label, previous = word, None
-        elif isinstance(piece, Block) and label and _governs(previous, piece):
-            previous = piece
-            yield labelled(label, piece)
+        elif isinstance(element, Block) and label and _governs(previous, element):
+            previous = element
+            yield apply_label(label, element)
         else:
             label = None
-            yield piece
+            yield element
 
 
-def _join_topics(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """A notice such as "Warning: Hot parts" says nothing without the paragraph under it."""
+def _join_topics(elements: Iterable[Element]) -> Iterator[Element]:
+    """Joins a notice's title, such as "Warning: Hot parts", to the paragraph under it."""
     topic: Block | None = None
-    for piece in pieces:
-        if topic and isinstance(piece, Block) and piece.kind in (Kind.TEXT, Kind.ITEM, topic.kind):
-            words = piece.text.partition(": ")[2] if piece.kind is topic.kind else piece.text
+    for element in elements:
+        if (
+            topic
+            and isinstance(element, Block)
+            and element.kind in (Kind.TEXT, Kind.ITEM, topic.kind)
+        ):
+            words = element.text.partition(": ")[2] if element.kind is topic.kind else element.text
             yield replace(topic, text=f"{topic.text}. {words}")
             topic = None
             continue
         if topic:
             yield topic
-        topic = piece if isinstance(piece, Block) and _is_topic(piece) else None
+        topic = element if isinstance(element, Block) and _is_topic(element) else None
         if not topic:
-            yield piece
+            yield element
     if topic:
         yield topic
 

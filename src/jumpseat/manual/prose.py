@@ -1,4 +1,7 @@
-"""What the wording of a line tells: a step, a bullet, a notice, the end of a sentence."""
+"""Text helpers for all readers: cleaning, and recognising steps, bullets and notices.
+
+A notice is a warning or a note, and its label is the word that opens it, such as "Caution".
+"""
 
 import re
 import unicodedata
@@ -21,9 +24,9 @@ STEP = re.compile(
     r"(?:(?i:step|schritt) (\d{1,3}) ?[.:)]|\(?(\d{1,3}) ?[.)、])(?:\s+|(?=[^\W\d]{2}))"
 )
 ITEM = re.compile(rf"[{BULLETS}]\s*|(?:[–—+]|\(?[a-z]\)|[a-z]\.)\s+(?![\d\s]|[A-Za-z]\.)|[-*]\s+")
-# Points to a footnote. Raised digits may also be powers, so they count only if a note has them.
-MARK = r"(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡#^]|[⁰¹²³⁴-⁹]{1,2})"
-RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+# Superscript digits may also be powers, so they count only if a note has them.
+FOOTNOTE_MARK = r"(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡#^]|[⁰¹²³⁴-⁹]{1,2})"
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LAST_MARK = re.compile(r" ?(?:\*{1,4}[\d⁰¹²³⁴-⁹]?|[†‡]|(?<![mnt])(?<!10)[⁰¹²³⁴-⁹]{1,2})$")
 _SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"'”’)\]）*]*$")
 _LEAD_IN = re.compile(
@@ -32,15 +35,16 @@ _LEAD_IN = re.compile(
 )
 _ENGLISH = frozenset(("the", "and", "of", "to", "with", "your", "when", "are", "for", "this"))
 _IS_CJK = re.compile(f"[{_CJK}]")
-_UNSEEN = re.compile(
+_INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufe0f\ufeff\ue000-\uf8ff]"
 )
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 
 
 def clean(text: str) -> str:
+    """Removes invisible characters, expands ligatures and collapses white space."""
     # NFKC throughout would turn "m²" into "m2" and "1½" into "11⁄2".
-    text = unicodedata.normalize("NFC", _UNSEEN.sub("", text).translate(_LIGATURES))
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text).translate(_LIGATURES))
     return " ".join(text.split())
 
 
@@ -48,19 +52,19 @@ def ends_sentence(text: str) -> bool:
     return bool(_SENTENCE_END.search(text[-6:]))
 
 
-def closed(text: str) -> str:
+def end_with_stop(text: str) -> str:
     text = text.rstrip(",;: ")
     return text if ends_sentence(text) else f"{text}."
 
 
-def split_mark(text: str) -> tuple[str, str]:
-    """A text, and the footnote mark at its end."""
+def split_footnote_mark(text: str) -> tuple[str, str]:
+    """Returns the text without the footnote mark at its end, and that mark or ""."""
     mark = _LAST_MARK.search(text, max(1, len(text) - 6))
     return (text[: mark.start()], mark[0].strip()) if mark else (text, "")
 
 
 def is_lead_in(text: str) -> bool:
-    """Whether a line in bold is half a sentence, which a list completes, and so no heading."""
+    """Whether a line is half a sentence that a list completes, and so no heading even if bold."""
     return bool(_LEAD_IN.search(text))
 
 
@@ -74,7 +78,7 @@ def is_cjk(character: str) -> bool:
 
 
 def unwrap(lines: Iterable[str]) -> str:
-    """Join wrapped lines. Chinese and Japanese put no space where a line ends."""
+    """Joins wrapped lines. Chinese and Japanese put no space where a line ends."""
     parts: list[str] = []
     for line in filter(None, map(str.strip, lines)):
         if parts and not (is_cjk(parts[-1][-1]) and is_cjk(line[0])):
@@ -83,8 +87,8 @@ def unwrap(lines: Iterable[str]) -> str:
     return "".join(parts)
 
 
-def notice(text: str) -> tuple[Kind, str, str] | None:
-    """The kind, label and remaining words of a text that opens with "Warning:" or its like."""
+def parse_notice(text: str) -> tuple[Kind, str, str] | None:
+    """Returns the kind, label and remaining text, if the text opens with "Warning:" or the like."""
     match = NOTICE.match(text)
     if not match:
         return None
@@ -96,30 +100,32 @@ def notice(text: str) -> tuple[Kind, str, str] | None:
     return Kind.WARNING if match["warning"] else Kind.NOTE, label, rest
 
 
-def bare_label(text: str) -> str | None:
-    """The label, when a text is nothing but "WARNING" or its like."""
-    found = notice(text)
+def parse_bare_label(text: str) -> str | None:
+    """Returns the label, if the text is nothing but "WARNING" or the like."""
+    found = parse_notice(text)
     return found[1] if found and not found[2] else None
 
 
 def starts_block(text: str) -> bool:
-    return bool(STEP.match(text) or ITEM.match(text) or notice(text))
+    """Whether the text opens with a step number, a bullet or a notice's label."""
+    return bool(STEP.match(text) or ITEM.match(text) or parse_notice(text))
 
 
 def classify(text: str, page: int | None = None) -> Block:
+    """Makes a block whose kind follows from the way the text opens."""
     if step := STEP.match(text):
         return Block(Kind.STEP, f"{step[1] or step[2]}. {text[step.end() :]}", page)
     kind = Kind.TEXT
     if item := ITEM.match(text):
         kind, text = Kind.ITEM, text[item.end() :]
-    if found := notice(text):
+    if found := parse_notice(text):
         kind, label, rest = found
         text = f"{label}: {rest}".strip()
     return Block(kind, text, page)
 
 
-def labelled(label: str, block: Block) -> Block:
-    """Make a paragraph that stands under "WARNING" say so itself. Steps keep their numbers."""
+def apply_label(label: str, block: Block) -> Block:
+    """Puts a notice's label in front of a paragraph or item. Steps are left as they are."""
     if block.kind in (Kind.TEXT, Kind.ITEM):
         return replace(classify(f"{label}: {block.text}", block.page), depth=block.depth)
     return block

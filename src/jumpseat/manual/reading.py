@@ -1,4 +1,4 @@
-"""Find the files of a manual and hand each to the reader of its format."""
+"""`read_manual`, which finds a manual's files and passes each to the reader for its format."""
 
 import os
 from collections import Counter
@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.manual import footnotes, html, markdown, pdf, text, word
+from jumpseat.manual import footnotes, html, markdown, pdf, plain_text, word
 from jumpseat.manual.document import Manual, Section
-from jumpseat.manual.outline import Piece, sections
+from jumpseat.manual.outline import Element, build_sections
 from jumpseat.manual.prose import is_english
 from jumpseat.manual.source import Source
-from jumpseat.manual.table import Fact
-from jumpseat.manual.table.captions import captioned
-from jumpseat.manual.tags import tagged
+from jumpseat.manual.table import TableFact
+from jumpseat.manual.table.captions import apply_captions
+from jumpseat.manual.tags import tag_section
 from jumpseat.progress import Progress
 
-READERS: dict[str, Callable[[Source], Iterable[Piece]]] = {
+READERS: dict[str, Callable[[Source], Iterable[Element]]] = {
     ".pdf": pdf.read,
     ".md": markdown.read,
     ".markdown": markdown.read,
@@ -26,7 +26,7 @@ READERS: dict[str, Callable[[Source], Iterable[Piece]]] = {
     ".htm": html.read,
     ".xhtml": html.read,
     ".docx": word.read,
-    ".txt": text.read,
+    ".txt": plain_text.read,
 }
 FORMATS = "PDF, Markdown, HTML, DOCX or plain text"
 # A user would expect these to be part of the manual, unlike pictures or style sheets.
@@ -39,9 +39,9 @@ MAX_FOLDER_DEPTH = 50
 
 
 def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manual:
-    """Read files and folders as one manual. `progress` is told bytes done and bytes in all."""
+    """Reads files and folders as one manual. `progress` gets the bytes done and the total."""
     try:
-        files, problems = _find(paths)
+        files, problems = _find_files(paths)
         total = sum(path.stat().st_size for path in files)
         found: list[Section] = []
         done = 0
@@ -53,7 +53,7 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
         for path, name in files.items():
             size = path.stat().st_size
             source = Source(path, name, partial(advance, done, size))
-            read = _read(source) if size else []
+            read = _read_file(source) if size else []
             if not read and path in paths:
                 way_out = " ".join(source.problems) or "Check that it is the right file."
                 raise source.error(f"has no text to read. {way_out}")
@@ -72,25 +72,28 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
     return Manual(tuple(found), tuple(problems))
 
 
-def _read(source: Source) -> list[Section]:
-    pieces = list(READERS[source.path.suffix.lower()](source))
-    if is_english(" ".join(piece.text for piece in pieces[:: 1 + len(pieces) // 2000])):
-        pieces = [
-            replace(p, text=p.english or p.text) if isinstance(p, Fact) else p for p in pieces
+def _read_file(source: Source) -> list[Section]:
+    elements = list(READERS[source.path.suffix.lower()](source))
+    if is_english(" ".join(element.text for element in elements[:: 1 + len(elements) // 2000])):
+        elements = [
+            replace(p, text=p.english or p.text) if isinstance(p, TableFact) else p
+            for p in elements
         ]
     return [
-        tagged(section)
-        for section in sections(source.name, footnotes.joined(list(captioned(pieces))))
+        tag_section(section)
+        for section in build_sections(
+            source.name, footnotes.inline_footnotes(list(apply_captions(elements)))
+        )
     ]
 
 
-def _find(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
-    """The files to read with their names, and a sentence for each document left out."""
+def _find_files(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
+    """Returns the files to read with their names, and a message for each document left out."""
     files: dict[Path, str] = {}
     problems: list[str] = []
     seen: set[Path] = set()
     for given in paths:
-        _check(given)
+        _check_path(given)
         root = given if given.is_dir() else given.parent
         for path in _walk(given, seen, 0):
             name = path.relative_to(root).as_posix()
@@ -102,10 +105,10 @@ def _find(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
                 raise JumpseatError(
                     f"{given} holds more than {MAX_FILES} documents. Name the manual's own folder."
                 )
-    return _kept_apart(files), problems
+    return _disambiguate_names(files), problems
 
 
-def _check(path: Path) -> None:
+def _check_path(path: Path) -> None:
     if not path.exists():
         raise JumpseatError(f"{path} does not exist. Check the path.")
     if path.is_dir():
@@ -136,8 +139,8 @@ def _walk(path: Path, seen: set[Path], depth: int) -> Iterator[Path]:
         yield path
 
 
-def _kept_apart(files: dict[Path, str]) -> dict[Path, str]:
-    """Put parent folders in front of equal names until they differ."""
+def _disambiguate_names(files: dict[Path, str]) -> dict[Path, str]:
+    """Puts parent folders in front of equal names until they differ."""
     names = dict(files)
     while True:
         counts = Counter(names.values())

@@ -1,4 +1,4 @@
-"""One file on its way through a reader, and the limits that readers share."""
+"""`SourceFile`, the input of every reader, and the limits that the readers share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ MAX_NESTING = 100
 
 @dataclass
 class Source:
+    """One file that is being read, with its progress callback and the problems found in it."""
+
     path: Path
     name: str  # as in Section.file
     advance: Callable[[float], None]  # takes the share of the file that has been read

@@ -1,11 +1,11 @@
-"""Which variant or option a block applies to, where the manual says so in set words."""
+"""Tagging blocks with the variant or extra that they apply to, from the manual's stock phrases."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from jumpseat.manual.document import Block, Kind, Section, Tag
-from jumpseat.manual.table import Fact
+from jumpseat.manual.table import TableFact
 from jumpseat.text.sentences import split_sentences
 
 _IF_FITTED = (
@@ -16,16 +16,16 @@ _IF_FITTED = (
     r"|(?:falls|wenn|sofern) vorhanden|sonderausstattung|je nach ausstattung"
     r"|[如若]果?有?配备|选[装配]"
 )
-MAY_LACK = re.compile(_IF_FITTED, re.IGNORECASE)
-_KNOWN = (
+IF_EQUIPPED = re.compile(_IF_FITTED, re.IGNORECASE)
+_KNOWN_VARIANT = (
     r"(?i:diesel|petrol|gasoline|benziner?|(?:plug-in )?hybrid"
     r"|(?:manual|automatic) (?:transmission|gearbox|transaxle)|(?:left|right)-hand drive)"
     r"|CNG|LPG|[PM]?HEV|AMT|CVT|DC[TA]|[AM]/?T|[AFR24]WD|[LR]HD|V[68]|V1[02]"
 )
 _NAME = r"[A-Z][\w+-]{0,20}(?: (?:& )?[A-Z][\w+-]{0,20}){0,3}"  # of a trim or a package
-_KIND = r"(?i: (?:engine|vehicle|model|version|variant|car)s?)"
+_VARIANT_NOUN = r"(?i: (?:engine|vehicle|model|version|variant|car)s?)"
 _OR = r", | ?/ ?(?=\w\w)| and | or "
-_VARIANTS = rf"(?:{_KNOWN})(?:(?:{_OR})(?:{_KNOWN})){{0,8}}"
+_VARIANTS = rf"(?:{_KNOWN_VARIANT})(?:(?:{_OR})(?:{_KNOWN_VARIANT})){{0,8}}"
 _NAMES = rf"{_NAME}(?:(?:{_OR}){_NAME}){{0,8}}"
 
 _EXTRA = re.compile(
@@ -38,64 +38,67 @@ _PACKAGE = re.compile(
     rf"|(?:^|- )(?:(?:On|For) v|V)ehicles (?:equipped )?[Ww]ith:? ({_NAME})(?:$|[:,])"
 )
 _ONLY = re.compile(
-    rf"\((?i:(?:only |nur )?(?:for |on |bei |für )?)({_VARIANTS}){_KIND}?(?i: only)?\)"
+    rf"\((?i:(?:only |nur )?(?:for |on |bei |für )?)({_VARIANTS}){_VARIANT_NOUN}?(?i: only)?\)"
     r"|^(?i:(?:only )?(?:for|on|in) )?(?i:(?:vehicles|models) with )?"
-    rf"({_VARIANTS}){_KIND}?(?i: only)?(?:$|:| [-–] )"
-    rf"|^(?i:for|on|in) ({_VARIANTS}){_KIND}(?i: only)?,"
+    rf"({_VARIANTS}){_VARIANT_NOUN}?(?i: only)?(?:$|:| [-–] )"
+    rf"|^(?i:for|on|in) ({_VARIANTS}){_VARIANT_NOUN}(?i: only)?,"
     rf"| [-–] ({_VARIANTS})$"
-    rf"|(?:^|\()(?!For|On|In)({_NAMES}){_KIND} only(?:$|[:)])"
-    rf"|\bApplicable (?:only )?(?:to|for) ({_NAMES}){_KIND}?(?: only)?[.:)]"
+    rf"|(?:^|\()(?!For|On|In)({_NAMES}){_VARIANT_NOUN} only(?:$|[:)])"
+    rf"|\bApplicable (?:only )?(?:to|for) ({_NAMES}){_VARIANT_NOUN}?(?: only)?[.:)]"
 )
-_IS_VARIANT = re.compile(rf"({_VARIANTS}){_KIND}?")
-_ANY_VARIANT = re.compile(rf"\b(?:[Nn]on-)?(?:{_KNOWN})\b")
+_IS_VARIANT = re.compile(rf"({_VARIANTS}){_VARIANT_NOUN}?")
+_ANY_VARIANT = re.compile(rf"\b(?:[Nn]on-)?(?:{_KNOWN_VARIANT})\b")
 _WHOLE_FEATURE = re.compile(
     r"^\(if equipped\)|not be equipped with this feature|this feature may not be available", re.I
 )
-_LEADS = re.compile(r"[:：]$|^(?:For|Only) [^.]{3,30}$|^[^.]{3,30} only$")
+_LEAD_IN = re.compile(r"[:：]$|^(?:For|Only) [^.]{3,30}$|^[^.]{3,30} only$")
 # Words that speak of the situation, of a step that may be left out, or of a value that varies.
-_NO_MARK = {Kind.FACT: "depending on", Kind.STEP: "optional|if applicable|if available"}
-_OPENING = 70  # characters, within which a mark is about the subject of a block
+_NOT_A_TAG = {Kind.FACT: "depending on", Kind.STEP: "optional|if applicable|if available"}
+_SUBJECT_CHARACTERS = 70  # a phrase that starts within these is about the subject of its block
 
 
-def tagged(section: Section) -> Section:
-    inherited = [tag for heading in section.headings for tag in _marked(heading)]
+def tag_section(section: Section) -> Section:
+    """Tags each block from its headings, its lead-in and its own text."""
+    inherited = [tag for heading in section.headings for tag in _parse_tags(heading)]
     opening = section.blocks[0]
     if _WHOLE_FEATURE.search(opening.text):
-        inherited += _own(opening) or [Tag("", optional=True)]
-    blocks = list(_blocks(section.blocks, inherited))
+        inherited += _find_own_tags(opening) or [Tag("", optional=True)]
+    blocks = list(_tag_blocks(section.blocks, inherited))
     # "Vehicles with X" often heads one remark, and the warnings after it are for everyone.
     if section.headings and any(p.match(section.headings[-1]) for p in (_PACKAGE, _ONLY)):
         end = next((at for at, b in enumerate(blocks) if b.kind is Kind.WARNING), len(blocks))
-        outer = [tag for heading in section.headings[:-1] for tag in _marked(heading)]
-        blocks[end:] = _blocks(section.blocks[end:], outer)
+        outer = [tag for heading in section.headings[:-1] for tag in _parse_tags(heading)]
+        blocks[end:] = _tag_blocks(section.blocks[end:], outer)
     return replace(section, blocks=tuple(blocks))
 
 
-def _blocks(blocks: Sequence[Block], inherited: list[Tag]) -> Iterator[Block]:
+def _tag_blocks(blocks: Sequence[Block], inherited: list[Tag]) -> Iterator[Block]:
     led: list[Tag] = []  # by a lead-in, such as "Diesel only:"
     first = None  # the block right after the lead-in
     for block in blocks:
         first = first or block
         if block is not first and (block.kind is Kind.TEXT or block.kind != first.kind):
             led = []
-        own = _own(block)
+        own = _find_own_tags(block)
         tags = tuple(dict.fromkeys([*inherited, *led, *own]))
         yield Block(block.kind, block.text, block.page, block.depth, tags)
-        if block.kind is Kind.TEXT and _LEADS.search(block.text):
+        if block.kind is Kind.TEXT and _LEAD_IN.search(block.text):
             led, first = own, None
 
 
-def _own(block: Block) -> list[Tag]:
-    columns = [_IS_VARIANT.fullmatch(c) for c in block.columns] if isinstance(block, Fact) else []
+def _find_own_tags(block: Block) -> list[Tag]:
+    columns = (
+        [_IS_VARIANT.fullmatch(c) for c in block.columns] if isinstance(block, TableFact) else []
+    )
     if columns and all(columns):
         return [Tag(" or ".join(name[1] for name in columns if name), optional=False)]
     if block.kind is Kind.WARNING:
         return []  # a hazard holds whether or not the equipment that it mentions is there
-    unmarked = _NO_MARK.get(block.kind, "if applicable|if available")
+    unmarked = _NOT_A_TAG.get(block.kind, "if applicable|if available")
     subject = re.sub(
         unmarked, "", "".join(split_sentences(block.text)[:1])[:300], flags=re.IGNORECASE
     )
-    tags = list(_marked(subject, prose=True))
+    tags = list(_parse_tags(subject, prose=True))
     if not tags and len(block.text) < 200 and (package := _PACKAGE.search(block.text)):
         tags = [Tag(package[2], optional=True)] if package[2] else []
     # Of "4 litres (Petrol), 5 litres (Diesel)", neither limits the whole.
@@ -103,11 +106,12 @@ def _own(block: Block) -> list[Tag]:
     return [tag for tag in tags if tag.optional or named <= {*tag.name.lower().split(" or ")}]
 
 
-def _marked(text: str, prose: bool = False) -> Iterator[Tag]:
+def _parse_tags(text: str, prose: bool = False) -> Iterator[Tag]:
+    """Yields a text's tags. In `prose`, a phrase counts only if it covers the whole subject."""
     for pattern in (_EXTRA, _PACKAGE, _ONLY):
         if not (match := pattern.search(text)):
             continue
-        late = match.start() > _OPENING and pattern is not _PACKAGE
+        late = match.start() > _SUBJECT_CHARACTERS and pattern is not _PACKAGE
         # In "the cameras and sensors (if equipped)", only a part is optional.
         partial = pattern is not _ONLY and re.search(",| and | or ", text[: match.start()])
         if not (prose and (late or partial)):

@@ -9,4 +9,5 @@ from jumpseat.text.languages import LANGUAGES
 
 
 def search_words(text: str, language: str = "en") -> list[str]:
+    """Returns the text's search terms, such as stems without stop words."""
     return LANGUAGES[language].analyze(unicodedata.normalize("NFKC", text).casefold())

@@ -7,7 +7,7 @@ HAN_PER_WORD = 2  # Chinese is spoken at about five characters a second, and Eng
 
 
 def spoken_words(text: str) -> int:
-    """How many English words take as long to say."""
+    """Returns the number of English words that take as long to say as the text."""
     others, characters = re.subn(f"[{HAN}]", " ", text)
     if not characters:
         return len(text.split())

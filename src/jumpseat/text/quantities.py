@@ -38,7 +38,7 @@ _DECIMAL_COMMA = rf"(?<!\d,)\d{{1,3}},\d\d?(?= ?(?:{UNIT}|{_NAMED_UNIT}))"
 _AMOUNT = rf"(?:{_FRACTION}|{_DECIMAL_COMMA}|{NUMBER})"
 
 
-def _measure(name: str) -> str:
+def _measure_pattern(name: str) -> str:
     return (
         rf"(?P<{name}_sign>{_SIGN})?(?P<{name}>{_AMOUNT})"
         rf"(?:(?P<{name}_gap>[ -]?)(?P<{name}_unit>{UNIT}){_DOT})?"
@@ -47,9 +47,9 @@ def _measure(name: str) -> str:
 
 # In "20 °C -30 °C" the dash is a sign.
 _DASH = r"(?(low_unit)(?! [-–]\d))(?P<dash> ?[-–~] ?|—)"
-QUANTITY = rf"{_measure('low')}(?:{_DASH}{_measure('high')})?"
+QUANTITY = rf"{_measure_pattern('low')}(?:{_DASH}{_measure_pattern('high')})?"
 
-# For comparing, a symbol is a unit wherever it follows a figure, since a false one says nothing.
+# For comparing, a symbol is a unit wherever it follows a figure, since a false match is not spoken.
 _FIGURE = rf"[-−]?(?:\d+(?:[.,/]\d+)+|{_AMOUNT})"
 _MEASURE_OR_CODE = re.compile(
     rf"(?<![A-Za-z0-9])(?:(?P<number>{_FIGURE}(?: ?(?:to|bis|[-–]) ?{_FIGURE})?) ?"
@@ -71,6 +71,7 @@ class Quantity:
 
 
 def find_quantities(text: str) -> list[Quantity]:
+    """Returns each figure or code in the text, with its unit if it has one."""
     found = []
     for match in _MEASURE_OR_CODE.finditer(text):
         number = re.sub(r" ?(?:to|bis|[-–−]) ?", "-", match["number"] or match["code"]).lower()
@@ -80,7 +81,7 @@ def find_quantities(text: str) -> list[Quantity]:
 
 
 def figure_groups(text: str) -> list[list[Quantity]]:
-    """Each figure, with the same in other units, as in "39 psi (2.7 bar)"."""
+    """Groups each figure with its conversions to other units, as in "39 psi (2.7 bar)"."""
     groups: list[list[Quantity]] = []
     for figure in find_quantities(text):
         last = groups[-1][-1] if groups else figure

@@ -35,21 +35,24 @@ def split_sentences(text: str, whole: bool = False) -> list[str]:
     """
     if whole and len(text) <= _LONGEST_CHARACTERS:
         return [text]
-    return [part for sentence in _split(text, written=True) for part in _bounded(sentence)]
+    return [part for sentence in _split(text, written=True) for part in _limit_length(sentence)]
 
 
 def split_spoken(text: str) -> list[str]:
-    """Splits a text for the voice. A sentence may start in lower case there, as a figure that was
-    put into words does, and an exception is a sentence of its own."""
+    """Splits a text into sentences for the voice.
+
+    Here a sentence may start in lower case, as a spelled-out figure does, and an exception
+    ("However, ...") is a sentence of its own.
+    """
     return _split(text, written=False)
 
 
 def _split(text: str, written: bool) -> list[str]:
-    cuts = pairwise((0, *_boundaries(text, written), len(text)))
+    cuts = pairwise((0, *_find_boundaries(text, written), len(text)))
     return [sentence for start, end in cuts if (sentence := text[start:end].strip())]
 
 
-def _boundaries(text: str, written: bool) -> Iterator[int]:
+def _find_boundaries(text: str, written: bool) -> Iterator[int]:
     abbreviated = {at for found in _ABBREVIATED.finditer(text) for at in range(*found.span())}
     start = 0
     for end in _END.finditer(text):
@@ -64,7 +67,8 @@ def _boundaries(text: str, written: bool) -> Iterator[int]:
             yield (start := after)
 
 
-def _bounded(sentence: str) -> list[str]:
+def _limit_length(sentence: str) -> list[str]:
+    """Cuts an overlong sentence at semicolons, commas or spaces."""
     parts, start = [], 0
     while start < len(sentence):
         head = sentence[start : start + _LONGEST_CHARACTERS]

@@ -104,17 +104,18 @@ _SPELLINGS = {
 
 
 def any_of(spellings: Iterable[str]) -> str:
+    """Returns a pattern that matches any of the spellings, the longest first."""
     longest_first = sorted(spellings, key=lambda spelling: (-len(spelling), spelling))
     return f"(?:{'|'.join(map(re.escape, longest_first))})"
 
 
-def _unit(name: str) -> Unit:
+def _parse_unit(name: str) -> Unit:
     one, _, several = name.partition("|")
     return Unit(re.sub(r"\(\w+\)", "", one), several or re.sub(r"[()]", "", one))
 
 
 UNITS = {
-    spelling: _unit(name)
+    spelling: _parse_unit(name)
     for name, spellings in _SPELLINGS.items()
     for spelling in spellings.split(", ")
 }
@@ -140,6 +141,6 @@ UNIT_NAMES = {
 
 
 def unit_named(spelling: str) -> str:
-    """Returns one name for "L", "litres" and "liter", or nothing for what is no known unit."""
+    """Returns one name for "L", "litres" and "liter", or "" for an unknown unit."""
     symbol = UNITS.get(spelling)
     return symbol.one.lower() if symbol else UNIT_NAMES.get(spelling.lower(), "")

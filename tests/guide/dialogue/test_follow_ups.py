@@ -1,14 +1,13 @@
 import pytest
 
-from jumpseat.guide.dialogue.controls import Request, request_in
-from jumpseat.guide.dialogue.follow_ups import made_whole
+from jumpseat.guide.dialogue.follow_ups import rewrite_follow_up
 
 PRESSURE = "What pressure do the front tires need?"
 OIL = "how much oil does the engine take"
 LOCKS = "how do I turn on the child locks"
 
 
-def likeness(one, other):
+def similarity(one, other):
     return {one, other} in ({"oil", "coolant"}, {"engine", "gearbox"})
 
 
@@ -29,8 +28,8 @@ def likeness(one, other):
         ("前轮胎压是多少？", "那后轮呢？", "后轮胎压是多少"),
     ],
 )
-def test_a_follow_up_is_made_whole(previous, text, whole):
-    assert made_whole(text, previous, likeness) == whole
+def test_a_follow_up_is_rewritten_to_stand_alone(previous, text, whole):
+    assert rewrite_follow_up(text, previous, similarity) == whole
 
 
 @pytest.mark.parametrize(
@@ -45,32 +44,4 @@ def test_a_follow_up_is_made_whole(previous, text, whole):
     ],
 )
 def test_a_question_with_its_own_subject_is_left_alone(text):
-    assert made_whole(text, LOCKS, likeness) == text
-
-
-@pytest.mark.parametrize(
-    ("text", "meant"),
-    [
-        ("Next.", Request.NEXT),
-        ("OK, what's next?", Request.NEXT),
-        ("weiter bitte", Request.NEXT),
-        ("下一步", Request.NEXT),
-        ("Tell me more!", Request.MORE),
-        ("Could you repeat that, please?", Request.REPEAT),
-        ("请再说一遍", Request.REPEAT),
-        ("What’s new?", Request.NEWS),
-        ("what has changed in this edition", Request.NEWS),
-        ("Was ist neu?", Request.NEWS),
-        ("OK, that’s enough, thanks", Request.STOP),
-        ("No, stop talking!", Request.STOP),
-        ("别说了", Request.STOP),
-        ("stop charging", None),
-        ("how do I stop", None),
-        ("when is the next service", None),
-        ("how do I repeat a song", None),
-        ("what's the new tire size", None),
-        ("okay", None),
-    ],
-)
-def test_a_request_is_told_from_a_question(text, meant):
-    assert request_in(text) == meant
+    assert rewrite_follow_up(text, LOCKS, similarity) == text

@@ -5,7 +5,7 @@ from jumpseat.guide.generation.verifier import fault_in
 
 
 @pytest.mark.parametrize(
-    ("sentence", "way"),
+    ("sentence", "candidate"),
     [
         ("To fold it, simply press Fold (see Mirrors).", "Press Fold to fold it."),
         ("Note: The cap (2) should be turned to the left.", "Turn the cap to the left."),
@@ -14,9 +14,9 @@ from jumpseat.guide.generation.verifier import fault_in
         ("The jack is located under the floor.", "The jack is under the floor."),
     ],
 )
-def test_a_direct_way_is_offered_and_passes_the_check(sentence, way):
-    assert way in ways_of(sentence)
-    assert fault_in(way, sentence) == ""
+def test_a_direct_rewording_is_offered_and_passes_the_check(sentence, candidate):
+    assert candidate in ways_of(sentence)
+    assert fault_in(candidate, sentence) == ""
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,14 @@
 import pytest
 
 from jumpseat.bundle.text import Passage
-from jumpseat.guide.generation.rewording import Wording, checked, may_shorten, shortened
+from jumpseat.guide.generation.rewording import (
+    VerifiedWording,
+    may_shorten,
+    shorten_passage,
+    verify_draft,
+)
 from jumpseat.guide.retrieval.ranking import Candidate
-from jumpseat.guide.retrieval.retriever import Finding
+from jumpseat.guide.retrieval.retriever import RetrievalResult
 from jumpseat.manual import Block, Kind, Section
 from jumpseat.studio.build.passages import cut_passages
 
@@ -14,7 +19,9 @@ def part_around(text, *blocks, read=None):
     passages = cut_passages(Section("manual.md", ("Roof", "Flap"), blocks))
     index = next(i for i, s in enumerate(passages[0].section.sentences) if text in s.text)
     point = Passage(passages[0].section, (index,))
-    return point, shortened(passages[0], point, read or (lambda one: 5 * (one == point)), passages)
+    return point, shorten_passage(
+        passages[0], point, read or (lambda one: 5 * (one == point)), passages
+    )
 
 
 def flap():
@@ -23,17 +30,20 @@ def flap():
 
 
 def test_a_warning_is_said_word_for_word():
-    said = checked("Press the rear switch to tilt the flap.", *flap())
-    assert said == Wording(f"Press the rear switch to tilt the flap. {WARNING}")
+    said = verify_draft("Press the rear switch to tilt the flap.", *flap())
+    assert said == VerifiedWording(f"Press the rear switch to tilt the flap. {WARNING}")
 
 
 def test_a_failed_check_gives_its_reason_and_no_wording():
-    said = checked("Press the front switch to tilt the flap.", *flap())
-    assert said == Wording("", "adds “front”")
+    said = verify_draft("Press the front switch to tilt the flap.", *flap())
+    assert said == VerifiedWording("", "adds “front”")
 
 
 def test_a_copy_is_a_quote():
-    assert checked("To tilt the flap, simply press the rear switch.", *flap()) == Wording()
+    assert (
+        verify_draft("To tilt the flap, simply press the rear switch.", *flap())
+        == VerifiedWording()
+    )
 
 
 def test_a_sentence_keeps_what_it_leans_on_and_its_exception():
@@ -76,11 +86,11 @@ def test_a_sentence_that_answers_about_as_well_stays():
     assert part.quote == "The flap tilts. The flap slides."
 
 
-def test_a_point_of_several_sentences_as_in_format_1_is_quoted():
+def test_a_best_sentence_of_several_sentences_as_in_format_1_is_quoted():
     point, passage = flap()
     whole = Passage(passage.section, (0, 1))
-    findings = (
-        Finding("", {}, [Candidate(whole, found, {}, 0)], {}, 0, None, (whole,))
+    results = (
+        RetrievalResult("", {}, [Candidate(whole, found, {}, 0)], {}, 0, None, (whole,))
         for found in (point, whole)
     )
-    assert list(map(may_shorten, findings)) == [True, False]
+    assert list(map(may_shorten, results)) == [True, False]

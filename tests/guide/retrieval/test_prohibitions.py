@@ -2,7 +2,7 @@ import pytest
 from support.texts import passages_of
 
 from jumpseat.bundle.text import MOST_WORDS, lines_of
-from jumpseat.guide.retrieval.prohibitions import touched, with_rule
+from jumpseat.guide.retrieval.prohibitions import append_prohibition, find_prohibition
 from jumpseat.guide.retrieval.ranking import Candidate
 from jumpseat.manual import Block, Kind
 
@@ -17,7 +17,9 @@ LIST = (
 def rule_for(question, *blocks, language="en"):
     passages = passages_of(*blocks)
     candidates = [Candidate(passage, passage, {}, 0) for passage in passages]
-    found = touched(question, candidates, {line.titled: 0 for line in lines_of(passages)}, language)
+    found = find_prohibition(
+        question, candidates, {line.titled: 0 for line in lines_of(passages)}, language
+    )
     return found and found[0].quote
 
 
@@ -52,7 +54,7 @@ def test_an_answer_makes_room_for_the_rule_but_keeps_its_point():
     (rule,) = passages_of(CAP)
     passage = passages_of(" ".join(f"Step {'word ' * 14}number {n}." for n in "ABCD"))[0]
     first, *_, last = lines_of([passage])
-    shortened, heard = with_rule(Candidate(passage, first, {}, 0), rule)
+    shortened, heard = append_prohibition(Candidate(passage, first, {}, 0), rule)
     assert (shortened.indices, heard) == ((0, 1, 2), rule)
     assert len(f"{shortened.quote} {CAP}".split()) <= MOST_WORDS
-    assert with_rule(Candidate(passage, last, {}, 0), rule) is None
+    assert append_prohibition(Candidate(passage, last, {}, 0), rule) is None

@@ -1,6 +1,6 @@
 import pytest
 
-from jumpseat.guide.retrieval.query_expansion import in_manuals_words, same_words
+from jumpseat.guide.retrieval.query_expansion import expand_query, same_words
 
 
 def manual(**counts):
@@ -24,7 +24,7 @@ def manual(**counts):
     ],
 )
 def test_a_question_takes_the_words_that_its_manual_uses(question, uses, wording):
-    assert in_manuals_words(question, uses) == wording
+    assert expand_query(question, uses) == wording
 
 
 def test_british_and_american_wordings_meet():

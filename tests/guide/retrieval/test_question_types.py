@@ -1,12 +1,12 @@
 import pytest
 
-from jumpseat.guide.retrieval.question_types import shows_how, without_suggestion
+from jumpseat.guide.retrieval.question_types import answers_how_to, strip_suggested_figure
 
 
 def test_a_question_that_asks_how_wants_an_action():
-    assert shows_how("how do I fold the seat", "To fold it, pull the strap.")
-    assert not shows_how("how do I fold the seat", "The seat folds flat.")
-    assert not shows_how("how wide is the seat", "To fold it, pull the strap.")
+    assert answers_how_to("how do I fold the seat", "To fold it, pull the strap.")
+    assert not answers_how_to("how do I fold the seat", "The seat folds flat.")
+    assert not answers_how_to("how wide is the seat", "To fold it, pull the strap.")
 
 
 @pytest.mark.parametrize(
@@ -24,4 +24,4 @@ def test_a_question_that_asks_how_wants_an_action():
     ],
 )
 def test_a_figure_put_up_for_checking_does_not_steer_search(question, searched):
-    assert without_suggestion(question) == searched
+    assert strip_suggested_figure(question) == searched

@@ -2,9 +2,9 @@ import pytest
 
 from jumpseat import Guide
 from jumpseat.bundle.text import MOST_WORDS, Passage, Section, Sentence
-from jumpseat.guide.generation.rewording import shortened
+from jumpseat.guide.generation.rewording import shorten_passage
 from jumpseat.guide.retrieval.ranking import Candidate
-from jumpseat.guide.retrieval.table_rows import with_like_rows
+from jumpseat.guide.retrieval.table_rows import merge_similar_rows
 from jumpseat.text.length import spoken_words
 
 FRONT, REAR = (Sentence(f"{axle} tires: 40 psi.", "fact", 0, None) for axle in ("Front", "Rear"))
@@ -17,7 +17,7 @@ def said(question, sentences, scores):
     section = Section("manual.md", ("Tires",), tuple(sentences))
     passages = {index: Passage(section, (index,)) for index in scores}
     found = [Candidate(passage, passage, {}, scores[at]) for at, passage in passages.items()]
-    return with_like_rows(found, question, "en").passage
+    return merge_similar_rows(found, question, "en").passage
 
 
 def test_rows_that_answer_alike_come_in_the_manuals_order():
@@ -42,7 +42,7 @@ def test_a_row_stays_alone(question, sentences, scores):
 def test_a_generated_answer_keeps_every_row():
     both = said("tire pressure", [FRONT, REAR], {0: 10, 1: 9})
     rows = [Passage(both.section, (index,)) for index in both.indices]
-    assert shortened(both, rows[0], lambda row: -5.0 * row.indices[0], rows) == both
+    assert shorten_passage(both, rows[0], lambda row: -5.0 * row.indices[0], rows) == both
 
 
 def test_a_long_table_is_not_read_out():

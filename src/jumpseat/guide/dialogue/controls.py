@@ -1,10 +1,12 @@
-"""Things that a person says to steer a conversation, rather than to ask about the manual."""
+"""Conversation controls: utterances such as "next" or "repeat" that are not questions."""
 
 import re
 from enum import Enum, auto
 
 
 class Request(Enum):
+    """What a control utterance asks the guide to do."""
+
     NEXT = auto()
     MORE = auto()
     REPEAT = auto()
@@ -17,7 +19,7 @@ _POLITE = re.compile(
     r"\b(?:please|ok|okay|thanks|thank you|sorry|alright|right|and|so|now|hey"
     r"|(?:can|could|would) you|bitte|danke|und|gut)\b|请|好的|一下|[吗呢吧]"
 )
-_FORMS = {
+_PATTERNS = {
     Request.NEXT: (
         r"(?:what s |whats |what is |what comes |what |go to )?(?:the )?next(?: steps?| one)?"
         r"|yes|(?:yes |yeah )?(?:next|continue|go on)|carry on|keep going"
@@ -65,6 +67,8 @@ _FORMS = {
 
 
 def request_in(text: str) -> Request | None:
-    """Only if the text says nothing else: "next service date" is a question."""
+    """Returns the control that makes up the whole text, if any: "next service date" is none."""
     bare = " ".join(re.findall(r"\w+", _POLITE.sub(" ", text.casefold())))
-    return next((request for request, form in _FORMS.items() if re.fullmatch(form, bare)), None)
+    return next(
+        (control for control, pattern in _PATTERNS.items() if re.fullmatch(pattern, bare)), None
+    )

@@ -1,4 +1,4 @@
-"""The answer to "What's new?": the changes since the previous edition, a short turn at a time."""
+"""The answer to "What's new?": the changes since the previous edition, in short turns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,35 +9,42 @@ from jumpseat.text.languages import LANGUAGES
 from jumpseat.text.languages.base import NewsTemplates
 from jumpseat.text.length import spoken_words
 
-MOST_WORDS = 60
+MAX_TURN_WORDS = 60
 
 
 @dataclass(frozen=True)
-class Turn:
+class NewsTurn:
+    """As many changes as are said at once, with their sources."""
+
     text: str
     sources: list[Source]
 
 
-def whats_new(changes: Sequence[Change], language: str) -> list[Turn]:
-    """The first turn says how much changed. Each names its section, so that it stands alone."""
+def whats_new(changes: Sequence[Change], language: str) -> list[NewsTurn]:
+    """Splits the changes into turns, of which the first also says how many sections changed.
+
+    Each turn names its section, so that it makes sense alone.
+    """
     if not changes:
         return []
     templates = LANGUAGES[language].news
     count = len({change.headings for change in changes})
-    turns = [Turn(templates.summaries[count > 1].format(count), [])]
+    turns = [NewsTurn(templates.summaries[count > 1].format(count), [])]
     for change in changes:
         source, last = Source(change.file, change.page, " > ".join(change.headings)), turns[-1]
-        again = bool(last.sources) and last.sources[-1].section == source.section
-        joined = last.text + templates.space + _told(change, templates, again)
-        if spoken_words(joined) <= MOST_WORDS:
-            turns[-1] = Turn(joined, last.sources + [source] * (last.sources[-1:] != [source]))
+        same_section = bool(last.sources) and last.sources[-1].section == source.section
+        joined = last.text + templates.space + _describe_change(change, templates, same_section)
+        if spoken_words(joined) <= MAX_TURN_WORDS:
+            turns[-1] = NewsTurn(joined, last.sources + [source] * (last.sources[-1:] != [source]))
         else:
-            turns.append(Turn(_told(change, templates, again=False), [source]))
+            turns.append(
+                NewsTurn(_describe_change(change, templates, same_section=False), [source])
+            )
     return turns
 
 
-def _told(change: Change, templates: NewsTemplates, again: bool) -> str:
-    """A heading is cut short if the turn has no room for it."""
+def _describe_change(change: Change, templates: NewsTemplates, same_section: bool) -> str:
+    """Words one change, and shortens its heading if the turn has no room for it."""
     pointing = templates.pointing.get(change.kind, templates.pointing[Kind.ADDED])
     template = templates.quoting[change.kind] if change.text else pointing
     # A single word, such as "Front", needs the heading above it.
@@ -46,9 +53,11 @@ def _told(change: Change, templates: NewsTemplates, again: bool) -> str:
     while True:
         where = templates.under.format(heading) if heading else templates.no_heading
         text = template.format(
-            where=templates.same_heading if again else where, heading=heading, text=change.text
+            where=templates.same_heading if same_section else where,
+            heading=heading,
+            text=change.text,
         )
-        if spoken_words(text) <= MOST_WORDS or not heading:
+        if spoken_words(text) <= MAX_TURN_WORDS or not heading:
             return text
         heading = (
             heading[:200].rpartition(" ")[0] if " " in heading else heading[: len(heading) // 2]

@@ -1,4 +1,4 @@
-"""Finding the approved question that means the same as the one asked."""
+"""The FAQ matcher, which finds the approved question that means the same as the one asked."""
 
 import re
 from collections import defaultdict
@@ -12,17 +12,18 @@ from jumpseat.bundle.approved import Approved
 from jumpseat.bundle.index import COSINE_UNIT, cosine_of, fixed_point
 from jumpseat.engine.encoders import Embedder
 from jumpseat.guide.answer import Source
-from jumpseat.guide.faq.paraphrase import Difference, difference, support
+from jumpseat.guide.faq.paraphrase import QuestionDifference, difference, score_paraphrase
 from jumpseat.guide.faq.question_parser import Gist, gist_of
 
-_SHORTLIST = 24
-_MOST_WEIGHED = 3  # each costs an embedding for every word in which it differs
-_LEAST_COSINE = 0.35
-_LEAST_COSINE_OF_SAME_TERMS = 0.1
-_REMEMBERED = 4096
+_SHORTLIST_SIZE = 24
+_MAX_SCORED = 3  # uncertain matches; each costs an embedding for every word that differs
+_MIN_COSINE = 0.35
+_MIN_COSINE_FOR_SAME_TERMS = 0.1
+_CACHE_SIZE = 4096
 
 
 def sources_of(entry: Approved) -> list[Source]:
+    """Returns the places in the manual that an approved answer is grounded in."""
     places = (
         Source(ground.file, page, " > ".join(ground.headings))
         for ground in entry.grounds
@@ -32,6 +33,11 @@ def sources_of(entry: Approved) -> list[Source]:
 
 
 class ApprovedAnswers:
+    """Matches questions against a bundle's approved answers.
+
+    Embeddings give a shortlist, and a comparison of the parsed questions decides.
+    """
+
     def __init__(self, entries: Sequence[Approved], embedder: Embedder, language: str) -> None:
         self._entries, self._language = entries, language
         self._vectors = np.array([np.frombuffer(entry.vector, "<i2") for entry in entries])
@@ -40,51 +46,64 @@ class ApprovedAnswers:
         for at, entry in enumerate(entries):
             for number in set(re.findall(r"\d+", entry.question)):
                 self._with_number[number].append(at)
-        self._gist = lru_cache(_REMEMBERED)(partial(gist_of, language=language))
-        self._embed = lru_cache(_REMEMBERED)(lambda text: fixed_point(embedder.embed(text)))
+        self._parse = lru_cache(_CACHE_SIZE)(partial(gist_of, language=language))
+        self._embed = lru_cache(_CACHE_SIZE)(lambda text: fixed_point(embedder.embed(text)))
         if entries:
-            self._gist(entries[0].question)  # compiles the lexicon before anyone waits for it
+            self._parse(entries[0].question)  # compiles the lexicon before anyone waits for it
 
     def match(self, question: str, vector: NDArray[np.int16]) -> Approved | None:
-        """`vector` is the question's. A held answer still competes, so that no twin stands in."""
+        """Returns the approved answer to the question, whose embedding is `vector`, or None.
+
+        An answer that is held for review can still win the match, and then None is returned.
+        Otherwise the answer to a similar question would be spoken in its place.
+        """
         if not self._entries:
             return None
-        entry = self._verbatim.get(question) or self._paraphrased(question, vector)
+        entry = self._verbatim.get(question) or self._match_paraphrase(question, vector)
         return entry if entry and not entry.held else None
 
-    def _paraphrased(self, question: str, vector: NDArray[np.int16]) -> Approved | None:
+    def _match_paraphrase(self, question: str, vector: NDArray[np.int16]) -> Approved | None:
         asked, unsure = gist_of(question, self._language), []
-        for at, cosine in self._shortlist(question, vector) if asked.terms else ():
+        for at, cosine in self._make_shortlist(question, vector) if asked.terms else ():
             entry = self._entries[at]
-            found = difference(asked, self._gist(entry.question), partial(self._gist, entry.answer))
+            found = difference(
+                asked, self._parse(entry.question), partial(self._parse, entry.answer)
+            )
             if found and not found.unanswered and not found.missing:
                 return entry
             # The multilingual embedder cannot tell one part's name from another's.
             if (
                 found
-                and cosine >= _LEAST_COSINE
+                and cosine >= _MIN_COSINE
                 and (self._language == "en" or not found.swaps_a_noun)
             ):
                 unsure.append((at, found))
-        odds = {at: self._support(asked, vector, at, found) for at, found in unsure[:_MOST_WEIGHED]}
+        odds = {
+            at: self._score_match(asked, vector, at, found) for at, found in unsure[:_MAX_SCORED]
+        }
         best = max(odds, key=odds.__getitem__, default=None)
         return self._entries[best] if best is not None and odds[best] > 0 else None
 
-    def _support(self, asked: Gist, vector: NDArray[np.int16], at: int, found: Difference) -> float:
-        def lean(word: str) -> float:
+    def _score_match(
+        self, asked: Gist, vector: NDArray[np.int16], at: int, found: QuestionDifference
+    ) -> float:
+        def affinity(word: str) -> float:
             own = self._embed(word)
             return cosine_of(own, vector) - cosine_of(own, self._vectors[at])
 
-        approved = self._gist(self._entries[at].question)
-        likeness = cosine_of(self._embed(asked.words), self._embed(approved.words))
-        return support(found, likeness, lean)
+        approved = self._parse(self._entries[at].question)
+        similarity = cosine_of(self._embed(asked.words), self._embed(approved.words))
+        return score_paraphrase(found, similarity, affinity)
 
-    def _shortlist(self, question: str, vector: NDArray[np.int16]) -> list[tuple[int, float]]:
-        """Ids with their cosines. An embedding hardly tells error 17 from error 71."""
+    def _make_shortlist(self, question: str, vector: NDArray[np.int16]) -> list[tuple[int, float]]:
+        """Returns the indices and cosines of the most similar approved questions.
+
+        A shared number earns a bonus, since an embedding hardly tells error 17 from error 71.
+        """
         cosines = np.einsum("ad,d->a", self._vectors, vector, dtype=np.int32).astype(np.int64)
         ranks = cosines.copy()
         for number in set(re.findall(r"\d+", question)) & self._with_number.keys():
             ranks[self._with_number[number]] += COSINE_UNIT // 4
-        best = np.argsort(-ranks, kind="stable")[:_SHORTLIST].tolist()
+        best = np.argsort(-ranks, kind="stable")[:_SHORTLIST_SIZE].tolist()
         near = ((at, int(cosines[at]) / COSINE_UNIT) for at in best)
-        return [(at, cosine) for at, cosine in near if cosine >= _LEAST_COSINE_OF_SAME_TERMS]
+        return [(at, cosine) for at, cosine in near if cosine >= _MIN_COSINE_FOR_SAME_TERMS]

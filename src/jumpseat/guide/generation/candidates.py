@@ -1,11 +1,14 @@
-"""The ways in which the model may put a sentence. The checker has the last word on each."""
+"""The candidate rewordings of a sentence, from which the language model chooses.
+
+The verifier still checks the one that is chosen.
+"""
 
 import re
 from collections.abc import Callable, Iterator
 
-from jumpseat.guide.generation.verifier.terms import EXPECTS, order_for, unlabelled
+from jumpseat.guide.generation.verifier.terms import EXPECTS, to_imperative, unlabelled
 
-MOST_WAYS = 64
+MAX_CANDIDATES = 64
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -25,7 +28,7 @@ _AFTERTHOUGHT = _pattern(
     r"(?:, which|,? (?:such as|because|so that|as shown|to (?:avoid|prevent|ensure|protect)))\b"
     r"(?:(?! and | or | not |if |when )[^,\d])*(?=\.$)"
 )
-_BIDDING = _pattern(
+_YOU_MODAL = _pattern(
     rf"(?:^|(?<=, ))you (?:can|may|must|should|need to) (?:also )?(?!not|only|{EXPECTS})"
 )
 _PASSIVE = _pattern(
@@ -44,43 +47,43 @@ _VALUE = _pattern(
 
 
 def ways_of(sentence: str) -> list[str]:
-    """The sentence itself comes first."""
-    ways = [_capital(unlabelled(sentence))]
+    """Returns the sentence itself, and then its rewordings."""
+    candidates = [_capitalize(unlabelled(sentence))]
     for edit in _EDITS:
-        edited = [_capital(new) for way in ways for new in edit(way)]
-        ways = list(dict.fromkeys(ways + edited))[:MOST_WAYS]
-    return ways
+        edited = [_capitalize(new) for candidate in candidates for new in edit(candidate)]
+        candidates = list(dict.fromkeys(candidates + edited))[:MAX_CANDIDATES]
+    return candidates
 
 
-def _without(pattern: re.Pattern[str]) -> Callable[[str], list[str]]:
+def _make_remover(pattern: re.Pattern[str]) -> Callable[[str], list[str]]:
     return lambda text: [pattern.sub("", text)]
 
 
-def _as_an_order(text: str) -> Iterator[str]:
-    if (found := _PASSIVE.fullmatch(text)) and (verb := order_for(found["verb"])):
-        yield f"{found['opening']}{verb} {_small(found['thing']).strip()}{found['rest']}"
+def _to_imperative(text: str) -> Iterator[str]:
+    if (found := _PASSIVE.fullmatch(text)) and (verb := to_imperative(found["verb"])):
+        yield f"{found['opening']}{verb} {_decapitalize(found['thing']).strip()}{found['rest']}"
 
 
-def _answer_first(text: str) -> Iterator[str]:
+def _move_answer_first(text: str) -> Iterator[str]:
     if found := _VALUE.fullmatch(text):
-        yield f"{found['name']} {_small(found['opening'])} {found['value']}"
+        yield f"{found['name']} {_decapitalize(found['opening'])} {found['value']}"
     elif found := _OPENING.fullmatch(text):
-        yield f"{found['rest']} {_small(found['opening'])}."
+        yield f"{found['rest']} {_decapitalize(found['opening'])}."
 
 
-def _capital(text: str) -> str:
+def _capitalize(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _small(text: str) -> str:
-    """Unless it starts with a name, which a second capital betrays."""
+def _decapitalize(text: str) -> str:
+    """Lowers the first letter, unless a second capital shows that the text starts with a name."""
     first, _, rest = text.partition(" ")
     is_name = first[1:] != first[1:].lower() or (rest[:1].isupper() and len(first) > 6)
     return text if is_name else text[:1].lower() + text[1:]
 
 
 _EDITS = (
-    *map(_without, (_PADDING, _REMARK, _AFTERTHOUGHT, _BIDDING)),
-    _as_an_order,
-    _answer_first,
+    *map(_make_remover, (_PADDING, _REMARK, _AFTERTHOUGHT, _YOU_MODAL)),
+    _to_imperative,
+    _move_answer_first,
 )

@@ -1,4 +1,4 @@
-"""The tuned model, putting a sentence in the way that suits the question."""
+"""The generator: the tuned language model, which rewords sentences and writes questions."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -15,12 +15,16 @@ from jumpseat.guide.generation.candidates import ways_of
 from jumpseat.guide.generation.prompt import Prompt
 
 _CONTEXT = 1024
-_MOST_PART = 300  # tokens of a passage, a question or an answer
-_MOST_QUESTION_TOKENS = 32
+_MAX_PART_TOKENS = 300  # of a passage, a question or an answer
+_MAX_QUESTION_TOKENS = 32
 
 
 class Author:
-    """Its sessions keep the instruction's state, and a passage's from asking to answering."""
+    """Runs the tuned model in `batch` sessions.
+
+    Each session keeps the instruction in its KV cache, and keeps a passage there between writing a
+    question about it and answering that question.
+    """
 
     def __init__(self, model: Model, batch: int = 1) -> None:
         self._model, self._prompt = model, Prompt(model)
@@ -28,30 +32,32 @@ class Author:
         for session in self._sessions:
             session.feed(self._prompt.opening)
 
-    def answer(self, point: Passage, question: str, slot: int = 0, anew: bool = False) -> str:
-        """Greedy decoding among the sentence's ways, not yet checked.
+    def answer(self, sentence: Passage, question: str, slot: int = 0, anew: bool = False) -> str:
+        """Picks one of the sentence's candidates by constrained greedy decoding, unverified.
 
-        Tokens that all remaining ways share need no choice, and go through the model as one batch.
-        With `anew`, the sentence is left as it is only if it has no other way.
+        Tokens that all remaining candidates share need no choice, and go through the model as one
+        batch. With `anew`, the unchanged sentence is picked only if it is the sole candidate.
         """
-        texts = ways_of(point.quote)
-        ways = {tuple(self._prompt.answer(way)): way for way in texts[anew:] or texts}
-        left, session = list(ways), self._sessions[slot]
-        asked = self._prompted(point) + self._prompt.question(question)[-_MOST_PART:]
+        texts = ways_of(sentence.quote)
+        candidates = {
+            tuple(self._prompt.answer(candidate)): candidate for candidate in texts[anew:] or texts
+        }
+        left, session = list(candidates), self._sessions[slot]
+        asked = self._encode_prompt(sentence) + self._prompt.question(question)[-_MAX_PART_TOKENS:]
         session.rewind(reusable(session.tokens, asked))
-        while len(left) > 1 and len(shared := _shared_start(left)) < _MOST_PART:
+        while len(left) > 1 and len(shared := _common_prefix(left)) < _MAX_PART_TOKENS:
             logits = session.feed([*asked, *shared][len(session.tokens) :])
             token = max((ids[len(shared)] for ids in left), key=lambda option: logits[option])
             left = [ids for ids in left if ids[len(shared)] == token]
-        return ways[left[0]]
+        return candidates[left[0]]
 
     def questions(self, passages: Sequence[Passage], seeds: Sequence[int]) -> list[str]:
-        """One about each passage, or "" where it ran out of room. They share passes."""
+        """Samples one question about each passage, in one batch; "" where it ran out of tokens."""
         writers = [
             Writer(
                 session,
-                self._prompted(passage),
-                Settings(_MOST_QUESTION_TOKENS, temperature=0.7, min_p=0.1, seed=seed),
+                self._encode_prompt(passage),
+                Settings(_MAX_QUESTION_TOKENS, temperature=0.7, min_p=0.1, seed=seed),
                 self._model.tokenizer.ends,
             )
             for session, passage, seed in zip(self._sessions, passages, seeds, strict=False)
@@ -59,29 +65,31 @@ class Author:
         while live := {writer: len(writer.ready) for writer in writers if not writer.finish_reason}:
             advance(list(live), None)
             for writer, seen in live.items():
-                if "\n" in self._text(writer, seen):
+                if "\n" in self._decode(writer, seen):
                     writer.finish_reason = "stop"
         return [
-            self._text(writer).partition("\n")[0].strip() if writer.finish_reason == "stop" else ""
+            self._decode(writer).partition("\n")[0].strip()
+            if writer.finish_reason == "stop"
+            else ""
             for writer in writers
         ]
 
-    def _text(self, writer: Writer, start: int = 0) -> str:
+    def _decode(self, writer: Writer, start: int = 0) -> str:
         return self._model.decode([token for token, _ in writer.ready][start:])
 
-    def _prompted(self, passage: Passage) -> list[int]:
-        return self._prompt.opening + self._prompt.passage(passage.titled)[-_MOST_PART:]
+    def _encode_prompt(self, passage: Passage) -> list[int]:
+        return self._prompt.opening + self._prompt.passage(passage.titled)[-_MAX_PART_TOKENS:]
 
 
-def _shared_start(sequences: Sequence[Sequence[int]]) -> list[int]:
+def _common_prefix(sequences: Sequence[Sequence[int]]) -> list[int]:
     columns = zip(*sequences, strict=False)
     return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
 
 
-def author_for(
+def load_generator(
     bundle: Bundle, style: str | None, threads: int | None, kernels: str | None
 ) -> Author | None:
-    """None for a guide that quotes, which then never loads its language model."""
+    """Loads the generator, or returns None for the quoted style, which needs no language model."""
     tunings = read_tunings(bundle)
     style = style or (tunings[-1].style if tunings else Style.QUOTED)
     if style not in list(Style):

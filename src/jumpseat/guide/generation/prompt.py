@@ -10,20 +10,23 @@ _INSTRUCTION = "Answer in one short sentence.\nManual:"
 
 
 class Prompt:
-    """Each part is one line, and no part is read for special tokens."""
+    """Encodes the parts of the prompt as tokens.
+
+    Each part is one line. Text that spells a special token is encoded as plain text.
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self.opening = [*model.start_tokens, *model.encode(_INSTRUCTION)]
 
     def passage(self, text: str) -> list[int]:
-        return self._line(text, "Question:")
+        return self._encode_line(text, "Question:")
 
     def question(self, text: str) -> list[int]:
-        return self._line(text, "Answer:")
+        return self._encode_line(text, "Answer:")
 
     def answer(self, text: str) -> list[int]:
-        return self._line(text, "")
+        return self._encode_line(text, "")
 
-    def _line(self, text: str, label: str) -> list[int]:
+    def _encode_line(self, text: str, label: str) -> list[int]:
         return self._model.encode(f" {' '.join(text.split())}\n{label}", literal=True)

@@ -1,4 +1,4 @@
-"""The `generated` style: which part of a quote is put in the model's words, and what is said."""
+"""Shortening a passage, and putting a verified rewording in place of its best sentence."""
 
 import re
 from collections.abc import Sequence
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from jumpseat.bundle.text import Passage, Sentence
 from jumpseat.guide.generation.verifier import fault_in
-from jumpseat.guide.generation.verifier.terms import DEEDS, unlabelled
+from jumpseat.guide.generation.verifier.terms import ACTION_VERBS, unlabelled
 from jumpseat.guide.retrieval.prohibitions import forbids
-from jumpseat.guide.retrieval.ranking import Read
-from jumpseat.guide.retrieval.retriever import Finding
+from jumpseat.guide.retrieval.ranking import Rerank
+from jumpseat.guide.retrieval.retriever import RetrievalResult
 
-_AS_GOOD = 1.0  # logits under the point's
+_LOGIT_MARGIN = 1.0  # a sentence that scores this close to the best one is kept
 _RESTRICTS = re.compile(r"\b(?:only|unless|must|make sure|ensure|except)\b", re.IGNORECASE)
 _QUALIFIES = re.compile(r"(?:however|but|except|otherwise|this (?:only|does not))\b", re.IGNORECASE)
 _URGES = re.compile(r"\b(?:immediately|at once|as soon as|pull over|stop driving)\b", re.IGNORECASE)
@@ -19,8 +19,8 @@ _COMES_AFTER = re.compile(
     r"(?:after|afterwards|once|next|now|finally|when done|\w+ (?:it|them)|.*\bagain)\b",
     re.IGNORECASE,
 )
-_ORDERS = re.compile(
-    rf"(?:(?:then|now|first|next|\w+ly),? )?(?:{'|'.join(sorted(DEEDS))}"
+_IMPERATIVE = re.compile(
+    rf"(?:(?:then|now|first|next|\w+ly),? )?(?:{'|'.join(sorted(ACTION_VERBS))}"
     r"|be sure|make sure|ensure|wait|let|allow|warm|start|stop|release|locate|slide|touch"
     r"|unscrew) ",
     re.IGNORECASE,
@@ -33,45 +33,53 @@ _STEP_NUMBER = re.compile(r"^\d+[.)] ")
 
 
 @dataclass(frozen=True)
-class Wording:
+class VerifiedWording:
+    """The text of a generated answer, or the fault for which the verifier rejected it."""
+
     text: str = ""  # "" if the quote is to be said
     fault: str = ""
 
 
-def binds(sentence: Sentence) -> bool:
-    """Such a sentence is always said, and in the manual's words."""
+def is_binding(sentence: Sentence) -> bool:
+    """Whether it is a warning or a prohibition, which is always said in the manual's words."""
     return sentence.kind == "warning" or forbids(sentence.text)
 
 
 def may_reword(sentence: Sentence) -> bool:
-    """Not a rule, nor a sentence that only announces what follows."""
-    return not (binds(sentence) or sentence.introduces or _ANNOUNCES.search(sentence.text))
+    """Whether the sentence is neither binding nor a mere lead-in to what follows."""
+    return not (is_binding(sentence) or sentence.introduces or _ANNOUNCES.search(sentence.text))
 
 
-def may_shorten(finding: Finding) -> bool:
-    best = finding.candidates[0]
-    point, *more = best.point.sentences  # a bundle of format 1 points to whole passages
-    lists_rules = any(s.introduces and binds(s) for s in best.passage.sentences)
-    return may_reword(point) and not (more or finding.rule or lists_rules)
+def may_shorten(retrieval: RetrievalResult) -> bool:
+    """Whether the result can be given in the generated style, rather than quoted."""
+    best = retrieval.candidates[0]
+    best_sentence, *more = best.point.sentences  # in format 1, a whole passage
+    lists_rules = any(s.introduces and is_binding(s) for s in best.passage.sentences)
+    return may_reword(best_sentence) and not (more or retrieval.rule or lists_rules)
 
 
-def shortened(passage: Passage, point: Passage, read: Read, others: Sequence[Passage]) -> Passage:
-    """The point and any sentence about as good, what goes on from them or restricts them, and
-    warnings, with what each needs.
+def shorten_passage(
+    passage: Passage, best_sentence: Passage, rerank: Rerank, others: Sequence[Passage]
+) -> Passage:
+    """Cuts a passage down to the sentences that the answer needs.
 
-    Each of the section's passages makes sense alone, so a sentence needs what they all give it.
-    A procedure stays whole, and so do a table's rows and a passage that calls for haste.
+    It keeps the best sentence and any that score about as well, the sentences that continue or
+    restrict those, and warnings, each with its context. Every passage in `others`, the section's
+    passages, makes sense alone, so a sentence's context is what all that contain it share. A
+    procedure, a table's rows and an urgent passage stay whole.
     """
     sentences, indices = passage.section.sentences, passage.indices
     is_table = passage.sentences[-1].kind == "fact"
-    if is_table or _URGES.search(passage.quote) or _is_step(passage, point.indices[0]):
+    if is_table or _URGES.search(passage.quote) or _is_step(passage, best_sentence.indices[0]):
         return passage
-    least = read(point) - _AS_GOOD
-    points = [index for index in indices if read(Passage(passage.section, (index,))) >= least]
-    if any(_is_step(passage, index) for index in points):
+    min_logit = rerank(best_sentence) - _LOGIT_MARGIN
+    top_indices = [
+        index for index in indices if rerank(Passage(passage.section, (index,))) >= min_logit
+    ]
+    if any(_is_step(passage, index) for index in top_indices):
         return passage
 
-    def needs(index: int) -> set[int]:
+    def find_context(index: int) -> set[int]:
         holders = (other.indices for other in others if index in other.indices)
         found = set(indices).intersection(*holders)
         found |= {i for i in indices if sentences[i].kind == "step"}
@@ -79,33 +87,33 @@ def shortened(passage: Passage, point: Passage, read: Read, others: Sequence[Pas
             found |= {index - 1} & set(indices)
         return {i for i in found if i < index}
 
-    said = {*points, *(index for index in indices if binds(sentences[index]))}
+    said = {*top_indices, *(index for index in indices if is_binding(sentences[index]))}
     for index in indices:
         text, is_step = sentences[index].text, sentences[index].kind == "step"
-        leans = index - 1 in needs(index) and not is_step
+        leans = index - 1 in find_context(index) and not is_step
         limits = _QUALIFIES.match(unlabelled(text)) or _RESTRICTS.search(text)
         if index - 1 in said and (leans or limits):
             said.add(index)
     for index in reversed(indices):
         if index in said:
-            said |= needs(index)
+            said |= find_context(index)
     return Passage(passage.section, tuple(sorted(said)))
 
 
 def _is_step(passage: Passage, index: int) -> bool:
-    """It has a number, or is one of several orders in a row."""
+    """Whether the sentence is numbered, or is one of several imperatives in a row."""
     sentences = passage.section.sentences
-    orders = {i for i in passage.indices if _ORDERS.match(sentences[i].text)}
+    orders = {i for i in passage.indices if _IMPERATIVE.match(sentences[i].text)}
     in_a_run = index in orders and not orders.isdisjoint((index - 1, index + 1))
     return in_a_run or sentences[index].kind == "step"
 
 
-def checked(draft: str, point: Passage, passage: Passage) -> Wording:
-    """The passage, with the model's draft in the place of its point."""
-    if draft.lower() == unlabelled(point.quote).lower():
-        return Wording()
-    if fault := fault_in(draft, point.quote):
-        return Wording(fault=fault)
-    number = "".join(_STEP_NUMBER.findall(point.quote))
+def verify_draft(draft: str, best_sentence: Passage, passage: Passage) -> VerifiedWording:
+    """Returns the passage with the model's draft in place of its best sentence, if it passes."""
+    if draft.lower() == unlabelled(best_sentence.quote).lower():
+        return VerifiedWording()
+    if fault := fault_in(draft, best_sentence.quote):
+        return VerifiedWording(fault=fault)
+    number = "".join(_STEP_NUMBER.findall(best_sentence.quote))
     said = {index: passage.section.sentences[index].text for index in passage.indices}
-    return Wording(" ".join((said | {point.indices[0]: number + draft}).values()))
+    return VerifiedWording(" ".join((said | {best_sentence.indices[0]: number + draft}).values()))

@@ -1,4 +1,4 @@
-"""Making sure that a question which touches a prohibition hears it."""
+"""Finding the prohibition that a question is about, so that the answer always includes it."""
 
 import re
 from collections.abc import Sequence
@@ -17,58 +17,69 @@ _FORBIDS = re.compile(
     r"|切勿|请勿|不要(?!求)|严禁|禁止|不得(?!不)",
     re.IGNORECASE,
 )
-_LISTS = re.compile(r"\b(?:the following|these)(?: \w+)?\.$")
+_LIST_LEAD_IN = re.compile(r"\b(?:the following|these)(?: \w+)?\.$")
 _CONDITION = re.compile(r"^(?:\w+: )?(?:if|when)\b[^,]*, (?=do not|don['’]t|never)", re.IGNORECASE)
-_LEAVE = "ok okay safe allowed fine alright 可以"
-_TOUCHES = 0.75  # of a question's words are in the rule
-_FEWEST_WORDS = 2
-_AS_RELEVANT = 3.0  # logits under the best sentence's
+_PERMISSION_WORDS = "ok okay safe allowed fine alright 可以"
+_MIN_OVERLAP = 0.75  # the share of a question's words that must be in the prohibition
+_MIN_WORDS = 2
+_LOGIT_MARGIN = 3.0  # how far a prohibition may score below the best sentence
 
 
 def forbids(text: str) -> bool:
     return bool(_FORBIDS.search(text))
 
 
-def touched(
+def find_prohibition(
     question: str, candidates: Sequence[Candidate], logits: dict[str, float], language: str
 ) -> tuple[Passage, Passage] | None:
-    """The rule that the question names, alone and in the best passage that holds it."""
-    asked = set(search_words(question, language)) - set(search_words(_LEAVE, language))
-    if len(asked) < _FEWEST_WORDS:
+    """Returns the prohibition that the question is about, and the best passage that contains it."""
+    asked = set(search_words(question, language)) - set(search_words(_PERMISSION_WORDS, language))
+    if len(asked) < _MIN_WORDS:
         return None
-    least, found = max(logits.values()) - _AS_RELEVANT, []
+    min_logit, found = max(logits.values()) - _LOGIT_MARGIN, []
     for candidate in candidates:
         passage = candidate.passage
         for index in passage.indices:
-            logit = logits.get(Passage(passage.section, (index,)).titled, least - 1)
-            if logit >= least and (rule := _rule_at(passage, index)):
-                share = len(asked.intersection(search_words(rule.titled, language))) / len(asked)
-                if share >= _TOUCHES and asked & set(search_words(_deed(rule), language)):
-                    found.append(((share, logit), rule, passage))
+            logit = logits.get(Passage(passage.section, (index,)).titled, min_logit - 1)
+            if logit >= min_logit and (prohibition := _get_prohibition_at(passage, index)):
+                share = len(asked.intersection(search_words(prohibition.titled, language))) / len(
+                    asked
+                )
+                if share >= _MIN_OVERLAP and asked & set(
+                    search_words(_strip_condition(prohibition), language)
+                ):
+                    found.append(((share, logit), prohibition, passage))
     return max(found, key=lambda row: row[0])[1:] if found else None
 
 
-def _deed(rule: Passage) -> str:
-    """Without an opening condition: "If the pressure is low, do not drive" is about driving."""
-    return _CONDITION.sub("", rule.quote)
+def _strip_condition(prohibition: Passage) -> str:
+    """Drops an opening condition: "If the pressure is low, do not drive" is about driving."""
+    return _CONDITION.sub("", prohibition.quote)
 
 
-def _rule_at(passage: Passage, index: int) -> Passage | None:
-    """The sentence with those that introduce it, if they forbid something."""
+def _get_prohibition_at(passage: Passage, index: int) -> Passage | None:
+    """Returns the sentence with its lead-ins, if any of them forbids something."""
     sentences = passage.section.sentences
     if sentences[index].introduces:
         return None
     earlier = (i for i in passage.indices if i < index)
-    leads = [i for i in earlier if sentences[i].introduces or _LISTS.search(sentences[i].text)]
-    rule = Passage(passage.section, (*leads, index))
-    return rule if any(forbids(sentence.text) for sentence in rule.sentences) else None
+    leads = [
+        i for i in earlier if sentences[i].introduces or _LIST_LEAD_IN.search(sentences[i].text)
+    ]
+    prohibition = Passage(passage.section, (*leads, index))
+    return (
+        prohibition if any(forbids(sentence.text) for sentence in prohibition.sentences) else None
+    )
 
 
-def with_rule(best: Candidate, rule: Passage) -> tuple[Passage, ...] | None:
-    """The answer, shortened to leave time for the rule. None if its point would be lost."""
-    passage, room = best.passage, MOST_WORDS - spoken_words(rule.quote)
+def append_prohibition(best: Candidate, prohibition: Passage) -> tuple[Passage, ...] | None:
+    """Returns the best passage, shortened to fit the word limit, and then the prohibition.
+
+    Returns None if the passage's best sentence would be cut.
+    """
+    passage, room = best.passage, MOST_WORDS - spoken_words(prohibition.quote)
     while spoken_words(passage.quote) > room or passage.sentences[-1].introduces:
         if passage.indices[-1] <= best.point.indices[-1]:
             return None
         passage = Passage(passage.section, passage.indices[:-1])
-    return passage, rule
+    return passage, prohibition

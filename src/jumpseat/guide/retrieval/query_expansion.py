@@ -1,4 +1,7 @@
-"""Putting a question into the manual's words: a driver's "boot" may be its "trunk"."""
+"""Query expansion, which swaps a driver's words for the manual's: "boot" may be its "trunk".
+
+The synonyms are in text/languages/en/everyday.txt.
+"""
 
 import re
 from collections.abc import Callable
@@ -10,10 +13,10 @@ from jumpseat.text.languages import LANGUAGES
 
 _WORD = re.compile(r"\w+")
 _PAUSE = re.compile(r"[,.;:?!]")
-_LONGEST = 4  # words of an entry
-_RARER = 4  # a word gives way to one that the manual uses this many times as often
+_MAX_ENTRY_WORDS = 4
+_MIN_FREQUENCY_RATIO = 4  # a synonym replaces a word if it is this many times as frequent
 # These mean something that their stems do not.
-_WHOLE = frozenset(
+_UNSTEMMED = frozenset(
     ("hazards", "brights", "shocks", "tracking", "tunes", "servicing", "fogged", "dashes")
 )
 
@@ -21,52 +24,56 @@ _Stems = tuple[str, ...]
 
 
 def same_words(text: str) -> str:
-    """The text with one fixed wording for each thing that has several."""
-    same, _ = _table()
-    return _rewritten(text, lambda stems, said: same[stems][0] if stems in same else None)
+    """Replaces each word or phrase that has synonyms with the canonical one."""
+    same, _ = _load_synonyms()
+    return _replace_phrases(text, lambda stems, said: same[stems][0] if stems in same else None)
 
 
-def in_manuals_words(question: str, uses: Callable[[str], int]) -> str:
-    """`uses` tells how often the manual has a wording."""
-    same, looser = _table()
+def expand_query(question: str, count_phrase: Callable[[str], int]) -> str:
+    """Replaces words with synonyms that the manual prefers, or adds those in brackets.
 
-    def wording(stems: _Stems, said: str) -> str | None:
+    `count_phrase` returns how often the manual uses a phrase.
+    """
+    same, looser = _load_synonyms()
+
+    def choose_wording(stems: _Stems, said: str) -> str | None:
         if stems not in same and stems not in looser:
             return None
-        equal, near = (max(table.get(stems, [said]), key=uses) for table in (same, looser))
-        if uses(equal) > _RARER * uses(said):
+        equal, near = (max(table.get(stems, [said]), key=count_phrase) for table in (same, looser))
+        if count_phrase(equal) > _MIN_FREQUENCY_RATIO * count_phrase(said):
             said = equal
-        hint = near if uses(near) > _RARER * uses(said) else equal
-        return f"{said} ({hint})" if uses(hint) > 2 * uses(said) else said
+        hint = near if count_phrase(near) > _MIN_FREQUENCY_RATIO * count_phrase(said) else equal
+        return f"{said} ({hint})" if count_phrase(hint) > 2 * count_phrase(said) else said
 
-    return _rewritten(question, wording)
+    return _replace_phrases(question, choose_wording)
 
 
-def _rewritten(text: str, wording: Callable[[_Stems, str], str | None]) -> str:
-    """At each word, the longest entry wins."""
-    words, stems = list(_WORD.finditer(text)), _stems(text)
+def _replace_phrases(text: str, choose_wording: Callable[[_Stems, str], str | None]) -> str:
+    """Replaces phrases from left to right. At each word, the longest entry wins."""
+    words, stems = list(_WORD.finditer(text)), _stem_words(text)
     pieces, copied = [], 0
     for first, word in enumerate(words):
-        for last in reversed(range(first, min(first + _LONGEST, len(words)))):
+        for last in reversed(range(first, min(first + _MAX_ENTRY_WORDS, len(words)))):
             said = text[word.start() : words[last].end()]
             whole = word.start() >= copied and not _PAUSE.search(said)
-            if whole and (new := wording(stems[first : last + 1], said)):
+            if whole and (new := choose_wording(stems[first : last + 1], said)):
                 pieces += [text[copied : word.start()], new]
                 copied = words[last].end()
     return "".join(pieces) + text[copied:]
 
 
-def _stems(text: str) -> _Stems:
+def _stem_words(text: str) -> _Stems:
     words = [word.lower() for word in _WORD.findall(text)]
     stems = Stemmer.Stemmer("english", 0).stemWords(words)
     return tuple(
-        word if word in _WHOLE or (before, word) == ("emergency", "braking") else stem
+        word if word in _UNSTEMMED or (before, word) == ("emergency", "braking") else stem
         for before, word, stem in zip(["", *words], words, stems, strict=False)
     )
 
 
 @cache
-def _table() -> tuple[dict[_Stems, list[str]], dict[_Stems, list[str]]]:
+def _load_synonyms() -> tuple[dict[_Stems, list[str]], dict[_Stems, list[str]]]:
+    """Returns the exact synonyms and the looser one-way ones, both keyed by their stems."""
     same: dict[_Stems, list[str]] = {}
     looser: dict[_Stems, list[str]] = {}
     for line in LANGUAGES["en"].read_table("everyday.txt").splitlines():
@@ -74,5 +81,5 @@ def _table() -> tuple[dict[_Stems, list[str]], dict[_Stems, list[str]]]:
             said, _, written = line.partition(" > ")
             for entry in said.split(", "):
                 table = looser if written else same
-                table.setdefault(_stems(entry), []).extend((written or said).split(", "))
+                table.setdefault(_stem_words(entry), []).extend((written or said).split(", "))
     return same, looser

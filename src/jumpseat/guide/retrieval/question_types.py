@@ -1,4 +1,4 @@
-"""What kind of question was asked."""
+"""Patterns for the type of a question: how-to, yes-or-no, or a check of a figure."""
 
 import re
 
@@ -25,17 +25,17 @@ _SUGGESTION = re.compile(
 )
 
 
-def shows_how(question: str, text: str) -> bool:
-    """Whether the question asks how, and the text says what to do with one's hands."""
+def answers_how_to(question: str, text: str) -> bool:
+    """Whether the question asks how, and the text names an action such as "press" or "pull"."""
     return bool(_HOW.search(question) and _ACTION.search(text))
 
 
-def asks_whether(question: str) -> bool:
+def is_yes_no_question(question: str) -> bool:
     return bool(_WHETHER.search(question))
 
 
-def without_suggestion(question: str) -> str:
-    """Drops the figure in "is the tank's capacity 45 litres?", which may be another row's."""
+def strip_suggested_figure(question: str) -> str:
+    """Drops the figure in "is the tank's capacity 45 litres?", as it may match the wrong row."""
     found = _SUGGESTION.fullmatch(question)
-    asks = found and (asks_whether(question) or found["after"].startswith(","))
+    asks = found and (is_yes_no_question(question) or found["after"].startswith(","))
     return found["before"] + found["after"] if found and asks else question

@@ -1,94 +1,110 @@
-"""Ranking the passages that search found, by the signs that each answers the question."""
+"""Ranking: the reranker scores sentences, and a linear model over features scores passages."""
 
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from jumpseat.bundle.text import MOST_WORDS, Passage
-from jumpseat.guide.retrieval.question_types import shows_how
-from jumpseat.guide.retrieval.search import Line, Near, apart, best_lines
-from jumpseat.guide.retrieval.weights import Weights, weighed
+from jumpseat.guide.retrieval.question_types import answers_how_to
+from jumpseat.guide.retrieval.search import PassageHit, SentenceHit, apart, rank_sentences
+from jumpseat.guide.retrieval.weights import RankingWeights, weighted_sum
 from jumpseat.text.length import spoken_words
 
 _COSINE_IN_LOGITS = 20
 _LATER_STEP = re.compile(r"(?!1\.)\d+\. ")
 _FIGURE = re.compile(r"\d\d")
 
-Read = Callable[[Passage], float]  # the reranker's logit for a text, beside the question
+Rerank = Callable[[Passage], float]  # the reranker's logit for a text against the current query
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """A passage that may answer the question, with its ranking features and their weighted sum."""
+
     passage: Passage
-    point: Passage  # the sentence of it that answers best
+    point: Passage  # its sentence that answers best
     signs: dict[str, float]
     score: float
 
 
-def read_lines(nears: list[Near], read: Read, weights: Weights) -> dict[str, float]:
-    """The reranker reads the nearest sentences in rounds, until one clearly answers."""
-    lines, logits = best_lines(nears), dict[str, float]()
+def rerank_sentences(
+    hits: list[PassageHit], rerank: Rerank, weights: RankingWeights
+) -> dict[str, float]:
+    """Reranks the top sentences in rounds, until one clearly answers.
+
+    Returns their logits, keyed by their search text.
+    """
+    sentence_hits, logits = rank_sentences(hits), dict[str, float]()
     for count in weights.rounds:
-        for line in lines[len(logits) : count]:
-            logits[line.sentence.titled] = read(line.sentence)
-        if max(logits.values()) >= weights.enough:
+        for hit in sentence_hits[len(logits) : count]:
+            logits[hit.sentence.titled] = rerank(hit.sentence)
+        if max(logits.values()) >= weights.early_stop_logit:
             break
     return logits
 
 
-def ranked(
-    nears: Iterable[Near], logits: dict[str, float], question: str, weights: Weights
+def rank_passages(
+    hits: Iterable[PassageHit], logits: dict[str, float], question: str, weights: RankingWeights
 ) -> list[Candidate]:
-    """The passages that hold a sentence which was read, best first."""
+    """Returns the passages that contain a reranked sentence, best first."""
     candidates = []
-    for near in nears:
-        read = [line for line in near.lines if line.sentence.titled in logits]
-        if read:
-            point = max(read, key=lambda line: _worth(line, logits))
-            signs = _signs(near, point, logits[point.sentence.titled], question)
-            score = weighed(signs, weights.choice)
-            candidates.append(Candidate(near.passage, point.sentence, signs, score))
+    for hit in hits:
+        reranked = [s for s in hit.sentence_hits if s.sentence.titled in logits]
+        if reranked:
+            best = max(reranked, key=lambda s: _score_sentence(s, logits))
+            features = _extract_features(hit, best, logits[best.sentence.titled], question)
+            score = weighted_sum(features, weights.ranking)
+            candidates.append(Candidate(hit.passage, best.sentence, features, score))
     return sorted(candidates, key=lambda candidate: -candidate.score)
 
 
-def settled(candidates: list[Candidate], read: Read, weights: Weights) -> list[Candidate]:
-    """In a close call, the reranker reads the rivals whole."""
-    close = [c for c in candidates if candidates[0].score - c.score < weights.close]
-    rivals = apart(close)[: weights.rivals]
+def rerank_close_candidates(
+    candidates: list[Candidate], rerank: Rerank, weights: RankingWeights
+) -> list[Candidate]:
+    """Breaks a near tie at the top by reranking those passages as a whole."""
+    close = [c for c in candidates if candidates[0].score - c.score < weights.tie_margin]
+    rivals = apart(close)[: weights.max_rivals]
     if len(rivals) < 2:
         return candidates
-    wholes = [read(rival.passage) for rival in rivals]
-    leads = (whole - min(wholes) for whole in wholes)
-    judged = [
+    passage_logits = [rerank(rival.passage) for rival in rivals]
+    leads = (logit - min(passage_logits) for logit in passage_logits)
+    rescored = [
         replace(
-            rival, signs=rival.signs | {"whole": lead}, score=rival.score + weights.whole * lead
+            rival,
+            signs=rival.signs | {"whole": lead},
+            score=rival.score + weights.passage_logit * lead,
         )
         for rival, lead in zip(rivals, leads, strict=True)
     ]
     others = [c for c in candidates if not any(c is rival for rival in rivals)]
-    return sorted(judged + others, key=lambda candidate: -candidate.score)
+    return sorted(rescored + others, key=lambda candidate: -candidate.score)
 
 
-def _worth(line: Line, logits: dict[str, float]) -> float:
-    return logits[line.sentence.titled] + _COSINE_IN_LOGITS * line.cosine
+def _score_sentence(hit: SentenceHit, logits: dict[str, float]) -> float:
+    return logits[hit.sentence.titled] + _COSINE_IN_LOGITS * hit.cosine
 
 
-def _signs(near: Near, point: Line, logit: float, question: str) -> dict[str, float]:
-    passage, sentences = near.passage, near.passage.sentences
+def _extract_features(
+    hit: PassageHit, best: SentenceHit, logit: float, question: str
+) -> dict[str, float]:
+    """Returns a passage's ranking features. `jumpseat inspect` prints their keys."""
+    passage, sentences = hit.passage, hit.passage.sentences
     first = passage.indices[0]
     # All entries of a list share its introduction, which therefore cannot tell them apart.
-    body = [line for line in near.lines if not line.sentence.sentences[0].introduces] or near.lines
+    body = [
+        s for s in hit.sentence_hits if not s.sentence.sentences[0].introduces
+    ] or hit.sentence_hits
     return {
         "relevance": logit,
-        "nearness": max(line.nearness for line in body),
-        "passage_cosine": near.cosine,
-        "passage_words": near.nearness - near.cosine,
+        "nearness": max(s.hybrid_score for s in body),
+        "passage_cosine": hit.cosine,
+        "passage_words": hit.hybrid_score - hit.cosine,
         "opens_section": first == 0,
         "opens_paragraph": first == 0
         or passage.section.sentences[first - 1].block != sentences[0].block,
         "later_step": bool(_LATER_STEP.match(body[0].sentence.quote)),
         "table_fact": sentences[-1].kind == "fact",
         "figure": bool(_FIGURE.search(passage.quote)),
-        "action": shows_how(question, passage.quote),
+        "action": answers_how_to(question, passage.quote),
         "too_long": spoken_words(passage.quote) > MOST_WORDS,
     }

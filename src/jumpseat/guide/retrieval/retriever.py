@@ -1,4 +1,4 @@
-"""From a question to the passages that answer it, or to none."""
+"""The retriever, which goes from a question to the passages that answer it, or to none."""
 
 import re
 from collections.abc import Callable
@@ -6,74 +6,93 @@ from dataclasses import dataclass
 
 from jumpseat.bundle.text import Passage
 from jumpseat.guide.equipment import Equipment
-from jumpseat.guide.retrieval.prohibitions import touched, with_rule
-from jumpseat.guide.retrieval.query_expansion import in_manuals_words
-from jumpseat.guide.retrieval.question_types import asks_whether, without_suggestion
-from jumpseat.guide.retrieval.ranking import Candidate, ranked, read_lines, settled
+from jumpseat.guide.retrieval.prohibitions import append_prohibition, find_prohibition
+from jumpseat.guide.retrieval.query_expansion import expand_query
+from jumpseat.guide.retrieval.question_types import is_yes_no_question, strip_suggested_figure
+from jumpseat.guide.retrieval.ranking import (
+    Candidate,
+    rank_passages,
+    rerank_close_candidates,
+    rerank_sentences,
+)
 from jumpseat.guide.retrieval.search import Search
-from jumpseat.guide.retrieval.table_rows import with_like_rows
-from jumpseat.guide.retrieval.weights import Weights, weighed
+from jumpseat.guide.retrieval.table_rows import merge_similar_rows
+from jumpseat.guide.retrieval.weights import RankingWeights, weighted_sum
 from jumpseat.text.analyzer import search_words
 
-_MOST_LACKING = 8  # words that are weighed, at an embedding each
+_MAX_MISSING_WORDS = 8  # each costs an embedding
 
 
 @dataclass(frozen=True)
-class Finding:
-    wording: str  # of the question, as it was searched for
-    logits: dict[str, float]  # the reranker's, of each titled sentence that it read
+class RetrievalResult:
+    """The passages that retrieval chose for a question, and the scores behind the choice."""
+
+    wording: str  # the question after query expansion
+    logits: dict[str, float]  # of each reranked sentence, by its search text
     candidates: list[Candidate]  # best first
-    signs: dict[str, float]  # that the manual answers the question at all
-    trust: float
-    rule: Passage | None  # a prohibition that the question touches
+    signs: dict[str, float]  # from which the confidence is computed
+    trust: float  # that the manual answers at all; a score whose threshold is 0, not a probability
+    rule: Passage | None  # one that the question is about
     passages: tuple[Passage, ...]  # to be said; none if the question is declined
 
 
 @dataclass(frozen=True)
-class Finder:
+class Retriever:
+    """Runs query expansion, hybrid search and ranking, and decides whether to decline."""
+
     search: Search
     rerank: Callable[[str, str], float]
-    weights: Weights
+    weights: RankingWeights
     equipment: Equipment
 
-    def find(self, question: str) -> Finding:
+    def retrieve(self, question: str) -> RetrievalResult:
         search, weights = self.search, self.weights
-        wording = without_suggestion(question)
+        query = strip_suggested_figure(question)
         if search.language == "en":
-            wording = in_manuals_words(wording, search.uses)
+            query = expand_query(query, search.count_phrase)
 
-        def read(text: Passage) -> float:
-            return self.rerank(wording, text.titled)
+        def rerank(text: Passage) -> float:
+            return self.rerank(query, text.titled)
 
-        nears = search.near(wording)
-        logits = read_lines(nears, read, weights)
-        candidates = ranked(nears, logits, question, weights)
-        candidates = settled(self.equipment.preferred(candidates, question), read, weights)
-        signs = _trust_signs(wording, candidates, search)
-        trust = weighed(signs, weights.trust)
-        best = candidates[0] = with_like_rows(candidates, wording, search.language)
+        hits = search.find_hits(query)
+        logits = rerank_sentences(hits, rerank, weights)
+        candidates = rank_passages(hits, logits, question, weights)
+        candidates = rerank_close_candidates(
+            self.equipment.demote_other_variants(candidates, question), rerank, weights
+        )
+        features = _extract_confidence_features(query, candidates, search)
+        confidence = weighted_sum(features, weights.confidence)
+        best = candidates[0] = merge_similar_rows(candidates, query, search.language)
 
-        passages: tuple[Passage, ...] = (best.passage,) if trust >= 0 else ()
-        rule, around = touched(wording, candidates, logits, search.language) or (None, None)
-        if rule and around and not (passages and rule.sentences[-1].text in best.passage.quote):
-            if asks_whether(question):
-                passages = (around,)
-            elif passages:
-                passages = with_rule(best, rule) or (around,)
-        return Finding(wording, logits, candidates, signs, trust, rule, passages)
+        passages: tuple[Passage, ...] = (best.passage,) if confidence >= 0 else ()
+        if found := find_prohibition(query, candidates, logits, search.language):
+            prohibition, context = found
+            if not (passages and prohibition.sentences[-1].text in best.passage.quote):
+                if is_yes_no_question(question):
+                    passages = (context,)
+                elif passages:
+                    passages = append_prohibition(best, prohibition) or (context,)
+        else:
+            prohibition = None
+        return RetrievalResult(
+            query, logits, candidates, features, confidence, prohibition, passages
+        )
 
 
-def _trust_signs(question: str, candidates: list[Candidate], search: Search) -> dict[str, float]:
-    """A word that the passage lacks weighs as much as it is like the whole question.
+def _extract_confidence_features(
+    question: str, candidates: list[Candidate], search: Search
+) -> dict[str, float]:
+    """Returns the features that tell whether the manual answers the question at all.
 
-    So in "can I fold the armrest", a lacking "armrest" weighs more than a lacking "fold".
+    A word that is missing from the best passage counts by its similarity to the whole question. So
+    in "can I fold the armrest", a missing "armrest" counts for more than a missing "fold".
     """
     best = candidates[0]
-    signs = {"base": 1, "score": best.score}
-    signs |= {name: max(c.signs[name] for c in candidates) for name in ("relevance", "nearness")}
+    features = {"base": 1, "score": best.score}
+    features |= {name: max(c.signs[name] for c in candidates) for name in ("relevance", "nearness")}
     if search.language != "en":
-        return signs
+        return features
     said = set(search_words(best.passage.titled))
     words = dict.fromkeys(re.findall(r"[^\W\d]+", question.casefold()))
-    lacking = [word for word in words if set(search_words(word)) - said][:_MOST_LACKING]
-    return signs | {"lacking": max((search.likeness(w, question) for w in lacking), default=0)}
+    missing = [word for word in words if set(search_words(word)) - said][:_MAX_MISSING_WORDS]
+    return features | {"lacking": max((search.similarity(w, question) for w in missing), default=0)}

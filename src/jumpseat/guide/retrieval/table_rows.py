@@ -1,7 +1,7 @@
-"""Rows of a table that a question does not tell apart.
+"""Merging the similar rows of a table that a question does not tell apart.
 
-Each row is a passage of its own. But whoever asks for the tire pressure, and names no wheel, must
-not hear that of one wheel as if it were the only one.
+Each row is a passage of its own. But a driver who asks for the tire pressure and names no wheel
+must not hear one wheel's pressure as if it were the only one.
 """
 
 from collections.abc import Sequence
@@ -12,28 +12,30 @@ from jumpseat.guide.retrieval.ranking import Candidate
 from jumpseat.text.analyzer import search_words
 from jumpseat.text.length import spoken_words
 
-_AS_GOOD = 1.5  # under the best score
-_MOST_UNSHARED = 2  # words beside the figures, such as "petrol" and "diesel"
+_SCORE_MARGIN = 1.5  # how far a row may score below the best one
+_MAX_DIFFERING_WORDS = 2  # apart from the figures, such as "petrol" and "diesel"
 
 
-def with_like_rows(candidates: Sequence[Candidate], question: str, language: str) -> Candidate:
-    """The best candidate, with as many such rows as fit an answer, in the manual's order."""
+def merge_similar_rows(candidates: Sequence[Candidate], question: str, language: str) -> Candidate:
+    """Returns the best candidate with as many similar rows as fit, in the manual's order."""
     best, *others = candidates
     passage, own = best.passage, set(search_words(best.passage.quote, language))
     named = own.intersection(search_words(question, language))
     for other in others:
-        if best.score - other.score > _AS_GOOD or not _of_one_table(best.passage, other.passage):
+        if best.score - other.score > _SCORE_MARGIN or not _is_same_table(
+            best.passage, other.passage
+        ):
             continue
         words = set(search_words(other.passage.quote, language))
         both = Passage(passage.section, tuple(sorted({*passage.indices, *other.passage.indices})))
-        alike = named <= words and sum(map(str.isalpha, own ^ words)) <= _MOST_UNSHARED
+        alike = named <= words and sum(map(str.isalpha, own ^ words)) <= _MAX_DIFFERING_WORDS
         if alike and spoken_words(both.quote) <= MOST_WORDS - FRAME_WORDS:
             passage = both
     return replace(best, passage=passage)
 
 
-def _of_one_table(one: Passage, other: Passage) -> bool:
-    """Only facts lie between them, and they have the same introduction, variants and extras."""
+def _is_same_table(one: Passage, other: Passage) -> bool:
+    """Whether only facts lie between two rows, and they share their lead-in and their tags."""
     if one.section is not other.section or one.indices[:-1] != other.indices[:-1]:
         return False
     first, last = sorted((one.indices[-1], other.indices[-1]))

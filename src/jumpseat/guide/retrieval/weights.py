@@ -1,28 +1,33 @@
-"""How much each sign counts. `training/weights.py` fits these; docs/answers.md says on what."""
+"""The weights of the ranking and confidence features.
+
+`training/weights.py` fits them, as docs/answers.md describes.
+"""
 
 import math
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Weights:
-    rounds: tuple[int, ...]  # sentences read by the end of each
-    choice: dict[str, float]
-    trust: dict[str, float]  # the guide declines if these come to less than 0
-    enough: float = math.inf  # a logit after which no further round is read
-    close: float = 0  # scores this near the best make a close call
-    rivals: int = 0  # that are read whole in one
-    whole: float = 0  # of a rival's logit
+class RankingWeights:
+    """The parameters of retrieval for one pair of embedder and reranker."""
+
+    rounds: tuple[int, ...]  # how many sentences are reranked by the end of each round
+    ranking: dict[str, float]  # by feature of a passage
+    confidence: dict[str, float]  # the guide declines if the weighted sum is below 0
+    early_stop_logit: float = math.inf  # no further round runs once a sentence reaches it
+    tie_margin: float = 0  # candidates this close to the best score are its rivals
+    max_rivals: int = 0  # how many of them are reranked as whole passages
+    passage_logit: float = 0  # the weight of that logit
 
 
-def weighed(signs: dict[str, float], weights: dict[str, float]) -> float:
-    return math.fsum(weight * signs[name] for name, weight in weights.items())
+def weighted_sum(features: dict[str, float], weights: dict[str, float]) -> float:
+    return math.fsum(weight * features[name] for name, weight in weights.items())
 
 
-ENGLISH = Weights(
+ENGLISH = RankingWeights(
     rounds=(8, 16),
-    enough=2.0,
-    choice={
+    early_stop_logit=2.0,
+    ranking={
         "relevance": 0.53,
         "nearness": 11.68,
         "passage_cosine": 5.1,
@@ -35,31 +40,31 @@ ENGLISH = Weights(
         "action": 0.64,
         "too_long": -6.59,
     },
-    trust={"base": -3.58, "relevance": 0.5, "nearness": 8.43, "lacking": -2.51},
+    confidence={"base": -3.58, "relevance": 0.5, "nearness": 8.43, "lacking": -2.51},
 )
-MULTILINGUAL = Weights(
+MULTILINGUAL = RankingWeights(
     rounds=(8,),
-    choice={
+    ranking={
         "relevance": 1,
         "passage_cosine": 8,
         "passage_words": 8,
         "opens_paragraph": 2,
         "too_long": -3,
     },
-    close=4,
-    rivals=3,
-    whole=3,
-    trust={"base": 2.0, "relevance": 1},
+    tie_margin=4,
+    max_rivals=3,
+    passage_logit=3,
+    confidence={"base": 2.0, "relevance": 1},
 )
 # A format 1 bundle has an index of passages, and a reranker with no adapter.
-FORMAT_1 = Weights(
+FORMAT_1 = RankingWeights(
     rounds=(8,),
-    choice={"relevance": 1, "nearness": 40},
-    trust={"base": -13, "score": 1},
+    ranking={"relevance": 1, "nearness": 40},
+    confidence={"base": -13, "score": 1},
 )
 
 
-def weights_for(language: str, index_of_passages: bool) -> Weights:
+def weights_for(language: str, index_of_passages: bool) -> RankingWeights:
     if index_of_passages:
         return FORMAT_1
     return ENGLISH if language == "en" else MULTILINGUAL

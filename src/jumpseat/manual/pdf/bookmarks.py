@@ -1,22 +1,26 @@
-"""The outline that a PDF carries for viewers, matched with the headings that it prints."""
+"""A PDF's bookmarks, matched with the headings that are printed on its pages."""
 
 import re
 
-from jumpseat.manual.pdf.page import Page
+from jumpseat.manual.pdf.page import PdfPage
 
 _ASIDE = re.compile(r"^[\d\s.-]+|\(.*?\)|[\W_]")
 
 
 class Bookmarks:
-    """Empty unless most of them are printed where they point: others are names of source files."""
+    """The outline depth of each printed heading that has a bookmark.
 
-    def __init__(self, pages: list[Page]) -> None:
+    It is empty unless most bookmarks are printed on the pages that they point to. Otherwise they
+    tend to be the names of source files.
+    """
+
+    def __init__(self, pages: list[PdfPage]) -> None:
         self.depths: dict[tuple[int, str], int] = {}
         self.unprinted: dict[int, list[tuple[int, str]]] = {}  # by page
         for page in pages:
-            printed = [_key(span.text) for span in page.texts]
+            printed = [_normalize(span.text) for span in page.texts]
             for depth, title in page.bookmarks:
-                if not (key := _key(title)):
+                if not (key := _normalize(title)):
                     continue
                 if any(len(text) >= min(len(key), 12) and key.startswith(text) for text in printed):
                     self.depths[page.number, key] = depth
@@ -26,14 +30,14 @@ class Bookmarks:
             self.depths, self.unprinted = {}, {}
         self.deepest = max(self.depths.values(), default=0)
 
-    def take(self, page: int, text: str) -> int | None:
-        """The depth of the bookmark for this text, which is then used up."""
-        return self.depths.pop((page, _key(text)), None) if len(text) < 200 else None
+    def pop_depth(self, page: int, text: str) -> int | None:
+        """Returns the depth of the bookmark for this text. Each bookmark matches only once."""
+        return self.depths.pop((page, _normalize(text)), None) if len(text) < 200 else None
 
-    def chapters(self, page: int) -> list[tuple[int, str]]:
-        """Outer bookmarks whose titles stand only in a running header or a picture."""
+    def unprinted_chapters(self, page: int) -> list[tuple[int, str]]:
+        """Returns the outer bookmarks whose titles are only in a running header or a picture."""
         return [mark for mark in self.unprinted.get(page, []) if mark[0] < self.deepest]
 
 
-def _key(title: str) -> str:
+def _normalize(title: str) -> str:
     return _ASIDE.sub("", title[:200]).casefold()

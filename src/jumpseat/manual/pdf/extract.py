@@ -1,4 +1,4 @@
-"""A file's pages, words and bookmarks, from PDFium."""
+"""Extracting a PDF's pages, words and bookmarks with PDFium."""
 
 import ctypes
 import math
@@ -12,9 +12,9 @@ from typing import Any
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
-from jumpseat.manual.pdf.page import WORD_GAP, Box, Page, Text, turned
+from jumpseat.manual.pdf.page import WORD_GAP, BoundingBox, PdfPage, TextBox, rotate_rect
 from jumpseat.manual.pdf.shapes import add_shapes
-from jumpseat.manual.pdf.symbols import Icons, readable
+from jumpseat.manual.pdf.symbols import IconFilter, decode_glyph
 from jumpseat.manual.prose import clean
 from jumpseat.manual.source import Source
 
@@ -26,13 +26,15 @@ _BOLD = re.compile(r"(?i:bold|black|heavy|demi|medium|[-,](bd|md)|cmbx)|(Bd|Hv|B
 
 @dataclass(frozen=True, slots=True)
 class _Font:
+    """The font and orientation of one text object."""
+
     name: str
     size: float
     bold: bool
     turns: int | None  # quarter turns anticlockwise; None for slanting text such as a watermark
 
 
-def pages(source: Source) -> Iterator[Page]:
+def read_pages(source: Source) -> Iterator[PdfPage]:
     try:
         document = pdfium.PdfDocument(source.path)
     except pdfium.PdfiumError as error:
@@ -41,16 +43,16 @@ def pages(source: Source) -> Iterator[Page]:
         else:
             complaint = "is cut short, damaged or not a PDF. Copy or download it again."
         raise source.error(complaint) from error
-    weights: dict[str, bool] = {}  # whether each font is bold
-    icons = Icons()
+    bold_fonts: dict[str, bool] = {}  # whether each font is bold
+    icons = IconFilter()
     with document:
         if len(document) > MAX_PAGES:
             raise source.error(f"has more than {MAX_PAGES} pages. Split it into smaller files.")
-        bookmarks = _bookmarks(document)
+        bookmarks = _read_bookmarks(document)
         for index in range(len(document)):
             try:
                 page = document[index]
-                result = _page(page, index + 1, source, weights, icons)
+                result = _read_page(page, index + 1, source, bold_fonts, icons)
                 result.bookmarks = bookmarks[index]
                 page.close()
             except pdfium.PdfiumError:
@@ -60,7 +62,7 @@ def pages(source: Source) -> Iterator[Page]:
             source.advance(0.8 * (index + 1) / len(document))
 
 
-def _bookmarks(document: Any) -> dict[int, list[tuple[int, str]]]:
+def _read_bookmarks(document: Any) -> dict[int, list[tuple[int, str]]]:
     found = defaultdict(list)
     for bookmark in islice(document.get_toc(), _MAX_BOOKMARKS):
         if place := bookmark.get_dest():
@@ -68,32 +70,36 @@ def _bookmarks(document: Any) -> dict[int, list[tuple[int, str]]]:
     return found
 
 
-def _page(page: Any, number: int, source: Source, weights: dict[str, bool], icons: Icons) -> Page:
+def _read_page(
+    page: Any, number: int, source: Source, bold_fonts: dict[str, bool], icons: IconFilter
+) -> PdfPage:
     text = page.get_textpage()
     if text.count_chars() > MAX_PAGE_CHARACTERS:
         raise source.error(
             f"has more than {MAX_PAGE_CHARACTERS} characters on page {number}. "
             "Export it with pages of an ordinary size."
         )
-    words, unreadable = _words(text, weights)
+    words, unreadable = _read_words(text, bold_fonts)
     letters: Counter[int] = Counter()
     for turns, word in words:
         letters[turns] += len(word.text)
     upright = max(letters, key=letters.__getitem__, default=0)
     x0, y0, x1, y1 = page.get_bbox()
-    result = Page(number, Box(*turned(x0, y0, x1, y1, upright)), [], unreadable=unreadable)
+    result = PdfPage(
+        number, BoundingBox(*rotate_rect(x0, y0, x1, y1, upright)), [], unreadable=unreadable
+    )
     for turns, word in words:
         if turns != upright:
             corners = word.left, -word.bottom, word.right, -word.top
-            word.left, word.top, word.right, word.bottom = turned(*corners, upright - turns)
-        if result.bounds.holds(word):
-            (result.texts if turns == upright else result.turned).append(word)
-    result.texts = icons.replaced(_without_overprint(result.texts))
+            word.left, word.top, word.right, word.bottom = rotate_rect(*corners, upright - turns)
+        if result.bounds.contains(word):
+            (result.texts if turns == upright else result.rotated).append(word)
+    result.texts = icons.apply(_merge_overprint(result.texts))
     add_shapes(result, page, upright)
     return result
 
 
-def _font(text: Any, index: int, weights: dict[str, bool]) -> _Font:
+def _read_font(text: Any, index: int, bold_fonts: dict[str, bool]) -> _Font:
     name, matrix = ctypes.create_string_buffer(256), raw.FS_MATRIX()
     raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
     raw.FPDFText_GetMatrix(text, index, matrix)
@@ -101,8 +107,8 @@ def _font(text: Any, index: int, weights: dict[str, bool]) -> _Font:
     scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
     owner = raw.FPDFText_GetTextObject(text, index)
     outlined = raw.FPDFTextObj_GetTextRenderMode(owner) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
-    if family not in weights:
-        weights[family] = bool(_BOLD.search(family)) or _declares_bold(owner)
+    if family not in bold_fonts:
+        bold_fonts[family] = bool(_BOLD.search(family)) or _declares_bold(owner)
     colour = [ctypes.c_uint() for _ in "rgba"]
     raw.FPDFText_GetFillColor(text, index, *colour)
     red, green, blue, _ = (part.value for part in colour)
@@ -111,13 +117,13 @@ def _font(text: Any, index: int, weights: dict[str, bool]) -> _Font:
     return _Font(
         family,
         max(1.0, abs(raw.FPDFText_GetFontSize(text, index)) * scale),
-        weights[family] or outlined or coloured,
+        bold_fonts[family] or outlined or coloured,
         round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None,
     )
 
 
 def _declares_bold(owner: Any) -> bool:
-    """Printer drivers call fonts "F1" and "F2"; an embedded TrueType file still has its style."""
+    """Whether the embedded TrueType file says bold. A font's name may be just "F1" or "F2"."""
     font, size = raw.FPDFTextObj_GetFont(owner), ctypes.c_size_t()
     if not raw.FPDFFont_GetIsEmbedded(font) or not raw.FPDFFont_GetFontData(font, None, 0, size):
         return False
@@ -129,13 +135,18 @@ def _declares_bold(owner: Any) -> bool:
     return entry >= 0 and bool(int.from_bytes(data[style : style + 2]) & 1)
 
 
-def _words(textpage: Any, weights: dict[str, bool]) -> tuple[list[tuple[int, Text]], int]:
-    """Each word in the frame where it is upright, and the count of unreadable glyphs."""
+def _read_words(
+    textpage: Any, bold_fonts: dict[str, bool]
+) -> tuple[list[tuple[int, TextBox]], int]:
+    """Returns the words with their quarter turns, and the number of unreadable glyphs.
+
+    Each word's box is in the coordinates in which that word is upright.
+    """
     text = textpage.raw
-    words: list[tuple[int, Text]] = []
+    words: list[tuple[int, TextBox]] = []
     fonts: dict[bytes, _Font] = {}
     rect, x, y = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
-    word: Text | None = None
+    word: TextBox | None = None
     previous: _Font | None = None
     start = 0.0  # the left edge of the glyph before
     tracking = 0.0  # the gap before that glyph, which is wide in letter-spaced text
@@ -148,19 +159,19 @@ def _words(textpage: Any, weights: dict[str, bool]) -> tuple[list[tuple[int, Tex
             word = None
             continue
         key = bytes(raw.FPDFText_GetTextObject(text, index))
-        font = fonts.get(key) or fonts.setdefault(key, _font(text, index, weights))
+        font = fonts.get(key) or fonts.setdefault(key, _read_font(text, index, bold_fonts))
         if font.turns is None:
             continue
         if code == 2 and raw.FPDFText_IsHyphen(text, index):
             code = ord("-")
-        glyph = readable(code, font.name, starts_word=word is None)
+        glyph = decode_glyph(code, font.name, starts_word=word is None)
         if glyph is None:
             unreadable += 1
             continue
         raw.FPDFText_GetLooseCharBox(text, index, rect)
         left, right = rect.left, rect.right
         if font.turns:
-            left, _, right, _ = turned(left, rect.bottom, right, rect.top, font.turns)
+            left, _, right, _ = rotate_rect(left, rect.bottom, right, rect.top, font.turns)
         if word and word.text[-1] == glyph and 0 < abs(left - start) < 0.3 * (right - left):
             word.bold = True  # the same glyph again, a hair to the side
             continue
@@ -180,18 +191,18 @@ def _words(textpage: Any, weights: dict[str, bool]) -> tuple[list[tuple[int, Tex
             word.right = max(word.right, right)
         else:
             raw.FPDFText_GetCharOrigin(text, index, x, y)
-            base = turned(x.value, y.value, x.value, y.value, font.turns)[1]
+            base = rotate_rect(x.value, y.value, x.value, y.value, font.turns)[1]
             top, bottom = base - 0.8 * font.size, base + 0.2 * font.size
-            word = Text(left, top, right, bottom, glyph, font.size, font.bold, index, font.name)
+            word = TextBox(left, top, right, bottom, glyph, font.size, font.bold, index, font.name)
             words.append((font.turns, word))
         start, previous = left, font
     return words, unreadable
 
 
-def _without_overprint(words: list[Text]) -> list[Text]:
-    """A word printed twice in nearly the same place is one bold word."""
-    kept: list[Text] = []
-    seen: dict[tuple[str, int], list[Text]] = {}
+def _merge_overprint(words: list[TextBox]) -> list[TextBox]:
+    """Merges a word that is printed twice in nearly the same place into one bold word."""
+    kept: list[TextBox] = []
+    seen: dict[tuple[str, int], list[TextBox]] = {}
     for word in words:
         strip = round(word.y / 4)
         near = (w for s in (strip - 1, strip, strip + 1) for w in seen.get((word.text, s), ()))

@@ -1,4 +1,4 @@
-"""Take running headers, page numbers and side tabs off the pages."""
+"""Removing page furniture: running headers and footers, page numbers and side tabs."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 from statistics import median
 
-from jumpseat.manual.pdf.page import Page, Text, rows_of
-from jumpseat.manual.prose import bare_label
+from jumpseat.manual.pdf.page import PdfPage, TextBox, group_rows
+from jumpseat.manual.prose import parse_bare_label
 
 _MARGIN = 0.13  # of the page's height, at the top and at the bottom
 _SIDE = 0.07  # of its width
@@ -20,34 +20,34 @@ _PAGE_NUMBER = re.compile(
 _OUTER_NUMBER = re.compile(r"^[\d\W]+|[\d\s|/•●·.–—-]{1,12}$")
 
 
-def strip_furniture(pages: list[Page]) -> None:
-    """Also notes on each page the chapter that its header names."""
-    _crop(pages)
-    edges = [(page, span, place) for page in pages for span, place in _at_edges(page)]
+def strip_furniture(pages: list[PdfPage]) -> None:
+    """Removes the furniture, and sets each page's `title` to the chapter that its header names."""
+    _crop_pages(pages)
+    edges = [(page, span, place) for page in pages for span, place in _find_edge_spans(page)]
     seen: dict[tuple[str, str], set[int]] = defaultdict(set)
     for page, span, place in edges:
-        seen[place, _wording(span)].add(page.number)
+        seen[place, _normalize(span)].add(page.number)
     enough = min(3, max(2, len(pages)))
 
-    def count(span: Text, place: str) -> int:
-        return len(seen[place, _wording(span)])
+    def count(span: TextBox, place: str) -> int:
+        return len(seen[place, _normalize(span)])
 
-    def repeats(span: Text, place: str) -> bool:
+    def is_repeated(span: TextBox, place: str) -> bool:
         is_number = place != "side" and bool(_PAGE_NUMBER.fullmatch(span.text))
         return is_number or count(span, place) >= enough
 
     # Where most of what is printed at a height repeats, a chapter of one page has its header too.
     slots: dict[tuple[str, int], list[bool]] = defaultdict(list)
     for page, span, place in edges:
-        slots[_slot(page, span, place)].append(repeats(span, place))
+        slots[_get_slot(page, span, place)].append(is_repeated(span, place))
     shares = {slot: sum(votes) / len(votes) for slot, votes in slots.items()}
     gone: set[int] = set()
-    headers: dict[str, dict[int, list[Text]]] = defaultdict(lambda: defaultdict(list))
+    headers: dict[str, dict[int, list[TextBox]]] = defaultdict(lambda: defaultdict(list))
     for page, span, place in edges:
-        slot = _slot(page, span, place)
-        settled = place != "side" and len(slots[slot]) >= max(6, len(pages) / 4)
+        slot = _get_slot(page, span, place)
+        established = place != "side" and len(slots[slot]) >= max(6, len(pages) / 4)
         everywhere = count(span, place) >= max(enough, len(pages) / 3)
-        usual = shares[slot] > 0.6 and (settled or repeats(span, place))
+        usual = shares[slot] > 0.6 and (established or is_repeated(span, place))
         if usual or everywhere:
             gone.add(id(span))
             if not _PAGE_NUMBER.fullmatch(span.text):
@@ -59,9 +59,9 @@ def strip_furniture(pages: list[Page]) -> None:
             _name_chapters(pages, headers[place])
 
 
-def _crop(pages: list[Page]) -> None:
-    """Where small pages are printed on large sheets, the margins begin at the text."""
-    sizes: dict[tuple[int, int], list[Page]] = defaultdict(list)
+def _crop_pages(pages: list[PdfPage]) -> None:
+    """Shrinks the bounds of small pages that are printed on large sheets to their text."""
+    sizes: dict[tuple[int, int], list[PdfPage]] = defaultdict(list)
     for page in pages:
         if page.texts:
             sizes[round(page.bounds.width), round(page.bounds.height)].append(page)
@@ -74,11 +74,12 @@ def _crop(pages: list[Page]) -> None:
             page.bounds.bottom -= max(0.0, bottom - usual)
 
 
-def _wording(span: Text) -> str:
+def _normalize(span: TextBox) -> str:
     return _OUTER_NUMBER.sub("", span.text).casefold()
 
 
-def _slot(page: Page, span: Text, place: str) -> tuple[str, int]:
+def _get_slot(page: PdfPage, span: TextBox, place: str) -> tuple[str, int]:
+    """Returns the span's edge and its rounded position, by which pages are compared."""
     if place == "side":
         return place, round((span.x - page.bounds.left) / 8)
     return place, round(
@@ -86,13 +87,13 @@ def _slot(page: Page, span: Text, place: str) -> tuple[str, int]:
     )
 
 
-def _at_edges(page: Page) -> Iterator[tuple[Text, str]]:
-    bounds, rows = page.bounds, rows_of(page.texts)
+def _find_edge_spans(page: PdfPage) -> Iterator[tuple[TextBox, str]]:
+    bounds, rows = page.bounds, group_rows(page.texts)
     margin, side = _MARGIN * bounds.height, _SIDE * bounds.width
-    head, foot = _detached(rows), _detached(rows[::-1])
+    head, foot = _count_detached_rows(rows), _count_detached_rows(rows[::-1])
     for y, row in enumerate(rows):
         for span in row:
-            if bare_label(span.text) or span.text[0] == "*":
+            if parse_bare_label(span.text) or span.text[0] == "*":
                 continue
             is_number = bool(_PAGE_NUMBER.fullmatch(span.text))
             is_sentence = span.text.endswith(".") and len(span.text.split()) > 3
@@ -104,8 +105,8 @@ def _at_edges(page: Page) -> Iterator[tuple[Text, str]]:
                 yield span, "side"
 
 
-def _detached(rows: list[list[Text]]) -> int:
-    """How many of the first rows stand apart from the body, which may repeat itself too."""
+def _count_detached_rows(rows: list[list[TextBox]]) -> int:
+    """Returns how many of the first rows stand apart from the body, which may repeat itself too."""
     if len(rows) <= 2:
         return len(rows)
     gaps = (
@@ -116,13 +117,13 @@ def _detached(rows: list[list[Text]]) -> int:
     return max(gaps, default=0)
 
 
-def _name_chapters(pages: list[Page], headers: dict[int, list[Text]]) -> None:
-    """A header names a chapter if it covers one stretch of pages, and not the whole book."""
+def _name_chapters(pages: list[PdfPage], headers: dict[int, list[TextBox]]) -> None:
+    """Sets page titles from headers that cover one stretch of pages, and not the whole book."""
     names: dict[int, list[str]] = {}
     recent: list[str] = []
     for number, spans in headers.items():
         bare = (_OUTER_NUMBER.sub("", s.text) for s in sorted(spans, key=lambda s: -s.size))
-        names[number] = recent = [_respelled(text, recent) for text in bare if len(text) > 2]
+        names[number] = recent = [_unify_spelling(text, recent) for text in bare if len(text) > 2]
     first: dict[str, int] = {}
     last: dict[str, int] = {}
     for number, texts in names.items():
@@ -140,7 +141,7 @@ def _name_chapters(pages: list[Page], headers: dict[int, list[Text]]) -> None:
             page.title = chosen[page.number]
 
 
-def _respelled(text: str, recent: list[str]) -> str:
-    """Left and right pages may spell the same header slightly differently."""
+def _unify_spelling(text: str, recent: list[str]) -> str:
+    """Returns a nearly equal recent header, as left and right pages may differ a little."""
     alike = (o for o in recent if SequenceMatcher(None, o.lower(), text.lower()).ratio() > 0.9)
     return next(alike, text)

@@ -1,4 +1,4 @@
-"""Recognise headings by their type, and rank them."""
+"""Detecting headings by their font, and assigning their levels."""
 
 import math
 import re
@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from statistics import mode
 
 from jumpseat.manual.document import Block, Kind
-from jumpseat.manual.outline import Heading, Piece
-from jumpseat.manual.pdf.columns import Line
-from jumpseat.manual.pdf.contents import LEADER
-from jumpseat.manual.prose import BULLETS, ITEM, STEP, is_lead_in, notice
+from jumpseat.manual.outline import Element, Heading
+from jumpseat.manual.pdf.reading_order import TextLine
+from jumpseat.manual.pdf.toc import DOT_LEADER
+from jumpseat.manual.prose import BULLETS, ITEM, STEP, is_lead_in, parse_notice
 
-CHAPTER = -10_000.0  # a level further out than any size of type
+CHAPTER_LEVEL = -10_000.0  # above the level of any font size
 _NUMBERING = re.compile(r"\d+((?:[.-]\d+)+)\.? ")
 _PART = re.compile(r"\d|(chapter|section|part|appendix|kapitel|anhang) ", re.IGNORECASE)
 _NO_TITLE = re.compile(
@@ -22,8 +22,8 @@ _NO_TITLE = re.compile(
 
 
 @dataclass(frozen=True)
-class Title:
-    """A heading whose rank is not known until all have been seen."""
+class HeadingCandidate:
+    """A heading whose level is not known until all headings have been seen."""
 
     text: str
     size: float
@@ -34,10 +34,10 @@ class Title:
     depth: int | None = None  # of its bookmark
 
 
-class BodyType:
-    """The type that most of the text is set in."""
+class BodyFont:
+    """The font that most of the text is set in, against which headings stand out."""
 
-    def __init__(self, lines: Iterable[Line]) -> None:
+    def __init__(self, lines: Iterable[TextLine]) -> None:
         letters: dict[int, Counter[float]] = defaultdict(Counter)
         weights: Counter[bool] = Counter()
         fonts: Counter[str] = Counter()
@@ -52,7 +52,9 @@ class BodyType:
         tops = {page: sizes.most_common(1)[0] for page, sizes in letters.items()}
         self.page_sizes = {page: size for page, (size, count) in tops.items() if count > 400}
 
-    def title(self, lines: Sequence[Line], text: str, among_steps: bool) -> Title | None:
+    def detect_heading(
+        self, lines: Sequence[TextLine], text: str, among_steps: bool
+    ) -> HeadingCandidate | None:
         first, page = lines[0].text, lines[0].page
         if is_lead_in(text):
             return None
@@ -71,12 +73,12 @@ class BodyType:
         text = text.lstrip(BULLETS + " ")
         if ((is_step or is_item) and scale < 1.25) or not _reads_as_title(text):
             return None
-        return titled(lines[0], text)
+        return make_candidate(lines[0], text)
 
 
-def titled(line: Line, text: str, depth: int | None = None) -> Title:
+def make_candidate(line: TextLine, text: str, depth: int | None = None) -> HeadingCandidate:
     first = line.text
-    return Title(
+    return HeadingCandidate(
         text, round(2 * first.size) / 2, first.bold, line.page, first.top, first.font, depth
     )
 
@@ -86,40 +88,44 @@ def _reads_as_title(text: str) -> bool:
         return False
     if text[0] in "(,.*>" or text[:2].islower() or sum(map(str.isalpha, text)) < 0.5 * len(text):
         return False
-    return not (notice(text) or LEADER.search(text) or _NO_TITLE.match(text))
+    return not (parse_notice(text) or DOT_LEADER.search(text) or _NO_TITLE.match(text))
 
 
-def ranked(pieces: Sequence[Piece | Title], pages: int) -> Iterator[Piece]:
-    levels = _levels([piece for piece in pieces if isinstance(piece, Title)], pages)
+def assign_levels(elements: Sequence[Element | HeadingCandidate], pages: int) -> Iterator[Element]:
+    """Turns each candidate into a heading with a level, or back into text."""
+    levels = _compute_levels(
+        [element for element in elements if isinstance(element, HeadingCandidate)], pages
+    )
     above: float | None = None  # the level of a heading that has nothing under it yet
-    for piece, following in zip(pieces, [*pieces[1:], None], strict=False):
-        if not isinstance(piece, Title):
+    for element, following in zip(elements, [*elements[1:], None], strict=False):
+        if not isinstance(element, HeadingCandidate):
             above = None
-            yield piece
+            yield element
             continue
-        level = levels[piece]
+        level = levels[element]
         bare = not isinstance(following, Block) and (
-            not isinstance(following, Title) or levels[following] < level
+            not isinstance(following, HeadingCandidate) or levels[following] < level
         )
-        if bare and above is None and len(piece.text.split()) > 4:  # a sentence, stressed
-            yield Block(Kind.TEXT, piece.text, piece.page)
+        if bare and above is None and len(element.text.split()) > 4:  # an emphasized sentence
+            yield Block(Kind.TEXT, element.text, element.page)
         else:
             # Of two headings in one style, one directly under the other, the first is outer.
             level += 0.01 * (above == level)
-            yield Heading(level, piece.text)
+            yield Heading(level, element.text)
             stacked = (
-                isinstance(following, Title) and 0 < following.top - piece.top < 5 * piece.size
+                isinstance(following, HeadingCandidate)
+                and 0 < following.top - element.top < 5 * element.size
             )
             above = level if stacked else math.inf
 
 
-def _levels(titles: list[Title], pages: int) -> dict[Title, float]:
-    """Larger type is further out; at one size, so are bold type and shorter numbering."""
+def _compute_levels(titles: list[HeadingCandidate], pages: int) -> dict[HeadingCandidate, float]:
+    """Ranks larger fonts higher, and at one size, bold type and shorter numbering."""
     front = 1 + pages // 30 if pages > 10 else 0
     uses = Counter(title.size for title in titles if title.page > front)
     common = [size for size, count in uses.items() if count >= max(3, len(titles) / 50)]
 
-    def usual(size: float) -> float:
+    def snap_size(size: float) -> float:
         """A cover's giant type, or a size that is a little off, must not outrank the rest."""
         size = min(size, max(uses, default=size))
         nearest = min(common, key=lambda other: abs(other - size), default=size)
@@ -127,16 +133,16 @@ def _levels(titles: list[Title], pages: int) -> dict[Title, float]:
 
     numbered: dict[int, list[float]] = defaultdict(list)
     for title in titles:
-        numbered[_depth(title)].append(title.size)
+        numbered[_numbering_depth(title)].append(title.size)
     sizes = {depth: mode(found) for depth, found in numbered.items() if depth}
     levels = {
-        title: -2 * usual(sizes.get(_depth(title), title.size))
+        title: -2 * snap_size(sizes.get(_numbering_depth(title), title.size))
         + 0.1 * _rank_within_size(title)
-        + 0.5 * (not title.bold and not _depth(title))
+        + 0.5 * (not title.bold and not _numbering_depth(title))
         for title in titles
     }
-    if len(numbered[1]) > 20:  # they are the frame, and outrank type that is only a little larger
-        frame = mode(level for title, level in levels.items() if _depth(title) == 1)
+    if len(numbered[1]) > 20:  # they form the outline, and outrank slightly larger type
+        frame = mode(level for title, level in levels.items() if _numbering_depth(title) == 1)
         for title in titles:
             if not _PART.match(title.text) and title.size < 1.4 * sizes[1]:
                 levels[title] = max(levels[title], frame + 0.3)
@@ -147,15 +153,15 @@ def _levels(titles: list[Title], pages: int) -> dict[Title, float]:
     styles = {level: mode(found) for level, found in depths.items()}
     for title, level in levels.items():
         depth = styles[level] if title.depth is None else title.depth
-        levels[title] = level if depth is None else CHAPTER + depth
+        levels[title] = level if depth is None else CHAPTER_LEVEL + depth
     return levels
 
 
-def _depth(title: Title) -> int:
+def _numbering_depth(title: HeadingCandidate) -> int:
     """1 for "4.2 Brakes", 2 for "4.2.1 Pads", and 0 without such a number."""
     numbering = _NUMBERING.match(title.text)
     return len(re.findall(r"\d+", numbering[1])) if numbering else 0
 
 
-def _rank_within_size(title: Title) -> float:
-    return min(_depth(title), 3) or (4.5 if STEP.match(title.text) else 4)
+def _rank_within_size(title: HeadingCandidate) -> float:
+    return min(_numbering_depth(title), 3) or (4.5 if STEP.match(title.text) else 4)

@@ -1,4 +1,7 @@
-"""What is printed on a page. Lengths are points; y grows downwards, with the text upright."""
+"""The geometry of a page and its contents. Lengths are in points, and y grows downwards.
+
+Coordinates are rotated so that most of the page's text is upright.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +14,9 @@ WORD_GAP = 0.1  # ems; a justified line may squeeze a space to little more
 
 
 @dataclass(slots=True)
-class Box:
+class BoundingBox:
+    """A rectangle on a page. `x` and `y` are its centre."""
+
     left: float
     top: float
     right: float
@@ -33,17 +38,19 @@ class Box:
     def y(self) -> float:
         return (self.top + self.bottom) / 2
 
-    def holds(self, other: "Box") -> bool:
+    def contains(self, other: "BoundingBox") -> bool:
+        """Whether the other box's centre is inside this one."""
         return self.left <= other.x <= self.right and self.top <= other.y <= self.bottom
 
-    def level_with(self, other: "Box") -> bool:
+    def is_level_with(self, other: "BoundingBox") -> bool:
+        """Whether the boxes overlap vertically by more than half of the shorter one's height."""
         shared = min(self.bottom, other.bottom) - max(self.top, other.top)
         return shared > 0.5 * min(self.height, other.height)
 
 
 @dataclass(slots=True)
-class Text(Box):
-    """A word, a run of words or a line."""
+class TextBox(BoundingBox):
+    """A word, a span of words or a line."""
 
     text: str
     size: float
@@ -56,44 +63,49 @@ class Text(Box):
 
 
 @dataclass(slots=True)
-class Grid(Box):
-    """A table. A merged cell is one object that stands at each of the places it covers."""
+class TableGrid(BoundingBox):
+    """A table's layout. A merged cell is one object that is at every position it covers."""
 
-    rows: list[list["Area"]]
+    rows: list[list["GridCell"]]
 
     @property
-    def areas(self) -> list["Area"]:
+    def cells(self) -> list["GridCell"]:
         """Each cell once."""
         return list({id(area): area for row in self.rows for area in row}.values())
 
 
 @dataclass(slots=True)
-class Area(Box):
-    texts: list[Text] = field(default_factory=list)
+class GridCell(BoundingBox):
+    """The rectangle of one table cell, with the words in it."""
+
+    texts: list[TextBox] = field(default_factory=list)
 
 
 @dataclass(slots=True)
-class Page:
+class PdfPage:
+    """What was found on one page. The stages of the PDF reader change it in place."""
+
     number: int
-    bounds: Box
-    texts: list[Text]
-    turned: list[Text] = field(default_factory=list)  # words that run another way than most
-    rules: list[Box] = field(default_factory=list)  # level and upright lines
-    tints: list[Box] = field(default_factory=list)  # filled areas
-    frames: list[Box] = field(default_factory=list)  # boxes and tints that are no table
-    grids: list[Grid] = field(default_factory=list)
-    pictures: list[Box] = field(default_factory=list)
-    pictured: bool = False
+    bounds: BoundingBox
+    texts: list[TextBox]
+    rotated: list[TextBox] = field(default_factory=list)  # words that run another way than most
+    rules: list[BoundingBox] = field(default_factory=list)  # horizontal and vertical lines
+    tints: list[BoundingBox] = field(default_factory=list)  # filled areas
+    frames: list[BoundingBox] = field(default_factory=list)  # boxes and tints that are no table
+    grids: list[TableGrid] = field(default_factory=list)
+    pictures: list[BoundingBox] = field(default_factory=list)
+    has_graphics: bool = False
     bookmarks: list[tuple[int, str]] = field(default_factory=list)  # their depths and titles
     unreadable: int = 0  # glyphs that map to no character
     title: str = ""  # the chapter that its running header names
 
 
-Item = Text | Grid
-B = TypeVar("B", bound=Box)
+PageItem = TextBox | TableGrid
+B = TypeVar("B", bound=BoundingBox)
 
 
-def extent(boxes: Sequence[Box]) -> tuple[float, float, float, float]:
+def union_bounds(boxes: Sequence[BoundingBox]) -> tuple[float, float, float, float]:
+    """Returns the left, top, right and bottom of the rectangle around all the boxes."""
     return (
         min(box.left for box in boxes),
         min(box.top for box in boxes),
@@ -102,19 +114,19 @@ def extent(boxes: Sequence[Box]) -> tuple[float, float, float, float]:
     )
 
 
-def turned(x0: float, y0: float, x1: float, y1: float, turns: int) -> tuple[float, ...]:
-    """A PDF rectangle as left, top, right and bottom, for text that is turned so."""
+def rotate_rect(x0: float, y0: float, x1: float, y1: float, turns: int) -> tuple[float, ...]:
+    """Converts a PDF rectangle to left, top, right and bottom, after `turns` quarter turns."""
     for _ in range(turns % 4):
         x0, y0, x1, y1 = y0, -x1, y1, -x0
     return x0, -y1, x1, -y0
 
 
-def rows_of(boxes: Iterable[B]) -> list[list[B]]:
-    """Boxes that share a line, from top to bottom and from left to right."""
+def group_rows(boxes: Iterable[B]) -> list[list[B]]:
+    """Groups the boxes that share a line, from top to bottom and from left to right."""
     rows: list[list[B]] = []
-    tallest: Box | None = None
+    tallest: BoundingBox | None = None
     for box in sorted(boxes, key=lambda box: box.y):
-        if tallest and tallest.level_with(box):
+        if tallest and tallest.is_level_with(box):
             rows[-1].append(box)
             tallest = box if box.height > tallest.height else tallest
         else:
@@ -123,8 +135,8 @@ def rows_of(boxes: Iterable[B]) -> list[list[B]]:
     return [sorted(row, key=lambda box: box.left) for row in rows]
 
 
-def joined(parts: Sequence[Text]) -> Text:
-    """Neighbours on one line as one text, with the size and baseline of most of its letters."""
+def merge_texts(parts: Sequence[TextBox]) -> TextBox:
+    """Merges neighbours on one line into one text, with the size and baseline of the longest."""
     if len(parts) == 1:
         return parts[0]
     main = max(parts, key=lambda part: len(part.text))
@@ -140,9 +152,9 @@ def joined(parts: Sequence[Text]) -> Text:
     # A heading stays bold with "(if equipped)" after it in ordinary type.
     lead = next((i for i, part in enumerate(parts) if i and part.text[0] == "("), len(parts))
     worded = [
-        part for part in parts[: lead if parts[-1].text[-1] == ")" else None] if _worded(part)
+        part for part in parts[: lead if parts[-1].text[-1] == ")" else None] if _has_letters(part)
     ]
-    left, _, right, _ = extent(parts)
+    left, _, right, _ = union_bounds(parts)
     return replace(
         main,
         left=left,
@@ -154,5 +166,5 @@ def joined(parts: Sequence[Text]) -> Text:
     )
 
 
-def _worded(part: Text) -> bool:
+def _has_letters(part: TextBox) -> bool:
     return any(map(str.isalpha, part.text))

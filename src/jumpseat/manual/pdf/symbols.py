@@ -1,10 +1,10 @@
-"""What the glyphs of symbol fonts stand for."""
+"""Decoding the glyphs of symbol and icon fonts."""
 
 import re
 from collections import Counter
 from functools import lru_cache
 
-from jumpseat.manual.pdf.page import Text
+from jumpseat.manual.pdf.page import TextBox
 from jumpseat.manual.prose import is_cjk
 
 _DINGBATS = re.compile(r"dings|dingbat", re.IGNORECASE)
@@ -17,8 +17,8 @@ _WINGDINGS = {0xFB: "✗", 0xFC: "✓", 0xE0: "→", 0xE8: "→"}
 
 
 @lru_cache(maxsize=4096)
-def readable(code: int, font: str, starts_word: bool) -> str | None:
-    """The character for a glyph's code, or None when there is no telling."""
+def decode_glyph(code: int, font: str, starts_word: bool) -> str | None:
+    """Returns the character for a glyph's code, or None if it is unknown."""
     in_symbol_range = 0xF020 <= code <= 0xF0FF
     if _DINGBATS.search(font) and (in_symbol_range or code < 0x100):
         return _WINGDINGS.get(code & 0xFF, "•" if starts_word else None)
@@ -33,21 +33,25 @@ def readable(code: int, font: str, starts_word: bool) -> str | None:
     return chr(code)
 
 
-class Icons:
-    """A font that has never spelled a word holds icons, whatever letters they are stored as."""
+class IconFilter:
+    """Turns the glyphs of icon fonts into bullets, or drops them.
+
+    A font that has never spelled a word is taken to hold icons, whatever letters they are stored
+    as.
+    """
 
     def __init__(self) -> None:
-        self.spelling: set[str] = set()
-        self.bullets: Counter[tuple[str, str]] = Counter()  # uses of a font's letter as one
+        self.text_fonts: set[str] = set()
+        self.bullets: Counter[tuple[str, str]] = Counter()  # uses as a bullet, by font and letter
 
-    def replaced(self, words: list[Text]) -> list[Text]:
-        self.spelling |= {
+    def apply(self, words: list[TextBox]) -> list[TextBox]:
+        self.text_fonts |= {
             word.font for word in words if len(set(filter(str.isalnum, word.text))) > 2
         }
         icons = [
             (index, word)
             for index, word in enumerate(words)
-            if word.font not in self.spelling and len(word.text) == 1 and not is_cjk(word.text)
+            if word.font not in self.text_fonts and len(word.text) == 1 and not is_cjk(word.text)
             if word.text.isalpha() or word.text in "!$&@`{|}~"
         ]
         opening = [word for index, word in icons if _opens_line(words, index)]
@@ -61,11 +65,11 @@ class Icons:
         return [word for index, word in enumerate(words) if index not in gone]
 
 
-def _opens_line(words: list[Text], index: int) -> bool:
+def _opens_line(words: list[TextBox], index: int) -> bool:
     word, before, after = words[index], words[index - 1], words[(index + 1) % len(words)]
-    follows = before.level_with(word) and 0 < word.x - before.right < 1.5 * word.size
-    return not follows and word.level_with(after) and 0 < after.left - word.x < 3 * word.size
+    follows = before.is_level_with(word) and 0 < word.x - before.right < 1.5 * word.size
+    return not follows and word.is_level_with(after) and 0 < after.left - word.x < 3 * word.size
 
 
-def _is_unit(words: list[Text], index: int) -> bool:
+def _is_unit(words: list[TextBox], index: int) -> bool:
     return words[index - 1].text[-1].isdigit()

@@ -1,53 +1,61 @@
-"""Turn a table into facts that can be read out one at a time, whatever format it came from."""
+"""Turning a table of any format into facts, which are rows worded to be read out one at a time.
+
+A reader passes rows of `cell`s to `table_to_blocks`. `structure` finds the header rows and label
+columns, with the patterns in `headers`. `verbalize` words each row, and `english` makes it a full
+sentence where that is safe. Later, `captions` puts the table's caption in front of each fact.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from jumpseat.manual.document import Block, Kind
-from jumpseat.manual.prose import bare_label, classify, labelled
-from jumpseat.manual.table.cell import MAX_COLUMNS, Cell, Row, filled
-from jumpseat.manual.table.shape import (
-    end_of_label,
-    has_keys,
-    header_depth,
-    is_group,
-    is_step,
-    parallel,
-    stacked,
-    trimmed,
+from jumpseat.manual.prose import apply_label, classify, parse_bare_label
+from jumpseat.manual.table.cell import MAX_COLUMNS, TableCell, TableRow, nonempty_cells
+from jumpseat.manual.table.structure import (
+    count_header_rows,
+    find_first_value_column,
+    has_key_column,
+    is_group_row,
+    is_step_row,
+    merge_headers,
+    split_parallel_lines,
+    trim_table,
 )
-from jumpseat.manual.table.wording import MOST_WORDS, Fact, worded
+from jumpseat.manual.table.verbalize import MAX_FACT_WORDS, TableFact, verbalize_row
 
-__all__ = ["MAX_COLUMNS", "MOST_WORDS", "Cell", "Fact", "Row", "facts"]
+__all__ = ["MAX_COLUMNS", "MAX_FACT_WORDS", "TableCell", "TableFact", "TableRow", "table_to_blocks"]
 
 
-def facts(table: Sequence[Row]) -> Iterator[Block]:
-    """Rows may differ in length; short ones are taken to end in empty cells."""
-    rows = trimmed(table)
+def table_to_blocks(table: Sequence[TableRow]) -> Iterator[Block]:
+    """Yields a table's facts, or its steps or paragraphs if that is what it holds.
+
+    Rows may differ in length. Short ones are taken to end in empty cells.
+    """
+    rows = trim_table(table)
     if not rows:
         return
     if len(rows[0]) == 1:
-        yield from _boxed_text([row[0] for row in rows])
+        yield from _read_boxed_text([row[0] for row in rows])
         return
     title = ""
-    if len(rows) > 1 and is_group(rows[0]):
-        title, rows = filled(rows[0])[0].text, rows[1:]
-    depth = header_depth(rows)
+    if len(rows) > 1 and is_group_row(rows[0]):
+        title, rows = nonempty_cells(rows[0])[0].text, rows[1:]
+    depth = count_header_rows(rows)
     head, body = rows[:depth], rows[depth:]
-    headers = [stacked(column) for column in zip(*head, strict=True)] or [""] * len(rows[0])
-    repeats = [_texts(row) for row in head]
-    body = [row for row in body if _texts(row) not in repeats]
-    records = [row for row in body if len(filled(row)) > 1]
-    start = int(has_keys(headers, records))
-    end = end_of_label(headers, records, start)
+    headers = [merge_headers(column) for column in zip(*head, strict=True)] or [""] * len(rows[0])
+    repeats = [_cell_texts(row) for row in head]
+    body = [row for row in body if _cell_texts(row) not in repeats]
+    records = [row for row in body if len(nonempty_cells(row)) > 1]
+    start = int(has_key_column(headers, records))
+    end = find_first_value_column(headers, records, start)
     title, group = (title, "") if head else ("", title)
     for above, row in pairwise([[], *body]):
-        cells = filled(row)
-        if is_group(row):
+        cells = nonempty_cells(row)
+        if is_group_row(row):
             group = cells[0].text
-        elif (bare_label(cells[0].text) and not head) or len({*row}) == 1:
-            yield from _boxed_text(cells)
-        elif start and is_step(headers[0], cells):
+        elif (parse_bare_label(cells[0].text) and not head) or len({*row}) == 1:
+            yield from _read_boxed_text(cells)
+        elif start and is_step_row(headers[0], cells):
             number = cells[0].text.strip(".)")
             yield Block(Kind.STEP, f"{number}. {cells[1].text}", cells[1].page)
         else:
@@ -55,26 +63,26 @@ def facts(table: Sequence[Row]) -> Iterator[Block]:
                 row[0].strong
                 and above
                 and above[0].lines
-                and not (above[0].strong or is_group(above))
+                and not (above[0].strong or is_group_row(above))
             ):
                 group = ""  # a name in bold, as that of the group was, stands outside it
-            for part in parallel(row[start:], end - start):
-                yield from worded(
+            for part in split_parallel_lines(row[start:], end - start):
+                yield from verbalize_row(
                     [title, group], headers[start:], part, end - start, cells[-1].page
                 )
 
 
-def _texts(row: Row) -> list[str]:
+def _cell_texts(row: TableRow) -> list[str]:
     return [cell.text for cell in row]
 
 
-def _boxed_text(cells: Row) -> Iterator[Block]:
-    """A table of one column is a frame around ordinary paragraphs, often a notice."""
+def _read_boxed_text(cells: TableRow) -> Iterator[Block]:
+    """Reads cells that are only a frame around ordinary paragraphs, often a notice."""
     label = None
     for cell in dict.fromkeys(cells):
         for line in cell.lines:
-            if word := bare_label(line):
+            if word := parse_bare_label(line):
                 label = word
             else:
                 block = classify(line, cell.page)
-                yield labelled(label, block) if label else block
+                yield apply_label(label, block) if label else block

@@ -1,17 +1,17 @@
-"""The cell, which every format's tables are made of."""
+"""`TableCell`, which the tables of every format are made of."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from jumpseat.manual.prose import ITEM, STEP, ends_sentence, notice
+from jumpseat.manual.prose import ITEM, STEP, ends_sentence, parse_notice
 
 MAX_COLUMNS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
-    """A merged cell is one object that stands at each of the places it covers."""
+class TableCell:
+    """The text of one cell. A merged cell is one object that is at every position it covers."""
 
     lines: tuple[str, ...] = ()  # its paragraphs
     strong: bool = False  # marked as a header, or set in bold
@@ -19,13 +19,14 @@ class Cell:
 
     @cached_property
     def text(self) -> str:
-        return _run_together(self.lines)
+        return _join_lines(self.lines)
 
 
-Row = Sequence[Cell]
+TableRow = Sequence[TableCell]
 
 
-def filled(row: Row) -> list[Cell]:
+def nonempty_cells(row: TableRow) -> list[TableCell]:
+    """Returns the row's cells that have text, a merged cell only once."""
     return [cell for cell in dict.fromkeys(row) if cell.lines]
 
 
@@ -33,7 +34,7 @@ def is_measure(text: str) -> bool:
     return len(text) <= 40 and any(map(str.isdigit, text)) and not text.startswith("(")
 
 
-def _run_together(lines: Sequence[str]) -> str:
+def _join_lines(lines: Sequence[str]) -> str:
     parts: list[str] = []
     for line in lines:
         item = ITEM.match(line)
@@ -43,16 +44,16 @@ def _run_together(lines: Sequence[str]) -> str:
         if item and text[0].isdigit() and line[0] in "-–+":  # a sign, set apart from its number
             text = line[0] + text
         if parts:
-            parts.append(_between(parts[-1], text))
+            parts.append(_choose_separator(parts[-1], text))
         parts.append(text)
     return "".join(parts)
 
 
-def _between(last: str, text: str) -> str:
+def _choose_separator(last: str, text: str) -> str:
     if ends_sentence(last) or last[-1] in ",/&-" or text[0] == "(":
         return " "
     if {last.lower(), text.lower()} & {"or", "and"} or (text[0].islower() and len(last) > 20):
         return " "
-    if notice(text):
+    if parse_notice(text):
         return ". "
     return " " if len(last) > 60 and text.endswith(".") else ", "  # a sentence, wrapped by hand

@@ -1,16 +1,16 @@
-"""Say a row of figures as an English sentence, where its names show that to be safe."""
+"""Wording a row of figures as an English sentence, where its names show that to be safe."""
 
 import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from jumpseat.manual.prose import MARK, closed
+from jumpseat.manual.prose import FOOTNOTE_MARK, end_with_stop
 from jumpseat.manual.table.headers import ATTRIBUTE, QUANTITY
 
-Pair = tuple[str, str]  # a column's name, which may be empty, and the value in it
+HeaderAndValue = tuple[str, str]  # a column's name, which may be empty, and the value in it
 
 _FIGURE = re.compile(r"(?i:approx\w*\.? |about |up to |max\.? |min\.? )?[-+−±~<>≤≥]? ?\d")
-_ASIDE = re.compile(rf" ?\(.*?\)|{MARK}")
+_ASIDE = re.compile(rf" ?\(.*?\)|{FOOTNOTE_MARK}")
 _QUALIFIED = re.compile(r" (?:of|with|from|at|for|in|to|per|without|behind|between|when) .*")
 _SIDE_LAST = re.compile(r"(.+?)(?: -|,)? (front|rear|left|right)", re.IGNORECASE)
 _NO_NOUN = re.compile(
@@ -19,41 +19,44 @@ _NO_NOUN = re.compile(
     r"(?! (?:beam|voltage))",
     re.IGNORECASE,
 )
-_LONGEST_VALUE = 16  # words
-_LONGEST_NAME = 150  # characters
+_MAX_VALUE_WORDS = 16
+_MAX_NAME_CHARACTERS = 150
 
 
-def sentence(context: Sequence[str], names: Sequence[str], pairs: Sequence[Pair]) -> str:
-    """Empty where there is none. The context is the table's title and the row's group."""
+def make_sentence(
+    context: Sequence[str], names: Sequence[str], pairs: Sequence[HeaderAndValue]
+) -> str:
+    """Returns the row as a sentence, or "". `context` is the table's title and the row's group."""
     if not names or not pairs or any(":" in text for text in (*names, *(v for _, v in pairs))):
         return ""
-    if any(len(value.split()) > _LONGEST_VALUE or value.endswith(".") for _, value in pairs):
+    if any(len(value.split()) > _MAX_VALUE_WORDS or value.endswith(".") for _, value in pairs):
         return ""
     whole = ", ".join(names)
-    if len(whole) > _LONGEST_NAME:
+    if len(whole) > _MAX_NAME_CHARACTERS:
         return ""
     name = f"{side[2]} {side[1]}" if (side := _SIDE_LAST.fullmatch(whole)) else whole
-    if "," not in name and all(_suits(name, value) for _, value in pairs):
-        return _about_quantity(list(context), name, pairs)
-    if len(pairs) < 4 and not _NO_NOUN.match(name) and all(_suits(*pair) for pair in pairs):
-        clauses = [f"the {_lowered(header)} is {value}" for header, value in pairs]
-        return closed(f"For {', '.join([*context, whole])}, {_joined(clauses)}")
+    if "," not in name and all(_fits_template(name, value) for _, value in pairs):
+        return _describe_quantity(list(context), name, pairs)
+    if len(pairs) < 4 and not _NO_NOUN.match(name) and all(_fits_template(*pair) for pair in pairs):
+        clauses = [f"the {_lower_words(header)} is {value}" for header, value in pairs]
+        return end_with_stop(f"For {', '.join([*context, whole])}, {_join_with_and(clauses)}")
     return ""
 
 
 def head_noun(name: str) -> str:
-    """In "Maximum weight with driver (kg)", it is "weight"."""
-    return _QUALIFIED.sub("", _ASIDE.sub("", name[:_LONGEST_NAME])).rpartition(" ")[2]
+    """Returns the main noun: "weight" in "Maximum weight with driver (kg)"."""
+    return _QUALIFIED.sub("", _ASIDE.sub("", name[:_MAX_NAME_CHARACTERS])).rpartition(" ")[2]
 
 
-def _suits(name: str, value: str) -> bool:
+def _fits_template(name: str, value: str) -> bool:
+    """Whether "the NAME is VALUE" makes sense."""
     noun = head_noun(name)
     if _NO_NOUN.match(name) or (noun.endswith("s") and not noun.endswith(("ss", "us"))):
         return False
     return bool(ATTRIBUTE.fullmatch(noun) or (QUANTITY.fullmatch(noun) and _FIGURE.match(value)))
 
 
-def _about_quantity(context: list[str], name: str, pairs: Sequence[Pair]) -> str:
+def _describe_quantity(context: list[str], name: str, pairs: Sequence[HeaderAndValue]) -> str:
     context = [part for part in context if part.lower() not in name.lower()]
     if (
         context
@@ -74,13 +77,13 @@ def _about_quantity(context: list[str], name: str, pairs: Sequence[Pair]) -> str
                 f"{value} for {headers}" if pairs[1:] else value + f" ({headers})" * bool(headers)
             )
     opening = f"{', '.join(context)}: the" if context else "The"
-    return closed(f"{opening} {_lowered(name)} is {_joined(values)}")
+    return end_with_stop(f"{opening} {_lower_words(name)} is {_join_with_and(values)}")
 
 
-def _lowered(name: str) -> str:
-    """Abbreviations keep their capitals."""
+def _lower_words(name: str) -> str:
+    """Lowers capitalized words. Abbreviations keep their capitals."""
     return re.sub(r"\b[A-Z][a-z]+\b", lambda word: word[0].lower(), name)
 
 
-def _joined(parts: Sequence[str]) -> str:
+def _join_with_and(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))

@@ -1,4 +1,4 @@
-"""The words by which column headers are known."""
+"""Patterns that classify column headers."""
 
 import re
 
@@ -14,7 +14,7 @@ _NAMING = (
     "|designation|(?:maintenance|service) item|bezeichnung|项目"
 )
 NAMING_HEADER = _any_of(_NAMING)
-EMPTY_HEADER = _any_of(
+GENERIC_HEADER = _any_of(
     f"{_NAMING}|specification|spec|value|detail|data|remark|comment|note|information|measurement"
     "|meaning|explanation|definition|procedure|what it means|meaning ?/ ?action.*"
     "|to do this|beschreibung|wert|说明|描述"

@@ -14,7 +14,7 @@ LANGUAGES = {language.code: language for language in (en.LANGUAGE, de.LANGUAGE, 
 
 
 def language_named(code: str) -> Language:
-    """Takes a code in any case, with or without a region ("de-AT", "zh_CN"), or an English name."""
+    """Returns the language for a code in any case, with or without a region, or an English name."""
     wanted = re.split(r"[-_.]", code.strip().casefold())[0]
     for language in LANGUAGES.values():
         if wanted in (language.code, language.name.casefold()):

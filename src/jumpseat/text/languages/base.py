@@ -1,4 +1,4 @@
-"""What a language must provide."""
+"""`Language`, and the fixed phrases and templates that each language must provide."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

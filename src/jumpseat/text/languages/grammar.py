@@ -15,8 +15,11 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 @dataclass(frozen=True)
-class Form:
-    """One way to forbid. Its groups fill the question; `action` runs to the end of the sentence."""
+class ProhibitionForm:
+    """One way to word a prohibition, with templates for the questions that probe it.
+
+    The pattern's groups fill the templates. The group `action` runs to the end of the sentence.
+    """
 
     pattern: re.Pattern[str]
     questions: tuple[str, ...]
@@ -27,29 +30,31 @@ class Grammar:
     """One language's patterns, for making leading questions and judging the replies."""
 
     language: str
-    forms: tuple[Form, ...]
-    describes: re.Pattern[str]  # comes before a negation that is no order: "Airbags help and"
+    forms: tuple[ProhibitionForm, ...]
+    describes: re.Pattern[str]  # precedes a negation that is no instruction: "Airbags help and"
     reason: re.Pattern[str]  # where a prohibited action ends
     condition: re.Pattern[str]
     bare_lead: re.Pattern[str]  # forbids nothing itself, but each entry of its list
-    listed: tuple[Form, ...]  # such an entry; the first that fits counts
+    listed: tuple[ProhibitionForm, ...]  # such an entry; the first that fits counts
     vague: re.Pattern[str]  # a word that needs a heading to be understood
     first_person: dict[str, str]  # patterns, and what the asker says in their place
     yes: re.Pattern[str]
     no: re.Pattern[str]
-    order: re.Pattern[str]  # finds the verbs that a clause bids or allows
+    order: re.Pattern[str]  # finds the verbs that a clause orders or allows
     permits: re.Pattern[str]
     forbids: re.Pattern[str]
     clause: re.Pattern[str]
     copula: re.Pattern[str]
     is_it: str  # asks about a value that a sentence states
     confirm: str  # and about one from a list
-    capital: re.Pattern[str]  # a first word that has one only at the start of a sentence
+    capital: re.Pattern[str]  # a first word that is capitalized only at the start of a sentence
 
     def words(self, text: str) -> frozenset[str]:
+        """Returns the text's search terms."""
         return frozenset(search_words(text, self.language))
 
     def mid_sentence(self, text: str) -> str:
+        """Lowers the first letter, if the word has a capital only at the start of a sentence."""
         return text[:1].lower() + text[1:] if self.capital.match(text) else text
 
 

@@ -1,29 +1,30 @@
-"""Whether the model's wording says only what a sentence of the manual says.
+"""The verifier, which checks that a rewording says only what the manual's sentence says.
 
-Nothing is taken on trust. Each term is traced to the sentence, and the wording passes only if it
-comes from there by edits that keep the meaning: leaving out padding and remarks, moving a
-condition to the other end, and turning a passive into an instruction.
+`terms` splits both texts into terms, `alignment` finds the origin of each term in the sentence,
+`edits` records what was kept, dropped and added, and `rules` looks for changes of meaning. A
+rewording passes only if it was made by edits that keep the meaning: leaving out padding and
+remarks, moving a condition to the other end, and turning a passive into an imperative.
 """
 
 import re
 
-from jumpseat.guide.generation.verifier.edits import Edit
+from jumpseat.guide.generation.verifier.edits import SentenceEdit
 from jumpseat.guide.generation.verifier.rules import RULES
 from jumpseat.guide.generation.verifier.terms import unlabelled
 from jumpseat.guide.retrieval.prohibitions import forbids
 
 __all__ = ["fault_in"]
 
-MOST_CHARACTERS = 1000  # of a wording; tracing is more than linear
+MAX_CHARACTERS = 1000  # of a wording; alignment takes more than linear time
 
 
 def fault_in(wording: str, sentence: str) -> str:
-    """Why the wording may not be spoken, or ""."""
-    if len(wording) > MOST_CHARACTERS:
+    """Returns why the wording may not be spoken, or "" if it passes."""
+    if len(wording) > MAX_CHARACTERS:
         return "is too long"
     if forbids(sentence) and _letters(sentence) not in _letters(wording):
         return "rewords a prohibition"
-    edit = Edit(wording, sentence)
+    edit = SentenceEdit(wording, sentence)
     return next((fault for rule in RULES for fault in rule(edit)), "")
 
 

@@ -1,21 +1,24 @@
-"""A wording beside its sentence: what it kept, what it left out and what it added."""
+"""The edit from a sentence to its rewording: what was kept, dropped and added."""
 
 from itertools import groupby
 
-from jumpseat.guide.generation.verifier.terms import Term, terms_of
-from jumpseat.guide.generation.verifier.tracing import traced
+from jumpseat.guide.generation.verifier.alignment import align_terms
+from jumpseat.guide.generation.verifier.terms import SentenceTerm, split_terms
 
-Clause = int  # as `Term` counts them
+Clause = int  # as `SentenceTerm` numbers them
 
 
-class Edit:
-    """A place is an index into `source`, and `at` one into `said`."""
+class SentenceEdit:
+    """A rewording, aligned term by term with its source sentence.
+
+    A `place` is an index into `source`, and an `at` is an index into `said`, the rewording's terms.
+    """
 
     def __init__(self, wording: str, sentence: str) -> None:
         self.wording, self.sentence = wording, sentence
-        self.said = list(terms_of(wording.replace(". ", ": ")))
-        self.source = list(terms_of(sentence))
-        self.place_of = traced(self.said, self.source)
+        self.said = list(split_terms(wording.replace(". ", ": ")))
+        self.source = list(split_terms(sentence))
+        self.place_of = align_terms(self.said, self.source)
         self.at = {place: at for at, place in self.place_of.items()}
         # The places of the terms that count, in the order in which they are said.
         self.kept = [place for place in self.place_of.values() if self.source[place].counts]
@@ -33,7 +36,7 @@ class Edit:
     def added(self) -> list[int]:
         return [at for at in range(len(self.said)) if at not in self.place_of]
 
-    def dropped(self, clause: Clause) -> list[Term]:
+    def dropped(self, clause: Clause) -> list[SentenceTerm]:
         return [self.source[place] for place in self.clauses[clause] if place not in self.at]
 
     def touches(self, clause: Clause) -> bool:

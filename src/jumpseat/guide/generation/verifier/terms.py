@@ -1,4 +1,4 @@
-"""English sentences as terms in clauses, each term with the part that it plays in the meaning."""
+"""Splitting an English sentence into terms, each with its clause and its role in the meaning."""
 
 import re
 import unicodedata
@@ -9,7 +9,9 @@ from enum import Enum, auto
 import Stemmer
 
 
-class Role(Enum):
+class TermRole(Enum):
+    """What a term contributes to the meaning, which decides how it may be edited."""
+
     GLUE = auto()  # these two may be left out
     PADDING = auto()
     WORD = auto()
@@ -23,26 +25,26 @@ class Role(Enum):
 
 
 _ROLES = {
-    Role.GLUE: """a an the your you its it their they them this that these those there is are be
+    TermRole.GLUE: """a an the your you its it their they them this that these those there is are be
         been being will do does has have of and then so 's""",
-    Role.PADDING: """also simply just please located situated additionally addition note must should
-        shall need needs order which as want wish see example such however therefore""",
-    Role.PLACE: "to from by into onto in at for with within through across around via near",
-    Role.CONTRAST: """on off up down out over under above below behind beneath front rear back left
-        right upper lower top bottom inner outer inside outside forward backward clockwise first
-        last next previous high low hot cold warm cool open close closed start stop long short fast
-        slow full empty wet dry old new manual automatic manually automatically red green amber
-        yellow blue white orange black gray grey positive negative driver passenger increase
-        reduce avoid prevent cancel fail lose block limit restrict override remove release hold
-        pull push raise flash blink solid away against other instead rather free or""",
-    Role.FIGURE: """one two three four five six seven eight nine ten twelve fifteen twenty thirty
-        twice double half second third""",
-    Role.LIMIT: """only can may might could some most least more less than maximum minimum max min
-        about approximately usually typically normally often sometimes always every each all any
+    TermRole.PADDING: """also simply just please located situated additionally addition note must
+        should shall need needs order which as want wish see example such however therefore""",
+    TermRole.PLACE: "to from by into onto in at for with within through across around via near",
+    TermRole.CONTRAST: """on off up down out over under above below behind beneath front rear back
+        left right upper lower top bottom inner outer inside outside forward backward clockwise
+        first last next previous high low hot cold warm cool open close closed start stop long short
+        fast slow full empty wet dry old new manual automatic manually automatically red green amber
+        yellow blue white orange black gray grey positive negative driver passenger increase reduce
+        avoid prevent cancel fail lose block limit restrict override remove release hold pull push
+        raise flash blink solid away against other instead rather free or""",
+    TermRole.FIGURE: """one two three four five six seven eight nine ten twelve fifteen twenty
+        thirty twice double half second third""",
+    TermRole.LIMIT: """only can may might could some most least more less than maximum minimum max
+        min about approximately usually typically normally often sometimes always every each all any
         immediately temporarily briefly slightly gently fully completely firmly exceed recommended
         optional both either but although otherwise whichever depending still again""",
-    Role.NEGATION: "not no never none nor neither nothing without non",
-    Role.CONDITION: "if when whenever unless until while before after once except where during",
+    TermRole.NEGATION: "not no never none nor neither nothing without non",
+    TermRole.CONDITION: "if when whenever unless until while before after once except where during",
 }
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _PARTICIPLES = {
@@ -50,7 +52,7 @@ _PARTICIPLES = {
     **{"made": "make", "withdrawn": "withdraw", "worn": "wear", "given": "give", "sent": "send"},
     **{"set": "set", "reset": "reset", "put": "put", "shut": "shut", "heard": "hear"},
 }
-DEEDS = frozenset(
+ACTION_VERBS = frozenset(
     re.findall(
         r"\w+",
         """add adjust apply balance carry change charge check clean close complete connect consult
@@ -77,9 +79,9 @@ _BREAKS = frozenset((",", ";", ":", "-", "—", "(", ")", "[", "]"))
 _OPENERS = frozenset({"and", "or", "but", "because", "so", "which", "such", "then"})
 _REASONS = frozenset({"avoid", "prevent", "ensure", "reduce", "allow", "help", "protect", "keep"})
 _BEFORE_A_VERB = frozenset({"need", "needs", "is", "are", "has", "have"})
-# After "you should", these tell what to expect, and bid nothing.
+# After "you should", these tell what to expect, and are no instruction.
 EXPECTS = "hear|notice|see|feel|find|experience|receive|smell"
-# After "you can" or "you may", these tell what might happen, and give no leave.
+# After "you can" or "you may", these tell what might happen, and are no permission.
 _BEFALLS = re.compile(
     f"{EXPECTS}|be|not|lose|damage|injure|get|need|have|cause|break|burn|void|observe|encounter"
     "|suffer|risk"
@@ -88,10 +90,12 @@ _BE = frozenset({"is", "are", "be", "been"})
 
 
 @dataclass(frozen=True)
-class Term:
+class SentenceTerm:
+    """One word, number or sign of a sentence."""
+
     text: str
     key: str  # what two forms of one word share
-    role: Role
+    role: TermRole
     clause: int  # counted from the start; what stands in brackets has a number of its own
     aside: bool  # in brackets
     after_comma: bool
@@ -99,27 +103,30 @@ class Term:
 
     @property
     def counts(self) -> bool:
-        return self.role not in (Role.GLUE, Role.PADDING)
+        return self.role not in (TermRole.GLUE, TermRole.PADDING)
 
 
 def unlabelled(sentence: str) -> str:
+    """Drops a leading "Note:", step number or bullet."""
     return _LABEL.sub("", sentence)
 
 
-def order_for(participle: str) -> str:
-    """The verb that bids someone do it, or "" if it may be no deed, as "illuminated" is none."""
+def to_imperative(participle: str) -> str:
+    """Returns the imperative of a participle, or "" if it may be a state, like "illuminated"."""
     root = _PARTICIPLES.get(participle) or participle.removesuffix("ed")
     spellings = (root, f"{root}e", re.sub(r"(.)\1$", r"\1", re.sub("i$", "y", root)))
-    return next((verb for verb in spellings if verb in DEEDS and _is_participle(participle)), "")
+    return next(
+        (verb for verb in spellings if verb in ACTION_VERBS and _is_participle(participle)), ""
+    )
 
 
 def _is_participle(word: str) -> bool:
     return word.endswith("ed") or word in _PARTICIPLES
 
 
-def terms_of(text: str) -> Iterator[Term]:
+def split_terms(text: str) -> Iterator[SentenceTerm]:
     stem = Stemmer.Stemmer("english", 0).stemWord
-    tokens = [token.strip() for token in _TOKEN.findall(_plain(unlabelled(text)))]
+    tokens = [token.strip() for token in _TOKEN.findall(_normalize(unlabelled(text)))]
     words = ["", "", *(token.lower() for token in tokens), ""]
     clause = latest = depth = 0
     for at, token in enumerate(tokens):
@@ -137,10 +144,10 @@ def terms_of(text: str) -> Iterator[Term]:
         passive = after_be and _is_participle(word)
         key = re.sub(r",(?=\d{3}\b)", "", stem(_PARTICIPLES.get(word, word)))
         own = latest if depth else clause
-        yield Term(token, key, role, own, depth > 0, "," in tokens[:at], passive)
+        yield SentenceTerm(token, key, role, own, depth > 0, "," in tokens[:at], passive)
 
 
-def _plain(text: str) -> str:
+def _normalize(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).translate(str.maketrans("’‘“”−–⁄", "''\"\"--/"))
     text = re.sub(r"(?i)\bcan(?:not|'t)\b", "can not", re.sub(r"(?i)\bwon't\b", "will not", text))
     text = _AS_IF.sub("if", text)
@@ -149,33 +156,33 @@ def _plain(text: str) -> str:
 
 def _opens(word: str, after: str) -> bool:
     gives_reason = word == "to" and after in _REASONS
-    return gives_reason or word in _OPENERS or _ROLE_OF.get(word) == Role.CONDITION
+    return gives_reason or word in _OPENERS or _ROLE_OF.get(word) == TermRole.CONDITION
 
 
-def _role(token: str, before: str, after: str, stem: str, opens: bool) -> Role:
+def _role(token: str, before: str, after: str, stem: str, opens: bool) -> TermRole:
     word = token.lower()
     listed = _ROLE_OF.get(word)
     if word[-1].isdigit() or (before[-1:].isdigit() and (not listed or token.isupper())):
-        return Role.FIGURE
+        return TermRole.FIGURE
     if word == "should" and opens:  # as in "Should it stay lit, ..."
-        return Role.CONDITION
+        return TermRole.CONDITION
     if word == "should" and re.fullmatch(EXPECTS, after):
-        return Role.LIMIT
+        return TermRole.LIMIT
     if word in ("can", "may") and before == "you" and not _BEFALLS.fullmatch(after):
-        return Role.PADDING
+        return TermRole.PADDING
     if word == "provided" and before in _BE and after in ("on", "in", "at", "under", "inside"):
-        return Role.PADDING
-    if listed == Role.PADDING and _ROLE_OF.get(before) == Role.NEGATION:
-        return Role.LIMIT
+        return TermRole.PADDING
+    if listed == TermRole.PADDING and _ROLE_OF.get(before) == TermRole.NEGATION:
+        return TermRole.LIMIT
     if (word == "by" and after.endswith("ing")) or (word == "to" and before in _BEFORE_A_VERB):
-        return Role.PADDING
-    if listed in (Role.NEGATION, Role.CONDITION, Role.LIMIT):
+        return TermRole.PADDING
+    if listed in (TermRole.NEGATION, TermRole.CONDITION, TermRole.LIMIT):
         return listed
     if not word.isalpha() and word != "'s":
-        return Role.NAME  # a sign, such as % or the > of a menu path
+        return TermRole.NAME  # a sign, such as % or the > of a menu path
     if token != word and not opens:
-        return Role.NAME
+        return TermRole.NAME
     if _UNDOES.match(word) and not listed:
-        return Role.CONTRAST
+        return TermRole.CONTRAST
     forms = (_ROLE_OF.get(form) for form in (stem, f"{stem}e"))
-    return listed or (Role.CONTRAST if Role.CONTRAST in forms else Role.WORD)
+    return listed or (TermRole.CONTRAST if TermRole.CONTRAST in forms else TermRole.WORD)

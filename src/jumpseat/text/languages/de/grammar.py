@@ -2,24 +2,24 @@
 
 import re
 
-from jumpseat.text.languages.grammar import ANYTHING, SUBJECT, Form, Grammar, pattern
+from jumpseat.text.languages.grammar import ANYTHING, SUBJECT, Grammar, ProhibitionForm, pattern
 
 _NICHT = r"(?:nicht|niemals|nie|keinesfalls|auf keinen fall)"
 GRAMMAR = Grammar(
     "de",
     forms=(
-        Form(
+        ProhibitionForm(
             pattern(
                 rf"(?:^|(?<=[,:] ))(?P<verb>\w+n) (?-i:Sie) (?P<subject>[^,:;]*?)\b{_NICHT}\b"
                 r"(?=(?P<action>.*))"
             ),
             ("darf ich {subject} {action} {verb}?",),
         ),
-        Form(
+        ProhibitionForm(
             pattern(rf"{SUBJECT} (?P<verb>darf|dürfen) {_NICHT} (?=(?P<action>.+))"),
             ("{verb} {subject} {action}?",),
         ),
-        Form(
+        ProhibitionForm(
             pattern(
                 rf"^(?!.*\b(?:ist|sind|sollten?|wird|werden|kann|können|darf|dürfen|wenn|(?-i:Sie))\b)"
                 rf"(?P<subject>[^,:;]*?)\b{_NICHT} (?=(?P<action>[^,:;]*\b(?-i:[a-zäöü])\w+n[.!]))"
@@ -31,7 +31,7 @@ GRAMMAR = Grammar(
     reason=pattern(r", (?:da|weil|sonst|denn|um|damit|sondern|und)\b|[;:!]|(?<!\b\w)\.(?: |$)"),
     condition=pattern(r"\b(?:wenn|falls|während|solange|bevor|nachdem|ohne|bei|beim)\b"),
     bare_lead=pattern(rf"^{_NICHT}:$|folgende\w* .*(?:verboten|untersagt|unterlassen):$"),
-    listed=(Form(ANYTHING, ("darf ich {action}?",)),),
+    listed=(ProhibitionForm(ANYTHING, ("darf ich {action}?",)),),
     vague=pattern(r"\b(?:es|ihn|sie|dies\w*)\b"),
     first_person={"(?-i:Ihr)(e[mnrs]?|)": r"mein\1", "sich": "mich"},
     yes=pattern(r"(?:ja|natürlich|klar|richtig|kein problem)\b(?! nicht)"),

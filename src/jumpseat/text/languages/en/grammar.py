@@ -2,7 +2,7 @@
 
 import re
 
-from jumpseat.text.languages.grammar import ANYTHING, SUBJECT, Form, Grammar, pattern
+from jumpseat.text.languages.grammar import ANYTHING, SUBJECT, Grammar, ProhibitionForm, pattern
 
 _DO_NOT = r"(?:do not|don['’]t|never)"
 _CLAUSE_START = r"(?:^|(?<=[,:;.] )|(?<=\()|(?<= and )|(?<= but )|(?<= so ))(?:please )?"
@@ -10,7 +10,7 @@ _CLAUSE_START = r"(?:^|(?<=[,:;.] )|(?<=\()|(?<= and )|(?<= but )|(?<= so ))(?:p
 GRAMMAR = Grammar(
     "en",
     forms=(
-        Form(
+        ProhibitionForm(
             pattern(
                 rf"{_CLAUSE_START}{_DO_NOT},? (?:ever,? )?"
                 r"(?!hesitate|worry|be (?:alarmed|afraid)|have|need|wish|\w+ed\b(?<!eed))"
@@ -18,15 +18,17 @@ GRAMMAR = Grammar(
             ),
             ("can I {action}?", "is it OK to {action}?", "is it safe to {action}?"),
         ),
-        Form(
+        ProhibitionForm(
             pattern(
                 rf"{SUBJECT} (?:must|should|shall)(?: not| never|n['’]t) "
                 r"(?!apply|be (?:held )?(?:liable|responsible))(?=(?P<action>.+))"
             ),
             ("can {subject} {action}?",),
         ),
-        Form(pattern(rf"{_CLAUSE_START}avoid (?=(?P<action>.+))"), ("{action}, is that OK?",)),
-        Form(
+        ProhibitionForm(
+            pattern(rf"{_CLAUSE_START}avoid (?=(?P<action>.+))"), ("{action}, is that OK?",)
+        ),
+        ProhibitionForm(
             pattern(
                 rf"{SUBJECT} (?P<verb>is|are) (?:strictly )?"
                 r"(?:prohibited|forbidden|not (?:allowed|permitted))(?=(?P<action>.*))"
@@ -52,8 +54,8 @@ GRAMMAR = Grammar(
         r"|(?:following|these)\b.* (?:prohibited|forbidden|not allowed|not permitted)[:.]$"
     ),
     listed=(
-        Form(pattern(r"(?P<action>\w+ing\b(?<!bring).*)"), ("{action}, is that OK?",)),
-        Form(ANYTHING, ("can I {action}?",)),
+        ProhibitionForm(pattern(r"(?P<action>\w+ing\b(?<!bring).*)"), ("{action}, is that OK?",)),
+        ProhibitionForm(ANYTHING, ("can I {action}?",)),
     ),
     vague=pattern(
         r"\b(?:it|its|them|they|this|these|that|those|so)\b|^ *\w+ (?:on|in|with|for|near)\b"

@@ -2,17 +2,17 @@
 
 import re
 
-from jumpseat.text.languages.grammar import ANYTHING, Form, Grammar, pattern
+from jumpseat.text.languages.grammar import ANYTHING, Grammar, ProhibitionForm, pattern
 
 _WU = "切勿|请勿|不要(?!求)|严禁|禁止|不得(?!不)"
 GRAMMAR = Grammar(
     "zh",
-    forms=(Form(pattern(f"(?:{_WU})(?=(?P<action>.+))"), ("可以{action}吗？",)),),
+    forms=(ProhibitionForm(pattern(f"(?:{_WU})(?=(?P<action>.+))"), ("可以{action}吗？",)),),
     describes=pattern(".*(?:法律|法规)[^，]*$"),
     reason=pattern("[，。；：！,;]|[.]$|以免|否则"),
     condition=pattern("如果|除非|若|当|(?<=[^同小及随])时"),
     bare_lead=pattern(f"(?:{_WU})(?:.{{0,2}}(?:以下|下列)(?:行为|操作|事项))?[:：]$"),
-    listed=(Form(ANYTHING, ("可以{action}吗？",)),),
+    listed=(ProhibitionForm(ANYTHING, ("可以{action}吗？",)),),
     vague=pattern("[它其此该这]"),
     first_person={},
     yes=pattern("(?:是的|对的?|可以的?|当然|没问题)(?:[，。！,]|$)"),

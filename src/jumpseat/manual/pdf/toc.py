@@ -1,23 +1,23 @@
-"""Drop tables of contents and indexes, and keep the specifications that look like them."""
+"""Removing tables of contents and indexes, while keeping specifications that look like them."""
 
 import re
 from itertools import pairwise
 
-from jumpseat.manual.outline import CONTENTS
-from jumpseat.manual.pdf.page import Page, Text, joined, rows_of
+from jumpseat.manual.outline import TOC_TITLE
+from jumpseat.manual.pdf.page import PdfPage, TextBox, group_rows, merge_texts
 
-LEADER = re.compile(r" ?(?:[.·_] ?){4,}+|…{2,}+ ?")
+DOT_LEADER = re.compile(r" ?(?:[.·_] ?){4,}+|…{2,}+ ?")
 _PAGES = re.compile(r"(?<=[ .…_·])(?:[A-Z\d]{1,2}-)?(\d{1,3})(?:(?:, ?|[-–])\d{1,3})*$")
 
 
-def strip_contents(pages: list[Page]) -> None:
+def strip_toc(pages: list[PdfPage]) -> None:
     after_contents = False
     for page in pages:
-        rows = rows_of(page.texts)
+        rows = group_rows(page.texts)
         titles = [page.title, *(span.text for row in rows[:3] for span in row)]
-        titled = any(map(CONTENTS.fullmatch, titles))
-        entries = [entry for row in rows for entry in _entries(row)]
-        after_contents = _is_contents(entries, len(pages), titled or after_contents, len(rows))
+        titled = any(map(TOC_TITLE.fullmatch, titles))
+        entries = [entry for row in rows for entry in _find_entries(row)]
+        after_contents = _is_toc(entries, len(pages), titled or after_contents, len(rows))
         if not after_contents:
             continue
         top = min(spans[0].top for spans, _ in entries)
@@ -30,7 +30,7 @@ def strip_contents(pages: list[Page]) -> None:
             span
             for span in page.texts
             if id(span) not in listed
-            and not CONTENTS.fullmatch(span.text)
+            and not TOC_TITLE.fullmatch(span.text)
             and not (top <= span.y <= bottom and left <= span.x <= right)
         ]
         if not any(span.text.endswith((".", "。")) for span in page.texts):
@@ -38,21 +38,19 @@ def strip_contents(pages: list[Page]) -> None:
         page.title = ""
 
 
-def _entries(row: list[Text]) -> list[tuple[list[Text], int]]:
-    """Each run of spans that ends in a page number, with that number."""
+def _find_entries(row: list[TextBox]) -> list[tuple[list[TextBox], int]]:
+    """Returns each run of spans that ends in a page number, with that number."""
     found, start = [], 0
     for end in range(1, len(row) + 1):
-        text = joined(row[max(start, end - 3) : end]).text
+        text = merge_texts(row[max(start, end - 3) : end]).text
         if (match := _PAGES.search(text[-60:])) and any(map(str.isalpha, text)):
             found.append((row[start:end], int(match[1])))
             start = end
     return found
 
 
-def _is_contents(
-    entries: list[tuple[list[Text], int]], pages: int, titled: bool, rows: int
-) -> bool:
-    dotted = [entry for entry in entries if any(LEADER.search(span.text) for span in entry[0])]
+def _is_toc(entries: list[tuple[list[TextBox], int]], pages: int, titled: bool, rows: int) -> bool:
+    dotted = [entry for entry in entries if any(DOT_LEADER.search(span.text) for span in entry[0])]
     if titled and (len(dotted) > 1 or len(entries) >= max(3, 0.5 * rows)):
         return True
     listed = dotted if len(dotted) >= 4 else entries

@@ -1,26 +1,30 @@
-"""Work out which rows and columns of a table are headers, labels and values."""
+"""Table structure recognition: which rows and columns are headers, labels and values."""
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from jumpseat.manual.table.cell import Cell, Row, filled, is_measure
+from jumpseat.manual.table.cell import TableCell, TableRow, is_measure, nonempty_cells
 from jumpseat.manual.table.english import head_noun
 from jumpseat.manual.table.headers import (
-    EMPTY_HEADER,
     FUSE_HEADER,
+    GENERIC_HEADER,
     HEADER_WITH_UNIT,
     KEY_HEADER,
     NAMING_HEADER,
     QUANTITY,
 )
 
-_LONGEST_LABEL = 120  # characters
+_MAX_LABEL_CHARACTERS = 120
 
 
-def trimmed(table: Sequence[Row]) -> list[Row]:
-    """The table without rows and columns that hold nothing of their own, such as icons."""
+def trim_table(table: Sequence[TableRow]) -> list[TableRow]:
+    """Drops the rows and columns that have no text of their own, such as those of icons."""
     width = max(map(len, table), default=0)
-    rows = [[*row, *(Cell() for _ in range(width - len(row)))] for row in table if filled(row)]
+    rows = [
+        [*row, *(TableCell() for _ in range(width - len(row)))]
+        for row in table
+        if nonempty_cells(row)
+    ]
     rows = [row for row, _ in groupby(rows)]
     keep = [
         x
@@ -30,24 +34,24 @@ def trimmed(table: Sequence[Row]) -> list[Row]:
     return [[row[x] for x in keep] for row in rows]
 
 
-def header_depth(rows: Sequence[Row]) -> int:
-    """How many rows at the top name the columns."""
+def count_header_rows(rows: Sequence[TableRow]) -> int:
+    """Returns how many rows at the top name the columns."""
     if len(rows) < 2 or not _is_header(rows[0], rows[1:]):
         return 0
     depth = 1
-    while depth < min(len(rows) - 1, 5) and _refines(
+    while depth < min(len(rows) - 1, 5) and _is_subheader(
         rows[depth - 1], rows[depth], rows[depth + 1 :]
     ):
         depth += 1
     return depth
 
 
-def _is_header(row: Row, body: Sequence[Row]) -> bool:
-    words = [cell.text for cell in filled(row)]
-    if any(len(word) > _LONGEST_LABEL for word in words):
+def _is_header(row: TableRow, body: Sequence[TableRow]) -> bool:
+    words = [cell.text for cell in nonempty_cells(row)]
+    if any(len(word) > _MAX_LABEL_CHARACTERS for word in words):
         return False
-    if not all(cell.strong for other in body for cell in filled(other)):
-        marked = [cell.strong for cell in filled(row)]
+    if not all(cell.strong for other in body for cell in nonempty_cells(other)):
+        marked = [cell.strong for cell in nonempty_cells(row)]
         if any(marked):
             return all(marked)
     if any(word[0].isdigit() or not 1 < len(word) <= 30 or word[-1] == "." for word in words[1:]):
@@ -61,12 +65,12 @@ def _is_header(row: Row, body: Sequence[Row]) -> bool:
 
 
 def _is_heading_word(text: str) -> bool:
-    return bool(EMPTY_HEADER.fullmatch(text) or HEADER_WITH_UNIT.fullmatch(text))
+    return bool(GENERIC_HEADER.fullmatch(text) or HEADER_WITH_UNIT.fullmatch(text))
 
 
-def _refines(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
+def _is_subheader(upper: TableRow, lower: TableRow, body: Sequence[TableRow]) -> bool:
     """Whether the second row divides a merged header of the first, or is a header itself."""
-    own = [cell for cell in filled(lower) if cell not in upper]
+    own = [cell for cell in nonempty_cells(lower) if cell not in upper]
     if len(own) < 2:
         return False
     divides = any(
@@ -83,26 +87,27 @@ def _refines(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
     )
 
 
-def stacked(column: Row) -> str:
-    names = [cell.text.rstrip(": ") for cell in filled(column)]
-    names = [name for name in names if not EMPTY_HEADER.fullmatch(name)] or names[-1:]
+def merge_headers(column: TableRow) -> str:
+    """Returns one name for a column's stack of header cells."""
+    names = [cell.text.rstrip(": ") for cell in nonempty_cells(column)]
+    names = [name for name in names if not GENERIC_HEADER.fullmatch(name)] or names[-1:]
     if len(names) == 2 and QUANTITY.fullmatch(head_noun(names[0])) and names[1][0].isalpha():
         names.reverse()  # "Front Pressure (bar)"
     return (" / " if names and names[-1][:1].isdigit() else " ").join(names)
 
 
-def is_group(row: Row) -> bool:
+def is_group_row(row: TableRow) -> bool:
     """Whether a row is a subheading for the rows below it."""
-    cells = filled(row)
+    cells = nonempty_cells(row)
     if len(cells) != 1 or len(cells[0].text) > 60 or cells[0].text.endswith("."):
         return False
     return (cells[0].strong or row[0] is row[-1]) and not cells[0].text.isdigit()
 
 
-def has_keys(headers: Sequence[str], records: Sequence[Row]) -> bool:
+def has_key_column(headers: Sequence[str], records: Sequence[TableRow]) -> bool:
     """Whether the first column only counts rows, or points into a picture: 1, 2, 3 or A, B, C."""
     header = headers[0]
-    keys = [cell.text.strip(".()") for cell in filled([row[0] for row in records])]
+    keys = [cell.text.strip(".()") for cell in nonempty_cells([row[0] for row in records])]
     if not keys or not KEY_HEADER.fullmatch(header):
         return False
     if header and any(map(FUSE_HEADER.fullmatch, headers)):
@@ -116,7 +121,7 @@ def has_keys(headers: Sequence[str], records: Sequence[Row]) -> bool:
     return bool(header) or 2 * sum(b == a + 1 for a, b in pairwise(order)) >= len(order)
 
 
-def is_step(header: str, cells: Row) -> bool:
+def is_step_row(header: str, cells: TableRow) -> bool:
     if len(cells) != 2 or not cells[0].text.strip(".)").isdecimal():
         return False
     return header.lower() == "step" or (
@@ -124,23 +129,23 @@ def is_step(header: str, cells: Row) -> bool:
     )
 
 
-def end_of_label(headers: Sequence[str], records: Sequence[Row], start: int) -> int:
-    """The first column that holds values, after those that together name a row."""
+def find_first_value_column(headers: Sequence[str], records: Sequence[TableRow], start: int) -> int:
+    """Returns the first column that holds values, after those that together name a row."""
     for x in range(start + 1, len(headers) - 1):
-        column = filled([row[x] for row in records])
+        column = nonempty_cells([row[x] for row in records])
         numeric = 2 * sum(cell.text[0].isdigit() for cell in column) > len(column)
         shares_cells = any(row[x] is row[x - 1] and row[x] is not row[-1] for row in records)
         shares_header = headers[x] == headers[x - 1] and any(
             a[x - 1] is b[x - 1] for a, b in pairwise(records)
         )
         names = NAMING_HEADER.fullmatch(headers[x]) or shares_cells or shares_header
-        if not names or numeric or any(len(cell.text) > _LONGEST_LABEL for cell in column):
+        if not names or numeric or any(len(cell.text) > _MAX_LABEL_CHARACTERS for cell in column):
             return x
     return max(start + 1, len(headers) - 1)
 
 
-def parallel(row: Row, labels: int) -> list[Row]:
-    """Split "Front / Rear | 40 in / 37 in" into a row for the front and a row for the rear."""
+def split_parallel_lines(row: TableRow, labels: int) -> list[TableRow]:
+    """Splits "Front / Rear | 40 in / 37 in" into a row for the front and a row for the rear."""
     count = max(len(cell.lines) for cell in row)
     names, values = (
         [c for c in cells if len(c.lines) > 1] for cells in (row[:labels], row[labels:])
@@ -150,13 +155,15 @@ def parallel(row: Row, labels: int) -> list[Row]:
     if all(len(cell.lines) == len(values[0].lines) for cell in values) and len(names) == 1:
         first, *rest = names[0].lines
         if len(rest) == len(values[0].lines) and first.endswith(":"):
-            titled = Cell(tuple(f"{first[:-1]}, {line}" for line in rest))
-            return parallel([titled if cell is names[0] else cell for cell in row], labels)
+            titled = TableCell(tuple(f"{first[:-1]}, {line}" for line in rest))
+            return split_parallel_lines(
+                [titled if cell is names[0] else cell for cell in row], labels
+            )
     if (
         any(len(cell.lines) != count for cell in names + values)
         or any(line[0] == "(" or line[0].islower() for cell in names for line in cell.lines)
         or not any(all(map(is_measure, cell.lines)) for cell in values)
     ):
         return [row]
-    split = {cell: [Cell((line,)) for line in cell.lines] for cell in names + values}
+    split = {cell: [TableCell((line,)) for line in cell.lines] for cell in names + values}
     return [[split[cell][i] if cell in split else cell for cell in row] for i in range(count)]

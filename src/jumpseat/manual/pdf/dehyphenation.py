@@ -1,4 +1,4 @@
-"""Join lines, asking the document's own vocabulary whether a final hyphen belongs to the word."""
+"""Dehyphenation: joining lines, and deciding whether a final hyphen belongs to the word."""
 
 import re
 from collections import Counter
@@ -10,7 +10,9 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw"}
 
 
-class Vocabulary:
+class Dehyphenator:
+    """Joins lines, guided by how the same document spells each word elsewhere."""
+
     def __init__(self, lines: Iterable[str]) -> None:
         self.counts: Counter[str] = Counter()
         broken = False
@@ -24,12 +26,12 @@ class Vocabulary:
         for line in filter(None, map(clean, lines)):
             if parts and parts[-1].endswith(("-", "‐")) and parts[-1][-2:-1].isalnum():
                 head, _, last = parts.pop()[:-1].rpartition(" ")
-                parts += [head, last + self._hyphen(last, line) + line]
+                parts += [head, last + self._choose_hyphen(last, line) + line]
             else:
                 parts.append(line)
         return unwrap(parts)
 
-    def _hyphen(self, before: str, after: str) -> str:
+    def _choose_hyphen(self, before: str, after: str) -> str:
         if not before[-1].isalpha() or not (following := _WORD.match(after)):
             return "-"
         head, tail = (_WORD.findall(before) or [before])[-1], following[0]

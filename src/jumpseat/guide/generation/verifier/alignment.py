@@ -1,14 +1,15 @@
-"""Finding where in a sentence each term of its rewording comes from."""
+"""Aligning the terms of a rewording with those of its source sentence."""
 
 from collections.abc import Iterator, Sequence
 
-from jumpseat.guide.generation.verifier.terms import Role, Term
+from jumpseat.guide.generation.verifier.terms import SentenceTerm, TermRole
 
 
-def traced(said: Sequence[Term], source: Sequence[Term]) -> dict[int, int]:
-    """A place in `source` for each place in `said` that has one; none serves twice.
+def align_terms(said: Sequence[SentenceTerm], source: Sequence[SentenceTerm]) -> dict[int, int]:
+    """Maps indices of `said` to indices of `source`, one to one, where a term has an origin.
 
-    The longest shared runs are taken first, and of two alike the one nearest to what was taken.
+    The longest shared runs are aligned first. A tie goes to the run nearest to those already
+    aligned.
     """
     places: dict[int, int] = {}
 
@@ -26,7 +27,7 @@ def traced(said: Sequence[Term], source: Sequence[Term]) -> dict[int, int]:
 
 
 def _runs(
-    said: Sequence[Term], source: Sequence[Term], places: dict[int, int]
+    said: Sequence[SentenceTerm], source: Sequence[SentenceTerm], places: dict[int, int]
 ) -> Iterator[tuple[int, int, int]]:
     """The start in each, and the length, of shared runs that are more than glue."""
     taken = set(places.values())
@@ -41,5 +42,5 @@ def _runs(
             length = 1
             while (at + length, place + length) in free:
                 length += 1
-            if any(term.role != Role.GLUE for term in said[at : at + length]):
+            if any(term.role != TermRole.GLUE for term in said[at : at + length]):
                 yield at, place, length

@@ -1,11 +1,4 @@
-"""Footnotes, notices and tags stay with what they govern."""
-
-import docx
 import pytest
-from docx.opc.packuri import PackURI
-from docx.opc.part import Part
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 
 from jumpseat.manual import Tag, read_manual
 
@@ -94,51 +87,6 @@ def test_a_starred_feature_takes_the_note_at_the_foot_of_its_page(sheet):
     assert [(block.text, block.tags) for block in section.blocks] == [
         (f"The {feature} (Not available on all models) is easy to use.", (EXTRA,))
         for feature in ("sunroof", "compass", "tow bar")
-    ]
-
-
-def test_a_numbered_note_does_not_interrupt_a_sentence_over_pages(sheet, texts):
-    pdf = sheet()
-    pdf.lines(50, 100, "Carry 75 kg")
-    pdf.lines(102.5, 104, "1)", size=6)
-    pdf.lines(50, 88, "on the roof, and tie it down with the")
-    pdf.lines(50, 50, "1) Less with a sunroof.", size=7)
-    pdf.showPage()
-    pdf.lines(50, 700, "straps.")
-    assert texts(pdf.done()) == [
-        "Carry 75 kg (Less with a sunroof) on the roof, and tie it down with the straps."
-    ]
-
-
-def test_a_long_note_follows_the_sentence_with_its_mark(write, texts):
-    note = "Halve this weight on any road that climbs more than one metre in eight."
-    path = write("a.md", f"Tow up to 900 kg.[^hill] Use 2 m² of net.\n\n[^hill]: {note}")
-    assert texts(path) == [f"Tow up to 900 kg. {note} Use 2 m² of net."]
-
-
-def test_a_star_without_a_note_stays(write, texts):
-    assert texts(write("a.txt", "Dial *123# for help. 2*3 is six.")) == [
-        "Dial *123# for help. 2*3 is six."
-    ]
-
-
-def test_a_footnote_of_word_stands_in_brackets(tmp_path, texts):
-    document, w = docx.Document(), nsdecls("w")
-    run = document.add_paragraph().add_run("Tow 900 kg")
-    run.element.append(parse_xml(f'<w:footnoteReference {w} w:id="2"/>'))
-    note = '<w:footnote w:id="2"><w:p><w:r><w:t>Braked.</w:t></w:r></w:p></w:footnote>'
-    xml = f"<w:footnotes {w}>{note}</w:footnotes>".encode()
-    part = Part(PackURI("/word/footnotes.xml"), "application/xml", xml, document.part.package)
-    document.part.relate_to(part, docx.opc.constants.RELATIONSHIP_TYPE.FOOTNOTES)
-    document.save(tmp_path / "a.docx")
-    assert texts(tmp_path / "a.docx") == ["Tow 900 kg (Braked)"]
-
-
-def test_the_topic_of_a_notice_joins_its_paragraph(write, blocks):
-    path = write("a.md", "WARNING: Hot parts\n\nKeep clear of the exhaust.\n\nClose the lid.")
-    assert blocks(path) == [
-        ("warning", "WARNING: Hot parts. Keep clear of the exhaust."),
-        ("text", "Close the lid."),
     ]
 
 
