@@ -31,7 +31,7 @@ class RetrievalResult:
     logits: dict[str, float]  # of each reranked sentence, by its search text
     candidates: list[Candidate]  # best first
     signs: dict[str, float]  # from which the confidence is computed
-    trust: float  # that the manual answers at all; a score whose threshold is 0, not a probability
+    trust: float  # that the manual answers at all; a score with its threshold at 0
     rule: Passage | None  # one that the question is about
     passages: tuple[Passage, ...]  # to be said; none if the question is declined
 
