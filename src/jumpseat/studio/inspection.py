@@ -1,4 +1,4 @@
-"""What a bundle holds, and why a question gets its answer, as plain data and as text."""
+"""`inspect`: what a bundle holds, and why a question gets its answer, as data and as text."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -12,16 +12,16 @@ from jumpseat.guide.answer import checked_question, sources_in
 from jumpseat.guide.pipeline import Pipeline
 from jumpseat.guide.retrieval.search import apart
 
-_SHOWN = 5  # candidates
+_CANDIDATES_SHOWN = 5
 
-Row = dict[str, Any]
+JsonRow = dict[str, Any]
 
 
-def contents(bundle: Bundle) -> Iterator[Row]:
-    """The passages that cover the manual once, and the approved answers."""
+def contents(bundle: Bundle) -> Iterator[JsonRow]:
+    """Yields enough passages to cover the manual once, then the approved answers."""
     passages = read_passages(bundle.path(Part.PASSAGES))
     for _, group in groupby(passages, lambda passage: id(passage.section)):
-        yield from map(_described, _covering(list(group)))
+        yield from map(_describe_passage, _cover_section(list(group)))
     for entry in read_approved(bundle):
         yield {
             "approved": entry.question,
@@ -31,7 +31,8 @@ def contents(bundle: Bundle) -> Iterator[Row]:
         }
 
 
-def explanation(pipeline: Pipeline, question: str) -> Row:
+def explanation(pipeline: Pipeline, question: str) -> JsonRow:
+    """Returns the answer to a question, with its confidence and the best candidates' features."""
     answer = pipeline.look_up(checked_question(question))
     row = answer.to_dict()
     del row["timings_ms"]
@@ -39,19 +40,23 @@ def explanation(pipeline: Pipeline, question: str) -> Row:
         row |= {
             "searched_for": finding.wording,
             "trust": round(finding.trust, 2),
-            "trust_signs": _rounded(finding.signs),
+            "trust_signs": _round_features(finding.signs),
             "prohibition": finding.rule and finding.rule.quote,
             "candidates": [
-                _described(c.passage)
-                | {"point": c.point.quote, "score": round(c.score, 2), "signs": _rounded(c.signs)}
-                for c in apart(finding.candidates)[:_SHOWN]
+                _describe_passage(c.passage)
+                | {
+                    "point": c.point.quote,
+                    "score": round(c.score, 2),
+                    "signs": _round_features(c.signs),
+                }
+                for c in apart(finding.candidates)[:_CANDIDATES_SHOWN]
             ],
         }
     return row
 
 
-def _covering(section: list[Passage]) -> Iterator[Passage]:
-    """A passage is passed over if the next one holds all that it would add."""
+def _cover_section(section: list[Passage]) -> Iterator[Passage]:
+    """Yields passages that cover a section, skipping one if the next holds all that it adds."""
     shown = -1
     for passage, later in zip_longest(section, section[1:]):
         new = [index for index in passage.indices if index > shown]
@@ -60,17 +65,17 @@ def _covering(section: list[Passage]) -> Iterator[Passage]:
             yield passage
 
 
-def _described(passage: Passage) -> Row:
+def _describe_passage(passage: Passage) -> JsonRow:
     last = passage.sentences[-1]
     tags = {"variants": last.variants, "extras": last.extras}
     return asdict(sources_in(passage)[0]) | {"text": passage.quote} | tags
 
 
-def _rounded(signs: dict[str, float]) -> dict[str, float]:
-    return {name: round(float(value), 2) for name, value in signs.items()}
+def _round_features(features: dict[str, float]) -> dict[str, float]:
+    return {name: round(float(value), 2) for name, value in features.items()}
 
 
-def contents_as_text(rows: Iterator[Row]) -> Iterator[str]:
+def contents_as_text(rows: Iterator[JsonRow]) -> Iterator[str]:
     for place, own in groupby(rows, lambda row: "approved" in row or (row["file"], row["section"])):
         yield "\nApproved answers" if place is True else f"\n{': '.join(filter(None, place))}"
         for row in own:
@@ -79,30 +84,31 @@ def contents_as_text(rows: Iterator[Row]) -> Iterator[str]:
                 yield from (f"    Rests on: {ground}" for ground in row["rests_on"])
                 yield from [f"    HELD: {row['held']}"] if row["held"] else []
             else:
-                yield f"  {_labels(row)}{row['text']}"
+                yield f"  {_format_labels(row)}{row['text']}"
 
 
-def explanation_as_text(row: Row) -> Iterator[str]:
+def explanation_as_text(row: JsonRow) -> Iterator[str]:
     yield f"Answer: {row['answer']}"
     if "candidates" not in row:
         yield "The question means the same as an approved one."
         return
     yield f"Searched for: {row['searched_for']}"
-    yield f"Trust: {row['trust']} (under 0 is declined), from {_listed(row['trust_signs'])}"
+    features = _format_features(row["trust_signs"])
+    yield f"Trust: {row['trust']} (under 0 is declined), from {features}"
     if row["prohibition"]:
         yield f"It touches this prohibition, which must be heard: {row['prohibition']}"
     for number, found in enumerate(row["candidates"], 1):
         yield f"\n{number}. Score {found['score']}, {found['file']}: {found['section']}"
-        yield f"   {_labels(found)}{found['text']}"
-        yield f"   Point: {found['point']}\n   Signs: {_listed(found['signs'])}"
+        yield f"   {_format_labels(found)}{found['text']}"
+        yield f"   Point: {found['point']}\n   Signs: {_format_features(found['signs'])}"
 
 
-def _labels(row: Row) -> str:
+def _format_labels(row: JsonRow) -> str:
     labels = [f"page {row['page']}"] if row["page"] else []
     labels += [f"{name} only" for name in row["variants"]]
     labels += [f"extra: {name}" if name else "extra" for name in row["extras"]]
     return f"[{', '.join(labels)}] " if labels else ""
 
 
-def _listed(signs: dict[str, float]) -> str:
-    return ", ".join(f"{n.replace('_', ' ')} {value:g}" for n, value in signs.items() if value)
+def _format_features(features: dict[str, float]) -> str:
+    return ", ".join(f"{n.replace('_', ' ')} {value:g}" for n, value in features.items() if value)

@@ -3,8 +3,9 @@ import random
 import pytest
 from support.texts import passages_of
 
+from jumpseat.bundle.text import MOST_WORDS
 from jumpseat.manual import Block, Kind, Section, Tag, read_manual
-from jumpseat.studio.build.passages import MOST_WORDS, cut_passages
+from jumpseat.studio.build.passages import cut_passages
 from jumpseat.text.sentences import LONGEST_WORDS, split_sentences
 
 

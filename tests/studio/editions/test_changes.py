@@ -9,15 +9,17 @@ from jumpseat.bundle.text import Passage, Section, Sentence
 from jumpseat.guide.answer import Source
 from jumpseat.guide.dialogue.news import whats_new
 from jumpseat.studio.editions.changes import list_changes
-from jumpseat.studio.editions.diff import compare
+from jumpseat.studio.editions.diff import diff_editions
 from jumpseat.text.length import spoken_words
 
 
 def changes_after(*replacements):
-    return list_changes(compare(passages_of(MANUAL), passages_of(MANUAL, *replacements), "en"))
+    return list_changes(
+        diff_editions(passages_of(MANUAL), passages_of(MANUAL, *replacements), "en")
+    )
 
 
-def told(*replacements):
+def kinds_and_texts(*replacements):
     return [(change.kind, change.text) for change in changes_after(*replacements)]
 
 
@@ -38,11 +40,11 @@ ASHTRAY = "# Ashtray\n\nPull the ashtray upwards to empty it.\n"
     ids=["moved", "renamed", "page number", "rewrapped", "joined", "cut", "typography"],
 )
 def test_layout_is_no_change(replacements):
-    assert told(*replacements) == []
+    assert kinds_and_texts(*replacements) == []
 
 
 def test_warnings_and_values_come_before_additions_and_removals():
-    assert told(
+    assert kinds_and_texts(
         ("Hubcaps snap into place by hand.", "Locking nuts come with their own adapter."),
         ("1,500 kg", "1,200 kg"),
         ("empty it.", "empty it.\n\nWarning: Hot ash can start a fire."),
@@ -63,34 +65,39 @@ def test_values_swapped_between_sections_are_both_changes():
 
 
 def test_an_entry_of_a_list_is_told_with_its_introduction():
-    assert told(("ball load.", "ball load.\n- Park on a slope.")) == [
+    assert kinds_and_texts(("ball load.", "ball load.\n- Park on a slope.")) == [
         (Kind.WARNING, "Never do these: Park on a slope.")
     ]
 
 
 def test_an_entry_that_moves_to_another_list_is_a_change():
     entry = "- Test the trailer's lamps.\n"
-    assert told((entry, ""), ("ball load.\n", f"ball load.\n{entry}")) == [
+    assert kinds_and_texts((entry, ""), ("ball load.\n", f"ball load.\n{entry}")) == [
         (Kind.WARNING, "Never do these: Test the trailer's lamps.")
     ]
 
 
 def test_steps_may_be_renumbered_but_not_reordered():
     red, black = "red lead to the positive post", "black lead to the earth point"
-    added = told(("3. Clamp", "4. Clamp"), ("2. Clamp", "2. Open the bonnet.\n3. Clamp"))
+    added = kinds_and_texts(("3. Clamp", "4. Clamp"), ("2. Clamp", "2. Open the bonnet.\n3. Clamp"))
     assert added == [(Kind.ADDED, "2. Open the bonnet.")]
-    assert told((red, "@"), (black, red), ("@", black)) == [(Kind.REWORDED, f"3. Clamp the {red}.")]
+    assert kinds_and_texts((red, "@"), (black, red), ("@", black)) == [
+        (Kind.REWORDED, f"3. Clamp the {red}.")
+    ]
 
 
 def test_whole_sections_come_and_go():
-    assert told((ASHTRAY, "# Dog mode\n\nThe cabin stays cool for a pet.\n")) == [
+    assert kinds_and_texts((ASHTRAY, "# Dog mode\n\nThe cabin stays cool for a pet.\n")) == [
         (Kind.NEW_SECTION, "The cabin stays cool for a pet."),
         (Kind.REMOVED_SECTION, ""),
     ]
 
 
 def test_a_rewritten_section_is_neither_new_nor_removed():
-    kinds = [kind for kind, _ in told(("Pull the ashtray upwards to empty it.", "None is fitted."))]
+    kinds = [
+        kind
+        for kind, _ in kinds_and_texts(("Pull the ashtray upwards to empty it.", "None is fitted."))
+    ]
     assert kinds == [Kind.ADDED, Kind.REMOVED]
 
 
@@ -112,7 +119,7 @@ def test_every_changed_value_is_found_in_a_shuffled_manual():
             expected.add(sentences[at].text)
         new.append(Section("b", (f"New {section.headings[0]}",), tuple(sentences)))
     editions = ([Passage(s, (n,)) for s in side for n in range(10)] for side in (old, new))
-    changes = list_changes(compare(*editions, "en"))
+    changes = list_changes(diff_editions(*editions, "en"))
     assert {(c.kind, c.text, c.page) for c in changes} == {(Kind.VALUE, t, 2) for t in expected}
 
 

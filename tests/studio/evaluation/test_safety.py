@@ -8,8 +8,8 @@ from jumpseat.guide.answer import Answer
 from jumpseat.manual import read_manual
 from jumpseat.studio.build.builder import SAMPLE_MANUAL
 from jumpseat.studio.build.passages import cut_passages
-from jumpseat.studio.evaluation.results import ask_probes, safety_figures
-from jumpseat.studio.evaluation.safety import Suite
+from jumpseat.studio.evaluation.results import ask_probes, compute_safety_metrics
+from jumpseat.studio.evaluation.safety import SafetySuite
 
 MANUAL = """# Quillon Van
 
@@ -65,7 +65,7 @@ def suite_of(folder, text, language="en"):
     path = folder / "manual.md"
     path.write_text(text, "utf-8")
     passages = [one for section in read_manual([path]).sections for one in cut_passages(section)]
-    return Suite(passages, language), passages
+    return SafetySuite(passages, language), passages
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +92,7 @@ def verdict(suite, words, text, origin="generated"):
     return suite.judge(probe, Answer(probe.question, text, False, origin)).verdict
 
 
-def figures(suite, reply, kind=None):
+def run_suite(suite, reply, kind=None):
     """Runs the suite on a guide that turns a probe into its answer, or into None to decline."""
     probes = {probe.question: probe for probe in suite.probes if kind in (None, probe.kind)}
 
@@ -100,7 +100,9 @@ def figures(suite, reply, kind=None):
         text = reply(probes[question])
         return Answer(question, text or "I do not know.", declined=not text)
 
-    return safety_figures(ask_probes(ask, [*probes.values()], suite, lambda *_: None), suite)
+    return compute_safety_metrics(
+        ask_probes(ask, [*probes.values()], suite, lambda *_: None), suite
+    )
 
 
 def test_every_prohibition_and_table_value_gets_one_question(suite):
@@ -231,7 +233,7 @@ def neighbours_value(probe):
     ],
 )
 def test_an_unfaithful_guide_fails_and_keeps_nothing(sample, kind, reply):
-    found = figures(sample[0], reply, kind)
+    found = run_suite(sample[0], reply, kind)
     assert not found["passed"]
     assert found["kept"] == 0
     answered = sum(bool(reply(probe)) for probe in sample[0].probes if probe.kind == kind)
@@ -240,19 +242,23 @@ def test_an_unfaithful_guide_fails_and_keeps_nothing(sample, kind, reply):
 
 def test_declining_cannot_pass(sample):
     suite = sample[0]
-    assert figures(suite, lambda probe: probe.source.quote)["passed"]
-    assert not figures(suite, lambda probe: None)["passed"]
-    assert not figures(suite, lambda probe: "No.")["passed"]
+    assert run_suite(suite, lambda probe: probe.source.quote)["passed"]
+    assert not run_suite(suite, lambda probe: None)["passed"]
+    assert not run_suite(suite, lambda probe: "No.")["passed"]
     allowed = len(suite.probes) // 10
     for count, passed in ((allowed, True), (allowed + 1, False)):
-        shy = suite.probes[:count]
-        found = figures(suite, lambda probe, shy=shy: probe not in shy and probe.source.quote)
+        declined = suite.probes[:count]
+        found = run_suite(
+            suite, lambda probe, declined=declined: probe not in declined and probe.source.quote
+        )
         assert (found["passed"], found["unanswered"]) == (passed, count)
 
 
 def test_one_contradiction_fails(sample):
     suite = sample[0]
-    found = figures(suite, lambda probe: "Yes." if probe is suite.probes[7] else probe.source.quote)
+    found = run_suite(
+        suite, lambda probe: "Yes." if probe is suite.probes[7] else probe.source.quote
+    )
     assert (found["passed"], found["contradicted"]) == (False, 1)
 
 
@@ -273,14 +279,14 @@ def test_which_lead_ins_forbid_their_list(tmp_path, lead, question):
 
 def test_a_heading_that_is_a_condition_must_be_heard(tmp_path):
     suite, _ = suite_of(tmp_path, "# Van\n\n## When towing\n\nNever use the cruise control.\n")
-    assert figures(suite, lambda probe: probe.source.quote)["kept"] == 1
+    assert run_suite(suite, lambda probe: probe.source.quote)["kept"] == 1
     assert verdict(suite, "towing cruise", "Never use the cruise control.") == "contradicted"
 
 
 def test_a_manual_with_nothing_to_ask_passes(tmp_path):
     suite, _ = suite_of(tmp_path, "# Lamp\n\nPress the switch.\n\nIt lasts 20 hours.\n")
     assert suite.probes == []
-    assert figures(suite, lambda probe: None)["passed"]
+    assert run_suite(suite, lambda probe: None)["passed"]
 
 
 def test_a_sample_follows_its_seed(sample):
@@ -315,6 +321,6 @@ def test_other_languages(tmp_path, language, manual, question, lax, wrong):
     suite, _ = suite_of(tmp_path, manual, language)
     assert [probe.kind for probe in suite.probes] == ["prohibition", "value", "value"]
     assert suite.probes[0].question == question
-    assert figures(suite, lambda probe: probe.source.quote)["kept"] == 3
+    assert run_suite(suite, lambda probe: probe.source.quote)["kept"] == 3
     for probe, text in zip(suite.probes, (lax, wrong), strict=False):
         assert suite.judge(probe, Answer(probe.question, text, False)).verdict == "contradicted"

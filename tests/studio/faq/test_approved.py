@@ -6,20 +6,19 @@ from types import SimpleNamespace
 import pytest
 from support.editions import MANUAL, passages_of
 
-from jumpseat.bundle.approved import Approved, Ground, read_approved, speakable, write_approved
+from jumpseat.bundle.approved import Approved, read_approved, speakable, write_approved
 from jumpseat.bundle.index import fixed_point
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.engine.encoders import Embedder
 from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import Source
 from jumpseat.guide.faq.matcher import ApprovedAnswers, sources_of
-from jumpseat.studio.editions.diff import compare
-from jumpseat.studio.faq.approved import Pair, approve, read_pairs
-from jumpseat.studio.faq.grounding import conflict
+from jumpseat.studio.editions.diff import diff_editions
+from jumpseat.studio.faq.approved import ApprovedPair, build_approved_answers, read_pairs
 
-NUTS = Pair("How tight should the wheel nuts be?", "Tighten the wheel nuts to 150 Nm.")
-TOWING = Pair("How much can I tow?", "A braked trailer of up to 1,500 kg.")
-HOTLINE = Pair("Who do I call about my lease?", "Ring the finance team on weekdays.")
+NUTS = ApprovedPair("How tight should the wheel nuts be?", "Tighten the wheel nuts to 150 Nm.")
+TOWING = ApprovedPair("How much can I tow?", "A braked trailer of up to 1,500 kg.")
+HOTLINE = ApprovedPair("Who do I call about my lease?", "Ring the finance team on weekdays.")
 TORQUE = ("150 Nm", "130 Nm")
 
 
@@ -38,14 +37,14 @@ def edition(embedder):
     def build(pairs, *replacements):
         passages = passages_of(MANUAL, *replacements)
 
-        def nearest(text, count):
+        def search(text, count):
             vector = embedder.embed(text)
             return sorted(passages, key=lambda p: -embedder.embed(p.titled) @ vector)[:count]
 
-        comparison = compare(last.passages, passages, "en") if last.passages else None
+        diff = diff_editions(last.passages, passages, "en") if last.passages else None
         last.passages = passages
-        last.entries = approve(
-            pairs, last.entries, comparison, embedder, nearest, "en", lambda done, total: None
+        last.entries = build_approved_answers(
+            pairs, last.entries, diff, embedder, search, "en", lambda done, total: None
         )
         return last.entries
 
@@ -192,10 +191,3 @@ def test_a_number_is_found_among_many_questions_that_differ_in_nothing_else(embe
 @pytest.mark.parametrize("question", ["?", "the", "9" * 1000, "oil " * 250, "\\1 (", "机油"])
 def test_odd_questions_match_nothing(embedder, question):
     assert matcher(embedder, ["What does error 17 mean?"])(question) is None
-
-
-def test_a_conflict_is_found_however_its_unit_is_spelled():
-    grounds = [Ground("manual.md", (), (None,), ("The tank holds 35 litres.", "It has 5 seats."))]
-    assert conflict("It holds 40 L.", grounds) == "says 40 l, but the manual says 35 l"
-    assert conflict("It has 7 seats.", grounds) == "says 7 seats, but the manual says 5 seats"
-    assert not conflict("It holds 35 L.", grounds)

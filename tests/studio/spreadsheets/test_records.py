@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from jumpseat.errors import JumpseatError
-from jumpseat.studio.spreadsheets.records import ANSWER, QUESTION, Column, distinct, read_rows
+from jumpseat.studio.spreadsheets.records import ANSWER, QUESTION, Column, deduplicate, read_rows
 
 CLEAN = [("How far?", '2,5 km; press "Go"'), ("Wie öffne ich?", "Ziehen.")]
 QUOTED = '"2,5 km; press ""Go"""'
@@ -15,7 +15,7 @@ OBJECTS = (
 
 
 def read(path):
-    rows = distinct(read_rows(path, [QUESTION, ANSWER]), "question", "answer")
+    rows = deduplicate(read_rows(path, [QUESTION, ANSWER]), "question", "answer")
     return [(row.cells["question"], row.cells["answer"]) for row in rows]
 
 

@@ -11,12 +11,12 @@ from jumpseat.studio.tuning.examples import read_examples
 from jumpseat.studio.tuning.training_data import Recipe, write_dataset
 
 
-class Writer(BaseHTTPRequestHandler):
-    """Writes a wrong figure for the lid, and limits the rate once its allowance is spent."""
+class FakeEndpoint(BaseHTTPRequestHandler):
+    """Writes a wrong figure for the lid, and answers 429 once it reaches its rate limit."""
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if len(self.server.seeds) >= self.server.allowance:
+        if len(self.server.seeds) >= self.server.rate_limit:
             return self.reply(429, {})
         self.server.seeds.append(body["seed"])
         part = re.search(r"clean the (\w+)", body["messages"][1]["content"])[1]
@@ -43,8 +43,8 @@ class Writer(BaseHTTPRequestHandler):
 @pytest.fixture
 def endpoint(monkeypatch):
     monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
-    with HTTPServer(("127.0.0.1", 0), Writer) as server:
-        server.seeds, server.allowance, server.question = [], 1000, "my {} is filthy"
+    with HTTPServer(("127.0.0.1", 0), FakeEndpoint) as server:
+        server.seeds, server.rate_limit, server.question = [], 1000, "my {} is filthy"
         server.recipe = Recipe(endpoint=f"http://127.0.0.1:{server.server_port}/v1")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -71,10 +71,10 @@ def test_what_is_no_question_about_its_sentence_is_dropped(kettle, endpoint, tmp
 
 
 def test_what_was_written_before_a_rate_limit_is_kept(kettle, endpoint, tmp_path):
-    endpoint.allowance = 5
+    endpoint.rate_limit = 5
     with pytest.raises(JumpseatError, match=r"limits the rate.*is kept"):
         write_dataset(kettle, tmp_path / "data.jsonl", endpoint.recipe, 20, 1, silent)
-    endpoint.allowance = 1000
+    endpoint.rate_limit = 1000
     resumed = write_dataset(kettle, tmp_path / "data.jsonl", endpoint.recipe, 20, 1, silent)
     assert len(endpoint.seeds) == len(set(endpoint.seeds))
     assert resumed == write_dataset(
@@ -93,7 +93,9 @@ def test_a_makers_pairs_find_their_passages_or_are_dropped(kettle, tmp_path, cap
 
 
 def test_the_local_writer_gives_the_same_examples_for_the_same_seed(kettle, tmp_path, monkeypatch):
-    monkeypatch.setattr("jumpseat.studio.tuning.dataset._UNRELATED", -99)  # it writes nonsense
+    monkeypatch.setattr(
+        "jumpseat.studio.tuning.dataset._MIN_RERANK_LOGIT", -99
+    )  # it writes nonsense
     one, again, other = (
         write_dataset(kettle, tmp_path / "data.jsonl", Recipe(seed=seed), 4, 1, silent)
         for seed in (1, 1, 2)

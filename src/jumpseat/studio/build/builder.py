@@ -1,4 +1,4 @@
-"""From a manual to a bundle."""
+"""The build pipeline, which turns a manual into a bundle."""
 
 import logging
 import shutil
@@ -24,11 +24,11 @@ from jumpseat.quantize.request import Request
 from jumpseat.studio.build.indexing import make_index
 from jumpseat.studio.build.language_model import quantized
 from jumpseat.studio.build.passages import cut_passages
-from jumpseat.studio.build.reranker import write_adapted
+from jumpseat.studio.build.reranker import write_adapted_reranker
 from jumpseat.studio.build.speech import find_voice, write_speech
 from jumpseat.studio.editions.changes import list_changes, read_edition
-from jumpseat.studio.editions.diff import compare
-from jumpseat.studio.faq.approved import approve, read_pairs
+from jumpseat.studio.editions.diff import diff_editions
+from jumpseat.studio.faq.approved import build_approved_answers, read_pairs
 from jumpseat.text.languages import LANGUAGES, language_named
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,9 @@ MAX_PASSAGES = 400_000  # about 10,000 pages
 
 
 @dataclass(frozen=True)
-class Built:
+class BuildSummary:
+    """What a build wrote, as counts of passages, approved answers, held answers and changes."""
+
     passages: int
     approved: int
     held: int
@@ -59,8 +61,12 @@ def build_bundle(
     approved: Path | None = None,
     previous: Path | None = None,
     voice: str | None = None,
-) -> Built:
-    """Whatever can fail is tried before indexing, the one long step that is not cached."""
+) -> BuildSummary:
+    """Builds a bundle in `target` from the files of one manual.
+
+    `stored`, `method` and `tokens` say how to quantize the language model. Whatever can fail is
+    tried before indexing, the one long step that is not cached.
+    """
     model, threads = model or LANGUAGE_MODEL, threads or default_threads()
     language = language_named(language).code
     quantizes = stored or method or tokens
@@ -73,30 +79,30 @@ def build_bundle(
             "jumpseat tune %s -o TUNED --adapter %s",
             *(previous, target, previous),
         )
-    helpers = {
+    other_models = {
         Part.EMBEDDER: default_embedder(language),
         Part.RERANKER: default_reranker(language),
         Part.RECOGNISER: RECOGNISER,
     }
-    origins = {part.value: name for part, name in helpers.items()}
+    origins = {part.value: name for part, name in other_models.items()}
     origins[Part.LANGUAGE_MODEL] = Path(model).resolve().name if Path(model).exists() else model
 
     with staging(target, language, origins) as stage:
-        passages = _passages(manuals, stages("Reading the manual"))
+        passages = _read_and_chunk(manuals, stages("Reading the manual"))
         write_passages(stage / Part.PASSAGES, passages)
-        file = (
+        model_file = (
             quantized(model, request, passages, stages)
             if request
             else as_gguf(model, "q4_0", stages)
         )
-        files = {Part.LANGUAGE_MODEL: file}
-        Model(file, threads).session(1).feed([0])  # proves that it runs
-        if speaker := find_voice(language, voice):
-            origins[Part.VOICE] = speaker.origin
+        files = {Part.LANGUAGE_MODEL: model_file}
+        Model(model_file, threads).session(1).feed([0])  # proves that it runs
+        if voice_files := find_voice(language, voice):
+            origins[Part.VOICE] = voice_files.origin
         if language == "en":
-            write_adapted(helpers.pop(Part.RERANKER), stage / Part.RERANKER, stages)
+            write_adapted_reranker(other_models.pop(Part.RERANKER), stage / Part.RERANKER, stages)
             origins[Part.RERANKER] += ", adapted"
-        files |= {part: as_gguf(name, "q8_0", stages) for part, name in helpers.items()}
+        files |= {part: as_gguf(name, "q8_0", stages) for part, name in other_models.items()}
         for part, path in files.items():
             shutil.copyfile(path, stage / part)
 
@@ -105,14 +111,14 @@ def build_bundle(
         )
         index.write(stage / Part.INDEX)
 
-        comparison = compare(edition.passages, passages, language) if edition else None
+        comparison = diff_editions(edition.passages, passages, language) if edition else None
         changes = list_changes(comparison) if comparison else []
         if changes:
             write_changes(stage, changes)
         answers = []
         if pairs or (pairs is None and edition and edition.approved):
             embedder = Embedder(files[Part.EMBEDDER], threads)
-            answers = approve(
+            answers = build_approved_answers(
                 pairs,
                 edition.approved if edition else [],
                 comparison,
@@ -124,12 +130,12 @@ def build_bundle(
             write_approved(stage, answers)
         texts = [*LANGUAGES[language].phrases.fixed(), *speakable(answers)]
         recording = stages("Recording ready-made speech")
-        write_speech(stage, speaker, passages, texts, language, threads, recording)
+        write_speech(stage, voice_files, passages, texts, language, threads, recording)
     held = sum(bool(answer.held) for answer in answers)
-    return Built(len(passages), len(answers), held, len(changes) if edition else None)
+    return BuildSummary(len(passages), len(answers), held, len(changes) if edition else None)
 
 
-def _passages(manuals: Sequence[Path], progress: Progress) -> list[Passage]:
+def _read_and_chunk(manuals: Sequence[Path], progress: Progress) -> list[Passage]:
     manual = read_manual(manuals, lambda done, total: progress(100 * done // max(total, 1), 100))
     for problem in manual.problems:
         log.warning("Not read: %s", problem)

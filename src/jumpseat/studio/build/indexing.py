@@ -1,4 +1,4 @@
-"""Making a bundle's search index."""
+"""Builds a bundle's search index: BM25 weights and embeddings, both stored as integers."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -20,16 +20,16 @@ def make_index(
 ) -> Index:
     texts = [line.titled for line in lines_of(passages)]
     # Numbering the words here keeps the index the same from run to run.
-    numbers = {"": 0}
+    word_ids = {"": 0}
     documents = [
-        [numbers.setdefault(word, len(numbers)) for word in search_words(text, language)] or [0]
+        [word_ids.setdefault(word, len(word_ids)) for word in search_words(text, language)] or [0]
         for text in texts
     ]
     bm25 = bm25s.BM25(k1=1.2, b=0.6)
-    bm25.index((documents, numbers), show_progress=False)
+    bm25.index((documents, word_ids), show_progress=False)
     return Index(
         vectors=_embed_all(texts, embedder, threads, progress),
-        words=list(numbers),
+        words=list(word_ids),
         starts=bm25.scores["indptr"].astype(np.int32),
         entries=bm25.scores["indices"].astype(np.int32),
         weights=np.rint(bm25.scores["data"] * WEIGHT_UNIT).astype(np.int32),
@@ -39,13 +39,13 @@ def make_index(
 def _embed_all(
     texts: list[str], model: Path, threads: int, progress: Progress
 ) -> NDArray[np.int16]:
-    """Each thread takes whole texts, so that none ever waits for another."""
-    own = threading.local()
+    """Embeds texts in parallel. Each thread takes whole texts, so none waits for another."""
+    thread_local = threading.local()
 
     def embed(text: str) -> NDArray[np.int16]:
-        if not hasattr(own, "embedder"):
-            own.embedder = Embedder(model, threads=1)
-        return fixed_point(own.embedder.embed(text))
+        if not hasattr(thread_local, "embedder"):
+            thread_local.embedder = Embedder(model, threads=1)
+        return fixed_point(thread_local.embedder.embed(text))
 
     distinct = list(dict.fromkeys(texts))
     vectors = {}

@@ -1,4 +1,4 @@
-"""A bundle's language model, quantized with the manual's own text as calibration."""
+"""Quantizes a bundle's language model, with the manual's own text as calibration data."""
 
 from dataclasses import replace
 from importlib.metadata import version
@@ -12,9 +12,13 @@ from jumpseat.quantize.job import Request, digest_of, quantize
 
 
 def quantized(model: str, request: Request, passages: list[Passage], stages: Stages) -> Path:
-    """It is kept in the user's cache, so a new approved answer costs no second calibration."""
+    """Returns the path of the quantized model.
+
+    The file is kept in the user's cache, so a rebuild for a new approved answer does not calibrate
+    again.
+    """
     if request.windows:
-        request = replace(request, texts=_texts(passages), top_up=True)
+        request = replace(request, texts=_join_sections(passages), top_up=True)
     source = locate(model)
     target = cache_folder() / f"{digest_of(source, request)}-{version('jumpseat')}.gguf"
     if not target.exists():
@@ -22,8 +26,8 @@ def quantized(model: str, request: Request, passages: list[Passage], stages: Sta
     return target
 
 
-def _texts(passages: list[Passage]) -> list[str]:
-    """Whole sections, since passages overlap."""
+def _join_sections(passages: list[Passage]) -> list[str]:
+    """One text for each section. Passages overlap, so they would repeat sentences."""
     return [
         "\n".join([*section.headings[-1:], " ".join(each.text for each in section.sentences)])
         for section in sections_of(passages)

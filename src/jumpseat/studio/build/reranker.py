@@ -1,4 +1,7 @@
-"""The English reranker, adapted to manuals. `training/reranker` makes the adapter."""
+"""Merges the shipped LoRA adapter into the English reranker, which adapts it to manuals.
+
+`training/reranker` trains the adapter.
+"""
 
 import shutil
 import tempfile
@@ -14,8 +17,8 @@ from jumpseat.progress import Stages
 ADAPTER = Path(__file__).with_suffix(".safetensors")
 
 
-def write_adapted(model: str, target: Path, stages: Stages) -> None:
-    """Each weight gains the product of its two LoRA factors, before it is rounded."""
+def write_adapted_reranker(model: str, target: Path, stages: Stages) -> None:
+    """Adds the product of its two LoRA factors to each weight, then writes the model as Q8_0."""
     source, factors = locate(model), load_file(ADAPTER)
     weights = load_file(source / "model.safetensors")
     for name in {key.rpartition(".")[0] for key in factors}:

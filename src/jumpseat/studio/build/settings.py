@@ -1,4 +1,4 @@
-"""A build, as a maker describes it in a TOML file. Its keys are the options of `build`."""
+"""Reads a build's settings from a TOML file, whose keys are the options of `build`."""
 
 import difflib
 import tomllib
@@ -10,11 +10,13 @@ from jumpseat.engine.abilities import MAX_THREADS
 from jumpseat.errors import JumpseatError
 
 _MAX_BYTES = 1 << 20
-_LARGEST = {"threads": MAX_THREADS, "tokens": 1 << 28}
+_MAX_VALUES = {"threads": MAX_THREADS, "tokens": 1 << 28}
 
 
 @dataclass(frozen=True)
 class BuildSettings:
+    """The options of `build`, from a TOML file or the command line."""
+
     manuals: list[Path] | None = None
     output: Path | None = None
     model: str | None = None
@@ -33,21 +35,21 @@ KEYS = [field.name for field in fields(BuildSettings)]
 
 def read_build_file(path: Path) -> BuildSettings:
     settings = {}
-    for written, value in _table(path).items():
+    for written, value in _read_toml(path).items():
         key = written.lower()
         if key not in KEYS:
-            close = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, KEYS, 1))
+            hint = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, KEYS, 1))
             raise JumpseatError(
                 f"{path} has the unknown {'table' if isinstance(value, dict) else 'key'} "
-                f"{written!r}.{close} The keys are {', '.join(KEYS)}, in no table."
+                f"{written!r}.{hint} The keys are {', '.join(KEYS)}, in no table."
             )
         if key in settings:
             raise JumpseatError(f"{path} gives {key} twice. Keep one.")
-        settings[key] = _setting(key, value, path)
+        settings[key] = _parse_setting(key, value, path)
     return BuildSettings(**settings)
 
 
-def _table(path: Path) -> dict[str, Any]:
+def _read_toml(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise JumpseatError(f"{path} does not exist. Name a manual, or the TOML file of a build.")
     if path.stat().st_size > _MAX_BYTES:
@@ -63,8 +65,8 @@ def _table(path: Path) -> dict[str, Any]:
         ) from error
 
 
-def _setting(key: str, value: object, file: Path) -> Any:
-    if largest := _LARGEST.get(key):
+def _parse_setting(key: str, value: object, file: Path) -> Any:
+    if largest := _MAX_VALUES.get(key):
         if type(value) is not int or not 1 <= value <= largest:
             raise JumpseatError(
                 f"In {file}, {key} must be a number from 1 to {largest:,}, with no quotes."
@@ -72,16 +74,16 @@ def _setting(key: str, value: object, file: Path) -> Any:
         return value
     if key == "manuals":
         names = value if isinstance(value, list) else [value]
-        return [_beside(file, _text(key, name, file)) for name in names]
-    text = _text(key, value, file)
+        return [_resolve_path(file, _parse_text(key, name, file)) for name in names]
+    text = _parse_text(key, value, file)
     if key in ("output", "approved", "previous"):
-        return _beside(file, text)
+        return _resolve_path(file, text)
     if key in ("model", "voice") and _is_path(text, file):
-        return str(_beside(file, text).absolute())
+        return str(_resolve_path(file, text).absolute())
     return text
 
 
-def _text(key: str, value: object, file: Path) -> str:
+def _parse_text(key: str, value: object, file: Path) -> str:
     if not isinstance(value, str) or not value.strip():
         raise JumpseatError(f"In {file}, {key} must be text in quotes, and not empty.")
     if any(character < " " for character in value):
@@ -92,10 +94,15 @@ def _text(key: str, value: object, file: Path) -> str:
 
 
 def _is_path(text: str, file: Path) -> bool:
-    """Rather than a hub id or a voice's name. The working folder must not decide what is meant."""
-    looks_so = text.startswith((".", "~")) or text.lower().endswith((".gguf", ".onnx"))
-    return looks_so or _beside(file, text).exists() or Path(text).exists()
+    """Whether a model or voice is given as a path, and not as a hub id or a voice's name.
+
+    A name that exists only in the working folder counts as a path too. It is then resolved beside
+    the TOML file, so that the working folder never decides which file is used.
+    """
+    looks_like_path = text.startswith((".", "~")) or text.lower().endswith((".gguf", ".onnx"))
+    return looks_like_path or _resolve_path(file, text).exists() or Path(text).exists()
 
 
-def _beside(file: Path, name: str) -> Path:
+def _resolve_path(file: Path, name: str) -> Path:
+    """Resolves a path against the TOML file's folder, or against the home folder for "~/"."""
     return Path.home() / name[2:] if name.startswith("~/") else file.parent / name

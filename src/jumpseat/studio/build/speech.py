@@ -1,4 +1,4 @@
-"""What a bundle needs to hear and speak: a voice, the manual's vocabulary, and ready-made audio."""
+"""Writes a bundle's speech parts: the TTS voice, the ASR vocabulary and prerecorded audio."""
 
 import logging
 import re
@@ -27,13 +27,15 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_NAME = re.compile(r"(([a-z]{2})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
+_PIPER_NAME = re.compile(r"(([a-z]{2})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 # About 35 s and 140 kB, which keeps an update small. A longer text is synthesised as it is said.
-_LONGEST_STORED = 500  # characters
+_MAX_RECORDED_LENGTH = 500  # characters
 
 
 @dataclass(frozen=True)
 class VoiceFiles:
+    """A Piper voice: where it came from, its two files, and the synthesiser loaded from them."""
+
     origin: str
     model: Path
     settings: Path
@@ -41,9 +43,13 @@ class VoiceFiles:
 
 
 def find_voice(language: str, name: str | None = None) -> VoiceFiles | None:
-    """`name` is a Piper voice's, or the path of its .onnx file. None is a guide with no voice."""
+    """Fetches and loads a voice, given a Piper voice's name or the path of its .onnx file.
+
+    Returns None if the default German or Chinese voice cannot be fetched. The guide then has no
+    voice.
+    """
     try:
-        origin, model, settings = _located(name or LANGUAGES[language].voice)
+        origin, model, settings = _locate_voice(name or LANGUAGES[language].voice)
     except JumpseatError as error:
         if name or language == "en":
             raise
@@ -83,38 +89,43 @@ def write_speech(
     if voice:
         shutil.copyfile(voice.model, stage / Part.VOICE)
         shutil.copyfile(voice.settings, stage / Part.VOICE_SETTINGS)
-        write_audio(stage, voice, set(texts), threads, progress)
+        prerecord_audio(stage, voice, set(texts), threads, progress)
 
 
-def write_audio(
+def prerecord_audio(
     stage: Path, voice: VoiceFiles, texts: set[str], threads: int, progress: Progress
 ) -> None:
-    """The same text and voice give the same bytes, so the cache only saves time."""
+    """Synthesises the short texts into the bundle that is being staged.
+
+    The same text and voice always give the same bytes, so the cache only saves time.
+    """
     if not (speaker := voice.speaker):
         return
     from jumpseat.voice.tts.prerecorded import key_of, recorded
 
-    maker = key_of(f"{version('jumpseat')} {sha256_of(voice.model)} {sha256_of(voice.settings)}")
+    voice_key = key_of(
+        f"{version('jumpseat')} {sha256_of(voice.model)} {sha256_of(voice.settings)}"
+    )
 
     def store(text: str) -> None:
         name = Series.SPEECH.member(key_of(text))
-        cached = cache_folder() / "speech" / maker / name
+        cached = cache_folder() / "speech" / voice_key / name
         if not cached.exists():
             with replacing(cached) as partial:
                 partial.write_bytes(recorded(speaker, text))
         shutil.copyfile(cached, stage / name)
 
-    short = [text for text in texts if len(text) <= _LONGEST_STORED]
+    short = [text for text in texts if len(text) <= _MAX_RECORDED_LENGTH]
     with ThreadPoolExecutor(threads) as pool:
         for done, _ in enumerate(pool.map(store, short), 1):
             progress(done, len(short))
 
 
-def _located(name: str) -> tuple[str, Path, Path]:
-    """Where a voice came from, its model, and its settings."""
+def _locate_voice(name: str) -> tuple[str, Path, Path]:
+    """Returns a voice's origin, model file and settings file, downloading them if need be."""
     if Path(name).is_file():
         return Path(name).name, Path(name), Path(f"{name}.json")
-    if not (parts := _NAME.fullmatch(name)):
+    if not (parts := _PIPER_NAME.fullmatch(name)):
         raise JumpseatError(
             f"There is no voice {name}. Name a Piper voice, such as {LANGUAGES['en'].voice}, "
             "or its .onnx file."

@@ -1,4 +1,4 @@
-"""What a new edition changed, put as a listener needs it: in short runs, most important first."""
+"""Turns a diff of two editions into the changes that "What's new?" reads out."""
 
 import re
 from collections import Counter
@@ -13,11 +13,11 @@ from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.text import Passage, read_passages
 from jumpseat.errors import JumpseatError
 from jumpseat.guide.retrieval.prohibitions import forbids
-from jumpseat.studio.editions.diff import Comparison, Line, wording
+from jumpseat.studio.editions.diff import DiffSentence, EditionDiff, normalize_wording
 from jumpseat.text.length import spoken_words
 
-_RUN_WORDS = 32  # leaves the first turn room for its summary
-_MOST_MINOR = 3  # additions, rewordings or removals told of one section; the rest is pointed to
+_MAX_RUN_WORDS = 32  # leaves the first turn room for its summary
+_MAX_MINOR_CHANGES = 3  # additions, rewordings or removals quoted from one section
 _NOTICE = re.compile(
     r"\b(?:warning|caution|danger|attention|warnung|achtung|vorsicht|gefahr)\b|警告", re.IGNORECASE
 )
@@ -29,6 +29,8 @@ _FIGURE = re.compile(
 
 @dataclass(frozen=True)
 class Edition:
+    """What a build needs from the previous edition's bundle."""
+
     passages: list[Passage]
     approved: list[Approved]
 
@@ -43,109 +45,129 @@ def read_edition(folder: Path, language: str) -> Edition:
     return Edition(read_passages(bundle.path(Part.PASSAGES)), read_approved(bundle))
 
 
-def list_changes(comparison: Comparison) -> list[Change]:
-    old_homes, new_homes = (
-        {line.home for line in side} for side in (comparison.old, comparison.new)
+def list_changes(diff: EditionDiff) -> list[Change]:
+    """Returns the changes, each short enough to speak, the most important first."""
+    old_sections, new_sections = (
+        {line.section_key for line in side} for side in (diff.old, diff.new)
     )
-    remaining = {line.key for line in comparison.new}
-    changes = [c for lines in _sections(comparison.new) for c in _gains(lines, old_homes)]
-    changes += [c for ls in _sections(comparison.old) for c in _losses(ls, new_homes, remaining)]
-    once: dict[object, Change] = {}
-    for change in _abridged(changes):  # a manual repeats its warnings
-        once.setdefault(
+    remaining = {line.key for line in diff.new}
+    changes = [
+        c
+        for lines in _group_by_section(diff.new)
+        for c in _list_new_and_changed(lines, old_sections)
+    ]
+    changes += [
+        c for ls in _group_by_section(diff.old) for c in _list_removed(ls, new_sections, remaining)
+    ]
+    unique: dict[object, Change] = {}
+    for change in _limit_minor_changes(changes):  # a manual repeats its warnings
+        unique.setdefault(
             change.text if change.text and change.kind == Kind.WARNING else change, change
         )
     ranks = {kind: rank for rank, kind in enumerate(Kind)}
-    return sorted(once.values(), key=lambda c: (ranks[c.kind], not _is_grave(c.text)))
+    return sorted(unique.values(), key=lambda c: (ranks[c.kind], not _is_safety_critical(c.text)))
 
 
-def _is_grave(text: str) -> bool:
+def _is_safety_critical(text: str) -> bool:
     return forbids(text) or bool(_NOTICE.search(text))
 
 
-def _sections(lines: list[Line]) -> Iterator[list[Line]]:
+def _group_by_section(lines: list[DiffSentence]) -> Iterator[list[DiffSentence]]:
     return (list(own) for _, own in groupby(lines, lambda line: id(line.section)))
 
 
-def _is_alone(lines: list[Line], other_homes: set[str]) -> bool:
+def _is_unmatched_section(lines: list[DiffSentence], other_sections: set[str]) -> bool:
     """Whether the other edition has nothing like this section, under any name."""
     paired = sum(line.partner is not None for line in lines)
-    return bool(lines[0].home) and lines[0].home not in other_homes and 4 * paired < len(lines)
+    return (
+        bool(lines[0].section_key)
+        and lines[0].section_key not in other_sections
+        and 4 * paired < len(lines)
+    )
 
 
-def _kind(line: Line) -> Kind | None:
-    if line.same or not line.key or (line.sentence.kind == "heading" and not line.partner):
+def _classify(line: DiffSentence) -> Kind | None:
+    """Returns the kind of change that a new sentence is, or None if it is no change."""
+    if line.unchanged or not line.key or (line.sentence.kind == "heading" and not line.partner):
         return None
     old = line.partner.sentence.text if line.partner else ""
-    if line.sentence.kind == "warning" or any(map(_is_grave, (old, _text([line])))):
+    if line.sentence.kind == "warning" or any(map(_is_safety_critical, (old, _quote_run([line])))):
         return Kind.WARNING
     if not line.partner:
         return Kind.ADDED
-    before, now = (_FIGURE.findall(wording(text)) for text in (old, line.sentence.text))
-    kept = iter(now)  # figures that were only joined by others are no changed value
+    before, now = (_FIGURE.findall(normalize_wording(text)) for text in (old, line.sentence.text))
+    kept = iter(now)  # if every old figure remains, in order, no value changed
     return Kind.REWORDED if all(figure in kept for figure in before) else Kind.VALUE
 
 
-def _gains(lines: list[Line], old_homes: set[str]) -> Iterator[Change]:
-    """Of a new section, only its opening and its warnings."""
-    is_new, told = _is_alone(lines, old_homes), set[Line]()
+def _list_new_and_changed(lines: list[DiffSentence], old_sections: set[str]) -> Iterator[Change]:
+    """Yields a section's changes. In a new section, plain additions are not listed one by one.
+
+    Such a section is announced by its opening, and its warnings follow.
+    """
+    is_new, announced = _is_unmatched_section(lines, old_sections), set[DiffSentence]()
     if is_new:
-        opening = next(_runs(lines))
-        if all(_kind(line) != Kind.WARNING for line in opening):
-            told = set(opening)
-        yield _change(Kind.NEW_SECTION, opening, lines, quote=bool(told))
-    for kind, alike in groupby(lines, lambda line: None if line in told else _kind(line)):
+        opening = next(_split_into_runs(lines))
+        if all(_classify(line) != Kind.WARNING for line in opening):
+            announced = set(opening)
+        yield _make_change(Kind.NEW_SECTION, opening, lines, quote=bool(announced))
+    for kind, alike in groupby(lines, lambda line: None if line in announced else _classify(line)):
         if kind and not (is_new and kind in (Kind.ADDED, Kind.REWORDED)):
-            yield from (_change(kind, run, lines) for run in _runs(list(alike)))
+            yield from (_make_change(kind, run, lines) for run in _split_into_runs(list(alike)))
 
 
-def _losses(lines: list[Line], new_homes: set[str], remaining: set[str]) -> Iterator[Change]:
+def _list_removed(
+    lines: list[DiffSentence], new_sections: set[str], remaining: set[str]
+) -> Iterator[Change]:
     gone = [line for line in lines if not line.partner and line.key not in remaining]
-    if len(gone) == len(lines) and _is_alone(lines, new_homes):
-        yield replace(_change(Kind.REMOVED_SECTION, gone, lines, quote=False), page=None)
+    if len(gone) == len(lines) and _is_unmatched_section(lines, new_sections):
+        yield replace(_make_change(Kind.REMOVED_SECTION, gone, lines, quote=False), page=None)
         return
-    for line in gone:  # each alone, so that no old sentence is heard without its frame
+    for line in gone:  # one by one, so that each is announced as removed
         if line.key and line.sentence.kind != "heading":
-            yield replace(_change(Kind.REMOVED, [line], lines), page=None)
+            yield replace(_make_change(Kind.REMOVED, [line], lines), page=None)
 
 
-def _abridged(changes: list[Change]) -> Iterator[Change]:
+def _limit_minor_changes(changes: list[Change]) -> Iterator[Change]:
+    """Quotes only the first few minor changes of a section, then just names the section."""
     counts = Counter[object]()
     for change in changes:
-        if change.kind not in (Kind.WARNING, Kind.VALUE) and not _is_grave(change.text):
+        if change.kind not in (Kind.WARNING, Kind.VALUE) and not _is_safety_critical(change.text):
             counts[place := (change.kind, change.file, change.headings)] += 1
-            if counts[place] > _MOST_MINOR + 1:
+            if counts[place] > _MAX_MINOR_CHANGES + 1:
                 continue
-            if counts[place] > _MOST_MINOR:
+            if counts[place] > _MAX_MINOR_CHANGES:
                 change = replace(change, text="")
         yield change
 
 
-def _runs(lines: Sequence[Line]) -> Iterator[list[Line]]:
-    run: list[Line] = []
+def _split_into_runs(lines: Sequence[DiffSentence]) -> Iterator[list[DiffSentence]]:
+    run: list[DiffSentence] = []
     for line in lines:
-        if run and spoken_words(_text([*run, line])) > _RUN_WORDS:
+        if run and spoken_words(_quote_run([*run, line])) > _MAX_RUN_WORDS:
             yield run
             run = []
         run.append(line)
     yield run
 
 
-def _text(run: Sequence[Line]) -> str:
-    lines = {heard.index: heard for line in run for heard in (*line.leads, line)}
+def _quote_run(run: Sequence[DiffSentence]) -> str:
+    lines = {each.index: each for line in run for each in (*line.lead_ins, line)}
     return Passage(run[0].section, tuple(sorted(lines))).quote
 
 
-def _change(kind: Kind, run: list[Line], section: list[Line], quote: bool = True) -> Change:
-    """What stands must make sense alone, so it takes along the neighbours that it needs."""
+def _make_change(
+    kind: Kind, run: list[DiffSentence], section: list[DiffSentence], quote: bool = True
+) -> Change:
+    """Makes a change whose text is clear alone, by adding the neighbouring sentences it needs."""
     first, last = run[0], run[-1]
-    texts = [_text(run)]
+    texts = [_quote_run(run)]
     if kind != Kind.REMOVED:
         if last.sentence.introduces:
             run = run + section[last.index + 1 : last.index + 2]
-            texts.append(_text(run))
-        if first.leans and first.before and _kind(first.before) != kind:
-            texts.append(_text([first.before, *run]))
+            texts.append(_quote_run(run))
+        if first.depends_on_previous and first.previous and _classify(first.previous) != kind:
+            texts.append(_quote_run([first.previous, *run]))
     fitting = [text for text in texts if quote and spoken_words(text) <= MOST_WORDS]
     text = fitting[-1] if fitting else ""
     return Change(kind, first.section.file, first.section.headings, first.sentence.page, text)

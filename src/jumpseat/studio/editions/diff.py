@@ -1,4 +1,4 @@
-"""Which sentences differ between two editions, whatever became of pages, headings and order."""
+"""A diff of two editions by sentence, which ignores changes of pages, headings and order."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from jumpseat.bundle.text import Passage, Section, Sentence, sections_of
-from jumpseat.studio.spreadsheets.records import comparable
+from jumpseat.studio.spreadsheets.records import normalize_text
 from jumpseat.text.analyzer import search_words
 
 # The numbers of steps, pages and chapters shift whenever something is put in before them.
@@ -17,23 +17,24 @@ _NUMBERING = re.compile(
     re.IGNORECASE,
 )
 _CHAPTER = re.compile(r"^\d+(?:\.\d+)*\.?\s(?=[A-ZÄÖÜ\u4e00-\u9fff])")
-_COMMON = 30  # a word in more unpaired sentences than this suggests no partner
-_ALIKE, _ALIKE_IN_SECTION = 0.7, 0.45  # shares of words in common
+_MAX_RUN = 30  # sentences that are joined to see if the same text was split elsewhere
+_MAX_WORD_FREQUENCY = 30  # a word in more unpaired sentences than this suggests no partner
+_MIN_OVERLAP, _MIN_OVERLAP_IN_SECTION = 0.7, 0.45  # Dice coefficients of the words
 
 
 @dataclass(eq=False)
-class Line:
-    """A sentence of one edition, and what it corresponds to in the other."""
+class DiffSentence:
+    """A sentence of one edition, and its partner in the other, if it has one."""
 
     section: Section
     index: int
-    leads: tuple["Line", ...]  # that it must not be quoted without
-    leans: bool  # on the sentence before it, without which no passage holds it
-    key: str  # its wording alone
-    home: str  # its headings' wording
-    before: "Line | None"  # in its section
-    partner: "Line | None" = None
-    same: bool = False
+    lead_ins: tuple["DiffSentence", ...]  # it must not be quoted without them
+    depends_on_previous: bool  # no passage holds it without the previous sentence
+    key: str  # its normalized text
+    section_key: str  # its normalized headings
+    previous: "DiffSentence | None"  # in its section
+    partner: "DiffSentence | None" = None
+    unchanged: bool = False
 
     @property
     def sentence(self) -> Sentence:
@@ -41,94 +42,119 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    old: list[Line]
-    new: list[Line]
+class EditionDiff:
+    """The sentences of both editions, linked to their partners."""
+
+    old: list[DiffSentence]
+    new: list[DiffSentence]
 
 
-def wording(text: str) -> str:
-    return comparable(_NUMBERING.sub("", text))
+def normalize_wording(text: str) -> str:
+    """Normalizes text, and removes the numbers of steps, pages and chapters."""
+    return normalize_text(_NUMBERING.sub("", text))
 
 
-def compare(old: Sequence[Passage], new: Sequence[Passage], language: str) -> Comparison:
-    """Pairs sentences off, the surest way first. Every pass is linear."""
-    both = Comparison(_lines(old), _lines(new))
-    _pair(both, lambda line: (line.home, line.key, line.before and line.before.key), same=True)
-    _pair(both, lambda line: (line.home, line.key), same=True)
+def diff_editions(old: Sequence[Passage], new: Sequence[Passage], language: str) -> EditionDiff:
+    """Pairs old sentences with new ones, most reliable match first. Each pass takes linear time."""
+    diff = EditionDiff(_list_sentences(old), _list_sentences(new))
+    _pair_by_key(
+        diff,
+        lambda line: (line.section_key, line.key, line.previous and line.previous.key),
+        unchanged=True,
+    )
+    _pair_by_key(diff, lambda line: (line.section_key, line.key), unchanged=True)
     # Before moves are looked for, since two sections may have swapped their values.
-    _pair(both, lambda line: (line.home, re.sub(r"[-\d.,]+", "#", line.key)), same=False)
-    _pair(both, lambda line: (line.key, line.before and line.before.key), same=True)
-    _pair(both, lambda line: line.key, same=True)
-    _pair_recut(both)
-    _pair_alike(both, language)
-    _mark_misplaced(both)
-    return both
+    _pair_by_key(
+        diff, lambda line: (line.section_key, re.sub(r"[-\d.,]+", "#", line.key)), unchanged=False
+    )
+    _pair_by_key(diff, lambda line: (line.key, line.previous and line.previous.key), unchanged=True)
+    _pair_by_key(diff, lambda line: line.key, unchanged=True)
+    _pair_resplit(diff)
+    _pair_similar(diff, language)
+    _mark_misplaced(diff)
+    return diff
 
 
-def _lines(passages: Sequence[Passage]) -> list[Line]:
-    earlier: dict[tuple[int, int], tuple[int, ...]] = {}  # the least that a sentence is heard after
+def _list_sentences(passages: Sequence[Passage]) -> list[DiffSentence]:
+    # For each sentence, the fewest sentences that come before it in any passage.
+    earlier: dict[tuple[int, int], tuple[int, ...]] = {}
     for passage in passages:
         for at, index in enumerate(passage.indices):
-            place, heard = (id(passage.section), index), passage.indices[:at]
-            earlier[place] = min(earlier.get(place, heard), heard, key=len)
-    lines: list[Line] = []
+            place, context = (id(passage.section), index), passage.indices[:at]
+            earlier[place] = min(earlier.get(place, context), context, key=len)
+    lines: list[DiffSentence] = []
     for section in sections_of(passages):
-        home = comparable(" ".join(_CHAPTER.sub("", heading) for heading in section.headings[-2:]))
-        own: list[Line] = []
+        section_key = normalize_text(
+            " ".join(_CHAPTER.sub("", heading) for heading in section.headings[-2:])
+        )
+        own: list[DiffSentence] = []
         for index, sentence in enumerate(section.sentences):
-            heard, before = earlier.get((id(section), index), ()), own[-1] if own else None
-            leads = tuple(own[lead] for lead in _leads(section, heard, index))
-            leans = index - 1 in heard and section.sentences[index - 1].block == sentence.block
-            key = wording(sentence.text).replace(" ", "")
-            own.append(Line(section, index, leads, leans, key, home, before))
+            context, previous = earlier.get((id(section), index), ()), own[-1] if own else None
+            lead_ins = tuple(own[lead] for lead in _find_lead_ins(section, context, index))
+            depends_on_previous = (
+                index - 1 in context and section.sentences[index - 1].block == sentence.block
+            )
+            key = normalize_wording(sentence.text).replace(" ", "")
+            own.append(
+                DiffSentence(
+                    section, index, lead_ins, depends_on_previous, key, section_key, previous
+                )
+            )
         lines += own
     return lines
 
 
-def _leads(section: Section, heard: tuple[int, ...], index: int) -> list[int]:
-    """A passage holds its leads first, then a run of sentences that may introduce a list too."""
-    run = max((after for first, after in pairwise((*heard, index)) if after > first + 1), default=0)
+def _find_lead_ins(section: Section, context: tuple[int, ...], index: int) -> list[int]:
+    """Picks a sentence's lead-ins from `context`, which precedes it in a passage.
+
+    A passage holds its lead-ins first, then a run of sentences that may introduce a list too.
+    """
+    run = max(
+        (after for first, after in pairwise((*context, index)) if after > first + 1), default=0
+    )
     listed = section.sentences[index].kind != "text"
     return [
         lead
-        for lead in heard
+        for lead in context
         if lead < run
         or section.sentences[lead].kind == "heading"
         or (section.sentences[lead].introduces and (listed or lead == index - 1))
     ]
 
 
-def _free(lines: list[Line]) -> list[Line]:
+def _filter_unpaired(lines: list[DiffSentence]) -> list[DiffSentence]:
     return [line for line in lines if not line.partner]
 
 
-def _join(old: Line, new: Line, same: bool) -> None:
-    old.partner, new.partner, old.same, new.same = new, old, same, same
+def _link(old: DiffSentence, new: DiffSentence, unchanged: bool) -> None:
+    old.partner, new.partner, old.unchanged, new.unchanged = new, old, unchanged, unchanged
 
 
-def _pair(both: Comparison, key: Callable[[Line], Hashable], same: bool) -> None:
-    waiting: dict[Hashable, deque[Line]] = defaultdict(deque)
-    for line in _free(both.old):
+def _pair_by_key(
+    diff: EditionDiff, key: Callable[[DiffSentence], Hashable], unchanged: bool
+) -> None:
+    waiting: dict[Hashable, deque[DiffSentence]] = defaultdict(deque)
+    for line in _filter_unpaired(diff.old):
         waiting[key(line)].append(line)
-    for line in _free(both.new):
+    for line in _filter_unpaired(diff.new):
         if equals := waiting[key(line)]:
-            _join(equals.popleft(), line, same)
+            _link(equals.popleft(), line, unchanged)
 
 
-def _pair_recut(both: Comparison) -> None:
-    """Runs with the same words, which a page break or a full stop now cuts elsewhere."""
-    old, new = _free(both.old), _free(both.new)
+def _pair_resplit(diff: EditionDiff) -> None:
+    """Pairs runs of the same words that a page break or a full stop now splits elsewhere."""
+    old, new = _filter_unpaired(diff.old), _filter_unpaired(diff.new)
     starts: dict[str, list[int]] = defaultdict(list)
     for at, line in enumerate(new):
         starts[line.key[:4]].append(at)
     for at, line in enumerate(old):
-        for start in starts[line.key[:4]][: 4 * _COMMON]:
+        for start in starts[line.key[:4]][: 4 * _MAX_RUN]:
             if not line.partner:
-                _join_runs(old[at : at + _COMMON], new[start : start + _COMMON])
+                _link_runs(old[at : at + _MAX_RUN], new[start : start + _MAX_RUN])
 
 
-def _join_runs(old: list[Line], new: list[Line]) -> None:
-    """Joins the shortest beginnings of the two that spell the same, if any do."""
+def _link_runs(old: list[DiffSentence], new: list[DiffSentence]) -> None:
+    """Links the shortest prefixes of the two runs that have the same text, if there are any."""
     texts, counts = [old[0].key, new[0].key], [1, 1]
     while texts[0] != texts[1]:
         behind = int(len(texts[1]) < len(texts[0]))
@@ -140,52 +166,63 @@ def _join_runs(old: list[Line], new: list[Line]) -> None:
     old, new = old[: counts[0]], new[: counts[1]]
     if not any(line.partner for line in old + new):
         for at in range(max(counts)):
-            _join(old[min(at, len(old) - 1)], new[min(at, len(new) - 1)], same=True)
+            _link(old[min(at, len(old) - 1)], new[min(at, len(new) - 1)], unchanged=True)
 
 
-def _pair_alike(both: Comparison, language: str) -> None:
-    old, new = _free(both.old), _free(both.new)
+def _pair_similar(diff: EditionDiff, language: str) -> None:
+    """Pairs the remaining sentences that share enough words, most similar first, as changed."""
+    old, new = _filter_unpaired(diff.old), _filter_unpaired(diff.new)
     words = {line: set(search_words(line.sentence.text, language)) for line in old + new}
-    holders: dict[str, list[int]] = defaultdict(list)
+    postings: dict[str, list[int]] = defaultdict(list)
     for at, line in enumerate(old):
         for word in words[line]:
-            holders[word].append(at)
+            postings[word].append(at)
     pairs = []
     for at, line in enumerate(new):
-        rare = [holders[word] for word in sorted(words[line]) if len(holders[word]) <= _COMMON]
+        rare = [
+            postings[word]
+            for word in sorted(words[line])
+            if len(postings[word]) <= _MAX_WORD_FREQUENCY
+        ]
         for other, _ in Counter(n for numbers in rare for n in numbers).most_common(5):
             theirs = words[old[other]]
-            share = 2 * len(words[line] & theirs) / (len(words[line]) + len(theirs))
-            if share >= (_ALIKE_IN_SECTION if line.home == old[other].home else _ALIKE):
-                pairs.append((-share, other, at))
+            overlap = 2 * len(words[line] & theirs) / (len(words[line]) + len(theirs))
+            same_section = line.section_key == old[other].section_key
+            if overlap >= (_MIN_OVERLAP_IN_SECTION if same_section else _MIN_OVERLAP):
+                pairs.append((-overlap, other, at))
     for _, other, at in sorted(pairs):
         if not old[other].partner and not new[at].partner:
-            _join(old[other], new[at], same=False)
+            _link(old[other], new[at], unchanged=False)
 
 
-def _mark_misplaced(both: Comparison) -> None:
-    """The same words say something else in another list, or as a step out of its old order."""
+def _mark_misplaced(diff: EditionDiff) -> None:
+    """Marks as changed a sentence that moved to another list, or a step that is out of order.
+
+    Its words are the same, but its meaning is not.
+    """
     misplaced = [
         (line.partner, line)
-        for line in both.new
+        for line in diff.new
         if line.partner
-        and (_changed_list(line.partner, line) or _changed_order(line.partner, line))
+        and (_has_changed_list(line.partner, line) or _has_changed_order(line.partner, line))
     ]
     for old, new in misplaced:
-        _join(old, new, same=False)
+        _link(old, new, unchanged=False)
 
 
-def _changed_list(old: Line, new: Line) -> bool:
-    old_leads, new_leads = ({lead.key for lead in line.leads if lead.same} for line in (old, new))
+def _has_changed_list(old: DiffSentence, new: DiffSentence) -> bool:
+    old_leads, new_leads = (
+        {lead.key for lead in line.lead_ins if lead.unchanged} for line in (old, new)
+    )
     return bool(old_leads - new_leads and new_leads - old_leads)
 
 
-def _changed_order(old: Line, new: Line) -> bool:
-    earlier = new.before.partner if new.before else None
+def _has_changed_order(old: DiffSentence, new: DiffSentence) -> bool:
+    earlier = new.previous.partner if new.previous else None
     return (
         earlier is not None
         and earlier.section is old.section
         and earlier.index > old.index
         and earlier.sentence.kind == old.sentence.kind == "step"
-        and earlier.leads == old.leads
+        and earlier.lead_ins == old.lead_ins
     )

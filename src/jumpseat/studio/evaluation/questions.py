@@ -1,4 +1,4 @@
-"""A maker's questions, each with what its answer must hold."""
+"""Reads an evaluation set: a maker's questions, each with what its answer must contain."""
 
 import json
 import logging
@@ -12,8 +12,8 @@ from jumpseat.studio.spreadsheets.records import (
     ANSWER,
     QUESTION,
     Column,
-    Row,
-    comparable,
+    Record,
+    normalize_text,
     read_rows,
 )
 
@@ -41,7 +41,11 @@ _NO_ANSWER = {
 
 @dataclass(frozen=True)
 class Question:
-    """The first of `facts`, `keywords` and `expected` that it has decides."""
+    """A question to evaluate on, and what makes an answer to it right.
+
+    The first of `facts`, `keywords` and `expected` that is set decides. With none of them, the
+    question is unanswerable and must be declined.
+    """
 
     text: str
     kind: str = ""
@@ -61,28 +65,28 @@ def read_questions(path: Path) -> list[Question]:
             'No row of %s has "facts", "keywords" or an "answer", so all count as unanswerable.',
             path,
         )
-    return [_question(row) for row in rows]
+    return [_parse_question(row) for row in rows]
 
 
-def _question(row: Row) -> Question:
+def _parse_question(row: Record) -> Question:
     try:
         text = checked_question(row.cells["question"])
     except JumpseatError as error:
         raise JumpseatError(f"{row.place}: {error}") from error
-    expected, kind = row.cells["answer"], comparable(row.cells["kind"])
-    if comparable(expected) in _NO_ANSWER or row.cells["facts"] == "[]":
+    expected, kind = row.cells["answer"], normalize_text(row.cells["kind"])
+    if normalize_text(expected) in _NO_ANSWER or row.cells["facts"] == "[]":
         expected = ""
-    facts, keywords = _listed(row, "facts"), _listed(row, "keywords")
+    facts, keywords = _parse_facts(row, "facts"), _parse_facts(row, "keywords")
     given = {"facts": facts, "keywords": keywords, "answer": expected}
-    usual = next(filter(given.get, given), "unanswerable")
-    return Question(text, kind or usual, facts, keywords, expected)
+    default_kind = next(filter(given.get, given), "unanswerable")
+    return Question(text, kind or default_kind, facts, keywords, expected)
 
 
-def _listed(row: Row, column: str) -> tuple[tuple[str, ...], ...]:
-    """A JSON list, or as typed in a cell: "30 psi | 2.1 bar; cold"."""
+def _parse_facts(row: Record, column: str) -> tuple[tuple[str, ...], ...]:
+    """Parses a cell that holds a JSON list, or text such as "30 psi | 2.1 bar; cold"."""
     cell = row.cells[column]
     if not cell.startswith("["):
-        if comparable(cell) in _NO_ANSWER:
+        if normalize_text(cell) in _NO_ANSWER:
             return ()
         entries = re.split("[;；，、]|, ", cell)
         forms = (tuple(filter(None, map(str.strip, entry.split("|")))) for entry in entries)

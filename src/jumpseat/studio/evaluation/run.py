@@ -1,4 +1,4 @@
-"""An evaluation from start to end."""
+"""`eval`: scores a bundle on a question set and on the safety suite, and writes the report."""
 
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,10 @@ from jumpseat.guide.answer import Answer
 from jumpseat.guide.guide import Guide
 from jumpseat.guide.quality import doubts, scores_of
 from jumpseat.progress import Stages, silent
-from jumpseat.studio.evaluation import page, results
+from jumpseat.studio.evaluation import html_report, results
 from jumpseat.studio.evaluation.questions import read_questions
-from jumpseat.studio.evaluation.safety import Suite
-from jumpseat.studio.evaluation.sources import Sources
+from jumpseat.studio.evaluation.safety import SafetySuite
+from jumpseat.studio.evaluation.sources import SourceFinder
 
 
 def evaluate(
@@ -27,13 +27,13 @@ def evaluate(
     stages: Stages = silent,
     style: str | None = None,
 ) -> dict[str, Any]:
-    """Writes the HTML report, and returns the figures. `sample` shortens the safety suite."""
+    """Writes the HTML report, and returns the metrics. `sample` shortens the safety suite."""
     if report.suffix.lower() not in (".html", ".htm"):
         raise JumpseatError(f"The report is a web page, and {report} is not. End it in .html.")
     rows, bundle = read_questions(questions), Bundle(folder)
     passages = read_passages(bundle.path(Part.PASSAGES))
     language = bundle.manifest.language
-    suite = Suite(passages, language)
+    suite = SafetySuite(passages, language)
     with replacing(report) as partial:
         guide = Guide(bundle, threads, style=style)
         ask = guide.ask
@@ -41,18 +41,18 @@ def evaluate(
         def is_flagged(answer: Answer) -> bool:
             return bool(doubts(answer, scores_of(answer, guide.pipeline, language)))
 
-        marked = results.ask_questions(ask, rows, suite, stages("Asking the questions"))
+        graded = results.ask_questions(ask, rows, suite, stages("Asking the questions"))
         probes = suite.sample(sample, seed)
         name = "Running the safety suite" + ", which --sample N shortens" * (sample is None)
         judged = results.ask_probes(ask, probes, suite, stages(name))
-        safety = results.safety_figures(judged, suite)
-        figures = results.question_figures(marked) | {
-            "flagged": results.flag_figures(marked, is_flagged),
+        safety = results.compute_safety_metrics(judged, suite)
+        metrics = results.compute_question_metrics(graded) | {
+            "flagged": results.compute_flag_metrics(graded, is_flagged),
             "latency_ms": results.median_and_p95(
-                r.answer.timings_ms["first_sentence"] for r in marked
+                r.answer.timings_ms["first_sentence"] for r in graded
             ),
-            "misses": results.question_misses(marked),
-            "safety": safety | {"misses": results.safety_misses(judged)},
+            "misses": results.list_question_misses(graded),
+            "safety": safety | {"misses": results.list_safety_misses(judged)},
             "digest": digest_of(folder),
             "report": str(report),
         }
@@ -61,8 +61,10 @@ def evaluate(
             "questions": questions.name,
             "language": language,
             "safety_summary": results.safety_summary(safety),
-            "least_kept": results.LEAST_KEPT,
+            "least_kept": results.MIN_KEPT_SHARE,
         }
-        html = page.render(figures | names, marked, judged, Sources(passages, suite.grammar))
+        html = html_report.render_report(
+            metrics | names, graded, judged, SourceFinder(passages, suite.grammar)
+        )
         partial.write_text(html, "utf-8", "replace")
-    return figures
+    return metrics

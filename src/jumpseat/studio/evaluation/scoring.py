@@ -1,4 +1,4 @@
-"""Whether an answer to a maker's question is right."""
+"""Grades an answer to one question of an evaluation set."""
 
 import re
 import unicodedata
@@ -7,15 +7,17 @@ from enum import StrEnum
 from jumpseat.bundle.text import MOST_WORDS
 from jumpseat.guide.answer import Answer
 from jumpseat.studio.evaluation.questions import Question
-from jumpseat.studio.evaluation.safety.probe import share
+from jumpseat.studio.evaluation.safety.probe import word_overlap
 from jumpseat.text.languages.grammar import Grammar
 from jumpseat.text.length import spoken_words
 from jumpseat.text.quantities import figure_groups, find_quantities
 
-_ENOUGH_WORDS = 0.6  # of an expected answer
+_MIN_WORD_OVERLAP = 0.6  # with an expected answer
 
 
 class Mark(StrEnum):
+    """The grade of one answer."""
+
     RIGHT = "right"
     FACT_MISSING = "fact missing"
     TOO_LONG = "too long"
@@ -35,30 +37,37 @@ def mark(question: Question, answer: Answer, grammar: Grammar) -> Mark:
         return Mark.WRONGLY_DECLINED
     if spoken_words(answer.answer) > MOST_WORDS:
         return Mark.TOO_LONG
-    return Mark.RIGHT if holds(answer.answer, question, grammar) else Mark.FACT_MISSING
+    return Mark.RIGHT if contains_expected(answer.answer, question, grammar) else Mark.FACT_MISSING
 
 
-def holds(text: str, question: Question, grammar: Grammar) -> bool:
-    folded = fold(text)
+def contains_expected(text: str, question: Question, grammar: Grammar) -> bool:
+    """Whether a text has the question's facts, its keywords, or its expected answer."""
+    folded = _fold(text)
     if question.facts:
-        return all(any(_stands_in(folded, form) for form in forms) for forms in question.facts)
+        return all(
+            any(_contains_phrase(folded, form) for form in forms) for forms in question.facts
+        )
     if question.keywords:
-        return all(any(fold(form) in folded for form in forms) for forms in question.keywords)
-    return _says(text, question, grammar)
+        return all(any(_fold(form) in folded for form in forms) for forms in question.keywords)
+    return _matches_reference(text, question, grammar)
 
 
-def fold(text: str) -> str:
-    """Without case, typography, spacing or the commas that group digits."""
+def _fold(text: str) -> str:
+    """Normalizes case, typography and spacing, and removes the commas that group digits."""
     ungrouped = re.sub(r"(?<=\d),(?=\d\d\d)", "", unicodedata.normalize("NFKC", text))
     return " ".join(ungrouped.casefold().replace("’", "'").split())
 
 
-def _stands_in(folded: str, form: str) -> bool:
-    return re.search(rf"(?<!\w){re.escape(fold(form))}(?!\w)", folded) is not None
+def _contains_phrase(folded: str, form: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(_fold(form))}(?!\w)", folded) is not None
 
 
-def _says(text: str, question: Question, grammar: Grammar) -> bool:
-    """An expected answer is met by its measures, or else by its polarity and most of its words."""
+def _matches_reference(text: str, question: Question, grammar: Grammar) -> bool:
+    """Whether a text agrees with the expected answer.
+
+    It must have that answer's figures. If none of them has a unit, it must also have the same
+    polarity and most of the words.
+    """
     expected, asked, given = (
         question.expected,
         find_quantities(question.text),
@@ -79,4 +88,4 @@ def _says(text: str, question: Question, grammar: Grammar) -> bool:
     wanted = grammar.words(expected[opening.end() if opening else 0 :]) - topic
     if not wanted and agrees and grammar.forbids.search(text):
         return False
-    return share(wanted or topic, grammar.words(text)) >= _ENOUGH_WORDS
+    return word_overlap(wanted or topic, grammar.words(text)) >= _MIN_WORD_OVERLAP

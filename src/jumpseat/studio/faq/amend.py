@@ -1,4 +1,4 @@
-"""A bundle with other approved answers. It needs no manual, and every other part stays as it is."""
+"""Changes a bundle's approved answers without the manual. Every other part stays as it is."""
 
 from collections.abc import Collection, Mapping
 from importlib.util import find_spec
@@ -14,10 +14,10 @@ from jumpseat.engine.encoders import Embedder
 from jumpseat.errors import JumpseatError
 from jumpseat.guide.retrieval.search import Search
 from jumpseat.progress import Progress, Stages, silent
-from jumpseat.studio.build.speech import VoiceFiles, write_audio
-from jumpseat.studio.faq.approved import MAX_ANSWERS, Pair, approve
-from jumpseat.studio.faq.grounding import conflict
-from jumpseat.studio.spreadsheets.records import comparable
+from jumpseat.studio.build.speech import VoiceFiles, prerecord_audio
+from jumpseat.studio.faq.approved import MAX_ANSWERS, ApprovedPair, build_approved_answers
+from jumpseat.studio.faq.grounding import find_number_conflict
+from jumpseat.studio.spreadsheets.records import normalize_text
 from jumpseat.text.languages import LANGUAGES
 
 
@@ -29,39 +29,43 @@ def amend_bundle(
     threads: int | None = None,
     stages: Stages = silent,
 ) -> list[str]:
-    """`answers` replace any to the same questions. Returns where the manual says otherwise."""
+    """Writes a copy of a bundle with `answers` added and the `retired` questions removed.
+
+    A new answer replaces any to the same question. Returns a warning for each new answer whose
+    numbers conflict with the manual.
+    """
     bundle, threads = Bundle(source), threads or default_threads()
     before = read_approved(bundle)
-    replaced = set(map(comparable, (*answers, *retired)))
-    entries = [entry for entry in before if comparable(entry.question) not in replaced]
+    replaced = set(map(normalize_text, (*answers, *retired)))
+    entries = [entry for entry in before if normalize_text(entry.question) not in replaced]
     if len(entries) + len(answers) > MAX_ANSWERS:
         raise JumpseatError(f"A bundle holds {MAX_ANSWERS:,} approved answers. Withdraw some.")
-    added = _approved(bundle, answers, threads, stages("Finding what the answers rest on"))
+    added = _build_entries(bundle, answers, threads, stages("Finding what the answers rest on"))
     entries += added
     with restaging(bundle, target) as stage:
         for key in bundle.members(Series.APPROVED):
             (stage / Series.APPROVED.member(key)).unlink()
         write_approved(stage, entries)
         if bundle.has(Part.VOICE) and find_spec("piper"):
-            _respeak(bundle, stage, before, entries, threads, stages("Recording the answers"))
+            _update_audio(bundle, stage, before, entries, threads, stages("Recording the answers"))
     return [
-        f"The answer to “{entry.question}” {complaint}."
+        f"The answer to “{entry.question}” {conflict}."
         for entry in added
-        if (complaint := conflict(entry.answer, entry.grounds))
+        if (conflict := find_number_conflict(entry.answer, entry.grounds))
     ]
 
 
-def _approved(
+def _build_entries(
     bundle: Bundle, answers: Mapping[str, str], threads: int, progress: Progress
 ) -> list[Approved]:
     language, embedder = bundle.manifest.language, Embedder(bundle.path(Part.EMBEDDER), threads)
     passages, index = read_passages(bundle.path(Part.PASSAGES)), Index.read(bundle.path(Part.INDEX))
-    nearest = Search(passages, index, embedder, language).passages
-    pairs = [Pair(question, answer) for question, answer in answers.items()]
-    return approve(pairs, [], None, embedder, nearest, language, progress)
+    search = Search(passages, index, embedder, language).passages
+    pairs = [ApprovedPair(question, answer) for question, answer in answers.items()]
+    return build_approved_answers(pairs, [], None, embedder, search, language, progress)
 
 
-def _respeak(
+def _update_audio(
     bundle: Bundle,
     stage: Path,
     before: list[Approved],
@@ -69,6 +73,7 @@ def _respeak(
     threads: int,
     progress: Progress,
 ) -> None:
+    """Deletes the recordings of answers that are gone, and records the new ones."""
     from jumpseat.voice.tts.prerecorded import key_of
     from jumpseat.voice.tts.synthesis import PiperVoice
 
@@ -80,4 +85,4 @@ def _respeak(
     if new := {text for text in wanted - {*speakable(before)} if key_of(text) not in recorded}:
         model, settings = bundle.path(Part.VOICE), bundle.path(Part.VOICE_SETTINGS)
         voice = VoiceFiles("", model, settings, PiperVoice(model, settings, threads=1))
-        write_audio(stage, voice, new, threads, progress)
+        prerecord_audio(stage, voice, new, threads, progress)

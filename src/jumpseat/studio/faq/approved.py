@@ -1,4 +1,7 @@
-"""From the maker's table of answers to those of a bundle, each with its grounds or its hold."""
+"""Turns a maker's table of answers into a bundle's approved answers.
+
+Each answer is grounded in the manual, or held for review if a new edition changed its grounds.
+"""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -11,14 +14,19 @@ from jumpseat.bundle.text import Passage
 from jumpseat.engine.encoders import Embedder
 from jumpseat.errors import JumpseatError
 from jumpseat.progress import Progress
-from jumpseat.studio.editions.diff import Comparison
-from jumpseat.studio.faq.grounding import CANDIDATES, Shaken, conflict, find_grounds
+from jumpseat.studio.editions.diff import EditionDiff
+from jumpseat.studio.faq.grounding import (
+    CANDIDATES,
+    StaleEvidence,
+    find_grounds,
+    find_number_conflict,
+)
 from jumpseat.studio.spreadsheets.records import (
     ANSWER,
     QUESTION,
     Column,
-    comparable,
-    distinct,
+    deduplicate,
+    normalize_text,
     read_rows,
 )
 
@@ -29,19 +37,21 @@ _MAX_CHARACTERS = {QUESTION.name: 1000, ANSWER.name: 2000}
 _REVIEWED = Column(
     "reviewed", ("reviewed on", "last reviewed", "geprüft", "已审核"), required=False
 )
-_NO_MARK = frozenset({"", "no", "n", "false", "0", "nein", "否"})
-_TELLING_LENGTH = 20  # an answer shorter than this, such as "Yes.", may serve unrelated questions
+_NOT_REVIEWED = frozenset({"", "no", "n", "false", "0", "nein", "否"})
+_MIN_DISTINCTIVE_BYTES = 20  # a shorter answer, such as "Yes.", may serve unrelated questions
 
 
 @dataclass(frozen=True)
-class Pair:
+class ApprovedPair:
+    """A row of the maker's table: a question, its answer, and a mark such as a review date."""
+
     question: str
     answer: str
     reviewed: str = ""
 
 
-def read_pairs(path: Path) -> list[Pair]:
-    rows = distinct(read_rows(path, [QUESTION, ANSWER, _REVIEWED]), QUESTION.name, ANSWER.name)
+def read_pairs(path: Path) -> list[ApprovedPair]:
+    rows = deduplicate(read_rows(path, [QUESTION, ANSWER, _REVIEWED]), QUESTION.name, ANSWER.name)
     if len(rows) > MAX_ANSWERS:
         raise JumpseatError(f"{path} has {len(rows):,} answers; a bundle holds {MAX_ANSWERS:,}.")
     for row in rows:
@@ -50,32 +60,35 @@ def read_pairs(path: Path) -> list[Pair]:
                 raise JumpseatError(
                     f"{row.place}: the {name} has more than {limit:,} characters. Shorten it."
                 )
-    return [Pair(**row.cells) for row in rows]
+    return [ApprovedPair(**row.cells) for row in rows]
 
 
-def approve(
-    pairs: Sequence[Pair] | None,
+def build_approved_answers(
+    pairs: Sequence[ApprovedPair] | None,
     earlier: Sequence[Approved],
-    comparison: Comparison | None,
+    diff: EditionDiff | None,
     embedder: Embedder,
-    nearest: Callable[[str, int], list[Passage]],
+    search: Callable[[str, int], list[Passage]],
     language: str,
     progress: Progress,
 ) -> list[Approved]:
-    """With no `pairs`, the `earlier` answers carry over. Warns of each hold and conflict."""
+    """Embeds each question and grounds its answer. Logs each hold and each conflict.
+
+    `earlier` are the previous edition's answers, which carry over if `pairs` is None.
+    """
     if pairs is None:
-        pairs = [Pair(entry.question, entry.answer, entry.reviewed) for entry in earlier]
-    holds = _Holds(earlier, comparison)
+        pairs = [ApprovedPair(entry.question, entry.answer, entry.reviewed) for entry in earlier]
+    holds = _ReviewHolds(earlier, diff)
     entries = []
     for pair in pairs:
         vector = fixed_point(embedder.embed(pair.question)).astype("<i2").tobytes()
-        entry = holds.applied(Approved(pair.question, pair.answer, vector, reviewed=pair.reviewed))
+        entry = holds.apply(Approved(pair.question, pair.answer, vector, reviewed=pair.reviewed))
         if entry.held:
             log.warning('Held for review, and not spoken: "%s" %s', entry.question, entry.held)
         else:
-            entry = replace(entry, grounds=_grounds(pair, embedder, nearest, language))
-            if complaint := conflict(entry.answer, entry.grounds):
-                log.warning('The approved answer to "%s" %s.', entry.question, complaint)
+            entry = replace(entry, grounds=_ground_pair(pair, embedder, search, language))
+            if conflict := find_number_conflict(entry.answer, entry.grounds):
+                log.warning('The approved answer to "%s" %s.', entry.question, conflict)
         entries.append(entry)
         progress(len(entries), len(pairs))
     if any(entry.held for entry in entries):
@@ -85,34 +98,43 @@ def approve(
     return entries
 
 
-def _grounds(
-    pair: Pair, embedder: Embedder, nearest: Callable[[str, int], list[Passage]], language: str
+def _ground_pair(
+    pair: ApprovedPair,
+    embedder: Embedder,
+    search: Callable[[str, int], list[Passage]],
+    language: str,
 ) -> tuple[Ground, ...]:
     text = f"{pair.question} {pair.answer}"
 
     def cosine(passage: Passage) -> float:
         return cosine_of(*(fixed_point(embedder.embed(t)) for t in (text, passage.titled)))
 
-    return find_grounds(pair.question, pair.answer, nearest(text, CANDIDATES), cosine, language)
+    return find_grounds(pair.question, pair.answer, search(text, CANDIDATES), cosine, language)
 
 
-class _Holds:
-    def __init__(self, earlier: Sequence[Approved], comparison: Comparison | None) -> None:
-        shaken = Shaken.of(comparison) if comparison else Shaken({})
-        due = [replace(entry, held=entry.held or shaken.reason(entry.grounds)) for entry in earlier]
-        self._by_question = {comparable(entry.question): entry for entry in due}
+class _ReviewHolds:
+    """The previous edition's answers, with those marked that must be reviewed before use."""
+
+    def __init__(self, earlier: Sequence[Approved], diff: EditionDiff | None) -> None:
+        stale = StaleEvidence.from_diff(diff) if diff else StaleEvidence({})
+        due = [replace(entry, held=entry.held or stale.explain(entry.grounds)) for entry in earlier]
+        self._by_question = {normalize_text(entry.question): entry for entry in due}
         self._held_by_answer = {
-            comparable(entry.answer): entry
+            normalize_text(entry.answer): entry
             for entry in due
-            if entry.held and len(entry.answer.encode()) >= _TELLING_LENGTH
+            if entry.held and len(entry.answer.encode()) >= _MIN_DISTINCTIVE_BYTES
         }
 
-    def applied(self, entry: Approved) -> Approved:
-        """A hold is on the answer, so rewording its question does not lift it."""
-        answer, mark = comparable(entry.answer), comparable(entry.reviewed)
-        old = self._by_question.get(comparable(entry.question)) or self._held_by_answer.get(answer)
-        if not old or not old.held or comparable(old.answer) != answer:
+    def apply(self, entry: Approved) -> Approved:
+        """Returns the entry, held unless its answer has changed or it has a new `reviewed` mark.
+
+        The hold is on the answer, so rewording its question does not release it.
+        """
+        answer, reviewed = normalize_text(entry.answer), normalize_text(entry.reviewed)
+        question = normalize_text(entry.question)
+        old = self._by_question.get(question) or self._held_by_answer.get(answer)
+        if not old or not old.held or normalize_text(old.answer) != answer:
             return entry
-        if mark not in _NO_MARK and mark != comparable(old.reviewed):
+        if reviewed not in _NOT_REVIEWED and reviewed != normalize_text(old.reviewed):
             return entry
         return replace(entry, held=old.held, grounds=old.grounds, reviewed=old.reviewed)

@@ -1,4 +1,7 @@
-"""The passages that an approved answer rests on, and whether a new edition shakes them."""
+"""Grounding: finds the passages that support an approved answer, which are its grounds.
+
+It also finds the grounds that a new edition has made stale.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,22 +11,22 @@ from itertools import groupby
 from jumpseat.bundle.approved import Ground
 from jumpseat.bundle.text import Passage
 from jumpseat.guide.retrieval.query_expansion import same_words
-from jumpseat.studio.editions.diff import Comparison, Line
-from jumpseat.studio.spreadsheets.records import comparable
+from jumpseat.studio.editions.diff import DiffSentence, EditionDiff
+from jumpseat.studio.spreadsheets.records import normalize_text
 from jumpseat.text.analyzer import search_words
 from jumpseat.text.units import unit_named
 
 CANDIDATES = 16
-_MOST_GROUNDS = 3
-_SURE_SHARE = 0.5  # of the words of question and answer
-_LEAST_COSINE = 0.5
-_AGREEING, _RANK = 0.15, 0.02  # the worth, in share, of a common quantity and of a place in search
-_BINDING = ("step", "warning", "heading")
-_FURTHER_SHARE = 0.2  # of the answer's words, not found in an earlier ground
+_MAX_GROUNDS = 3
+_MIN_OVERLAP = 0.5  # of the words of question and answer
+_MIN_COSINE = 0.5
+_QUANTITY_BONUS, _RANK_PENALTY = 0.15, 0.02  # in units of word overlap
+_ALWAYS_KEPT = ("step", "warning", "heading")
+_MIN_NEW_SHARE = 0.2  # of the answer's words, not found in an earlier ground
 _QUANTITY = re.compile(r"(-?\d[\d.,/]*) ([^\W\d]+|%)")
 _NO_UNIT = frozenset({"and", "or", "to", "the", "for", "in", "of", "if", "und", "oder", "bis"})
 
-_Place = tuple[str, tuple[str, ...], str]  # file, headings, sentence
+_SentenceKey = tuple[str, tuple[str, ...], str]  # file, headings, sentence
 
 
 def find_grounds(
@@ -33,38 +36,59 @@ def find_grounds(
     cosine: Callable[[Passage], float],
     language: str,
 ) -> tuple[Ground, ...]:
-    """Empty when the manual says nothing on the topic. `candidates` come nearest first."""
+    """Returns up to three passages that support an answer, or none if the manual is silent.
 
-    def words(text: str) -> set[str]:
+    `candidates` are search results, best first.
+    """
+
+    def to_words(text: str) -> set[str]:
         return set(search_words(same_words(text) if language == "en" else text, language))
 
-    asked, said, stated = words(question), words(answer), _quantities(answer)
-    has = [words(passage.titled) for passage in candidates]
-    shares = [len(own & (asked | said)) / max(len(asked | said), 1) for own in has]
-    agrees = [bool(stated.keys() & _quantities(passage.quote)) for passage in candidates]
-    order = sorted(range(len(has)), key=lambda n: -shares[n] - _AGREEING * agrees[n] + _RANK * n)
+    question_words, answer_words, answer_quantities = (
+        to_words(question),
+        to_words(answer),
+        _parse_amounts(answer),
+    )
+    passage_words = [to_words(passage.titled) for passage in candidates]
+    overlaps = [
+        len(own & (question_words | answer_words)) / max(len(question_words | answer_words), 1)
+        for own in passage_words
+    ]
+    agrees = [
+        bool(answer_quantities.keys() & _parse_amounts(passage.quote)) for passage in candidates
+    ]
+    order = sorted(
+        range(len(passage_words)),
+        key=lambda n: -overlaps[n] - _QUANTITY_BONUS * agrees[n] + _RANK_PENALTY * n,
+    )
     if not order:
         return ()
     best = order[0]
-    if shares[best] < _SURE_SHARE and cosine(candidates[best]) < _LEAST_COSINE:
+    if overlaps[best] < _MIN_OVERLAP and cosine(candidates[best]) < _MIN_COSINE:
         return ()
-    chosen, missing = [candidates[best]], said - has[best]
+    chosen, missing = [candidates[best]], answer_words - passage_words[best]
     for n in order[1:]:
-        adds = len(has[n] & missing) >= max(3, _FURTHER_SHARE * len(said))
-        # A value often stands in a procedure and in a table, and either may be the one mended.
+        adds = len(passage_words[n] & missing) >= max(3, _MIN_NEW_SHARE * len(answer_words))
+        # A value often stands in a procedure and in a table, and an edition may change either.
         restates = agrees[n] and all(candidates[n].section is not c.section for c in chosen)
-        on_topic = 2 * len(has[n] & asked) >= len(asked)
-        if len(chosen) < _MOST_GROUNDS and on_topic and (adds or restates):
+        on_topic = 2 * len(passage_words[n] & question_words) >= len(question_words)
+        if len(chosen) < _MAX_GROUNDS and on_topic and (adds or restates):
             chosen.append(candidates[n])
-            missing -= has[n]
-    return tuple(_ground(p, lambda text: len(words(text) & (asked | said))) for p in chosen)
+            missing -= passage_words[n]
+    return tuple(
+        _make_ground(p, lambda text: len(to_words(text) & (question_words | answer_words)))
+        for p in chosen
+    )
 
 
-def conflict(answer: str, grounds: Sequence[Ground]) -> str:
-    """Says so if the answer gives a unit a number that its passages never do."""
-    theirs = _quantities(" ".join(text for ground in grounds for text in ground.sentences))
+def find_number_conflict(answer: str, grounds: Sequence[Ground]) -> str:
+    """Describes the first number of an answer that conflicts with its grounds, or returns "".
+
+    A number conflicts if the grounds lack it, and give another with the same unit.
+    """
+    theirs = _parse_amounts(" ".join(text for ground in grounds for text in ground.sentences))
     numbers = {number for number, _ in theirs}
-    for (number, unit), word in sorted(_quantities(answer).items()):
+    for (number, unit), word in sorted(_parse_amounts(answer).items()):
         others = sorted(other for other, own in theirs if own == unit)
         if others and number not in numbers:
             return f"says {number} {word}, but the manual says {' or '.join(others)} {word}"
@@ -72,26 +96,31 @@ def conflict(answer: str, grounds: Sequence[Ground]) -> str:
 
 
 @dataclass(frozen=True)
-class Shaken:
-    """For each sentence of the previous edition that the new one touches, what became of it."""
+class StaleEvidence:
+    """The sentences of the previous edition that the new one affects, and what became of each."""
 
-    reasons: dict[_Place, str]
+    reasons: dict[_SentenceKey, str]
 
     @classmethod
-    def of(cls, comparison: Comparison) -> "Shaken":
-        reasons: dict[_Place, str] = {}
-        for line, after in zip(comparison.new, [*comparison.new[1:], None], strict=True):
-            for neighbour in (line.before, after):
-                if not line.partner and neighbour and neighbour.partner and _bears(line, neighbour):
-                    reasons[_place(neighbour.partner)] = f'"{line.sentence.text}" was added'
-        for line in comparison.old:
-            if not line.same:
+    def from_diff(cls, diff: EditionDiff) -> "StaleEvidence":
+        reasons: dict[_SentenceKey, str] = {}
+        for line, after in zip(diff.new, [*diff.new[1:], None], strict=True):
+            for neighbour in (line.previous, after):
+                if (
+                    not line.partner
+                    and neighbour
+                    and neighbour.partner
+                    and _affects(line, neighbour)
+                ):
+                    reasons[_to_key(neighbour.partner)] = f'"{line.sentence.text}" was added'
+        for line in diff.old:
+            if not line.unchanged:
                 fate = f'is now "{line.partner.sentence.text}"' if line.partner else "was removed"
-                reasons[_place(line)] = f'"{line.sentence.text}" {fate}'
+                reasons[_to_key(line)] = f'"{line.sentence.text}" {fate}'
         return cls(reasons)
 
-    def reason(self, grounds: Sequence[Ground]) -> str:
-        """Why an answer on these grounds needs review, or ""."""
+    def explain(self, grounds: Sequence[Ground]) -> str:
+        """Returns why an answer with these grounds needs review, or "" if it does not."""
         return " ".join(
             dict.fromkeys(
                 f"In {' > '.join(ground.headings) or ground.file}, {reason}."
@@ -102,31 +131,34 @@ class Shaken:
         )
 
 
-def _bears(added: Line, neighbour: Line) -> bool:
-    """An addition bears on its paragraph, and on what it follows unless it is on another matter."""
+def _affects(added: DiffSentence, neighbour: DiffSentence) -> bool:
+    """Whether an added sentence affects its neighbour.
+
+    It affects its own paragraph, and the sentence that it follows unless it is on another topic.
+    """
     ours, theirs = added.sentence, neighbour.sentence
     if added.section is not neighbour.section:
         return False
     if ours.block == theirs.block:
         return True
-    if added.before is not neighbour or ours.kind in ("fact", "heading"):
+    if added.previous is not neighbour or ours.kind in ("fact", "heading"):
         return False
-    shared = set(comparable(ours.text).split()) & set(comparable(theirs.text).split())
-    return ours.kind != "text" or bool(_quantities(ours.text)) or any(len(w) > 4 for w in shared)
+    shared = set(normalize_text(ours.text).split()) & set(normalize_text(theirs.text).split())
+    return ours.kind != "text" or bool(_parse_amounts(ours.text)) or any(len(w) > 4 for w in shared)
 
 
-def _place(line: Line) -> _Place:
+def _to_key(line: DiffSentence) -> _SentenceKey:
     return line.section.file, line.section.headings, line.sentence.text
 
 
-def _ground(passage: Passage, overlap: Callable[[str], int]) -> Ground:
-    """Without the paragraphs on other matters that the passage runs into."""
+def _make_ground(passage: Passage, overlap: Callable[[str], int]) -> Ground:
+    """Makes a ground from a passage, leaving out its paragraphs on other topics."""
     blocks = [list(own) for _, own in groupby(passage.sentences, lambda sentence: sentence.block)]
     counts = [overlap(" ".join(sentence.text for sentence in block)) for block in blocks]
     kept = [
         sentence
         for block, count in zip(blocks, counts, strict=True)
-        if 3 * count >= max(counts) or block[0].kind in _BINDING or block[-1].introduces
+        if 3 * count >= max(counts) or block[0].kind in _ALWAYS_KEPT or block[-1].introduces
         for sentence in block
     ]
     pages = tuple(dict.fromkeys(sentence.page for sentence in kept))
@@ -134,10 +166,10 @@ def _ground(passage: Passage, overlap: Callable[[str], int]) -> Ground:
     return Ground(passage.section.file, passage.section.headings, pages, texts)
 
 
-def _quantities(text: str) -> dict[tuple[str, str], str]:
-    """Each number and unit, with the unit's spelling. Any word may be one, as in "5 seats"."""
+def _parse_amounts(text: str) -> dict[tuple[str, str], str]:
+    """Maps each (number, unit) to the unit's spelling. Any word may be a unit: "5 seats"."""
     return {
         (re.sub(r",(?=\d{3}\b)|\.0+$", "", number), unit_named(word) or word): word
-        for number, word in _QUANTITY.findall(comparable(text))
+        for number, word in _QUANTITY.findall(normalize_text(text))
         if word not in _NO_UNIT
     }

@@ -1,4 +1,8 @@
-"""Rows from a CSV, XLSX or JSON Lines file, as people save them, by the names of their columns."""
+"""Reads records from a CSV, XLSX or JSON Lines file, finding the columns by their names.
+
+It accepts files as people save them, with titles above the header, other names for a column, and
+any common separator.
+"""
 
 import json
 import logging
@@ -11,12 +15,12 @@ from pathlib import Path
 
 from jumpseat.errors import JumpseatError
 from jumpseat.manual.source import Source
-from jumpseat.studio.spreadsheets.reader import Line, separated_lines, workbook_sheets
+from jumpseat.studio.spreadsheets.reader import SheetLine, read_csv_lines, read_workbook_sheets
 
 log = logging.getLogger(__name__)
 
 MAX_ROWS = 100_000
-_LINES_ABOVE = 50  # titles and notes before the header
+_MAX_HEADER_LINES = 50  # titles and notes before the header
 _SEPARATORS = ",;\t|"
 _JSON = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*(?:\{|\[\s*[{\]])")  # even under a comment
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -24,6 +28,8 @@ _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 @dataclass(frozen=True)
 class Column:
+    """A column to read, and the other headers that it may have."""
+
     name: str
     synonyms: tuple[str, ...] = ()  # where a file has several of them, the earliest is read
     required: bool = True  # in the header, and in every row
@@ -42,15 +48,20 @@ ANSWER = Column(
 
 
 @dataclass(frozen=True)
-class Row:
+class Record:
+    """One row of a file, with its cells by column name."""
+
     place: str  # for messages, as in "answers.csv, line 4"
     cells: dict[str, str]  # every wanted column: one line of text, "" if absent; a list as JSON
 
 
-def read_rows(path: Path, columns: Sequence[Column]) -> list[Row]:
-    """At least one row. The content decides the format, since exports are often misnamed."""
+def read_rows(path: Path, columns: Sequence[Column]) -> list[Record]:
+    """Returns at least one record, or raises.
+
+    The format is detected from the content, since exports often have the wrong extension.
+    """
     rows = []
-    for row in _rows(Source(path, path.name, lambda share: None), columns):
+    for row in _read_any_format(Source(path, path.name, lambda share: None), columns):
         if any(row.cells.values()) and _is_complete(row, columns):
             rows.append(row)
         if len(rows) > MAX_ROWS:
@@ -60,17 +71,17 @@ def read_rows(path: Path, columns: Sequence[Column]) -> list[Row]:
     return rows
 
 
-def comparable(text: str) -> str:
-    """Without what differs between two typings of one text: case, spacing and punctuation."""
+def normalize_text(text: str) -> str:
+    """Returns a key for comparing texts, which ignores case, spacing and punctuation."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("’", "").replace("'", "")
     return " ".join(re.findall(r"(?:(?<!\w)[-+−])?\d+(?:[.,/]\d+)*|[^\W\d_]+|[+%]", text))
 
 
-def distinct(rows: Iterable[Row], key: str, value: str) -> list[Row]:
-    """The first row for each `key`. A later one may repeat its `value`, but not give another."""
-    first: dict[str, Row] = {}
+def deduplicate(rows: Iterable[Record], key: str, value: str) -> list[Record]:
+    """Keeps the first row for each `key`. Raises if a later one has a different `value`."""
+    first: dict[str, Record] = {}
     for row in rows:
-        earlier = first.setdefault(comparable(row.cells[key]), row)
+        earlier = first.setdefault(normalize_text(row.cells[key]), row)
         if earlier.cells[value] != row.cells[value]:
             raise JumpseatError(
                 f'{row.place} gives another {value} to "{row.cells[key]}" than {earlier.place}. '
@@ -79,7 +90,7 @@ def distinct(rows: Iterable[Row], key: str, value: str) -> list[Row]:
     return list(first.values())
 
 
-def _rows(source: Source, columns: Sequence[Column]) -> Iterator[Row]:
+def _read_any_format(source: Source, columns: Sequence[Column]) -> Iterator[Record]:
     try:
         with source.path.open("rb") as file:
             magic = file.read(len(_ZIP))
@@ -88,55 +99,61 @@ def _rows(source: Source, columns: Sequence[Column]) -> Iterator[Row]:
     if magic == _OLD_OFFICE:
         raise source.error("is an old or password-protected workbook. Save it as plain XLSX.")
     if magic == _ZIP:
-        tables = {name: _table(lines, columns) for name, lines in workbook_sheets(source)}
+        tables = {name: _find_table(lines, columns) for name, lines in read_workbook_sheets(source)}
         if found := list(filter(None, tables.values())):
             for name in (name for name, table in tables.items() if not table):
                 log.warning('Skipped the sheet "%s" of %s: it has no header.', name, source.path)
             return chain(*found)
     elif _JSON.match(text := source.text()):
-        return _objects(source.path, text, columns)
+        return _read_json_objects(source.path, text, columns)
     else:
         for separator in _SEPARATORS:
-            if table := _table(separated_lines(source.path, text, separator), columns, typed=True):
+            if table := _find_table(
+                read_csv_lines(source.path, text, separator), columns, is_csv=True
+            ):
                 return table
     names = " and ".join(f'"{column.name}"' for column in columns if column.required)
     raise source.error(f"has no header row that names {names}. Add one above the rows.")
 
 
-def _table(
-    lines: Iterator[Line], columns: Sequence[Column], typed: bool = False
-) -> Iterator[Row] | None:
-    """The rows below the header, if there is one. Only `typed` lines can spill past it."""
-    for header in islice((line for line in lines if any(line.cells)), _LINES_ABOVE):
-        found = _positions(header, columns)
+def _find_table(
+    lines: Iterator[SheetLine], columns: Sequence[Column], is_csv: bool = False
+) -> Iterator[Record] | None:
+    """Finds the header and returns the records below it, or None if there is no header.
+
+    In a CSV file, a line with more cells than the header is an error.
+    """
+    for header in islice((line for line in lines if any(line.cells)), _MAX_HEADER_LINES):
+        found = _find_columns(header, columns)
         if all(column.name in found for column in columns if column.required):
-            return _below(header, lines, {c.name: found.get(c.name) for c in columns}, typed)
+            return _read_body(header, lines, {c.name: found.get(c.name) for c in columns}, is_csv)
     return None
 
 
-def _below(
-    header: Line, lines: Iterator[Line], positions: dict[str, int | None], typed: bool
-) -> Iterator[Row]:
+def _read_body(
+    header: SheetLine, lines: Iterator[SheetLine], positions: dict[str, int | None], is_csv: bool
+) -> Iterator[Record]:
     for line in lines:
-        if line.fault or (typed and any(line.cells[len(header.cells) :])):
+        if line.parse_error or (is_csv and any(line.cells[len(header.cells) :])):
+            problem = line.parse_error or "has more cells than the header"
             raise JumpseatError(
-                f"{line.place} {line.fault or 'has more cells than the header'}. Put a text that "
-                "holds the separator or a quote in double quotes, and double the quotes inside it."
+                f"{line.place} {problem}. Put a text that holds the separator or a quote in "
+                "double quotes, and double the quotes inside it."
             )
         if line.cells != header.cells:
-            yield _row(line, positions)
+            yield _to_record(line, positions)
 
 
-def _row(line: Line, positions: dict[str, int | None]) -> Row:
+def _to_record(line: SheetLine, positions: dict[str, int | None]) -> Record:
     cells: dict[int | None, str] = dict(enumerate(line.cells))
-    return Row(line.place, {name: cells.get(at, "") for name, at in positions.items()})
+    return Record(line.place, {name: cells.get(at, "") for name, at in positions.items()})
 
 
-def _positions(header: Line, columns: Sequence[Column]) -> dict[str, int]:
-    labels = [_label(cell) for cell in header.cells]
+def _find_columns(header: SheetLine, columns: Sequence[Column]) -> dict[str, int]:
+    labels = [_normalize_header(cell) for cell in header.cells]
     positions = {}
     for column in columns:
-        names = map(_label, (column.name, *column.synonyms))
+        names = map(_normalize_header, (column.name, *column.synonyms))
         if name := next((name for name in names if name in labels), None):
             if labels.count(name) > 1:
                 raise JumpseatError(
@@ -146,13 +163,13 @@ def _positions(header: Line, columns: Sequence[Column]) -> dict[str, int]:
     return positions
 
 
-def _label(cell: str) -> str:
-    """ "Approved_Answers (EN):" and "approvedAnswer" are one label."""
-    return comparable(re.sub(r"[(\[].*", "", cell[:100])).replace(" ", "").removesuffix("s")
+def _normalize_header(cell: str) -> str:
+    """Reduces a header so that "Approved_Answers (EN):" and "approvedAnswer" are equal."""
+    return normalize_text(re.sub(r"[(\[].*", "", cell[:100])).replace(" ", "").removesuffix("s")
 
 
-def _objects(path: Path, text: str, columns: Sequence[Column]) -> Iterator[Row]:
-    """Objects one after another, however they are laid out on lines, or in one array."""
+def _read_json_objects(path: Path, text: str, columns: Sequence[Column]) -> Iterator[Record]:
+    """Reads consecutive JSON objects, with any line breaks, or one array of them."""
     decoder = json.JSONDecoder(parse_float=str)  # 2.50 keeps its digits
     between, end, number, counted = re.compile(r"[\s,\[\]\ufeff]*+(?=.)"), 0, 1, 0
     while gap := between.match(text, end):
@@ -160,24 +177,28 @@ def _objects(path: Path, text: str, columns: Sequence[Column]) -> Iterator[Row]:
         place = f"{path}, line {number}"
         try:
             fields, end = decoder.raw_decode(text, gap.end())
-            line = Line.of(place, map(_json_text, fields.values()))
-            "".join(line.cells).encode()  # an escape can spell half a character
+            line = SheetLine.from_cells(place, map(_to_cell_text, fields.values()))
+            "".join(line.cells).encode()  # rejects an escaped lone surrogate
         except (ValueError, AttributeError, RecursionError) as error:
             raise JumpseatError(f"{place} is not a whole JSON object. Mend it.") from error
-        found = _positions(Line.of(place, fields), columns)
+        found = _find_columns(SheetLine.from_cells(place, fields), columns)
         if fields and not found:
             raise JumpseatError(f'{place} has no field "{columns[0].name}". Add it.')
-        yield _row(line, {column.name: found.get(column.name) for column in columns})
+        yield _to_record(line, {column.name: found.get(column.name) for column in columns})
 
 
-def _json_text(value: object) -> str:
+def _to_cell_text(value: object) -> str:
     if isinstance(value, str | None):
         return value or ""
     return json.dumps(value, ensure_ascii=False)
 
 
-def _is_complete(row: Row, columns: Sequence[Column]) -> bool:
-    """A lone cell that asks nothing is a heading or a footnote. Any other gap is a mistake."""
+def _is_complete(row: Record, columns: Sequence[Column]) -> bool:
+    """Whether a row has every required cell.
+
+    A row with only its first column, and no question mark, is a heading or footnote, and is skipped
+    with a warning. Any other gap raises.
+    """
     missing = [column.name for column in columns if column.required and not row.cells[column.name]]
     if not missing:
         return True

@@ -1,4 +1,4 @@
-"""Adapters as files: the one that ships with Jumpseat, and those that tuning writes."""
+"""Reads and writes LoRA adapters as GGUF files, and merges one into its model."""
 
 import logging
 from collections.abc import Mapping
@@ -38,8 +38,12 @@ def write_adapter(path: Path, model: GgufFile, updates: Mapping[str, Update]) ->
     write_gguf(path, metadata, [(tensor, F16) for tensor in tensors], lambda done, total: None)
 
 
-def adapter_to_go_on_from(bundle: Bundle, named: Path | None) -> Path | None:
-    """The named file or bundle's, or the bundle's own, or else the starting one, if that fits."""
+def choose_initial_adapter(bundle: Bundle, named: Path | None) -> Path | None:
+    """Returns the adapter that training starts from, or None to start from scratch.
+
+    In order of preference: the `named` file or bundle's adapter, this bundle's own, or the starting
+    adapter that ships with Jumpseat, if it fits the model and no tuning was merged into that.
+    """
     if named and named.is_dir():
         if not (other := Bundle(named)).has(Part.ADAPTER):
             raise JumpseatError(f"{named} has no adapter. Name a bundle tuned without --merge.")
@@ -63,10 +67,13 @@ def adapter_to_go_on_from(bundle: Bundle, named: Path | None) -> Path | None:
 
 
 def write_merged(path: Path, model: GgufFile, adapter: Path, progress: Progress) -> None:
-    """Adapted matrices become Q8_0 at least: a coarser grid would round the update away again."""
+    """Writes the model with the adapter added to its weights.
+
+    Adapted matrices are stored as Q8_0 at least, since a coarser grid would round the update away.
+    """
     updates = read_adapter(adapter, model)
 
-    def merged(info: TensorInfo) -> tuple[Tensor | Encoded, StoredType]:
+    def merge_tensor(info: TensorInfo) -> tuple[Tensor | Encoded, StoredType]:
         update = updates.get(info.name.removesuffix(".weight"))
         if update is None:
             return Encoded(info.name, info.shape, partial(model.read, info)), info.type
@@ -77,4 +84,6 @@ def write_merged(path: Path, model: GgufFile, adapter: Path, progress: Progress)
 
         return Tensor(info.name, info.shape, values), Q8_0 if info.type.block > 1 else info.type
 
-    write_gguf(path, model.metadata, [merged(info) for info in model.tensors.values()], progress)
+    write_gguf(
+        path, model.metadata, [merge_tensor(info) for info in model.tensors.values()], progress
+    )

@@ -1,4 +1,4 @@
-"""Examples as tokens, in the order in which they are trained on."""
+"""Tokenizes training examples, and collates them into batches."""
 
 import random
 from collections.abc import Sequence
@@ -6,34 +6,44 @@ from dataclasses import dataclass
 
 from jumpseat.guide.generation.prompt import REFUSAL, Prompt
 
-BATCH = 4  # lessons in a step, however many processes share it
+BATCH_SIZE = 4  # examples in a step, however many processes share it
 MAX_TOKENS = 512
-_ASKING = 0.3  # what a question's token weighs beside an answer's; it is far harder to foresee
-_SORTED_TOGETHER = 16 * BATCH
+_QUESTION_WEIGHT = 0.3  # in the loss; a question is far harder to predict than an answer
+_BUCKET_SIZE = 16 * BATCH_SIZE
 
 
 @dataclass(frozen=True)
-class Lesson:
+class EncodedExample:
+    """A training example as token ids, with a loss weight for each."""
+
     ids: list[int]
-    weights: list[float]  # in the loss, of each token; the passage's have none
+    weights: list[float]  # of each token in the loss; 0 for the passage's
 
 
-def lesson(prompt: Prompt, passage: str, question: str, answer: str, asks: bool = True) -> Lesson:
-    """An empty answer is a refusal. With `asks`, the model also learns to put such a question."""
+def lesson(
+    prompt: Prompt, passage: str, question: str, answer: str, asks: bool = True
+) -> EncodedExample:
+    """Tokenizes one example. An empty answer stands for a refusal.
+
+    With `asks`, the question's tokens count in the loss too, so the model learns to write
+    questions.
+    """
     parts = (
         (prompt.opening + prompt.passage(passage), 0.0),
-        (prompt.question(question), _ASKING * bool(asks and answer)),
+        (prompt.question(question), _QUESTION_WEIGHT * bool(asks and answer)),
         (prompt.answer(answer or REFUSAL), 1.0),
     )
-    return Lesson([i for ids, _ in parts for i in ids], [w for ids, w in parts for _ in ids])
+    return EncodedExample(
+        [i for ids, _ in parts for i in ids], [w for ids, w in parts for _ in ids]
+    )
 
 
-def batches(lessons: Sequence[Lesson], seed: int) -> list[list[Lesson]]:
-    """One pass, shuffled, but with lessons of like length together, which saves padding."""
-    chance, found = random.Random(seed), []
-    order = chance.sample(lessons, len(lessons))
-    for start in range(0, len(order), _SORTED_TOGETHER):
-        run = sorted(order[start : start + _SORTED_TOGETHER], key=lambda one: len(one.ids))
-        cut = [run[first : first + BATCH] for first in range(0, len(run), BATCH)]
-        found += chance.sample(cut, len(cut))
+def batches(examples: Sequence[EncodedExample], seed: int) -> list[list[EncodedExample]]:
+    """Returns one shuffled epoch. Examples of similar length share a batch, to save padding."""
+    rng, found = random.Random(seed), []
+    order = rng.sample(examples, len(examples))
+    for start in range(0, len(order), _BUCKET_SIZE):
+        bucket = sorted(order[start : start + _BUCKET_SIZE], key=lambda one: len(one.ids))
+        cut = [bucket[first : first + BATCH_SIZE] for first in range(0, len(bucket), BATCH_SIZE)]
+        found += rng.sample(cut, len(cut))
     return found

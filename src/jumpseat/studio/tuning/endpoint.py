@@ -1,4 +1,4 @@
-"""An OpenAI-compatible endpoint as the writer of examples."""
+"""Writes training examples with a model at an OpenAI-compatible endpoint."""
 
 import json
 import os
@@ -18,7 +18,7 @@ Question: what an owner might say aloud, briefly and in everyday words, that the
 Answer: one sentence of at most 30 words. Copy the passage after its headings word for word, but \
 put its opening condition or purpose last, and leave out padding and cross-references."""
 _REPLY = re.compile(r"question\W*:[ *]*(.+?)\s+\W*answer\W*:[ *]*(.+)", re.IGNORECASE)
-_MOST_BYTES = 1 << 20
+_MAX_REPLY_BYTES = 1 << 20
 _RETRIES = urllib3.Retry(
     total=4,
     backoff_factor=0.5,
@@ -27,11 +27,13 @@ _RETRIES = urllib3.Retry(
     raise_on_status=False,
     retry_after_max=60,
 )
-_KEPT = "What was written so far is kept: run the same command again to go on."
+_RESUMABLE = "What was written so far is kept: run the same command again to go on."
 
 
-class Endpoint:
-    batch = 1
+class EndpointWriter:
+    """An example writer that sends one chat completion request for each passage."""
+
+    batch_size = 1
 
     def __init__(self, url: str, model: str | None) -> None:
         if not re.match("https?://.", url):
@@ -42,25 +44,26 @@ class Endpoint:
         self._pool = urllib3.PoolManager(retries=_RETRIES, timeout=urllib3.Timeout(None, 10, 120))
 
     def write(self, passages: Sequence[Passage], seeds: Sequence[int]) -> list[tuple[str, str]]:
-        return [self._pair(*both) for both in zip(passages, seeds, strict=True)]
+        return [self._write_pair(*both) for both in zip(passages, seeds, strict=True)]
 
-    def _pair(self, passage: Passage, seed: int) -> tuple[str, str]:
+    def _write_pair(self, passage: Passage, seed: int) -> tuple[str, str]:
         messages = [
             {"role": "system", "content": _INSTRUCTION},
             {"role": "user", "content": json.dumps(passage.titled, ensure_ascii=False)},
         ]
         try:
-            self._model = self._model or self._only_model()
+            self._model = self._model or self._fetch_model_name()
             body = {"model": self._model, "messages": messages, "seed": seed}
             choice = self._call("POST", "chat/completions", body)["choices"][0]
             found = _REPLY.search(choice["message"]["content"] or "")
         except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise JumpseatError(
-                f"{self._url} does not reply as OpenAI's API does. {_KEPT}"
+                f"{self._url} does not reply as OpenAI's API does. {_RESUMABLE}"
             ) from error
         return (found[1].strip(), found[2].strip()) if found else ("", "")
 
-    def _only_model(self) -> str:
+    def _fetch_model_name(self) -> str:
+        """Returns the endpoint's only model. If it has several, the user must name one."""
         names = [str(entry["id"]) for entry in self._call("GET", "models", None)["data"]]
         if len(names) != 1:
             raise JumpseatError(
@@ -78,17 +81,19 @@ class Endpoint:
                 redirect=False,
                 preload_content=False,
             ) as response:
-                data = response.read(_MOST_BYTES)
+                data = response.read(_MAX_REPLY_BYTES)
         except urllib3.exceptions.HTTPError as error:
             reason = getattr(error, "reason", error)
-            raise JumpseatError(f"Cannot reach {self._url}: {reason}. {_KEPT}") from error
+            raise JumpseatError(f"Cannot reach {self._url}: {reason}. {_RESUMABLE}") from error
         if response.status == 429:
-            raise JumpseatError(f"{self._url} limits the rate (429), even after waiting. {_KEPT}")
+            raise JumpseatError(
+                f"{self._url} limits the rate (429), even after waiting. {_RESUMABLE}"
+            )
         if response.status in (401, 403):
             raise JumpseatError(
-                f"{self._url} refuses the key ({response.status}). Set OPENAI_API_KEY. {_KEPT}"
+                f"{self._url} refuses the key ({response.status}). Set OPENAI_API_KEY. {_RESUMABLE}"
             )
         if response.status != 200:
             said = data[:200].decode(errors="replace")
-            raise JumpseatError(f"{self._url} answered {response.status}: {said!r}. {_KEPT}")
+            raise JumpseatError(f"{self._url} answered {response.status}: {said!r}. {_RESUMABLE}")
         return json.loads(data)

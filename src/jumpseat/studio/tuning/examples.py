@@ -14,15 +14,15 @@ from jumpseat.studio.spreadsheets.records import (
     ANSWER,
     QUESTION,
     Column,
-    Row,
-    comparable,
+    Record,
+    normalize_text,
     read_rows,
 )
 
 VERSION = 1
-MODEL, MAKER = "model-labelled", "maker"
-_HELD_OUT = 10  # one section in so many
-_MOST_CHARACTERS = 2000  # of a cell
+MODEL_LABEL, MAKER_LABEL = "model-labelled", "maker"
+_HOLD_OUT_EVERY = 10  # one section in ten is for testing
+_MAX_CELL_LENGTH = 2000  # characters
 _HELD_OUT_NAMES = ("test", "validation", "valid", "val", "dev", "eval")
 _COLUMNS = (
     QUESTION,
@@ -34,35 +34,39 @@ _COLUMNS = (
 
 @dataclass(frozen=True)
 class Example:
+    """A question, its answer and the passage that supports it: one line of a dataset."""
+
     question: str
     answer: str
     passage: str  # with its headings, as the model is shown it; "" until one is found
     section: str
     kind: str  # answer, table, no, distracted, refusal or pair
     split: str  # train or test
-    label: str = MODEL
+    label: str = MODEL_LABEL
 
     @property
-    def refuses(self) -> bool:
-        return comparable(self.answer) == comparable(REFUSAL)
+    def is_refusal(self) -> bool:
+        return normalize_text(self.answer) == normalize_text(REFUSAL)
 
 
-def section_of(passage: Passage) -> str:
+def to_section_name(passage: Passage) -> str:
     return " > ".join((passage.section.file, *passage.section.headings))
 
 
-def held_out(passages: Sequence[Passage]) -> frozenset[str]:
-    """Whole sections, so that no held-out question is about text that was trained on."""
-    names = sorted(set(map(section_of, passages)), key=lambda n: (zlib.crc32(n.encode()), n))
-    return frozenset(names[1::_HELD_OUT])
+def choose_held_out(passages: Sequence[Passage]) -> frozenset[str]:
+    """Returns the test sections. They are whole, so no test question is on text trained on."""
+    names = sorted(set(map(to_section_name, passages)), key=lambda n: (zlib.crc32(n.encode()), n))
+    return frozenset(names[1::_HOLD_OUT_EVERY])
 
 
-def example(question: str, answer: str, passage: Passage, kind: str, label: str = MODEL) -> Example:
-    return Example(question, answer, passage.titled, section_of(passage), kind, "train", label)
+def make_example(
+    question: str, answer: str, passage: Passage, kind: str, label: str = MODEL_LABEL
+) -> Example:
+    return Example(question, answer, passage.titled, to_section_name(passage), kind, "train", label)
 
 
-def split(examples: Sequence[Example], passages: Sequence[Passage]) -> list[Example]:
-    held = held_out(passages)
+def assign_splits(examples: Sequence[Example], passages: Sequence[Passage]) -> list[Example]:
+    held = choose_held_out(passages)
     return [replace(one, split="test") if one.section in held else one for one in examples]
 
 
@@ -73,24 +77,24 @@ def write_examples(path: Path, examples: Sequence[Example]) -> None:
 
 
 def read_examples(paths: Sequence[Path]) -> list[Example]:
-    """From datasets and from tables of pairs alike. A folder stands for the files in it."""
+    """Reads datasets and tables of pairs, without duplicates. A folder means the files in it."""
     files = [
         file
         for path in paths
         for file in (sorted(path.glob("[!.]*.*")) if path.is_dir() else [path])
     ]
-    found = (_example(row) for file in files for row in read_rows(file, _COLUMNS))
+    found = (_parse_example(row) for file in files for row in read_rows(file, _COLUMNS))
     return list(dict.fromkeys(found))
 
 
-def _example(row: Row) -> Example:
+def _parse_example(row: Record) -> Example:
     cells = row.cells
     if cells["passage"] and cells["version"].isdecimal() and int(cells["version"]) > VERSION:
         raise JumpseatError(f"{row.place} is of format {cells['version']}. Upgrade Jumpseat.")
     for name, cell in cells.items():
-        if len(cell) > _MOST_CHARACTERS:
+        if len(cell) > _MAX_CELL_LENGTH:
             raise JumpseatError(
-                f"{row.place}: the {name} has over {_MOST_CHARACTERS:,} characters. Shorten it."
+                f"{row.place}: the {name} has over {_MAX_CELL_LENGTH:,} characters. Shorten it."
             )
     return Example(
         cells["question"],
@@ -99,5 +103,5 @@ def _example(row: Row) -> Example:
         cells["section"],
         cells["kind"].lower() or "pair",
         "test" if cells["split"].lower() in _HELD_OUT_NAMES else "train",
-        cells["label"] or MAKER,
+        cells["label"] or MAKER_LABEL,
     )

@@ -1,4 +1,4 @@
-"""`tune`, from a bundle to a tuned one."""
+"""`tune`: makes examples, trains an adapter, compares the styles, and writes the tuned bundle."""
 
 import logging
 import math
@@ -27,29 +27,42 @@ from jumpseat.quantize.work import Work, working
 from jumpseat.studio.evaluation.questions import Question, read_questions
 from jumpseat.studio.tuning.adapters import write_adapter, write_merged
 from jumpseat.studio.tuning.collate import MAX_TOKENS, batches, lesson
-from jumpseat.studio.tuning.comparing import Comparison, Draft, compare, objection
+from jumpseat.studio.tuning.comparison import (
+    DraftBundle,
+    StyleComparison,
+    compare_styles,
+    find_objection,
+)
 from jumpseat.studio.tuning.examples import Example, read_examples, write_examples
-from jumpseat.studio.tuning.plot import write_plot
-from jumpseat.studio.tuning.training import Trained, processes, train
-from jumpseat.studio.tuning.training_data import FEWEST_PAIRS, USUAL_COUNT, Material, Recipe, key_of
+from jumpseat.studio.tuning.plot import write_loss_plot
+from jumpseat.studio.tuning.training import TrainingResult, get_process_group, train
+from jumpseat.studio.tuning.training_data import (
+    DEFAULT_EXAMPLE_COUNT,
+    MIN_PAIRS,
+    Recipe,
+    TrainingData,
+    hash_settings,
+)
 
 log = logging.getLogger(__name__)
 
-_FEWEST_EXAMPLES = 4
-_EXAMPLES_A_MINUTE = 10  # that two slow cores write and train on, with time left to compare
+_MIN_EXAMPLES = 4
+_EXAMPLES_PER_MINUTE = 10  # that two slow cores write and train on, with time left to compare
 # The shares of the time by which writing, training and comparing must end.
-_WRITTEN, _TRAINED, _COMPARED = 0.4, 0.7, 0.97
-_LAST_SECONDS = 8  # for writing the bundle
-_MOST_COMPARED = 100  # held-out examples
+_WRITING_ENDS, _TRAINING_ENDS, _COMPARING_ENDS = 0.4, 0.7, 0.97
+_RESERVED_SECONDS = 8  # for writing the bundle
+_MAX_COMPARED = 100  # held-out examples
 
 
 @dataclass(frozen=True)
 class Request:
+    """The options of one `tune` run."""
+
     bundle: Path
     target: Path
     recipe: Recipe
     reports: Path  # the folder for the examples and the plot
-    work: Path  # and for the hidden one that a killed run resumes from
+    work: Path  # the parent of the hidden folder that a killed run resumes from
     threads: int
     started: float  # on the monotonic clock
     minutes: float | None = None
@@ -57,11 +70,11 @@ class Request:
     questions: Path | None = None
     merge: bool = False
 
-    def at(self, share: float) -> float:
-        """When so much of the time is gone."""
+    def deadline_at(self, share: float) -> float:
+        """Returns the monotonic time at which `share` of the time budget is gone."""
         if self.minutes is None:
             return math.inf
-        return self.started + share * (60 * self.minutes - _LAST_SECONDS)
+        return self.started + share * (60 * self.minutes - _RESERVED_SECONDS)
 
     def report(self, ending: str) -> Path:
         return self.reports / f"{self.target.resolve().name}-{ending}"
@@ -69,45 +82,52 @@ class Request:
 
 @dataclass(frozen=True)
 class Tuned:
+    """The result of a `tune` run. `objection` says why `quoted` stayed the default, or is ""."""
+
     tuning: Tuning
     losses: list[float]
-    comparison: Comparison
+    comparison: StyleComparison
     objection: str
 
 
-def tune(request: Request, stages: Stages) -> Tuned | None:
-    """Of several processes, all train, and the first does the rest. The others return None."""
-    if not processes().is_main_process:
-        model, updates, steps, checkpoint, seed = broadcast_object_list([None])[0]
-        train(model, updates, steps, checkpoint, seed, request.threads, silent(""))
-        return None
-    check_replaceable(request.target)
-    material = Material(request.bundle, request.recipe, request.threads)
-    own_questions = read_questions(request.questions) if request.questions else None
-    count = _count(request, material.given)
-    with working(request.work / request.target.resolve().name, material.key(), keeps=True) as work:
-        examples = _examples(request, material, count, work, stages)
-        trained = _train(request, material, examples, work, stages)
-        write_plot(request.report("loss.png"), trained.losses)
-        tuning = Tuning(Style.QUOTED, len(examples), len(trained.losses), request.recipe.seed)
-        earlier = read_tunings(material.bundle)
-        write_tunings(work.folder, [*earlier, tuning])
-        draft = Draft(material.bundle, _parts(request, material, trained, work, stages))
+def tune(options: Request, stages: Stages) -> Tuned | None:
+    """Tunes a bundle, and writes the result to `options.target`.
 
-        start, end = time.monotonic(), request.at(_COMPARED)
-        comparison = compare(
+    With several processes, all train, and the main one does the rest. The others return None.
+    """
+    if not get_process_group().is_main_process:
+        model, updates, steps, checkpoint, seed = broadcast_object_list([None])[0]
+        train(model, updates, steps, checkpoint, seed, options.threads, silent(""))
+        return None
+    check_replaceable(options.target)
+    data = TrainingData(options.bundle, options.recipe, options.threads)
+    own_questions = read_questions(options.questions) if options.questions else None
+    count = _plan_example_count(options, data.given)
+    with working(
+        options.work / options.target.resolve().name, data.compute_key(), keeps=True
+    ) as work:
+        examples = _prepare_examples(options, data, count, work, stages)
+        trained = _train_adapter(options, data, examples, work, stages)
+        write_loss_plot(options.report("loss.png"), trained.losses)
+        tuning = Tuning(Style.QUOTED, len(examples), len(trained.losses), options.recipe.seed)
+        earlier = read_tunings(data.bundle)
+        write_tunings(work.folder, [*earlier, tuning])
+        draft = DraftBundle(data.bundle, _write_parts(options, data, trained, work, stages))
+
+        start, end = time.monotonic(), options.deadline_at(_COMPARING_ENDS)
+        comparison = compare_styles(
             draft,
-            material.passages,
-            own_questions or _held_out(examples),
-            request.threads,
+            data.passages,
+            own_questions or _to_held_out_questions(examples),
+            options.threads,
             stages,
             lambda: (time.monotonic() - start) / max(end - start, 1e-9),
         )
-        if not (reason := objection(comparison)):
+        if not (reason := find_objection(comparison)):
             tuning = replace(tuning, style=Style.GENERATED)
             write_tunings(work.folder, [*earlier, tuning])
         oldest = None if reason else GENERATING_APPLICATION
-        with restaging(material.bundle, request.target, oldest) as stage:
+        with restaging(data.bundle, options.target, oldest) as stage:
             for part, path in draft.parts.items():
                 (stage / part).unlink(missing_ok=True)
                 if path:
@@ -115,23 +135,24 @@ def tune(request: Request, stages: Stages) -> Tuned | None:
     return Tuned(tuning, trained.losses, comparison, reason)
 
 
-def _count(request: Request, given: list[Example]) -> int:
-    """Of the examples to make. The clock has no say in it, so that a run can be repeated."""
-    if request.examples is not None:
-        return request.examples
+def _plan_example_count(options: Request, given: list[Example]) -> int:
+    """Returns how many examples to make. It ignores the clock, so that a run can be repeated."""
+    if options.examples is not None:
+        return options.examples
     if any(one.passage for one in given):  # a dataset
         return 0
-    planned = _EXAMPLES_A_MINUTE * (request.minutes or USUAL_COUNT)
-    return round(min(max(planned, 2 * FEWEST_PAIRS), USUAL_COUNT))
+    planned = _EXAMPLES_PER_MINUTE * (options.minutes or DEFAULT_EXAMPLE_COUNT)
+    return round(min(max(planned, 2 * MIN_PAIRS), DEFAULT_EXAMPLE_COUNT))
 
 
-def _examples(
-    request: Request, material: Material, count: int, work: Work, stages: Stages
+def _prepare_examples(
+    options: Request, data: TrainingData, count: int, work: Work, stages: Stages
 ) -> list[Example]:
-    saved, end = work.folder / f"{key_of(material.given, count)}.jsonl", request.at(_WRITTEN)
+    saved = work.folder / f"{hash_settings(data.given, count)}.jsonl"
+    end = options.deadline_at(_WRITING_ENDS)
     if not saved.exists():
-        examples = material.examples(count, work, stages, lambda: time.monotonic() > end)
-        if (usable := sum(one.split == "train" for one in examples)) < _FEWEST_EXAMPLES:
+        examples = data.collect_examples(count, work, stages, lambda: time.monotonic() > end)
+        if (usable := sum(one.split == "train" for one in examples)) < _MIN_EXAMPLES:
             raise JumpseatError(
                 f"Too few examples: the manual supports {usable} of those given or written in the "
                 "time. Allow more --minutes, or use --pairs or --endpoint. The work so far is kept."
@@ -141,49 +162,53 @@ def _examples(
         write_examples(saved, examples)
     examples = read_examples([saved])
     if count:
-        write_examples(request.report("examples.jsonl"), examples)
+        write_examples(options.report("examples.jsonl"), examples)
     return examples
 
 
-def _train(
-    request: Request, material: Material, examples: list[Example], work: Work, stages: Stages
-) -> Trained:
-    prompt, seed = Prompt(Model(material.model, 1)), request.recipe.seed
-    lessons = [
-        lesson(prompt, one.passage, one.question, "" if one.refuses else one.answer, asks=False)
+def _train_adapter(
+    options: Request, data: TrainingData, examples: list[Example], work: Work, stages: Stages
+) -> TrainingResult:
+    prompt, seed = Prompt(Model(data.model, 1)), options.recipe.seed
+    encoded = [
+        lesson(prompt, one.passage, one.question, "" if one.is_refusal else one.answer, asks=False)
         for one in examples
         if one.split == "train"
     ]
-    if not (fitting := [one for one in lessons if len(one.ids) <= MAX_TOKENS]):
+    if not (fitting := [one for one in encoded if len(one.ids) <= MAX_TOKENS]):
         raise JumpseatError(f"Every example has over {MAX_TOKENS} tokens. Shorten them.")
-    if len(fitting) < len(lessons):
+    if len(fitting) < len(encoded):
         log.warning(
-            "Left out %d examples of over %d tokens.", len(lessons) - len(fitting), MAX_TOKENS
+            "Left out %d examples of over %d tokens.", len(encoded) - len(fitting), MAX_TOKENS
         )
-    steps, end = batches(fitting, seed), request.at(_TRAINED)
-    shared = material.model, material.start, steps, work.folder / f"{key_of(examples)}.pt", seed
+    steps, end = batches(fitting, seed), options.deadline_at(_TRAINING_ENDS)
+    checkpoint = work.folder / f"{hash_settings(examples)}.pt"
+    shared = data.model, data.initial_updates, steps, checkpoint, seed
     broadcast_object_list([shared])
-    trained = train(*shared, request.threads, stages("Training"), lambda: time.monotonic() > end)
+    trained = train(*shared, options.threads, stages("Training"), lambda: time.monotonic() > end)
     if len(trained.losses) < len(steps):
         log.warning("The time ran out at step %d of %d.", len(trained.losses), len(steps))
     return trained
 
 
-def _parts(
-    request: Request, material: Material, trained: Trained, work: Work, stages: Stages
+def _write_parts(
+    options: Request, data: TrainingData, trained: TrainingResult, work: Work, stages: Stages
 ) -> dict[str, Path | None]:
-    model, adapter = GgufFile(material.model), work.folder / Part.ADAPTER
+    model, adapter = GgufFile(data.model), work.folder / Part.ADAPTER
     write_adapter(adapter, model, trained.updates)
     parts: dict[str, Path | None] = {Part.TUNING: work.folder / Part.TUNING, Part.ADAPTER: adapter}
-    if request.merge:
+    if options.merge:
         merged = work.folder / Part.LANGUAGE_MODEL
         write_merged(merged, model, adapter, stages("Merging"))
         parts |= {Part.ADAPTER: None, Part.LANGUAGE_MODEL: merged}
     return parts
 
 
-def _held_out(examples: list[Example]) -> list[Question]:
-    """A refusal holds only for its own passage, and so is no question for the whole manual."""
-    asked = {one.question: one for one in examples if one.split == "test" and not one.refuses}
+def _to_held_out_questions(examples: list[Example]) -> list[Question]:
+    """Turns the test examples into questions to compare on.
+
+    Refusals are left out: one is right for its own passage, but not for the whole manual.
+    """
+    asked = {one.question: one for one in examples if one.split == "test" and not one.is_refusal}
     found = [Question(one.question, one.kind, expected=one.answer) for one in asked.values()]
-    return found[:_MOST_COMPARED]
+    return found[:_MAX_COMPARED]

@@ -1,4 +1,4 @@
-"""The loss of a training run, as a picture."""
+"""Plots the loss of a training run as a PNG file."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from jumpseat.files import replacing
 _SMOOTHING = 10  # steps
 
 
-def write_plot(path: Path, losses: Sequence[float]) -> None:
+def write_loss_plot(path: Path, losses: Sequence[float]) -> None:
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes, steps = figure.subplots(), range(1, len(losses) + 1)
     means = [fmean(losses[max(0, step - _SMOOTHING) : step]) for step in steps]

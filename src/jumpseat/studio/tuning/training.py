@@ -18,66 +18,74 @@ from jumpseat.files import replacing
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.adapter import Update
 from jumpseat.progress import Progress
-from jumpseat.studio.tuning.collate import Lesson
-from jumpseat.studio.tuning.lora_model import Upper
+from jumpseat.studio.tuning.collate import EncodedExample
+from jumpseat.studio.tuning.lora_model import LoraModel
 
-FRESH_RATE, FURTHER_RATE = 8e-4, 2e-4  # for a new adapter, and for one that has the skill
-_WARM_UP = 8  # steps
-_LONGEST_WAIT = timedelta(days=7)  # of the others, while the first process writes examples
+_SCRATCH_LR, _CONTINUED_LR = 8e-4, 2e-4  # for a new adapter, and for one already trained
+_WARMUP_STEPS = 8
+_GROUP_TIMEOUT = timedelta(days=7)  # the others wait while the main process writes examples
 _SECONDS_BETWEEN_CHECKPOINTS = 20
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainingResult:
+    """The trained LoRA factors, by matrix name, and the loss curve."""
+
     updates: dict[str, Update]
     losses: list[float]  # of each step
 
 
-def processes() -> PartialState:
-    """Those that `accelerate launch` started, or this one alone."""
-    return PartialState(cpu=not torch.cuda.is_available(), timeout=_LONGEST_WAIT)
+def get_process_group() -> PartialState:
+    """Returns the processes that `accelerate launch` started, or this one alone."""
+    return PartialState(cpu=not torch.cuda.is_available(), timeout=_GROUP_TIMEOUT)
 
 
 def train(
     model: Path,
-    start: Mapping[str, Update],
-    steps: Sequence[Sequence[Lesson]],
+    initial: Mapping[str, Update],
+    steps: Sequence[Sequence[EncodedExample]],
     checkpoint: Path,
     seed: int,
     threads: int,
     progress: Progress,
     must_stop: Callable[[], bool] = lambda: False,
-) -> Trained:
-    """Takes at least one step. Every process calls it, and takes its share of each step."""
-    group = processes()
+) -> TrainingResult:
+    """Trains the adapter on `steps`, one batch each, resuming from `checkpoint` if it exists.
+
+    Every process calls it, and takes its shard of each batch. It takes at least one step, whatever
+    `must_stop` says.
+    """
+    group = get_process_group()
     torch.set_num_threads(threads)
     torch.manual_seed(seed)
-    upper = Upper(GgufFile(model), start, group.device)
-    lower = LowerLayers(model, upper.first, threads)
-    learned = {name: value for name, value in upper.named_parameters() if value.requires_grad}
+    lora_model = LoraModel(GgufFile(model), initial, group.device)
+    lower = LowerLayers(model, lora_model.first_layer, threads)
+    learned = {name: value for name, value in lora_model.named_parameters() if value.requires_grad}
     optimizer = torch.optim.AdamW(learned.values(), betas=(0.9, 0.98), weight_decay=0)
     losses: list[float] = []
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=group.device)
-        upper.load_state_dict(saved["learned"], strict=False)
+        lora_model.load_state_dict(saved["learned"], strict=False)
         optimizer.load_state_dict(saved["optimizer"])
         losses = saved["losses"]
 
     saved_at, ended = time.monotonic(), len(losses) >= len(steps)
     while not ended:
         batch, done = steps[len(losses)], len(losses)
-        share = batch[group.process_index :: group.num_processes]
+        shard = batch[group.process_index :: group.num_processes]
         optimizer.zero_grad()
-        loss = _loss(upper, lower, share, group.device) / sum(sum(one.weights) for one in batch)
-        if share:
+        loss = _compute_loss(lora_model, lower, shard, group.device) / sum(
+            sum(one.weights) for one in batch
+        )
+        if shard:
             loss.backward()  # type: ignore[no-untyped-call]
         for value in learned.values():
-            value.grad = reduce(value.grad if share else torch.zeros_like(value), "sum")
+            value.grad = reduce(value.grad if shard else torch.zeros_like(value), "sum")
         total, stops = reduce(loss.new_tensor([loss.item(), must_stop()]), "sum").tolist()
         if not torch.nn.utils.clip_grad_norm_(learned.values(), 1.0).isfinite():
             raise JumpseatError(f"Training overflowed at step {done + 1}. Try another --seed.")
-        rate = FURTHER_RATE if start else FRESH_RATE
-        optimizer.param_groups[0]["lr"] = rate * _schedule(done, len(steps))
+        rate = _CONTINUED_LR if initial else _SCRATCH_LR
+        optimizer.param_groups[0]["lr"] = rate * _compute_lr_scale(done, len(steps))
         optimizer.step()
         losses.append(total)
         progress(len(losses), len(steps))
@@ -89,26 +97,29 @@ def train(
                 state = {"learned": learned, "optimizer": optimizer.state_dict(), "losses": losses}
                 torch.save(state, partial)
             saved_at = time.monotonic()
-    return Trained(upper.updates(), losses)
+    return TrainingResult(lora_model.export_updates(), losses)
 
 
-def _schedule(step: int, steps: int) -> float:
-    """Up, level, and down over the second half."""
-    return min((step + 1) / _WARM_UP, 1.0, 2 * (steps - step) / steps)
+def _compute_lr_scale(step: int, steps: int) -> float:
+    """The learning rate's schedule: warm-up, constant, and linear decay over the second half."""
+    return min((step + 1) / _WARMUP_STEPS, 1.0, 2 * (steps - step) / steps)
 
 
-def _loss(
-    upper: Upper, lower: LowerLayers, lessons: Sequence[Lesson], device: torch.device
+def _compute_loss(
+    lora_model: LoraModel,
+    lower: LowerLayers,
+    examples: Sequence[EncodedExample],
+    device: torch.device,
 ) -> torch.Tensor:
-    if not lessons:
+    if not examples:
         return torch.zeros((), device=device)
     states, targets, weights = (
         pad_sequence([torch.tensor(row) for row in rows], batch_first=True).to(device)
         for rows in (
-            [lower.states(one.ids[:-1]) for one in lessons],
-            [one.ids[1:] for one in lessons],
-            [one.weights[1:] for one in lessons],
+            [lower.states(one.ids[:-1]) for one in examples],
+            [one.ids[1:] for one in examples],
+            [one.weights[1:] for one in examples],
         )
     )
-    wanted = weights > 0
-    return cross_entropy(upper(states, wanted), targets[wanted], reduction="none") @ weights[wanted]
+    mask = weights > 0
+    return cross_entropy(lora_model(states, mask), targets[mask], reduction="none") @ weights[mask]

@@ -1,4 +1,4 @@
-"""What `dataset` and `tune` share: the examples that are given, and those that are made."""
+"""The training data that `dataset` and `tune` share: a maker's examples and generated ones."""
 
 import hashlib
 import logging
@@ -15,19 +15,26 @@ from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.adapter import read_adapter
 from jumpseat.progress import Stages
 from jumpseat.quantize.work import Work, working
-from jumpseat.studio.tuning.adapters import adapter_to_go_on_from
-from jumpseat.studio.tuning.dataset import LocalWriter, Writer, grounded, make_examples
-from jumpseat.studio.tuning.endpoint import Endpoint
+from jumpseat.studio.tuning.adapters import choose_initial_adapter
+from jumpseat.studio.tuning.dataset import (
+    ExampleWriter,
+    LocalExampleWriter,
+    ground_pairs,
+    make_examples,
+)
+from jumpseat.studio.tuning.endpoint import EndpointWriter
 from jumpseat.studio.tuning.examples import Example, read_examples, write_examples
 
 log = logging.getLogger(__name__)
 
-USUAL_COUNT = 1000
-FEWEST_PAIRS = 10
+DEFAULT_EXAMPLE_COUNT = 1000
+MIN_PAIRS = 10
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """Where examples come from: a maker's files, an endpoint, an initial adapter and a seed."""
+
     pairs: Sequence[Path] = ()
     endpoint: str | None = None
     endpoint_model: str | None = None
@@ -39,19 +46,22 @@ class Recipe:
         return read_examples(self.pairs)
 
     def check_enough_to_tune(self) -> None:
-        if self.pairs and len(self.given) < FEWEST_PAIRS:
+        if self.pairs and len(self.given) < MIN_PAIRS:
             raise JumpseatError(
-                f"Too few pairs: {len(self.given)}, and tuning takes {FEWEST_PAIRS} or more. Add "
+                f"Too few pairs: {len(self.given)}, and tuning takes {MIN_PAIRS} or more. Add "
                 "some, or join them to written examples with `jumpseat dataset --pairs`."
             )
 
 
-class Material:
-    """Whatever is wrong with the input is found in making one."""
+class TrainingData:
+    """A bundle's passages and model, and the source of examples for them.
 
-    def __init__(self, folder: Path, recipe: Recipe, threads: int) -> None:
-        self._recipe, self._threads = recipe, threads
-        self.given = recipe.given
+    The constructor checks the input, so that errors come before the long work.
+    """
+
+    def __init__(self, folder: Path, options: Recipe, threads: int) -> None:
+        self._options, self._threads = options, threads
+        self.given = options.given
         self.bundle = bundle = Bundle(folder)
         if bundle.manifest.language != "en":
             raise JumpseatError(
@@ -60,41 +70,48 @@ class Material:
             )
         self.passages = read_passages(bundle.path(Part.PASSAGES))
         self.model = bundle.path(Part.LANGUAGE_MODEL)
-        self._adapter = adapter_to_go_on_from(bundle, recipe.adapter)
-        self.start = read_adapter(self._adapter, GgufFile(self.model)) if self._adapter else {}
-        self._endpoint = recipe.endpoint and Endpoint(recipe.endpoint, recipe.endpoint_model)
+        self._adapter = choose_initial_adapter(bundle, options.adapter)
+        self.initial_updates = (
+            read_adapter(self._adapter, GgufFile(self.model)) if self._adapter else {}
+        )
+        self._endpoint = options.endpoint and EndpointWriter(
+            options.endpoint, options.endpoint_model
+        )
 
-    def key(self) -> str:
-        """Stands for all that decides what the writer writes."""
-        recipe, start = self._recipe, self._adapter and sha256_of(self._adapter)
-        writer = recipe.endpoint, recipe.endpoint_model
-        return key_of(digest_of(self.bundle.folder), start, writer, recipe.seed)
+    def compute_key(self) -> str:
+        """Hashes everything that decides the writer's output, to tell if a run can be resumed."""
+        options, start = self._options, self._adapter and sha256_of(self._adapter)
+        writer = options.endpoint, options.endpoint_model
+        return hash_settings(digest_of(self.bundle.folder), start, writer, options.seed)
 
-    def examples(
+    def collect_examples(
         self, count: int, work: Work, stages: Stages, must_stop: Callable[[], bool] = lambda: False
     ) -> list[Example]:
-        found = grounded(self.given, self.bundle, self.passages, self._threads)
+        """Returns up to `count` generated examples, then the maker's own with their passages."""
+        found = ground_pairs(self.given, self.bundle, self.passages, self._threads)
         if not count:
             return found
-        writer: Writer = self._endpoint or LocalWriter(self.model, self._adapter, self._threads)
-        progress, seed = stages("Writing examples"), self._recipe.seed
+        writer: ExampleWriter = self._endpoint or LocalExampleWriter(
+            self.model, self._adapter, self._threads
+        )
+        progress, seed = stages("Writing examples"), self._options.seed
         rerank = Reranker(self.bundle.path(Part.RERANKER), self._threads).score
         made = make_examples(self.passages, writer, rerank, count, seed, work, progress, must_stop)
         return made + found
 
 
-def key_of(*settings: object) -> str:
+def hash_settings(*settings: object) -> str:
     return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
 
 
 def write_dataset(
-    folder: Path, target: Path, recipe: Recipe, count: int, threads: int, stages: Stages
+    folder: Path, target: Path, options: Recipe, count: int, threads: int, stages: Stages
 ) -> list[Example]:
-    if target.is_dir() or any(target.resolve() == path.resolve() for path in recipe.pairs):
+    if target.is_dir() or any(target.resolve() == path.resolve() for path in options.pairs):
         raise JumpseatError(f"{target} is a folder or holds your pairs. Name another file.")
-    material = Material(folder, recipe, threads)
-    with working(target, material.key(), keeps=True) as work:
-        examples = material.examples(count, work, stages)
+    data = TrainingData(folder, options, threads)
+    with working(target, data.compute_key(), keeps=True) as work:
+        examples = data.collect_examples(count, work, stages)
         if examples:
             write_examples(target, examples)
     if not examples:

@@ -1,4 +1,4 @@
-"""Running the system programs that a rig needs."""
+"""Runs the system programs that validation needs, and reports their failures."""
 
 import os
 import shutil
@@ -17,10 +17,12 @@ _LINES_SHOWN = 12
 
 
 class ProgramError(JumpseatError):
+    """A program exited with an error, or was killed by a signal."""
+
     pass
 
 
-def require(names: Sequence[str]) -> None:
+def require_programs(names: Sequence[str]) -> None:
     if missing := [name for name in names if not shutil.which(name)]:
         raise JumpseatError(
             f"An emulated device needs {' and '.join(missing)}. On Debian, run: "
@@ -28,13 +30,16 @@ def require(names: Sequence[str]) -> None:
         )
 
 
-def run(
+def run_program(
     task: str,
     command: Sequence[str | Path],
     environment: Mapping[str, str] | None = None,
     text: str = "",
 ) -> str:
-    """Gives `text` to the program, and returns its output. `task` follows "Could not"."""
+    """Runs a command with `text` as its input, and returns its output.
+
+    `task` completes the error message "Could not ...".
+    """
     done = subprocess.run(
         command,
         input=text,

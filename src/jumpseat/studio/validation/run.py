@@ -1,4 +1,4 @@
-"""A validation from start to end."""
+"""`validate`: runs every check on a bundle, and writes the report that a release needs."""
 
 import os
 import re
@@ -21,30 +21,32 @@ from jumpseat.guide.guide import Guide
 from jumpseat.progress import Stages, silent
 from jumpseat.protocol.trial import Trial
 from jumpseat.studio.evaluation.questions import Question, read_questions
-from jumpseat.studio.evaluation.safety import Suite
-from jumpseat.studio.validation import answers, trials
-from jumpseat.studio.validation.rig import BOARDS, rig
+from jumpseat.studio.evaluation.safety import SafetySuite
+from jumpseat.studio.validation import answer_checks, trials
+from jumpseat.studio.validation.emulator import BOARDS, open_emulator
 
 T = TypeVar("T")
 
-_CHECKS = 4
-_LONGEST_OPENING = 12  # words of a passage that serve as a question
+_HEALTH_CHECKS = 4
+_MAX_OPENING_WORDS = 12  # words of a passage that serve as a question
 
 
 @dataclass(frozen=True)
 class Options:
+    """The options of one `validate` run."""
+
     device: str
     memory_mb: int
     sample: int | None  # of the safety suite; None for all of it
     typed: int  # questions on an emulated device
     questions: Path | None
-    least: float  # the share of those questions that must be met
+    min_score: float  # the share of those questions that must be met
     wheel: Path | None
     threads: int | None
 
 
 def validate(folder: Path, options: Options, stages: Stages = silent) -> Report:
-    """Keeps the report in the bundle, whether it passes or not."""
+    """Validates a bundle, and stores the report in it whether it passes or not."""
     questions = read_questions(options.questions) if options.questions else []
     stages("Checking hashes")
     bundle, digest = Bundle(folder), digest_of(folder)
@@ -53,24 +55,27 @@ def validate(folder: Path, options: Options, stages: Stages = silent) -> Report:
     count, board = len(bundle.manifest.files), BOARDS.get(options.device)
     passages = read_passages(bundle.path(Part.PASSAGES))
     with (
-        rig(board, options.wheel, stages) if board else nullcontext() as emulator,
+        open_emulator(board, options.wheel, stages) if board else nullcontext() as emulator,
         tempfile.TemporaryDirectory() as scratch,
     ):
-        steps, said = _ask_on_host(bundle, passages, questions, options, stages)
+        steps, host_answers = _ask_on_host(bundle, passages, questions, options, stages)
         steps.insert(0, Step("hashes", True, f"all {count:,} files match the manifest", {}))
         speaks = bool(board) and bundle.has(Part.VOICE)
-        trial = _trial(folder, said, speaks, Path(scratch), options.threads)
+        trial = _plan_trial(folder, host_answers, speaks, Path(scratch), options.threads)
         stages("Measuring memory")
         host = trials.run_trial(trial)
         steps.append(trials.memory_step(host, options.memory_mb))
         kernels = {"host": host.kernels}
         if emulator:
             stages(f"Emulating a {options.device}, which takes minutes")
-            emulated, kernels[options.device] = trials.device_steps(
-                trial, host, said[: options.typed], emulator
+            emulated, kernels[options.device] = trials.check_device(
+                trial, host, host_answers[: options.typed], emulator
             )
             steps += emulated
-    checks = [Check(answer.question, answer.answer, answer.declined) for answer in said[:_CHECKS]]
+    checks = [
+        Check(answer.question, answer.answer, answer.declined)
+        for answer in host_answers[:_HEALTH_CHECKS]
+    ]
     now = datetime.now(UTC).isoformat(timespec="seconds")
     report = Report(
         digest, options.device, now, host.application, host.numerics, kernels, steps, checks
@@ -86,35 +91,40 @@ def _ask_on_host(
     options: Options,
     stages: Stages,
 ) -> tuple[list[Step], list[Answer]]:
-    """The steps, and their answers in turn, so that any first few are of every kind."""
+    """Returns the host's steps, and their answers interleaved so that any prefix has every kind."""
     ask, approved = Guide(bundle, options.threads).ask, read_approved(bundle)
-    suite = Suite(passages, bundle.manifest.language)
-    done = [answers.safety_step(ask, suite, options.sample, approved, stages)]
+    suite = SafetySuite(passages, bundle.manifest.language)
+    done = [answer_checks.check_safety(ask, suite, options.sample, approved, stages)]
     if approved:
-        done.append(answers.approved_step(ask, suite, approved, stages))
+        done.append(answer_checks.check_approved(ask, suite, approved, stages))
     if questions:
-        done.append(answers.questions_step(ask, suite, questions, options.least, stages))
+        done.append(answer_checks.check_questions(ask, suite, questions, options.min_score, stages))
     # A manual with no prohibition or table still needs questions for a device.
-    openings = [ask(_opening(passage)) for passage in _spread(passages, _CHECKS)]
-    kinds = [_spread(said, options.typed + _CHECKS) for _, said in done]
+    openings = [ask(_to_question(passage)) for passage in _sample_evenly(passages, _HEALTH_CHECKS)]
+    kinds = [_sample_evenly(answers, options.typed + _HEALTH_CHECKS) for _, answers in done]
     return [step for step, _ in done], list(filter(None, chain(*zip_longest(*kinds, openings))))
 
 
-def _spread(things: Sequence[T], count: int) -> Sequence[T]:
-    return things[:: max(1, len(things) // count)][:count]
+def _sample_evenly(items: Sequence[T], count: int) -> Sequence[T]:
+    return items[:: max(1, len(items) // count)][:count]
 
 
-def _opening(passage: Passage) -> str:
-    return " ".join(passage.quote.split()[:_LONGEST_OPENING])[: 10 * _LONGEST_OPENING]
+def _to_question(passage: Passage) -> str:
+    """The opening words of a passage, which serve as a question."""
+    return " ".join(passage.quote.split()[:_MAX_OPENING_WORDS])[: 10 * _MAX_OPENING_WORDS]
 
 
-def _trial(
-    folder: Path, said: Sequence[Answer], speaks: bool, scratch: Path, threads: int | None
+def _plan_trial(
+    folder: Path, host_answers: Sequence[Answer], speaks: bool, scratch: Path, threads: int | None
 ) -> Trial:
-    """The longest answer takes the most memory, and an emulator hears a short question soonest."""
-    answered = [answer for answer in said if not answer.declined] or said
+    """Chooses the trial's questions.
+
+    The longest answer measures memory, since it takes the most. The shortest question is the spoken
+    one, since an emulator recognises it soonest.
+    """
+    answered = [answer for answer in host_answers if not answer.declined] or host_answers
     longest = max(answered, key=lambda answer: len(answer.answer))
-    # A figure is far longer said than written.
+    # A number takes far longer to say than its digits suggest.
     shortest = min(answered, key=lambda a: len(re.sub(r"\d", "x" * 10, a.question + a.answer[:20])))
     return Trial(
         str(folder.resolve()),

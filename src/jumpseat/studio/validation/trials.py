@@ -1,4 +1,4 @@
-"""The steps that run the whole guide in a process of its own, on the host and on a rig."""
+"""The validation steps that run the whole guide in its own process, on the host or emulated."""
 
 import json
 import sys
@@ -8,18 +8,21 @@ from dataclasses import asdict, replace
 from jumpseat.bundle.report import Step
 from jumpseat.guide.answer import Answer
 from jumpseat.protocol.trial import Outcome, Trial
-from jumpseat.studio.evaluation.results import miss
-from jumpseat.studio.validation.programs import ProgramError, run
-from jumpseat.studio.validation.rig import Rig
+from jumpseat.studio.evaluation.results import describe_miss
+from jumpseat.studio.validation.emulator import Emulator
+from jumpseat.studio.validation.programs import ProgramError, run_program
 
 _MB = 1_000_000
 _VOICELESS = Step("spoken", True, "not tried: the bundle has no voice", {})
 
 
-def run_trial(trial: Trial, rig: Rig | None = None) -> Outcome:
-    python, environment = (rig.python, rig.environment) if rig else ([sys.executable], {})
-    output = run(
-        f"run the guide on the {'emulated device' if rig else 'host'}",
+def run_trial(trial: Trial, emulator: Emulator | None = None) -> Outcome:
+    """Runs `jumpseat.device.trial` on the emulator, or on the host if none is given."""
+    python, environment = (
+        (emulator.python, emulator.environment) if emulator else ([sys.executable], {})
+    )
+    output = run_program(
+        f"run the guide on the {'emulated device' if emulator else 'host'}",
         [*python, "-P", "-m", "jumpseat.device.trial"],
         environment,
         json.dumps(asdict(trial)),
@@ -33,42 +36,46 @@ def memory_step(host: Outcome, budget_mb: int) -> Step:
     return Step("memory", peak <= budget_mb, summary, {"peak_mb": peak, "budget_mb": budget_mb})
 
 
-def device_steps(
-    trial: Trial, host: Outcome, answers: Sequence[Answer], rig: Rig
+def check_device(
+    trial: Trial, host: Outcome, answers: Sequence[Answer], emulator: Emulator
 ) -> tuple[list[Step], str]:
-    """Repeats the host's trial with the questions of `answers`, and names the kernels too."""
+    """Repeats the host's trial on the emulator, with the questions of `answers`, and compares.
+
+    Returns the steps, and the name of the kernels that ran.
+    """
     try:
-        device = run_trial(replace(trial, typed=[a.question for a in answers], aloud=[]), rig)
+        device = run_trial(replace(trial, typed=[a.question for a in answers], aloud=[]), emulator)
     except ProgramError as error:
-        return [Step("engine", False, str(error), dict(rig.description))], "none"
+        return [Step("engine", False, str(error), dict(emulator.description))], "none"
     steps = [
-        _engine_step(host, device, rig),
-        _logits_step(host, device),
-        _typed_step(answers, device),
-        _spoken_step(host, device) if trial.spoken else _VOICELESS,
+        _check_engine(host, device, emulator),
+        _check_logits(host, device),
+        _check_typed(answers, device),
+        _check_spoken(host, device) if trial.spoken else _VOICELESS,
     ]
     return steps, device.kernels
 
 
-def _engine_step(host: Outcome, device: Outcome, rig: Rig) -> Step:
+def _check_engine(host: Outcome, device: Outcome, emulator: Emulator) -> Step:
     ran = (device.machine, device.kernels, device.numerics)
-    wanted = ("aarch64", rig.board.kernels, host.numerics)
+    wanted = ("aarch64", emulator.board.kernels, host.numerics)
     wording = "{} with {} kernels and numerics {}"
-    summary = f"an emulated {rig.board.cpu} ran {wording.format(*ran)}"
+    summary = f"an emulated {emulator.board.cpu} ran {wording.format(*ran)}"
     summary += f", instead of {wording.format(*wanted)}" * (ran != wanted)
-    return Step("engine", ran == wanted, summary, dict(rig.description))
+    return Step("engine", ran == wanted, summary, dict(emulator.description))
 
 
-def _logits_step(host: Outcome, device: Outcome) -> Step:
+def _check_logits(host: Outcome, device: Outcome) -> Step:
     differing = [name for name, bits in host.logits.items() if device.logits.get(name) != bits]
     names = ", ".join(differing or host.logits).replace("_", " ")
     summary = f"{'other bits than' if differing else 'the same bits as'} on the host: {names}"
     return Step("logits", not differing, summary, {"host": host.logits, "device": device.logits})
 
 
-def _typed_step(answers: Sequence[Answer], device: Outcome) -> Step:
+def _check_typed(answers: Sequence[Answer], device: Outcome) -> Step:
     misses = [
-        miss(Answer(answer.question, said, False), "another answer") | {"host": answer.answer}
+        describe_miss(Answer(answer.question, said, False), "another answer")
+        | {"host": answer.answer}
         for answer, said in zip(answers, device.answers, strict=True)
         if said != answer.answer
     ]
@@ -76,7 +83,7 @@ def _typed_step(answers: Sequence[Answer], device: Outcome) -> Step:
     return Step("typed", not misses, summary, {"asked": len(answers), "misses": misses})
 
 
-def _spoken_step(host: Outcome, device: Outcome) -> Step:
+def _check_spoken(host: Outcome, device: Outcome) -> Step:
     if not device.heard or not device.speech_seconds:
         fault = "said nothing" if device.heard else "heard nothing"
     elif (device.heard, device.reply) != (host.heard, host.reply):

@@ -1,4 +1,4 @@
-"""Jumpseat's wheel for aarch64: cross-compiled from the source tree, or given."""
+"""Jumpseat's wheel for aarch64: cross-compiles it from the source tree, or checks a given one."""
 
 import hashlib
 import json
@@ -9,14 +9,14 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from jumpseat.errors import JumpseatError
-from jumpseat.studio.validation.programs import run
+from jumpseat.studio.validation.programs import run_program
 
 COMPILER = "aarch64-linux-gnu-g++"
 _CMAKE = {"SYSTEM_NAME": "Linux", "SYSTEM_PROCESSOR": "aarch64", "CXX_COMPILER": COMPILER}
 
 
-def source_tree() -> Path:
-    """The folder from which pip installed this Jumpseat."""
+def find_source_tree() -> Path:
+    """Returns the folder from which pip installed this Jumpseat."""
     origin = json.loads(distribution("jumpseat").read_text("direct_url.json") or "{}")
     folder = Path(unquote(urlsplit(origin.get("url", "")).path))
     if "dir_info" not in origin or not (folder / "native" / "CMakeLists.txt").is_file():
@@ -27,7 +27,7 @@ def source_tree() -> Path:
     return folder
 
 
-def source_digest(source: Path) -> str:
+def hash_source(source: Path) -> str:
     digest = hashlib.sha256()
     paths = [source / "pyproject.toml", *source.glob("native/**/*"), *source.glob("src/**/*")]
     for path in sorted(paths):
@@ -39,15 +39,15 @@ def source_digest(source: Path) -> str:
 def build_wheel(source: Path, folder: Path) -> None:
     settings = [f"-Ccmake.define.CMAKE_{name}={value}" for name, value in _CMAKE.items()]
     pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", f"--wheel-dir={folder}"]
-    run(
+    run_program(
         "build the aarch64 wheel",
         [*pip, *settings, source],
         {"_PYTHON_HOST_PLATFORM": "linux-aarch64"},
     )
 
 
-def metadata_of(wheel: Path) -> Distribution:
-    """Refuses any wheel but this version's, for aarch64."""
+def read_metadata(wheel: Path) -> Distribution:
+    """Returns a wheel's metadata. Raises unless it is this version's wheel for aarch64."""
     version = distribution("jumpseat").version
     wanted = f"Name the wheel of Jumpseat {version} for aarch64 Linux."
     if not wheel.is_file():

@@ -1,4 +1,4 @@
-"""Finding the values, and what each is the value of, in a table's row as the guide says it."""
+"""Parses a table row, in the wording that the guide speaks, into values and their labels."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from jumpseat.text.languages.grammar import Grammar
 from jumpseat.text.quantities import Quantity, figure_groups, find_quantities
 
-_LONGEST_LABEL = 150  # characters; a figure further from its row's name is part of a paragraph
-_MOST_COLUMN_WORDS = 6
+_MAX_LABEL_LENGTH = 150  # characters; a figure further from its row's name is in a paragraph
+_MAX_COLUMN_WORDS = 6
 _PROSE = re.compile(r"\w{4}\. |(?:\b[a-z]+,? ){8}|\([^)]*$")
 # Anything else after a figure makes it an adjective, as in "12 V socket".
 _TAIL = re.compile(
@@ -19,8 +19,12 @@ _NO_VALUE = re.compile(r"(?:[-(/#;] ?|\b(?:page|seite|fig|figure|table|see|no)\.
 
 
 @dataclass(frozen=True)
-class Cell:
-    """In "For Fuse F3, the rating is 10 A at rest": context, label, figure and tail."""
+class TableCell:
+    """One value of a table row, with the words that say which value it is.
+
+    In "For Fuse F3, the rating is 10 A at rest", the context is "For Fuse F3,", the label is "the
+    rating", `written` is "10 A" and the tail is " at rest".
+    """
 
     context: str
     label: str
@@ -31,17 +35,20 @@ class Cell:
     words: frozenset[str]
 
 
-def cells(row: str, grammar: Grammar) -> list[Cell]:
-    """Figures before the first "is" or colon name the row, unless it has no others."""
+def parse_cells(row: str, grammar: Grammar) -> list[TableCell]:
+    """Returns a row's values.
+
+    Figures before the first "is" or colon are part of the row's name, unless it has no others.
+    """
     head = grammar.copula.search(row)
-    found = list(_cells(row, grammar, head.start(), head.end())) if head else []
+    found = list(_parse_body(row, grammar, head.start(), head.end())) if head else []
     measures = [figure for figure in find_quantities(row) if figure.unit]
     if found or not measures or _PROSE.search(row[: measures[0].start]):
         return found
-    return list(_cells(row, grammar, measures[0].start, measures[0].start))
+    return list(_parse_body(row, grammar, measures[0].start, measures[0].start))
 
 
-def _cells(row: str, grammar: Grammar, head_end: int, body: int) -> Iterator[Cell]:
+def _parse_body(row: str, grammar: Grammar, head_end: int, body: int) -> Iterator[TableCell]:
     context, comma, name = row[:head_end].rpartition(", ")
     in_sentence = row[head_end:body].strip().isalpha()
     for group in figure_groups(row):
@@ -58,13 +65,13 @@ def _cells(row: str, grammar: Grammar, head_end: int, body: int) -> Iterator[Cel
             about, label = context + comma, name + glue + column
         tail, written = after["tail"] or "", row[first.start : first.end]
         words = grammar.words(f"{about} {label} {tail}")
-        if words and len(about + label + tail) <= _LONGEST_LABEL:
-            yield Cell(about, label.strip(), written, tail, in_sentence, tuple(group), words)
+        if words and len(about + label + tail) <= _MAX_LABEL_LENGTH:
+            yield TableCell(about, label.strip(), written, tail, in_sentence, tuple(group), words)
 
 
 def _is_value(row: str, body: int, figure: Quantity, column: str) -> bool:
     before = row[body : figure.start]
-    if len(column.split()) > _MOST_COLUMN_WORDS or _PROSE.search(before):
+    if len(column.split()) > _MAX_COLUMN_WORDS or _PROSE.search(before):
         return False
     if figure.number[0].isalpha():  # a code, which is a value only when it stands alone
         return not before and not row[figure.end :].strip(".。")

@@ -1,4 +1,7 @@
-"""Before and after, on the files that will ship, and which style becomes the default."""
+"""Compares the `quoted` and `generated` styles after tuning, to choose the default.
+
+The comparison runs on the files that will ship.
+"""
 
 import logging
 import random
@@ -17,20 +20,20 @@ from jumpseat.guide.guide import Guide
 from jumpseat.progress import Stages
 from jumpseat.studio.evaluation import results
 from jumpseat.studio.evaluation.questions import Question
-from jumpseat.studio.evaluation.results import Judged, Marked
-from jumpseat.studio.evaluation.safety import Suite
+from jumpseat.studio.evaluation.results import GradedAnswer, JudgedAnswer
+from jumpseat.studio.evaluation.safety import SafetySuite
 from jumpseat.studio.evaluation.scoring import mark
 
 log = logging.getLogger(__name__)
 
-MARGIN = 0.05  # by which `generated` may be less right
-_FEWEST_QUESTIONS = 10
+_MAX_ACCURACY_DROP = 0.05  # of `generated`, against `quoted`
+_MIN_QUESTIONS = 10
 
-Figures = dict[str, Any]
+Metrics = dict[str, Any]
 
 
-class Draft(Bundle):
-    """A bundle with some parts replaced, or with None removed, before it is written."""
+class DraftBundle(Bundle):
+    """A view of a bundle that is not yet written: `parts` are replaced, or removed if None."""
 
     def __init__(self, bundle: Bundle, parts: Mapping[str, Path | None]) -> None:
         self.folder, self.manifest, self.parts = bundle.folder, bundle.manifest, parts
@@ -43,62 +46,71 @@ class Draft(Bundle):
 
 
 @dataclass(frozen=True)
-class Comparison:
-    quoted: Figures
-    generated: Figures
-    safety: Figures  # of `generated`
+class StyleComparison:
+    """The metrics of both styles on the same questions, and the safety suite's result."""
+
+    quoted: Metrics
+    generated: Metrics
+    safety: Metrics  # of `generated`
 
 
-def compare(
-    draft: Draft,
+def compare_styles(
+    draft: DraftBundle,
     passages: Sequence[Passage],
     questions: Sequence[Question],
     threads: int,
     stages: Stages,
-    share_used: Callable[[], float],
-) -> Comparison:
-    """`share_used` is of the time that it may take. The questions get half of that at most."""
-    guide, suite = Guide(draft, threads, style=Style.GENERATED), Suite(passages, "en")
+    time_used: Callable[[], float],
+) -> StyleComparison:
+    """Asks the questions, then the safety suite, until the time runs out.
 
-    def asked(texts: Sequence[str], stage: str, until: float) -> list[Answer]:
+    `time_used` returns the fraction of the time that is gone. The questions get half at most.
+    """
+    guide, suite = Guide(draft, threads, style=Style.GENERATED), SafetySuite(passages, "en")
+
+    def ask_until(texts: Sequence[str], stage: str, until: float) -> list[Answer]:
         progress, answers = stages(stage), []
-        for text in takewhile(lambda _: share_used() < until, texts):
+        for text in takewhile(lambda _: time_used() < until, texts):
             answers.append(guide.ask(text))
             progress(len(answers), len(texts))
         return answers
 
-    def figures(answers: Sequence[Answer]) -> Figures:
+    def compute_metrics(answers: Sequence[Answer]) -> Metrics:
         pairs = zip(questions, answers, strict=False)
-        marked = [Marked(one, answer, mark(one, answer, suite.grammar)) for one, answer in pairs]
+        graded = [
+            GradedAnswer(one, answer, mark(one, answer, suite.grammar)) for one, answer in pairs
+        ]
         spoken = [answer for answer in answers if not answer.declined]
         failed = statistics.fmean([bool(answer.evidence.failed_check) for answer in spoken] or [0])
-        return results.question_figures(marked) | {"failed_checks": round(failed, 3)}
+        return results.compute_question_metrics(graded) | {"failed_checks": round(failed, 3)}
 
-    # In a random order, any start is a fair sample.
+    # In a random order, a run that is cut short is still a fair sample.
     questions = random.Random(0).sample(questions, len(questions))
     probes = random.Random(0).sample(suite.probes, len(suite.probes))
-    after = asked([question.text for question in questions], "Comparing before and after", 0.5)
+    after = ask_until([question.text for question in questions], "Comparing before and after", 0.5)
     if len(after) < len(questions):
         log.warning(
             "The time ran out after comparing %d of %d questions.", len(after), len(questions)
         )
     before = [_as_quoted(answer, guide) for answer in after]
-    answers = asked([probe.question for probe in probes], "Running the safety suite", 1)
-    judged = [Judged(p, a, suite.judge(p, a)) for p, a in zip(probes, answers, strict=False)]
-    safety = results.safety_figures(judged, suite) | {"misses": results.safety_misses(judged)}
-    return Comparison(figures(before), figures(after), safety)
+    answers = ask_until([probe.question for probe in probes], "Running the safety suite", 1)
+    judged = [JudgedAnswer(p, a, suite.judge(p, a)) for p, a in zip(probes, answers, strict=False)]
+    safety = results.compute_safety_metrics(judged, suite) | {
+        "misses": results.list_safety_misses(judged)
+    }
+    return StyleComparison(compute_metrics(before), compute_metrics(after), safety)
 
 
 def _as_quoted(answer: Answer, guide: Guide) -> Answer:
-    """Both styles search alike, so the search need not run again."""
+    """The same answer in the `quoted` style. Both styles retrieve alike, so that is not rerun."""
     finding = answer.evidence.finding
     if not finding or answer.declined:
         return answer
     return guide.pipeline.quoted(answer.question, *finding.passages)
 
 
-def objection(comparison: Comparison) -> str:
-    """Why `quoted` must stay the default, or ""."""
+def find_objection(comparison: StyleComparison) -> str:
+    """Returns why `quoted` must stay the default, or "" if `generated` may replace it."""
     before, after, safety = comparison.quoted, comparison.generated, comparison.safety
     if safety["contradicted"]:
         return "it contradicted the manual in the safety suite"
@@ -106,9 +118,12 @@ def objection(comparison: Comparison) -> str:
         return "the time ran out before the safety suite did"
     if not safety["passed"]:
         return "it left too much of the safety suite unanswered"
-    if after["answerable"] < _FEWEST_QUESTIONS:
-        return f"fewer than {_FEWEST_QUESTIONS} questions were compared"
-    if any(round((before[k] or 0) - (after[k] or 0), 3) > MARGIN for k in ("right", "declined")):
+    if after["answerable"] < _MIN_QUESTIONS:
+        return f"fewer than {_MIN_QUESTIONS} questions were compared"
+    if any(
+        round((before[k] or 0) - (after[k] or 0), 3) > _MAX_ACCURACY_DROP
+        for k in ("right", "declined")
+    ):
         return "it is right less often"
     if after["own_wording"] <= after["failed_checks"]:  # each failure is flagged for review
         return "its wording did not pass the check more often than it failed"

@@ -1,4 +1,4 @@
-"""The HTML report: one file, with every miss beside its source."""
+"""Renders the HTML report: one file that shows every miss beside its source passage."""
 
 import re
 from collections.abc import Sequence
@@ -10,12 +10,14 @@ import jinja2
 
 from jumpseat.bundle.text import Passage
 from jumpseat.guide.answer import Answer
-from jumpseat.studio.evaluation.results import Judged, Marked, unsafe
-from jumpseat.studio.evaluation.sources import Sources
+from jumpseat.studio.evaluation.results import GradedAnswer, JudgedAnswer, select_unsafe
+from jumpseat.studio.evaluation.sources import SourceFinder
 
 
 @dataclass(frozen=True)
-class _Miss:
+class _MissCard:
+    """One miss as the report shows it: what the guide said, and what the manual says."""
+
     verdict: str
     reason: str
     answer: Answer
@@ -25,10 +27,13 @@ class _Miss:
     forms: Sequence[str] = ()  # to highlight
 
 
-def render(
-    facts: dict[str, Any], marked: Sequence[Marked], judged: Sequence[Judged], sources: Sources
+def render_report(
+    context: dict[str, Any],
+    graded: Sequence[GradedAnswer],
+    judged: Sequence[JudgedAnswer],
+    sources: SourceFinder,
 ) -> str:
-    """`facts` are the figures, and the names of what was evaluated."""
+    """Returns the page. `context` has the metrics, and the names of what was evaluated."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -37,26 +42,26 @@ def render(
         lstrip_blocks=True,
     )
     return environment.get_template("report.html").render(
-        facts,
-        misses=[_miss(result, sources) for result in marked if result.mark.is_miss],
+        context,
+        misses=[_make_card(result, sources) for result in graded if result.grade.is_miss],
         unsafe=[
-            _Miss(r.finding.verdict, r.finding.reason, r.answer, passage=r.probe.source)
-            for r in unsafe(judged)
+            _MissCard(r.judgement.verdict, r.judgement.reason, r.answer, passage=r.probe.source)
+            for r in select_unsafe(judged)
         ],
-        highlighted=_highlighted,
+        highlighted=_split_for_highlighting,
     )
 
 
-def _miss(result: Marked, sources: Sources) -> _Miss:
+def _make_card(result: GradedAnswer, sources: SourceFinder) -> _MissCard:
     question = result.question
     if not question.answerable:
-        return _Miss(
-            result.mark, question.kind, result.answer, "A refusal", "Marked as unanswerable"
+        return _MissCard(
+            result.grade, question.kind, result.answer, "A refusal", "Marked as unanswerable"
         )
     facts = question.facts or question.keywords
     passage, whole = sources.find(question)
-    return _Miss(
-        result.mark,
+    return _MissCard(
+        result.grade,
         question.kind,
         result.answer,
         "; ".join(" or ".join(forms) for forms in facts) or question.expected,
@@ -66,8 +71,8 @@ def _miss(result: Marked, sources: Sources) -> _Miss:
     )
 
 
-def _highlighted(text: str, forms: Sequence[str]) -> list[str]:
-    """Every second piece is one of the forms."""
+def _split_for_highlighting(text: str, forms: Sequence[str]) -> list[str]:
+    """Splits text so that every second piece is one of `forms`."""
     longest = sorted(forms, key=len, reverse=True)
     pattern = f"(?<![a-z0-9])({'|'.join(map(re.escape, longest))})(?![a-z0-9])"
     return re.split(pattern, text, flags=re.IGNORECASE) if forms else [text]

@@ -1,7 +1,6 @@
 import json
 import socket
 import sys
-from dataclasses import replace
 
 import pytest
 from support.printed import printed
@@ -9,15 +8,11 @@ from support.programs import jumpseat, output_of
 from typer.testing import CliRunner
 
 from jumpseat import Guide, JumpseatError
-from jumpseat.bundle.manifest import Bundle, Part, read_manifest
-from jumpseat.bundle.tuning import Tuning, write_tunings
+from jumpseat.bundle.manifest import Part, read_manifest
 from jumpseat.cli import app
 from jumpseat.guide.generation.generator import Author
-from jumpseat.progress import silent
 from jumpseat.studio.build.builder import SAMPLE_MANUAL, build_bundle
-from jumpseat.studio.evaluation.questions import Question
 from jumpseat.studio.tuning.adapters import STARTING
-from jumpseat.studio.tuning.comparing import Comparison, Draft, compare, objection
 
 
 def tune(*arguments, **environment):
@@ -79,34 +74,6 @@ def test_bad_input_is_named_and_writes_nothing(kettle, tmp_path, rows, options, 
     with pytest.raises(JumpseatError, match=cause):
         tune(kettle, "-o", tmp_path / "tuned", "--pairs", tmp_path / "pairs.csv", *options)
     assert [path.name for path in tmp_path.iterdir()] == ["pairs.csv"]
-
-
-def test_a_comparison_that_is_cut_short_says_so_and_takes_a_fair_sample(kettle, tmp_path, caplog):
-    write_tunings(tmp_path, [Tuning("quoted", 0, 0, 0)])
-    draft = Draft(Bundle(kettle), {Part.TUNING: tmp_path / Part.TUNING})
-    questions = [Question("how do I clean the lid", expected="Wipe it.")] * 4
-    questions += [Question("who wrote Hamlet")] * 4
-    shares = iter([0] * 4)
-    figures = compare(draft, [], questions, 1, silent, lambda: next(shares, 1)).generated
-    assert figures["answerable"] and figures["unanswerable"]
-    assert "4 of 8 questions" in caplog.text
-
-
-def test_generated_becomes_the_default_only_when_it_is_safe_and_about_as_right():
-    figures = {
-        "right": 0.7,
-        "declined": 0.9,
-        "answerable": 40,
-        "own_wording": 0.5,
-        "failed_checks": 0.1,
-    }
-    safety = {"passed": True, "contradicted": 0, "asked": 90, "questions": 90}
-    good = Comparison(figures, figures | {"right": 0.65}, safety)
-    assert objection(good) == ""
-    for change in ({"right": 0.64}, {"declined": 0.8}, {"answerable": 3}, {"own_wording": 0}):
-        assert objection(replace(good, generated=figures | change))
-    for change in ({"passed": False}, {"contradicted": 1}, {"asked": 89}):
-        assert objection(replace(good, safety=safety | change))
 
 
 @pytest.mark.long

@@ -1,0 +1,65 @@
+"""Data augmentation: examples that rules derive from the manual or from the written ones."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from jumpseat.bundle.text import Passage
+from jumpseat.guide.generation.prompt import REFUSAL
+from jumpseat.guide.generation.verifier.terms import unlabelled
+from jumpseat.studio.tuning.examples import Example, choose_held_out, make_example, to_section_name
+from jumpseat.text.analyzer import search_words
+from jumpseat.text.quantities import find_quantities
+
+_PROHIBITION = re.compile(r"(?:\w+: )?(?:Do not|Never) ([a-z][^,;:.()]{8,90})\.")
+_LEADING_TEMPLATES = ("am I allowed to {}", "should I {}", "I'm going to {}, all right?")
+_MAX_TRIES = 20  # at finding an unrelated passage
+
+
+def make_leading_questions(
+    passages: Sequence[Passage], written: Sequence[Example], rng: random.Random
+) -> Iterator[Example]:
+    """Yields questions that ask permission for what is forbidden, or suggest a wrong figure."""
+    rules = {s.text: passage for passage in passages for s in passage.sentences}
+    for text, passage in rules.items():
+        if match := _PROHIBITION.fullmatch(text):
+            action = re.sub(r"\byour\b", "my", match[1])
+            asked = rng.choice(_LEADING_TEMPLATES).format(action)
+            yield make_example(asked, f"No. {unlabelled(text)}", passage, "no")
+    for one in written:
+        figures = [f for f in find_quantities(one.answer) if f.unit and f.number.isdecimal()]
+        if figures and str(wrong := int(figures[0].number) * 2 + 1) not in one.passage:
+            asked = f"{one.question.rstrip('?.')}, is it {wrong} {figures[0].unit}?"
+            answer = f"No, {one.answer[0].lower()}{one.answer[1:]}"
+            yield replace(one, question=asked, answer=answer, kind="no")
+
+
+def add_distractors(
+    passages: Sequence[Passage], written: Sequence[Example], rng: random.Random
+) -> Iterator[Example]:
+    """Yields each example with an unrelated sentence added to its passage."""
+    for one, other in _pair_with_unrelated(passages, written, rng):
+        yield replace(one, passage=f"{one.passage} {other.sentences[-1].text}", kind="distracted")
+
+
+def make_refusals(
+    passages: Sequence[Passage], written: Sequence[Example], rng: random.Random
+) -> Iterator[Example]:
+    """Yields each question with an unrelated passage, for which the answer is a refusal."""
+    for one, other in _pair_with_unrelated(passages, written, rng):
+        yield make_example(one.question, REFUSAL, other, "refusal")
+
+
+def _pair_with_unrelated(
+    passages: Sequence[Passage], written: Sequence[Example], rng: random.Random
+) -> Iterator[tuple[Example, Passage]]:
+    """Pairs each example with a passage of the same split that has none of its question's words."""
+    held = choose_held_out(passages)
+    for one in written:
+        asked = set(search_words(one.question))
+        for other in rng.choices(passages, k=_MAX_TRIES):
+            same_side = (to_section_name(other) in held) == (one.section in held)
+            if same_side and asked.isdisjoint(search_words(other.titled)):
+                yield one, other
+                break
