@@ -14,6 +14,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "
 READY_BUNDLE = os.environ.get("JUMPSEAT_TEST_BUNDLE")  # saves building one while developing
 CPUS = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 SLOWEST_FIRST = ["native", "quantize", "device", "fleet", "cli", "serve", "studio", "formats"]
+MODEL_FIXTURES = {"smol_q4", "tiny_checkpoint", "spoken"}  # and all that are built on them
 # They test threads, or run in real time.
 ON_EVERY_CPU = {"native", "engine", "voice", "assistant", "test_talk"}
 
@@ -22,8 +23,12 @@ def room_of(item):
     return item.path.relative_to(Path(__file__).parent).parts[0]
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Workers take whole files in this order, so none is left with a long one at the end."""
+    for item in items:
+        if MODEL_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.model)
     places = {folder: place for place, folder in enumerate(SLOWEST_FIRST)}
     items.sort(key=lambda item: places.get(room_of(item), len(places)))
 

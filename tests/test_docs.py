@@ -9,8 +9,10 @@ from support.commands import flags_by_command
 from support.programs import ROOT
 
 README, DOCS = ROOT / "README.md", sorted(ROOT.glob("docs/*.md"))
+CHANGELOG = ROOT / "CHANGELOG.md"
+HOMES = ROOT, ROOT / "src/jumpseat", ROOT / "native"
 FLAGS = flags_by_command()
-every_page = pytest.mark.parametrize("page", [README, *DOCS], ids=lambda path: path.name)
+every_page = pytest.mark.parametrize("page", [README, CHANGELOG, *DOCS], ids=lambda path: path.name)
 
 
 def tokens_of(page):
@@ -39,6 +41,13 @@ def test_links_lead_somewhere(page):
     for target, anchor in links_of(page):
         assert target.exists()
         assert not anchor or anchor in anchors_of(target), target
+
+
+@every_page
+def test_source_files_that_are_named_exist(page):
+    code = (token.content for token in tokens_of(page) if token.type == "code_inline")
+    for path in re.findall(r"(?:^| )([\w/]+/\w+\.(?:py|cpp|h))\b", "\n".join(code), re.MULTILINE):
+        assert any((home / path).exists() for home in HOMES), path
 
 
 def test_the_readme_lists_every_page():

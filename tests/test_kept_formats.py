@@ -3,6 +3,7 @@
 import json
 import shutil
 import tarfile
+import time
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from support.programs import c_example, output_of
 from jumpseat import Guide, Model
 from jumpseat.bundle.manifest import REQUIRED, Bundle, Part, read_manifest
 from jumpseat.bundle.report import passing_reports
-from jumpseat.bundle.staging import staging
+from jumpseat.bundle.staging import stage_bundle
 from jumpseat.bundle.tuning import read_tunings
 from jumpseat.device.folder import Device
 from jumpseat.device.ota import updater
@@ -22,11 +23,11 @@ from jumpseat.device.telemetry import outbox
 from jumpseat.device.telemetry.clock import Instant
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.events.lake import Lake, now_ms
-from jumpseat.fleet.queries import figures, rollups
+from jumpseat.fleet.queries import metrics, rollups
 from jumpseat.fleet.review import corrections, queue
 from jumpseat.quantize.sweep_results import read_results
 from jumpseat.studio.tuning.examples import read_examples
-from jumpseat.voice.asr.vocabulary import Vocabulary
+from jumpseat.voice.asr.vocabulary import BiasVocabulary
 
 RELEASES = sorted(Path(__file__).with_name("kept").glob("*.tar.xz"))
 since_0_3 = pytest.mark.parametrize(
@@ -53,6 +54,10 @@ def facts(kept):
 def car(kept, facts, monkeypatch):
     """On the day after, when the signatures have not expired."""
     monkeypatch.setattr("time.time", lambda: facts["time"] + 24 * 3600)
+    monkeypatch.setattr(  # python-tuf asks `datetime` for the time
+        "tuf.api.metadata.Signed.is_expired",
+        lambda signed, _=None: signed.expires.timestamp() <= time.time(),
+    )
     return Device(kept / "car")
 
 
@@ -68,7 +73,7 @@ def rig(kept, car):
 def bundle(kept, sample_bundle):
     """The sample lacks the models, which are the same as today's."""
     old, today = read_manifest(kept / "bundle"), read_manifest(sample_bundle)
-    with staging(kept / "whole", old.language, old.models) as stage:
+    with stage_bundle(kept / "whole", old.language, old.models) as stage:
         for part, entry in old.files.items():
             if (kept / "bundle" / entry.path).exists():
                 shutil.copyfile(kept / "bundle" / entry.path, stage / part)
@@ -113,8 +118,10 @@ def test_a_bundle_quotes_and_gives_its_approved_answers_and_its_news(kept, bundl
     approved = guide.ask("How much water fits in the kettle?")
     assert (approved.origin, approved.answer) == ("approved", "Up to 1.7 litres.")
     assert "3 months" in guide.ask("What's new?").answer
-    vocabulary = Vocabulary(bundle.path(Part.VOCABULARY), "en", lambda _: [0])
-    assert vocabulary.gain("descale", whole=True) > vocabulary.gain("detail", whole=True)
+    vocabulary = BiasVocabulary(bundle.path(Part.VOCABULARY), "en", lambda _: [0])
+    assert vocabulary.score_text("descale", whole=True) > vocabulary.score_text(
+        "detail", whole=True
+    )
 
 
 def test_a_validation_report_still_counts(kept):
@@ -123,7 +130,7 @@ def test_a_validation_report_still_counts(kept):
 
 def test_a_device_runs_its_release_and_takes_the_next_from_a_stick(kept, car):
     assert answer_of(car) == "1.0"
-    updater.update_from(car, kept / "stick", healthy_unless_bad)
+    updater.update_from_usb(car, kept / "stick", healthy_unless_bad)
     assert (answer_of(car), car.state().previous.version) == ("2.0", "1.0")
 
 
@@ -139,23 +146,23 @@ def test_a_fleet_is_migrated_and_ships_to_its_device(rig, car):
 def test_a_fleet_has_its_events_its_users_and_its_corrections(rig, facts):
     with Lake(rig.fleet).snapshot() as snapshot:
         rows = snapshot.dataset().to_table().sort_by("id").to_pylist()
-        report = figures.report(rollups.read_all(snapshot, now_ms()))
+        report = metrics.build_report(rollups.read_all(snapshot, now_ms()))
     assert len(rows) == report["answers"] == 2
     assert holds(rows, sorted(facts["stored"], key=lambda row: row["id"]))
     assert holds(report, facts["report"])
     assert logins.log_in(rig.fleet.database, "ann", facts["password"])
     with rig.fleet.database.reading() as db:
-        pairs, verdicts = corrections.pairs(corrections.every(db)), queue.read_verdicts(db)
+        pairs, verdicts = corrections.to_pairs(corrections.list_all(db)), queue.read_verdicts(db)
     assert pairs == {"Which cheese goes with figs?": "A blue one."}
     assert [verdict.correction for verdict in verdicts.values()] == [1]
 
 
 @since_0_3
 def test_an_outbox_is_delivered_and_a_stored_event_counts_once(rig, car, facts, monkeypatch):
-    monkeypatch.setattr(outbox, "instant", lambda _: Instant("a later boot", 0, now_ms()))
+    monkeypatch.setattr(outbox, "read_clock", lambda _: Instant("a later boot", 0, now_ms()))
     events = [each["event"] for each in facts["waiting"]]
-    with outbox.opened(car) as box:
-        assert holds([asdict(each) for each in box.oldest()], facts["waiting"])
+    with outbox.open_outbox(car) as box:
+        assert holds([asdict(each) for each in box.peek()], facts["waiting"])
         box.add(events[0] | {"id": facts["stored"][0]["id"]}, box.now)
     update(Device(car.folder))
     assert outbox.count_waiting(car) == 0

@@ -11,10 +11,10 @@ from support.programs import ROOT
 
 import jumpseat
 from jumpseat.engine import native
-from jumpseat.engine.sampling import Settings
-from jumpseat.protocol.events import Event, Reason, events_topic
+from jumpseat.engine.sampling import SamplingParams
+from jumpseat.protocol.events import Event, FlagReason, events_topic
 from jumpseat.protocol.jobs import jobs_topic, status_topic
-from jumpseat.serve.routes import guide_app, model_app
+from jumpseat.serve.routes import create_guide_app, create_model_app
 
 FLAGS = {
     "demo": "--output -o --threads",
@@ -111,8 +111,8 @@ MEMBERS = {
 FIELDS = {
     jumpseat.Answer: "question answer declined origin sources timings_ms evidence",
     jumpseat.Source: "file page section",
-    Settings: "max_tokens temperature top_k top_p min_p repetition_penalty seed stop logprobs "
-    "drafts",
+    SamplingParams: "max_tokens temperature top_k top_p min_p repetition_penalty seed stop "
+    "logprobs drafts",
     Event: "schema id release reasons about flagged_before time_ms age_ms after_ms origin "
     "relevance support latency_ms spoken question answer passage file section page",
 }
@@ -158,7 +158,7 @@ def test_records_keep_their_fields():
     for record, names in FIELDS.items():
         assert " ".join(field.name for field in fields(record)) == names
     reasons = "irrelevant unsupported declined failed_check slow asked_again unhelpful"
-    assert " ".join(Reason) == reasons
+    assert " ".join(FlagReason) == reasons
 
 
 def test_serve_keeps_its_routes():
@@ -166,8 +166,8 @@ def test_serve_keeps_its_routes():
         return {(min(route.methods), route.path) for route in app.routes}
 
     api = {(method, path) for method, paths in SERVE_ROUTES.items() for path in paths.split()}
-    assert routes(model_app(None, "", None)) == api
-    assert routes(guide_app(None, "", None)) >= api
+    assert routes(create_model_app(None, "", None)) == api
+    assert routes(create_guide_app(None, "", None)) >= api
 
 
 def test_a_fleet_keeps_its_routes(tmp_path):

@@ -15,7 +15,7 @@ from jumpseat.bundle.manifest import Bundle
 from jumpseat.guide.guide import Guide
 from jumpseat.guide.quality import WEIGHTS, extract_features
 from jumpseat.studio.evaluation.questions import read_questions
-from jumpseat.studio.evaluation.scoring import Mark, mark
+from jumpseat.studio.evaluation.scoring import Grade, grade_answer
 from jumpseat.text.languages.grammar import grammar_of
 
 _PENALTY = 2.0  # on the square of each weight, in units of its feature's spread
@@ -33,10 +33,10 @@ def collect_examples(paths: list[Path]) -> Examples:
         guide, grammar = Guide(bundle), grammar_of(bundle.manifest.language)
         for question in read_questions(questions):
             answer = guide.ask(question.text)
-            if not answer.declined and answer.evidence.finding:
-                found = extract_features(answer.evidence.finding, guide.pipeline)
+            if not answer.declined and answer.evidence.retrieval:
+                found = extract_features(answer.evidence.retrieval, guide.pipeline)
                 features.append([found[name] for name in WEIGHTS])
-                right.append(mark(question, answer, grammar) == Mark.RIGHT)
+                right.append(grade_answer(question, answer, grammar) == Grade.RIGHT)
     return np.array(features), np.array(right)
 
 

@@ -14,19 +14,19 @@ from unittest.mock import patch
 
 import torch
 
-from jumpseat.bundle.index import Index
+from jumpseat.bundle.index import SearchIndex
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.text import Passage, read_passages
+from jumpseat.bundle.passages import Passage, read_passages
 from jumpseat.engine.encoders import Embedder, Reranker
 from jumpseat.guide.answer import Answer
 from jumpseat.guide.equipment import Equipment
 from jumpseat.guide.retrieval.retriever import RetrievalResult, Retriever
-from jumpseat.guide.retrieval.search import Search
+from jumpseat.guide.retrieval.search import HybridSearch
 from jumpseat.guide.retrieval.weights import RankingWeights, weights_for
 from jumpseat.models.defaults import default_reranker
 from jumpseat.models.source import as_gguf
-from jumpseat.studio.evaluation.questions import Question, read_questions
-from jumpseat.studio.evaluation.scoring import Mark, mark
+from jumpseat.studio.evaluation.questions import EvalQuestion, read_questions
+from jumpseat.studio.evaluation.scoring import Grade, grade_answer
 from jumpseat.text.languages.grammar import grammar_of
 
 _TARGET_DECLINED = 0.92  # the share of unanswerable questions that the threshold is set to decline
@@ -38,14 +38,17 @@ class LabelledQuestion:
     """A question with its expected answer, and the retriever for its manual."""
 
     retriever: Retriever
-    question: Question
+    question: EvalQuestion
 
     def retrieve(self, weights: RankingWeights) -> RetrievalResult:
         return replace(self.retriever, weights=weights).retrieve(self.question.text)
 
     def is_right(self, *passages: Passage) -> bool:
         answer = Answer("", " ".join(passage.quote for passage in passages), declined=False)
-        return mark(self.question, answer, grammar_of(self.retriever.search.language)) == Mark.RIGHT
+        return (
+            grade_answer(self.question, answer, grammar_of(self.retriever.search.language))
+            == Grade.RIGHT
+        )
 
 
 def fit_weights(cases: list[LabelledQuestion], weights: RankingWeights) -> RankingWeights:
@@ -55,7 +58,7 @@ def fit_weights(cases: list[LabelledQuestion], weights: RankingWeights) -> Ranki
         candidates = case.retrieve(replace(weights, max_rivals=0)).candidates
         right = torch.tensor([case.is_right(candidate.passage) for candidate in candidates])
         if right.any():
-            groups.append((_to_tensor([c.signs for c in candidates], names), right))
+            groups.append((_to_tensor([c.features for c in candidates], names), right))
     spread = torch.cat([features for features, _ in groups]).std(0)
 
     def ranking_loss(w: torch.Tensor) -> torch.Tensor:
@@ -66,7 +69,7 @@ def fit_weights(cases: list[LabelledQuestion], weights: RankingWeights) -> Ranki
     # A wrong answer to an answerable question says nothing of where the threshold belongs.
     retrievals = [(case, case.retrieve(weights)) for case in cases]
     kept = [
-        (retrieval.signs, case.question.answerable)
+        (retrieval.features, case.question.answerable)
         for case, retrieval in retrievals
         if not case.question.answerable or case.is_right(retrieval.candidates[0].passage)
     ]
@@ -154,9 +157,9 @@ def _load_reranker(path: Path) -> Callable[[str, str], float]:
 
 def _load_cases(folder: Path, questions: Path) -> list[LabelledQuestion]:
     bundle = Bundle(folder)
-    language, index = bundle.manifest.language, Index.read(bundle.path(Part.INDEX))
+    language, index = bundle.manifest.language, SearchIndex.read(bundle.path(Part.INDEX))
     passages = read_passages(bundle.path(Part.PASSAGES))
-    search = Search(passages, index, Embedder(bundle.path(Part.EMBEDDER)), language)
+    search = HybridSearch(passages, index, Embedder(bundle.path(Part.EMBEDDER)), language)
     weights = weights_for(language, index.of_passages)
     retriever = Retriever(search, _load_reranker(bundle.path(Part.RERANKER)), weights, Equipment())
     return [LabelledQuestion(retriever, question) for question in read_questions(questions)]

@@ -9,11 +9,11 @@ from pathlib import Path
 from jumpseat.errors import JumpseatError
 
 
-def cache_folder() -> Path:
+def get_cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jumpseat"
 
 
-def sync(path: Path) -> None:
+def fsync_path(path: Path) -> None:
     """Flushes a file's bytes, or a folder's entries, to the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
@@ -23,7 +23,7 @@ def sync(path: Path) -> None:
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
+def write_atomically(target: Path) -> Iterator[Path]:
     """Yields a temporary path beside `target`, which replaces `target` if the block succeeds.
 
     Readers see either the old file or the new one, never a partial one.
@@ -38,8 +38,8 @@ def replacing(target: Path) -> Iterator[Path]:
         raise JumpseatError(f"Cannot write {target}: {error.strerror}.") from error
     try:
         yield partial
-        sync(partial)
+        fsync_path(partial)
         partial.replace(target)
-        sync(target.parent)
+        fsync_path(target.parent)
     finally:
         partial.unlink(missing_ok=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 RESIDENT, PEAK = "VmRSS", "VmHWM"
 
 
-def memory_bytes(field: str, process: int | str = "self") -> int:
+def read_memory_bytes(field: str, process: int | str = "self") -> int:
     status = Path(f"/proc/{process}/status").read_text()
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", status)[0])
 
 
-def memory_mb(field: str, process: int | str = "self") -> int:
-    return round(memory_bytes(field, process) / 1e6)
+def read_memory_mb(field: str, process: int | str = "self") -> int:
+    return round(read_memory_bytes(field, process) / 1e6)

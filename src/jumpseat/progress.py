@@ -6,6 +6,6 @@ Progress = Callable[[int, int], None]  # (done, total)
 Stages = Callable[[str], Progress]  # starts the stage of that name
 
 
-def silent(stage: str) -> Progress:
+def ignore_progress(stage: str) -> Progress:
     """A `Stages` callback that reports nothing."""
     return lambda done, total: None

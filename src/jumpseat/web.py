@@ -6,7 +6,7 @@ import uvicorn
 from starlette.applications import Starlette
 
 
-def web_server(app: Starlette, pem_file: Path | None = None) -> uvicorn.Server:
+def create_web_server(app: Starlette, pem_file: Path | None = None) -> uvicorn.Server:
     """Creates a server, with TLS if `pem_file` names a certificate and its key."""
     config = uvicorn.Config(
         app,

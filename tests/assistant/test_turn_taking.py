@@ -11,7 +11,7 @@ from jumpseat.assistant.assistant import Assistant
 from jumpseat.assistant.turn_taking import TurnState, TurnTaker
 from jumpseat.device.assistant_source import open_source
 from jumpseat.text.languages import LANGUAGES
-from jumpseat.voice.audio.recording import RATE
+from jumpseat.voice.audio.recording import SAMPLE_RATE
 from jumpseat.voice.audio.vad import CHUNK
 
 LOCKS, NUTS = "How do I turn on the child locks?", "What is the torque for the lug nuts?"
@@ -20,7 +20,7 @@ LOCKS, NUTS = "How do I turn on the child locks?", "What is the torque for the l
 class Car:
     """Its microphone hears its speaker, and its time stops while the guide works."""
 
-    rate, input_delay, output_delay, seconds_behind = RATE, 0, 0, 0
+    rate, input_delay, output_delay, seconds_behind = SAMPLE_RATE, 0, 0, 0
 
     def __init__(self, source, **options):
         self.queued, self.answers, self.seconds_played = deque(), [], 0
@@ -29,7 +29,7 @@ class Car:
         self.taker = TurnTaker(source, self, self.answers.append, **options)
 
     def say(self, samples=(), then=1.0):
-        sound = np.pad(np.float32(samples) / 2, (0, int(then * RATE)))
+        sound = np.pad(np.float32(samples) / 2, (0, int(then * SAMPLE_RATE)))
         for self._driver in np.pad(sound, (0, -len(sound) % CHUNK)).reshape(-1, CHUNK):
             self.taker.step()
             if self.states[-1:] != [state := self.taker.state]:
@@ -41,7 +41,7 @@ class Car:
 
     def read(self):
         played = np.float32([self.queued.popleft() if self.queued else 0 for _ in range(CHUNK)])
-        self.seconds_played += played.any() * CHUNK / RATE
+        self.seconds_played += played.any() * CHUNK / SAMPLE_RATE
         self._air.append(played)
         yield self._driver + self._air.popleft(), played
 
@@ -56,7 +56,7 @@ class Car:
 
     @property
     def seconds_to_play(self):
-        return len(self.queued) / RATE
+        return len(self.queued) / SAMPLE_RATE
 
     def is_silent(self):
         before = self.seconds_played
@@ -104,7 +104,7 @@ def test_a_pause_does_not_cut_a_question_or_record_its_first_half(car, spoken):
     guide.say(spoken("charge port?"))
     (heard,) = guide.heard()
     assert heard.startswith("how do i open") and heard.endswith("charge port")
-    assert recorded == guide.answers and recorded[0].evidence.finding
+    assert recorded == guide.answers and recorded[0].evidence.retrieval
 
 
 def test_a_wake_phrase_is_needed_before_or_with_the_question(car, spoken):

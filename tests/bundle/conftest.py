@@ -1,7 +1,7 @@
 import pytest
 
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.staging import staging
+from jumpseat.bundle.staging import stage_bundle
 
 
 @pytest.fixture
@@ -9,7 +9,7 @@ def write():
     """Writes a bundle in which every part holds the same text."""
 
     def write(target, edition):
-        with staging(target, "en", {}) as stage:
+        with stage_bundle(target, "en", {}) as stage:
             for part in Part:
                 (stage / part).write_text(edition)
 

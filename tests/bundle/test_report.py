@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from jumpseat import JumpseatError
-from jumpseat.bundle.manifest import NAME, digest_of
+from jumpseat.bundle.manifest import NAME, bundle_digest
 from jumpseat.bundle.report import (
-    Check,
-    Report,
-    Step,
+    ReferenceAnswer,
+    ValidationReport,
+    ValidationStep,
     passing_reports,
     read_reports,
     report_path,
@@ -21,14 +21,21 @@ from jumpseat.bundle.report import (
 @pytest.fixture
 def report(tmp_path):
     (tmp_path / NAME).write_text("{}")
-    steps, checks = [Step("hashes", True, "fine", {"n": 1})], [Check("Öl?", "5 L.", False)]
-    made = Report(digest_of(tmp_path), "host", "", "0.2.0", 1, {"host": "avx2"}, steps, checks)
+    steps, checks = (
+        [ValidationStep("hashes", True, "fine", {"n": 1})],
+        [ReferenceAnswer("Öl?", "5 L.", False)],
+    )
+    made = ValidationReport(
+        bundle_digest(tmp_path), "host", "", "0.2.0", 1, {"host": "avx2"}, steps, checks
+    )
     write_report(tmp_path, made)
     return made
 
 
 def test_only_devices_that_passed_every_step_count(tmp_path, report):
-    failed = replace(report, device="pi5", steps=[*report.steps, Step("logits", False, "", {})])
+    failed = replace(
+        report, device="pi5", steps=[*report.steps, ValidationStep("logits", False, "", {})]
+    )
     write_report(tmp_path, failed)
     write_report(tmp_path, replace(report, device="pi4", steps=[]))
     assert set(passing_reports(tmp_path)) == {"host"}

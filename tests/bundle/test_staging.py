@@ -4,7 +4,7 @@ import pytest
 
 from jumpseat import JumpseatError
 from jumpseat.bundle.manifest import Part
-from jumpseat.bundle.staging import staging
+from jumpseat.bundle.staging import stage_bundle
 
 
 def test_a_new_edition_replaces_the_old_and_keeps_the_users_files(target, write, editions):
@@ -43,7 +43,7 @@ def test_a_folder_that_is_no_bundle_is_left_alone(tmp_path, write):
 
 def test_a_mounted_folder_is_staged_on_its_own_file_system(target, monkeypatch, editions):
     monkeypatch.setattr(Path, "is_mount", lambda path: path == target)
-    with staging(target, "en", {}) as stage:
+    with stage_bundle(target, "en", {}) as stage:
         assert stage.parent == target
         for part in Part:
             (stage / part).write_text("new")
@@ -52,7 +52,7 @@ def test_a_mounted_folder_is_staged_on_its_own_file_system(target, monkeypatch, 
 
 
 def test_two_builds_cannot_write_one_bundle(target, write, editions):
-    with staging(target, "en", {}) as stage:
+    with stage_bundle(target, "en", {}) as stage:
         for part in Part:
             (stage / part).write_text("first")
         with pytest.raises(JumpseatError, match="Another build"):

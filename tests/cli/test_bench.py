@@ -3,7 +3,7 @@ import soundfile
 from support.printed import printed
 from support.programs import assert_refused, jumpseat, program
 
-from jumpseat.voice.audio.recording import RATE
+from jumpseat.voice.audio.recording import SAMPLE_RATE
 
 QUESTION = "How do I turn on the child locks?"
 
@@ -28,8 +28,10 @@ def test_bench_refuses_a_missing_peer(tiny_q4, tmp_path):
 
 
 def test_bench_counts_word_errors_and_right_answers(sample_bundle, spoken, tmp_path):
-    soundfile.write(tmp_path / "a.wav", spoken("Open the window."), RATE)
-    soundfile.write(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, RATE), RATE)
+    soundfile.write(tmp_path / "a.wav", spoken("Open the window."), SAMPLE_RATE)
+    soundfile.write(
+        tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, SAMPLE_RATE), SAMPLE_RATE
+    )
     (tmp_path / "said.csv").write_text("file,text\na.wav,Open the left window\n")
     (tmp_path / "asked.csv").write_text(f"question,facts\n{QUESTION},child\n{QUESTION}?,zebra\n")
     done = jumpseat(

@@ -11,6 +11,8 @@ from support.programs import assert_refused, command, hear_interrupts, jumpseat
 from jumpseat.bundle.manifest import Bundle, read_manifest
 from jumpseat.studio.build.builder import SAMPLE_MANUAL
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_pdf_becomes_a_bundle_that_works_after_it_is_moved(tmp_path, tiny_q4):
     pages = Canvas(str(tmp_path / "kettle.pdf"))

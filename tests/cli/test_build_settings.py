@@ -8,12 +8,12 @@ from support.programs import assert_refused, jumpseat
 
 from jumpseat import JumpseatError
 from jumpseat.bundle.manifest import Bundle, Part, read_manifest
-from jumpseat.bundle.staging import restaging
+from jumpseat.bundle.staging import restage_bundle
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.progress import silent
-from jumpseat.quantize.job import Request
+from jumpseat.progress import ignore_progress
+from jumpseat.quantize.job import QuantizeRequest
 from jumpseat.studio.build.builder import build_bundle
-from jumpseat.studio.build.language_model import quantized
+from jumpseat.studio.build.language_model import quantize_for_manual
 from jumpseat.studio.build.settings import BuildSettings, read_build_file
 
 
@@ -88,7 +88,7 @@ def test_a_file_describes_a_build_and_an_option_overrides_it(tmp_path, tiny_q4):
 
 
 def test_a_new_edition_of_a_tuned_bundle_says_how_to_tune_it(sample_bundle, tmp_path, caplog):
-    with restaging(Bundle(sample_bundle), tmp_path / "old") as stage:
+    with restage_bundle(Bundle(sample_bundle), tmp_path / "old") as stage:
         (stage / Part.TUNING).write_text("{}")
     with pytest.raises(JumpseatError, match="does not exist"):
         build_bundle([tmp_path / "none.md"], tmp_path / "new", previous=tmp_path / "old")
@@ -97,8 +97,10 @@ def test_a_new_edition_of_a_tuned_bundle_says_how_to_tune_it(sample_bundle, tmp_
 
 def test_the_manual_calibrates_the_model_once(tiny_checkpoint, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    request, model = Request(method="gptq", tokens=1024, threads=1), str(tiny_checkpoint)
-    first = quantized(model, request, passages_of(MANUAL), silent)
-    other = quantized(model, request, passages_of(MANUAL, ("wheel", "road")), silent)
+    request, model = QuantizeRequest(method="gptq", tokens=1024, threads=1), str(tiny_checkpoint)
+    first = quantize_for_manual(model, request, passages_of(MANUAL), ignore_progress)
+    other = quantize_for_manual(
+        model, request, passages_of(MANUAL, ("wheel", "road")), ignore_progress
+    )
     assert first.read_bytes() != other.read_bytes()
-    assert quantized(model, request, passages_of(MANUAL), stages=pytest.fail) == first
+    assert quantize_for_manual(model, request, passages_of(MANUAL), stages=pytest.fail) == first

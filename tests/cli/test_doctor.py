@@ -8,7 +8,7 @@ import pytest
 from support.printed import printed
 from support.programs import jumpseat
 
-from jumpseat.device.machine import cpu_of
+from jumpseat.device.machine import parse_cpu
 from jumpseat.engine import native
 
 
@@ -63,5 +63,5 @@ def test_doctor_shows_the_audio_devices(audio):
     ],
 )
 def test_other_cpus_are_described(description, name, features):
-    cpu = cpu_of(description)
+    cpu = parse_cpu(description)
     assert (cpu.name, cpu.features) == (name, features)

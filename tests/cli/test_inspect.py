@@ -2,13 +2,13 @@ from support.printed import printed
 from support.programs import assert_refused, jumpseat
 
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.text import lines_of, read_passages
+from jumpseat.bundle.passages import as_single_sentences, read_passages
 
 
 def test_inspect_lists_every_sentence_under_its_section(sample_bundle):
     lines = jumpseat("inspect", sample_bundle, "--json").stdout.splitlines()
     rows = [printed("inspect", line) for line in lines]
-    for line in lines_of(read_passages(Bundle(sample_bundle).path(Part.PASSAGES))):
+    for line in as_single_sentences(read_passages(Bundle(sample_bundle).path(Part.PASSAGES))):
         section = " > ".join(line.section.headings)
         assert any(row["section"] == section and line.quote in row["text"] for row in rows)
 

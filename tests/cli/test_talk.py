@@ -10,7 +10,7 @@ from support.printed import printed
 from support.programs import assert_refused, jumpseat, program
 
 from jumpseat.bench.voice.cabin import AUDIBLE, PROGRAMS, SimulatedCabin, wait_for
-from jumpseat.voice.audio.recording import RATE
+from jumpseat.voice.audio.recording import SAMPLE_RATE
 
 QUESTION = "How do I turn on the child locks?"
 
@@ -76,11 +76,11 @@ def test_hands_free_it_ignores_itself_and_obeys_stop(cabin, sample_bundle, spoke
         assert talk.answers.empty()
         cabin.play(question)
         assert not json.loads(talk.read_answer())["declined"]
-        cabin.play(np.pad(stop, (RATE, 0)))
+        cabin.play(np.pad(stop, (SAMPLE_RATE, 0)))
         assert json.loads(talk.read_answer())["answer"] == ""
         start = cabin.count_samples()
         cabin.wait_for_quiet(1)
-        assert np.abs(cabin.read_since(start + RATE // 2)).max() < AUDIBLE
+        assert np.abs(cabin.read_since(start + SAMPLE_RATE // 2)).max() < AUDIBLE
 
 
 @pytest.mark.long

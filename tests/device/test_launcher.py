@@ -10,6 +10,8 @@ from jumpseat.device import launcher
 from jumpseat.device.release_watcher import ReleaseWatcher
 from jumpseat.errors import JumpseatError
 
+pytestmark = pytest.mark.slow
+
 
 def fussy(bundle):
     if text_of(bundle) == "2":

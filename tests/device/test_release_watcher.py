@@ -9,7 +9,9 @@ from support.fleet import answer_of, text_of, update, wheel
 
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.device.release_watcher import ReleaseWatcher
-from jumpseat.errors import JumpseatError, NotOffered
+from jumpseat.errors import JumpseatError, UnsupportedFeatureError
+
+pytestmark = pytest.mark.slow
 
 
 def fussy(bundle):
@@ -97,7 +99,7 @@ def test_a_guide_stays_on_its_release_until_it_can_restart_in_the_new_applicatio
     assert (guide.current(), guide.needs_restart) == ("1", True)
 
 
-@pytest.mark.parametrize("fault", [NotOffered("no voice"), MemoryError()])
+@pytest.mark.parametrize("fault", [UnsupportedFeatureError("no voice"), MemoryError()])
 def test_a_fault_of_the_caller_is_not_held_against_the_release(rig, car, fault):
     def load(bundle):
         if text_of(bundle) == "2":
@@ -108,8 +110,8 @@ def test_a_fault_of_the_caller_is_not_held_against_the_release(rig, car, fault):
     rig.ship("2")
     update(car)
     assert guide.current() == "1"
-    if isinstance(fault, NotOffered):
-        with pytest.raises(NotOffered):
+    if isinstance(fault, UnsupportedFeatureError):
+        with pytest.raises(UnsupportedFeatureError):
             ReleaseWatcher(car.folder, load)
     assert (answer_of(car), car.state().failed) == ("2", {})
 

@@ -12,8 +12,10 @@ from support.stored import rewritten
 from jumpseat import JumpseatError, Model
 from jumpseat.engine.native import available_kernels
 from jumpseat.formats.types import F32, PACKED
+from jumpseat.models.plan.options import ACTIVATIONS, ACTIVATIONS_KEY, CACHE_BITS_KEY, RANGES_KEY
 from jumpseat.models.source import as_gguf
-from jumpseat.models.variant import ACTIVATIONS, ACTIVATIONS_KEY, CACHE_BITS_KEY, RANGES_KEY
+
+pytestmark = pytest.mark.model
 
 IDS = random_ids(70)
 RANGES = {"q_proj": 9, "o_proj": 2, "gate_proj": 14, "down_proj": 25}  # each clips a little

@@ -11,7 +11,7 @@ from support.stored import rewritten
 from jumpseat import JumpseatError, Model
 from jumpseat.engine.native import available_kernels
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models.adapter import BASE_KEY, base_identity
+from jumpseat.models.plan.adapter import BASE_KEY, hash_base_model
 from jumpseat.models.source import as_gguf
 
 IDS = random_ids(70)
@@ -38,6 +38,7 @@ def logits(*arguments, **settings):
     return Model(*arguments, **settings).session().feed_all(IDS)
 
 
+@pytest.mark.model
 @pytest.mark.parametrize(
     ("family", "settings"),
     [
@@ -108,7 +109,7 @@ def test_a_session_saved_without_the_adapter_is_computed_again(base, adapter):
 
 
 def test_an_adapter_knows_its_base_in_any_type(base, tensors, tmp_path):
-    identity = base_identity(GgufFile(as_gguf(base[0], "f32")))
+    identity = hash_base_model(GgufFile(as_gguf(base[0], "f32")))
     adapter = write_adapter(tmp_path / "a.gguf", tensors, texts={BASE_KEY: identity})
     for recipe in ("f16", "q8_0", "q4_0"):
         Model(as_gguf(base[0], recipe), adapter=adapter)

@@ -36,7 +36,7 @@ def test_the_real_models_give_the_same_bits_everywhere(smol_q4):
         results = (
             model.session().feed(model.encode(PROSE)[:21]),
             Embedder(embedder, threads, kernels).embed(PROSE),
-            SpeechModel(whisper, threads, kernels).listen(frames).feed([50258, 50259]),
+            SpeechModel(whisper, threads, kernels).encode_audio(frames).feed([50258, 50259]),
         )
         found.add(np.concatenate(results).tobytes())
     assert len(found) == 1

@@ -15,6 +15,7 @@ from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.source import as_gguf, locate
 
 
+@pytest.mark.model
 def test_the_reply_is_that_of_transformers():
     question, tokenizer = (
         "What is the capital of France?",

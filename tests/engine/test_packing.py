@@ -4,12 +4,12 @@ import gguf
 import numpy as np
 import pytest
 
-from jumpseat.engine.lower import LowerLayers
-from jumpseat.engine.network import NativeModel
+from jumpseat.engine.lower_layers import LowerLayers
+from jumpseat.engine.native_model import NativeModel
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.types import FP6, IQ2_XXS, IQ3_XXS, NF4, W4A8
-from jumpseat.formats.writer import Encoded, write_gguf
-from jumpseat.models.variant import PlanOptions
+from jumpseat.formats.writer import EncodedTensor, write_gguf
+from jumpseat.models.plan.options import PlanOptions
 
 ROWS, COLUMNS = 256, 512
 SETTINGS = {
@@ -22,7 +22,7 @@ SETTINGS = {
 
 
 def table_file(folder, stored, data):
-    table = Encoded("token_embd.weight", (ROWS, COLUMNS), lambda: data)
+    table = EncodedTensor("token_embd.weight", (ROWS, COLUMNS), lambda: data)
     write_gguf(folder / "x.gguf", SETTINGS, [(table, stored)], lambda *_: None)
     return folder / "x.gguf"
 
@@ -37,7 +37,7 @@ def test_every_point_of_a_lattice_is_that_of_the_gguf_package(tmp_path, stored):
     blocks = data.reshape(ROWS, -1, stored.block_bytes)
     blocks[:, :, 1] &= 0xBF  # finite scales, down to the subnormal ones
     blocks[:, 0, 2] = np.arange(256)
-    found = LowerLayers(table_file(tmp_path, stored, data), 0).states(range(ROWS))
+    found = LowerLayers(table_file(tmp_path, stored, data), 0).hidden_states(range(ROWS))
     np.testing.assert_array_equal(
         found, gguf.dequantize(data, gguf.GGMLQuantizationType(stored.id))
     )

@@ -9,7 +9,7 @@ from support.models import log_softmax
 from jumpseat import JumpseatError
 from jumpseat.engine.sampling import (
     Sampler,
-    Settings,
+    SamplingParams,
     apply_repetition_penalty,
     compute_logprob,
     filter_candidates,
@@ -23,7 +23,7 @@ def test_each_cut_leaves_the_distribution_of_transformers():
             generator.normal(0, 3, 500).astype(np.float32),
             generator.integers(500, size=40),
         )
-        settings = Settings(
+        settings = SamplingParams(
             temperature=float(generator.uniform(0.2, 2)),
             top_k=int(generator.choice([0, 1, 40, 900])),
             top_p=float(generator.choice([0.01, 0.5, 0.9, 1])),
@@ -49,7 +49,10 @@ def test_each_cut_leaves_the_distribution_of_transformers():
 
 def test_tokens_are_picked_as_often_as_they_are_likely():
     shares = [0.1, 0.6, 0.3]
-    sampler, logits = Sampler(Settings(temperature=1, seed=0), ()), np.log(shares, dtype=np.float32)
+    sampler, logits = (
+        Sampler(SamplingParams(temperature=1, seed=0), ()),
+        np.log(shares, dtype=np.float32),
+    )
     counts = Counter(sampler.pick(logits) for _ in range(4000))
     assert [counts[token] / 4000 for token in range(3)] == pytest.approx(shares, abs=0.03)
 
@@ -63,11 +66,11 @@ def test_log_probabilities_are_the_models_own():
 
 
 def test_settings_are_taken_as_api_clients_send_them():
-    assert Settings.from_mapping(
+    assert SamplingParams.from_mapping(
         {"max_completion_tokens": 3, "stop": None, "temperature": None}
-    ) == Settings(max_tokens=3)
+    ) == SamplingParams(max_tokens=3)
     with pytest.raises(JumpseatError, match="no setting heat"):
-        Settings.from_mapping({"heat": 1})
+        SamplingParams.from_mapping({"heat": 1})
 
 
 @pytest.mark.parametrize(
@@ -87,4 +90,4 @@ def test_settings_are_taken_as_api_clients_send_them():
 )
 def test_an_impossible_setting_is_named(setting):
     with pytest.raises(JumpseatError, match=next(iter(setting))):
-        Settings(**setting)
+        SamplingParams(**setting)

@@ -61,6 +61,7 @@ def test_a_batch_takes_each_session_once_and_from_one_model(tiny_q4):
     assert session.tokens == []
 
 
+@pytest.mark.model
 @pytest.mark.parametrize(("cache_bits", "most"), [(8, 0.002), (4, 0.3)])
 def test_a_smaller_cache_stays_near_the_full_one(cache_bits, most):
     models = [Model(as_gguf(SMOL, "f16"), cache_bits=bits) for bits in (16, cache_bits)]
@@ -81,6 +82,7 @@ def test_a_smaller_cache_is_smaller_and_has_the_same_bits_everywhere(tiny_q4, ca
     assert len(session.save()) / len(full.save()) < cache_bits / 16 + 0.1
 
 
+@pytest.mark.model
 def test_a_context_that_could_never_fit_in_memory_is_refused(tmp_path):
     narrow = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 64}
     tiny_decoder(tmp_path, head_dim=1024, num_attention_heads=2, **narrow)  # 512 KiB a position

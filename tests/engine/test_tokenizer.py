@@ -7,7 +7,7 @@ from transformers import AutoTokenizer
 
 from jumpseat import JumpseatError
 from jumpseat.engine.chat import encode_chat
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.source import locate
 

@@ -10,7 +10,9 @@ from support.programs import command, jumpseat
 
 from jumpseat.device.folder import Device
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.enrolment import ENROLMENT, SERVER_NAME, SETTINGS
+from jumpseat.protocol.enrolment import ENROLMENT, ENROLMENT_FILE, SERVER_NAME
+
+pytestmark = pytest.mark.slow
 
 
 def test_https_needs_no_set_up_and_trusts_only_its_own_fleet(tmp_path):
@@ -23,7 +25,7 @@ def test_https_needs_no_set_up_and_trusts_only_its_own_fleet(tmp_path):
         context.verify_flags |= ssl.VERIFY_X509_STRICT  # the default from Python 3.13
         pool = urllib3.PoolManager(ssl_context=context, server_hostname=SERVER_NAME)
         assert pool.request("GET", f"{rig.url}/v1/status").status == 401
-        ENROLMENT.write(car.folder / SETTINGS, vars(car.enrolment) | {"url": other.url})
+        ENROLMENT.write(car.folder / ENROLMENT_FILE, vars(car.enrolment) | {"url": other.url})
         with pytest.raises(JumpseatError, match="certificate verify failed"):
             update(Device(car.folder))
 

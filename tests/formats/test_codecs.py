@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jumpseat.formats import types
-from jumpseat.formats.codec import QUANTIZED, Grid, codec_for, decode, encode
+from jumpseat.formats.codec import QUANTIZED, QuantGrid, codec_for, decode, encode
 
 OWN = (types.NF4, types.FP6, types.W4A8)
 every_type = pytest.mark.parametrize("stored", QUANTIZED, ids=lambda stored: stored.name)
@@ -65,7 +65,7 @@ def test_packed_bytes_hold_what_was_rounded(stored):
     grid = codec.fit(values, importance)
     integers = codec.round(values, grid, 0, importance)
     data = codec.pack(integers, grid)
-    assert np.array_equal(outside_decoding(data, stored), codec.values(integers, grid))
+    assert np.array_equal(outside_decoding(data, stored), codec.dequantize(integers, grid))
     assert np.array_equal(codec.pack(*codec.unpack(data)), data)
     # Each bit more quarters the error of a good quantizer; scales take up to 1.5 of the bits.
     bits = 8 * stored.row_size(512) / 512
@@ -82,8 +82,8 @@ def test_blocks_and_columns_can_be_taken_one_at_a_time(stored):
         for start in range(0, codec.block, codec.group):
             group = slice(first + start, first + start + codec.group)
             columns.append(codec.round(values[:, group], grids[-1], start, importance[group]))
-            stood_for.append(codec.values(columns[-1], grids[-1], start))
-    found = decode(codec.pack(np.hstack(columns), Grid.join(grids)), stored)
+            stood_for.append(codec.dequantize(columns[-1], grids[-1], start))
+    found = decode(codec.pack(np.hstack(columns), QuantGrid.join(grids)), stored)
     assert np.array_equal(found, np.hstack(stood_for))
     at_once = decode(encode(values, stored, importance), stored)
     assert error(found, values, importance) == pytest.approx(
@@ -104,8 +104,8 @@ def test_scales_can_be_replaced_after_rounding(stored):
 def test_a_search_beats_covering_and_importance_steers_it(stored):
     (values, importance), codec = weights(16), codec_for(stored, 512)
     covered, searched, steered = (
-        error(codec.values(codec.round(values, grid), grid), values, importance)
-        for grid in (codec.cover(values), codec.fit(values), codec.fit(values, importance))
+        error(codec.dequantize(codec.round(values, grid), grid), values, importance)
+        for grid in (codec.fit_min_max(values), codec.fit(values), codec.fit(values, importance))
     )
     assert steered < min(covered, searched)
 

@@ -12,6 +12,8 @@ from jumpseat import Model
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.source import as_gguf
 
+pytestmark = pytest.mark.model
+
 
 def test_llama_cpp_gets_the_same_ids_from_our_file(smol_q4):
     text = f"{PROSE} What is 3333+777?   Öl 🚗 打开车门"

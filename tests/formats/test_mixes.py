@@ -15,13 +15,15 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats import types
 from jumpseat.formats.codec import decode, encode
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.formats.mixes import MIXES, mix_named, stored_types
+from jumpseat.formats.mixes import MIXES, choose_stored_types, find_mix
 from jumpseat.formats.writer import Tensor
 from jumpseat.models.convert import convert, read_model
 from jumpseat.models.source import as_gguf
-from jumpseat.progress import silent
+from jumpseat.progress import ignore_progress
 from jumpseat.quantize.imatrix_file import Imatrix, write_imatrix
-from jumpseat.quantize.measure import chunks_of, measure
+from jumpseat.quantize.perplexity import measure_perplexity, split_into_chunks
+
+pytestmark = pytest.mark.model
 
 OWN = ("nf4", "fp6", "w4a8kv4")
 STANDARD = [name for name, mix in MIXES.items() if mix.body.block > 1 and name not in OWN]
@@ -63,7 +65,7 @@ def dry_run(*arguments):
 
 
 def convert_to(source, name, folder):
-    convert(source, folder / "ours.gguf", MIXES[name], silent, name)
+    convert(source, folder / "ours.gguf", MIXES[name], ignore_progress, name)
     return folder / "ours.gguf"
 
 
@@ -77,7 +79,7 @@ def test_a_mix_gives_each_tensor_llama_cpps_type(deep, name):
         options = ("--imatrix", imatrix) if calibrated else ()
         planned = re.findall(r"\] (\S+) .* MiB \((\w+)\)", dry_run(*options, source, name).stderr)
         theirs = {n: kind.upper() for n, kind in planned}
-        ours = stored_types(MIXES[name], tensors, metadata, calibrated)
+        ours = choose_stored_types(MIXES[name], tensors, metadata, calibrated)
         assert {n: stand_ins.get(kind, kind) for n, kind in theirs.items()} == {
             n: stored.name for n, stored in ours.items() if stored.block > 1
         }
@@ -121,7 +123,9 @@ def test_llama_cpp_runs_a_standard_file_as_we_do(shallow, tmp_path, name):
         np.exp(-llama_cpp_predictions(path, text, 64, 1)[1].mean()),
     )
     # Its K-quants round activations in blocks of 256, which shows on so few tokens.
-    assert measure(model, chunks_of(model, PROSE, 64, 1)).perplexity == pytest.approx(theirs, 0.03)
+    assert measure_perplexity(
+        model, split_into_chunks(model, PROSE, 64, 1)
+    ).perplexity == pytest.approx(theirs, 0.03)
 
 
 @pytest.mark.parametrize("name", OWN)
@@ -134,7 +138,7 @@ def test_llama_cpp_refuses_our_own_types(shallow, tmp_path, name):
 def test_rows_that_do_not_fit_get_one_notice_for_each_cause(caplog):
     widths = {"blk.0.ffn_up.weight": 96, "blk.1.ffn_up.weight": 96, "blk.1.ffn_down.weight": 100}
     tensors = [Tensor(name, (4, width), None) for name, width in widths.items()]
-    found = stored_types(mix_named("NF4"), tensors, {"general.architecture": "llama"})
+    found = choose_stored_types(find_mix("NF4"), tensors, {"general.architecture": "llama"})
     assert list(found.values()) == [types.IQ4_NL, types.IQ4_NL, types.F16]
     assert [message.split(",")[0] for message in caplog.messages] == [
         "blk.0.ffn_up.weight and 1 more are IQ4_NL",
@@ -143,6 +147,6 @@ def test_rows_that_do_not_fit_get_one_notice_for_each_cause(caplog):
 
 
 def test_mixes_are_named_as_users_type_them():
-    assert mix_named("Q4_K") == mix_named(" q4-k-m") == MIXES["q4_k_m"]
+    assert find_mix("Q4_K") == find_mix(" q4-k-m") == MIXES["q4_k_m"]
     with pytest.raises(JumpseatError, match=r"no type 'q7'.*q4_k_m"):
-        mix_named("q7")
+        find_mix("q7")

@@ -10,8 +10,10 @@ from jumpseat.engine.native import available_kernels
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.types import BY_ID, F32, PACKED
-from jumpseat.formats.writer import Encoded, write_gguf
+from jumpseat.formats.writer import EncodedTensor, write_gguf
 from jumpseat.models.source import as_gguf
+
+pytestmark = pytest.mark.model
 
 QUANTIZED = {s.name: s for s in BY_ID.values() if s.block > 1 and not s.row_header_bytes}
 
@@ -37,9 +39,9 @@ def random_blocks(stored, shape):
 def write(path, source, stored, data):
     """The source, with the given data in place of each matrix."""
     tensors = [
-        (Encoded(name, info.shape, lambda name=name: data[name]), stored)
+        (EncodedTensor(name, info.shape, lambda name=name: data[name]), stored)
         if name in data
-        else (Encoded(name, info.shape, lambda info=info: source.read(info)), F32)
+        else (EncodedTensor(name, info.shape, lambda info=info: source.read(info)), F32)
         for name, info in source.tensors.items()
     ]
     write_gguf(path, source.metadata, tensors, lambda done, total: None)

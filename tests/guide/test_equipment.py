@@ -3,14 +3,17 @@ from support.texts import passages_of
 
 from jumpseat.guide.equipment import Equipment
 from jumpseat.guide.retrieval.ranking import Candidate
-from jumpseat.manual import Block, Kind, Tag
+from jumpseat.manual import ApplicabilityTag, Block, BlockKind
 from jumpseat.text.languages import LANGUAGES
 
-DIESEL, PETROL = Tag("Diesel", optional=False), Tag("Petrol", optional=False)
+DIESEL, PETROL = (
+    ApplicabilityTag("Diesel", optional=False),
+    ApplicabilityTag("Petrol", optional=False),
+)
 
 
 def tagged(text, *tags):
-    return passages_of(Block(Kind.TEXT, text, tags=tags), headings=("Sunroof",))[0]
+    return passages_of(Block(BlockKind.TEXT, text, tags=tags), headings=("Sunroof",))[0]
 
 
 @pytest.mark.parametrize(
@@ -18,13 +21,23 @@ def tagged(text, *tags):
     [
         ("Wait for the lamp.", DIESEL, [], "For Diesel only: Wait for the lamp."),
         ("On a diesel, wait.", DIESEL, [], "On a diesel, wait."),
-        ("Check it at idle.", Tag("AT", False), [], "For AT only: Check it at idle."),
-        ("Steer.", Tag("Enhanced Pilot", True), ["Pilot"], "Steer. This needs Enhanced Pilot."),
-        ("Slide it.", Tag("", True), [], "Slide it. This is an optional extra."),
-        ("Slide it (if equipped).", Tag("", True), [], "Slide it (if equipped)."),
-        ("Slide it.", Tag("", True), ["sunroof"], "Slide it."),
-        ("Touch Maps.", Tag("Plus Pack", True), ["diesel"], "Touch Maps. This needs Plus Pack."),
-        ("Touch Maps.", Tag("Plus Pack", True), ["plus pack"], "Touch Maps."),
+        ("Check it at idle.", ApplicabilityTag("AT", False), [], "For AT only: Check it at idle."),
+        (
+            "Steer.",
+            ApplicabilityTag("Enhanced Pilot", True),
+            ["Pilot"],
+            "Steer. This needs Enhanced Pilot.",
+        ),
+        ("Slide it.", ApplicabilityTag("", True), [], "Slide it. This is an optional extra."),
+        ("Slide it (if equipped).", ApplicabilityTag("", True), [], "Slide it (if equipped)."),
+        ("Slide it.", ApplicabilityTag("", True), ["sunroof"], "Slide it."),
+        (
+            "Touch Maps.",
+            ApplicabilityTag("Plus Pack", True),
+            ["diesel"],
+            "Touch Maps. This needs Plus Pack.",
+        ),
+        ("Touch Maps.", ApplicabilityTag("Plus Pack", True), ["plus pack"], "Touch Maps."),
     ],
 )
 def test_a_listener_hears_what_a_quote_is_limited_to(text, tag, fitted, said):

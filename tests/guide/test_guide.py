@@ -5,8 +5,8 @@ import pytest
 
 from jumpseat import Guide, JumpseatError
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.text import read_passages
-from jumpseat.errors import NotOffered
+from jumpseat.bundle.passages import read_passages
+from jumpseat.errors import UnsupportedFeatureError
 from jumpseat.studio.build.builder import SAMPLE_MANUAL
 
 
@@ -106,5 +106,5 @@ def test_a_release_with_no_changes_invites_no_question_about_them(guide):
 
 
 def test_a_style_that_a_bundle_lacks_is_no_reason_to_roll_it_back(sample_bundle):
-    with pytest.raises(NotOffered, match="no tuned model"):
+    with pytest.raises(UnsupportedFeatureError, match="no tuned model"):
         Guide.open(sample_bundle, style="generated")

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from support.programs import ROOT, assert_refused
 
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import MODULES, needs
+from jumpseat.extras import EXTRA_MODULES, require_extras
 from jumpseat.studio.build.builder import SAMPLE_MANUAL
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -38,8 +38,8 @@ def brought_by(*extras):
 
 def with_only(extras, *arguments):
     """Runs a command that cannot import what the other extras bring."""
-    kept = {module for extra in extras for module in MODULES[extra].split()}
-    missing = {module for modules in MODULES.values() for module in modules.split()} - kept
+    kept = {module for extra in extras for module in EXTRA_MODULES[extra].split()}
+    missing = {module for modules in EXTRA_MODULES.values() for module in modules.split()} - kept
     command = [sys.executable, "-c", WITHOUT.format(missing), *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, input="", timeout=300)
 
@@ -49,13 +49,13 @@ def test_every_import_is_of_a_dependency_or_of_the_extra_that_is_named_for_it():
         module: set(map(canonicalize_name, names))
         for module, names in packages_distributions().items()
     }
-    assert set(MODULES) == set(EXTRAS) - {"all", "dev"}
-    for extra in set(MODULES) - {"spark"}:
+    assert set(EXTRA_MODULES) == set(EXTRAS) - {"all", "dev"}
+    for extra in set(EXTRA_MODULES) - {"spark"}:
         installed = brought_by(extra)
-        assert [name for name in MODULES[extra].split() if not homes[name] & installed] == []
+        assert [name for name in EXTRA_MODULES[extra].split() if not homes[name] & installed] == []
     graph = grimp.build_graph("jumpseat", include_external_packages=True, cache_dir=None)
     imported = {name.partition(".")[0] for name in graph.modules} - sys.stdlib_module_names
-    others, plain = imported - {"jumpseat", *" ".join(MODULES.values()).split()}, brought_by()
+    others, plain = imported - {"jumpseat", *" ".join(EXTRA_MODULES.values()).split()}, brought_by()
     assert [name for name in others if not homes[name] & plain] == []
 
 
@@ -67,7 +67,7 @@ def test_a_device_gets_no_library_of_the_fleet_or_the_workstation():
 
 
 def test_all_is_everything_but_spark_and_the_demo_needs_no_torch():
-    assert brought_by("all") == brought_by(*set(MODULES) - {"spark"})
+    assert brought_by("all") == brought_by(*set(EXTRA_MODULES) - {"spark"})
     assert not any("spark" in line for line in EXTRAS["dev"])
     assert "torch" not in brought_by("studio", "voice", "serve", "fleet")
 
@@ -111,7 +111,10 @@ def test_typed_questions_and_gguf_files_need_no_extra(sample_bundle, tiny_q4):
 
 
 def test_a_module_of_another_extra_adds_that_one_and_any_other_is_a_bug():
-    with pytest.raises(JumpseatError, match="'studio' and 'voice' extras"), needs("studio"):
+    with (
+        pytest.raises(JumpseatError, match="'studio' and 'voice' extras"),
+        require_extras("studio"),
+    ):
         raise ModuleNotFoundError(name="piper.voice")
-    with pytest.raises(ModuleNotFoundError), needs():
+    with pytest.raises(ModuleNotFoundError), require_extras():
         raise ModuleNotFoundError(name="jumpseat.nothing")

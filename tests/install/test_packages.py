@@ -13,6 +13,8 @@ from support.programs import ROOT, assert_refused, output_of, program
 
 from jumpseat.studio.validation import wheel as wheels
 
+pytestmark = pytest.mark.slow
+
 
 def built(folder, *options, source=ROOT):
     """The wheel is made from the sdist."""

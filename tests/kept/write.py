@@ -120,8 +120,8 @@ def write_fleet():
         with rig.fleet.database.writing() as db:
             corrections.save(db, None, ["Which cheese goes with figs?"], "A blue one.", [], "ann")
     drive(car, "Should the water be cold?", "Who won the match?")
-    with outbox.opened(car) as box:
-        waiting = [asdict(each) for each in box.oldest()]
+    with outbox.open_outbox(car) as box:
+        waiting = [asdict(each) for each in box.peek()]
     files = Path("kept/fleet").rglob("*.parquet")
     stored = [row for path in files for row in pyarrow.parquet.read_table(path).to_pylist()]
     report = json.loads(run("fleet report kept/fleet --json"))

@@ -1,12 +1,12 @@
 import pytest
 
-from jumpseat.manual import Tag, read_manual
+from jumpseat.manual import ApplicabilityTag, read_manual
 
-EXTRA = Tag("", optional=True)
+EXTRA = ApplicabilityTag("", optional=True)
 
 
 def only(name):
-    return Tag(name, optional=False)
+    return ApplicabilityTag(name, optional=False)
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def tags(write):
         ("Shifting (AMT)", only("AMT")),
         ("For petrol engines", only("petrol")),
         ("Clutch (Petrol/CNG)", only("Petrol or CNG")),
-        ("Vehicles with Park Pilot", Tag("Park Pilot", optional=True)),
+        ("Vehicles with Park Pilot", ApplicabilityTag("Park Pilot", optional=True)),
     ],
 )
 def test_a_heading_tags_all_that_is_under_it(tags, heading, tag):
@@ -39,8 +39,11 @@ def test_a_heading_tags_all_that_is_under_it(tags, heading, tag):
     ("text", "tag"),
     [
         ("The heated wheel (if fitted) warms up in a minute.", EXTRA),
-        ("Live traffic requires Premium Connectivity.", Tag("Premium Connectivity", optional=True)),
-        ("Lane keeping requires the Tour package.", Tag("Tour", optional=True)),
+        (
+            "Live traffic requires Premium Connectivity.",
+            ApplicabilityTag("Premium Connectivity", optional=True),
+        ),
+        ("Lane keeping requires the Tour package.", ApplicabilityTag("Tour", optional=True)),
         ("Diesel only: wait for the lamp.", only("Diesel")),
         ("Lock the hubs (Trail models only).", only("Trail")),
     ],

@@ -23,9 +23,11 @@ from jumpseat.engine.encoders import Embedder, Reranker
 from jumpseat.engine.export import export_plan
 from jumpseat.engine.speech import SpeechModel
 from jumpseat.formats.types import FP6, NF4, Q4_0, W4A8
-from jumpseat.models import ops
+from jumpseat.models.plan import ops
+from jumpseat.models.plan.options import RANGES_KEY
 from jumpseat.models.source import as_gguf
-from jumpseat.models.variant import RANGES_KEY
+
+pytestmark = pytest.mark.slow
 
 NATIVE = Path(__file__).parents[2] / "native"
 ARM_CPUS = {
@@ -93,7 +95,7 @@ def run_adapted(folder, activations, count):
 
 def run_whisper(path):
     frames = np.random.default_rng(0).normal(0, 0.5, (7, 80)).astype(np.float32)
-    SpeechModel(path).listen(frames).feed([50258, 50259])
+    SpeechModel(path).encode_audio(frames).feed([50258, 50259])
 
 
 TINY = {

@@ -4,16 +4,16 @@ import random
 import pytest
 
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.release import RELEASE, pieces
+from jumpseat.protocol.release import RELEASE, split_manifest
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_changed_entry_changes_at_most_two_pieces_of_a_manifest(seed):
     chance = random.Random(seed)
     entries = [{"sha256": chance.randbytes(32).hex()} for _ in range(4000)]
-    before = pieces(json.dumps(entries).encode())
+    before = split_manifest(json.dumps(entries).encode())
     entries.insert(chance.randrange(4000), {"sha256": f"0{seed * 3:x}".ljust(64, "a")})
-    after = pieces(json.dumps(entries).encode())
+    after = split_manifest(json.dumps(entries).encode())
     assert json.loads(b"".join(after)) == entries
     assert len(after) > 80
     assert 1 <= len({*after} - {*before}) <= 2

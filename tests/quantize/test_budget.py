@@ -10,6 +10,7 @@ from jumpseat.models.source import as_gguf
 from jumpseat.quantize.budget import TypeOption, allocate_bytes, parse_size
 
 
+@pytest.mark.model
 def test_a_budget_goes_to_the_tensors_that_matter(target, tmp_path):
     model = tiny_decoder(tmp_path / "model")
     quiet = model.model.layers[1]

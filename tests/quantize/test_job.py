@@ -16,7 +16,7 @@ from jumpseat import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.source import as_gguf
 from jumpseat.quantize.imatrix_file import Imatrix, write_imatrix
-from jumpseat.quantize.job import Request, quantize
+from jumpseat.quantize.job import QuantizeRequest, quantize
 
 
 def stopping(stage_start, at):
@@ -34,12 +34,12 @@ KILLED_WITHOUT_TORCH = """
 import os, signal, sys
 from pathlib import Path
 sys.modules["torch"] = None
-from jumpseat.quantize.job import Request, quantize
+from jumpseat.quantize.job import QuantizeRequest, quantize
 
 def stages(stage):
     return lambda done, _: "Quantizing" in stage and done and os.kill(os.getpid(), signal.SIGKILL)
 
-request = Request("q4_0", "smoothquant+refit+gptq", [sys.argv[3]], 1024, threads=1)
+request = QuantizeRequest("q4_0", "smoothquant+refit+gptq", [sys.argv[3]], 1024, threads=1)
 quantize(Path(sys.argv[1]), Path(sys.argv[2]), request, stages)
 """
 
@@ -48,7 +48,7 @@ def test_a_killed_job_goes_on_from_its_last_layer(tiny_checkpoint, target, tmp_p
     script = [sys.executable, "-c", KILLED_WITHOUT_TORCH, tiny_checkpoint, target, TEXT]
     assert subprocess.run(script).returncode == -signal.SIGKILL
     assert not target.exists()
-    request, seen = Request("q4_0", "smoothquant+refit+gptq", [TEXT], 1024, threads=1), {}
+    request, seen = QuantizeRequest("q4_0", "smoothquant+refit+gptq", [TEXT], 1024, threads=1), {}
     quantize(tiny_checkpoint, target, request, lambda s: lambda n, _: seen.setdefault(s, n))
     assert seen["Quantizing by smoothquant+refit+gptq"] == 1
     quantize(tiny_checkpoint, tmp_path / "whole.gguf", request)
@@ -57,7 +57,7 @@ def test_a_killed_job_goes_on_from_its_last_layer(tiny_checkpoint, target, tmp_p
 
 
 def test_distilling_goes_on_from_its_last_save(full, target, tmp_path):
-    request, seen = Request("q4_0", "distill", [TEXT], 2816, threads=1), {}
+    request, seen = QuantizeRequest("q4_0", "distill", [TEXT], 2816, threads=1), {}
     with pytest.raises(KeyboardInterrupt):
         quantize(full, target, request, stopping("Distilling", 9))
     quantize(full, target, request, lambda s: lambda n, _: seen.setdefault(s, n))
@@ -68,11 +68,14 @@ def test_distilling_goes_on_from_its_last_save(full, target, tmp_path):
 
 def test_another_request_starts_again(full, target, tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        quantize(full, target, Request("q4_0", "gptq", [TEXT], 512), stopping("Quantizing", 1))
+        quantize(
+            full, target, QuantizeRequest("q4_0", "gptq", [TEXT], 512), stopping("Quantizing", 1)
+        )
     quantized(full, target, "q4_0", "imatrix")
     assert target.read_bytes() == quantized(full, tmp_path / "m", "q4_0", "imatrix").read_bytes()
 
 
+@pytest.mark.model
 def test_a_sharded_bf16_checkpoint_gives_what_its_gguf_file_does(target, tmp_path):
     folder = tmp_path / "model"
     model = tiny_decoder(folder).bfloat16()
@@ -100,7 +103,7 @@ def test_a_sharded_bf16_checkpoint_gives_what_its_gguf_file_does(target, tmp_pat
 )
 def test_a_request_that_cannot_work_is_refused(full, target, settings, message):
     with pytest.raises(JumpseatError, match=message):
-        quantize(full, target, Request(**settings))
+        quantize(full, target, QuantizeRequest(**settings))
     assert not list(target.parent.iterdir())
 
 
@@ -114,7 +117,7 @@ def test_nan_is_found_before_the_work_starts(full, target, tmp_path):
     broken = tmp_path / "broken.gguf"
     broken.write_bytes(full.read_bytes()[:-1000] + b"\xff" * 1000)
     with pytest.raises(JumpseatError, match="NaN"):
-        quantize(broken, target, Request(method="gptq"), stopping("Writing calibration", 2))
+        quantize(broken, target, QuantizeRequest(method="gptq"), stopping("Writing calibration", 2))
     assert not list(target.parent.iterdir())
 
 

@@ -10,7 +10,9 @@ from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.convert import bits_per_weight
 from jumpseat.models.source import as_gguf
 from jumpseat.quantize.imatrix_file import read_imatrix
-from jumpseat.quantize.job import Request, find_outliers
+from jumpseat.quantize.job import QuantizeRequest, find_outliers
+
+pytestmark = pytest.mark.model
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +68,7 @@ def test_smoothing_rescues_coarse_activations(loss, activations):
 
 
 def test_smoothing_flattens_the_outliers(uneven):
-    found = find_outliers(uneven, Request(texts=[TEXT], tokens=512, threads=1))
+    found = find_outliers(uneven, QuantizeRequest(texts=[TEXT], tokens=512, threads=1))
     before, after = found["blk.1.attn_q"]
     assert before.max() / np.median(before) > 20
     assert after.max() / np.median(after) < 4
@@ -82,7 +84,7 @@ def test_smoothed_keys_suit_a_cache_of_four_bits(tmp_path):
     plain = quantized(full, tmp_path / "plain.gguf", "w4a8kv4", "rtn")
     smooth = quantized(full, tmp_path / "smooth.gguf", "w4a8kv4", "smoothkeys")
     assert loss_of(smooth, full) < 0.8 * loss_of(plain, full)
-    assert Request("w4a8kv4").methods == ("smoothkeys", "imatrix")
+    assert QuantizeRequest("w4a8kv4").methods == ("smoothkeys", "imatrix")
 
 
 @pytest.mark.parametrize("stored", ["iq3_xxs", "w4a8kv4"])

@@ -12,12 +12,12 @@ from support.programs import assert_refused, jumpseat
 from jumpseat import Model
 from jumpseat.errors import JumpseatError
 from jumpseat.models.source import as_gguf
-from jumpseat.quantize.measure import (
+from jumpseat.quantize.perplexity import (
     ReferenceLogprobs,
     check_same_vocabulary,
-    chunks_of,
-    measure,
+    measure_perplexity,
     read_text,
+    split_into_chunks,
 )
 
 TEXT = f"{PROSE} </s>\r\n" * 8
@@ -31,6 +31,7 @@ def starting(tmp_path_factory):
     return folder
 
 
+@pytest.mark.model
 @pytest.mark.parametrize("checkpoint", ["tiny_checkpoint", "starting"])
 def test_the_command_agrees_with_llama_perplexity(request, tmp_path, checkpoint):
     folder, text = request.getfixturevalue(checkpoint), tmp_path / "text.txt"
@@ -56,18 +57,24 @@ def test_the_command_agrees_with_llama_perplexity(request, tmp_path, checkpoint)
 
 def test_kept_predictions_give_the_score_of_live_ones(tiny_checkpoint, tiny_q4):
     full, rounded = Model(as_gguf(tiny_checkpoint, "f16"), 1), Model(tiny_q4, 1)
-    chunks = chunks_of(full, TEXT, 200, 2)
+    chunks = split_into_chunks(full, TEXT, 200, 2)
     with ReferenceLogprobs(full, chunks) as reference:
-        assert measure(full, chunks, reference).kl < 1e-6
-        kept = measure(rounded, chunks, reference)
-    assert asdict(kept) == pytest.approx(asdict(measure(rounded, chunks, full)), rel=0.01)
+        assert measure_perplexity(full, chunks, reference).kl < 1e-6
+        kept = measure_perplexity(rounded, chunks, reference)
+    assert asdict(kept) == pytest.approx(
+        asdict(measure_perplexity(rounded, chunks, full)), rel=0.01
+    )
 
 
 def test_a_limit_takes_the_first_chunks_of_the_whole_text(smol_q4):
     model, text = Model(smol_q4, 1), "responsibilities international " * 200
-    assert chunks_of(model, text, 16, 3).tolist() == chunks_of(model, text, 16)[:3].tolist()
+    assert (
+        split_into_chunks(model, text, 16, 3).tolist()
+        == split_into_chunks(model, text, 16)[:3].tolist()
+    )
 
 
+@pytest.mark.model
 @pytest.mark.parametrize("vocabulary", [None, *VOCABULARIES])
 def test_a_long_text_gets_the_tokens_that_it_would_in_one_piece(tmp_path, monkeypatch, vocabulary):
     tiny_decoder(tmp_path, vocabulary=vocabulary, num_hidden_layers=1)
@@ -76,17 +83,17 @@ def test_a_long_text_gets_the_tokens_that_it_would_in_one_piece(tmp_path, monkey
     monkeypatch.setattr(
         model, "encode", lambda piece, **how: lengths.append(len(piece)) or encode(piece, **how)
     )
-    (chunk,) = chunks_of(model, text, len(model.start_tokens) + len(whole))
+    (chunk,) = split_into_chunks(model, text, len(model.start_tokens) + len(whole))
     assert chunk.tolist() == [*model.start_tokens, *whole]
     assert max(lengths) < len(text) / 2
 
 
 def test_a_context_past_the_model_s_own_gets_a_warning(tiny_q4, caplog):
     model = Model(tiny_q4, 1)
-    chunks_of(model, TEXT * 40, model.longest)
+    split_into_chunks(model, TEXT * 40, model.context_length)
     assert not caplog.text
-    chunks_of(model, TEXT * 40, model.longest + 1)
-    assert f"made for {model.longest} tokens" in caplog.text
+    split_into_chunks(model, TEXT * 40, model.context_length + 1)
+    assert f"made for {model.context_length} tokens" in caplog.text
 
 
 def test_bad_input_is_named(tiny_q4, starting, tmp_path):
@@ -95,8 +102,10 @@ def test_bad_input_is_named(tiny_q4, starting, tmp_path):
     with pytest.raises(JumpseatError, match="not UTF-8"):
         read_text(tmp_path / "wide.txt")
     with pytest.raises(JumpseatError, match="context of 2"):
-        chunks_of(model, TEXT, 2)
+        split_into_chunks(model, TEXT, 2)
     with pytest.raises(JumpseatError, match="other has another vocabulary"):
-        check_same_vocabulary(model, Model(starting, 1), chunks_of(model, TEXT, 16), "other")
+        check_same_vocabulary(
+            model, Model(starting, 1), split_into_chunks(model, TEXT, 16), "other"
+        )
     (tmp_path / "short.txt").write_text(PROSE)
     assert_refused(jumpseat("perplexity", tiny_q4, tmp_path / "short.txt"), "too few", "--context")

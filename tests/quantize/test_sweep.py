@@ -9,10 +9,10 @@ from support.programs import assert_refused, jumpseat
 from jumpseat import Model
 from jumpseat.errors import JumpseatError
 from jumpseat.models.source import as_gguf
-from jumpseat.progress import silent
+from jumpseat.progress import ignore_progress
 from jumpseat.quantize import plots
-from jumpseat.quantize.measure import chunks_of
-from jumpseat.quantize.request import Request
+from jumpseat.quantize.perplexity import split_into_chunks
+from jumpseat.quantize.request import QuantizeRequest
 from jumpseat.quantize.sweep import Sweep, build_requests
 from jumpseat.quantize.sweep_results import as_table
 
@@ -20,7 +20,9 @@ from jumpseat.quantize.sweep_results import as_table
 @pytest.fixture
 def sweep(tiny_checkpoint, tmp_path):
     source = as_gguf(tiny_checkpoint, "f16")
-    return Sweep(source, chunks_of(Model(source, 1), PROSE, 64), tmp_path, lambda _: (20, 10), 1)
+    return Sweep(
+        source, split_into_chunks(Model(source, 1), PROSE, 64), tmp_path, lambda _: (20, 10), 1
+    )
 
 
 def test_the_command_measures_types_methods_and_peers(tiny_checkpoint, tiny_q4, tmp_path):
@@ -50,7 +52,7 @@ def test_an_unknown_method_is_refused_before_any_work(tiny_checkpoint, tmp_path)
 
 
 def test_a_stopped_sweep_does_only_what_is_left(sweep):
-    requests, timed = build_requests(["q8_0", "q4_0"], ["rtn"], [], Request()), []
+    requests, timed = build_requests(["q8_0", "q4_0"], ["rtn"], [], QuantizeRequest()), []
 
     def timer(model):
         timed.append(model.resident_bytes)
@@ -59,42 +61,48 @@ def test_a_stopped_sweep_does_only_what_is_left(sweep):
         return 20, 10
 
     with pytest.raises(KeyboardInterrupt):
-        replace(sweep, timer=timer).run(requests, silent)
+        replace(sweep, timer=timer).run(requests, ignore_progress)
     stages = []
-    results = replace(sweep, timer=timer).run(requests, lambda s: stages.append(s) or silent(s))
+    results = replace(sweep, timer=timer).run(
+        requests, lambda s: stages.append(s) or ignore_progress(s)
+    )
     assert stages == ["Running the unquantized model", "q4_0 rtn: Measuring"]
     assert [result.resident_bytes for result in results] == [timed[0], timed[2]]
-    assert replace(sweep, timer=None, keep=True).run(requests, silent) == results
+    assert replace(sweep, timer=None, keep=True).run(requests, ignore_progress) == results
     assert len(list(sweep.folder.glob("*.gguf"))) == 2
 
 
 def test_a_later_sweep_leaves_kept_files(sweep):
-    requests = [Request("q8_0", "rtn")]
-    replace(sweep, keep=True).run(requests, silent)
+    requests = [QuantizeRequest("q8_0", "rtn")]
+    replace(sweep, keep=True).run(requests, ignore_progress)
     (kept,) = sweep.folder.glob("*.gguf")
-    replace(sweep, chunks=sweep.chunks[:1]).run(requests, silent)
+    replace(sweep, chunks=sweep.chunks[:1]).run(requests, ignore_progress)
     assert list(sweep.folder.glob("*.gguf")) == [kept]
 
 
 def test_another_text_or_a_changed_peer_is_measured_again(sweep, tiny_checkpoint, tiny_q4):
     peer = sweep.folder / "peer.gguf"
     shutil.copy(tiny_q4, peer)
-    (first,) = sweep.run([peer], silent)
-    assert replace(sweep, chunks=sweep.chunks[:1]).run([peer], silent)[0].score.tokens == 31
+    (first,) = sweep.run([peer], ignore_progress)
+    assert (
+        replace(sweep, chunks=sweep.chunks[:1]).run([peer], ignore_progress)[0].score.tokens == 31
+    )
     shutil.copy(as_gguf(tiny_checkpoint, "q8_0"), peer)
-    assert sweep.run([peer], silent)[0].score.kl < first.score.kl
+    assert sweep.run([peer], ignore_progress)[0].score.kl < first.score.kl
 
 
 @pytest.mark.parametrize(("stored", "cause"), [('{"format": 2}', "newer"), ("[", "Remove it")])
 def test_results_that_cannot_be_read_are_kept(sweep, stored, cause):
     (sweep.folder / "results.json").write_text(stored)
     with pytest.raises(JumpseatError, match=cause):
-        sweep.run([Request("q8_0", "rtn")], silent)
+        sweep.run([QuantizeRequest("q8_0", "rtn")], ignore_progress)
     assert (sweep.folder / "results.json").read_text() == stored
 
 
 def test_the_table_and_the_plot_show_every_result(sweep):
-    results = sweep.run(build_requests(["q4_0", "f16"], ["rtn"], ["float"], Request()), silent)
+    results = sweep.run(
+        build_requests(["q4_0", "f16"], ["rtn"], ["float"], QuantizeRequest()), ignore_progress
+    )
     rows = [[cell.strip() for cell in row.split("|")] for row in as_table(results).splitlines()]
     assert [row[1:3] for row in rows[2:]] == [["f16", "rtn"], ["q4_0", "rtn (float)"]]
     loss, kl = plots.plot_loss(results, "tiny $").axes

@@ -15,7 +15,7 @@ from jumpseat.engine.encoders import Embedder
 from jumpseat.serve import audio_formats
 from jumpseat.serve.errors import ApiError
 from jumpseat.serve.media import format_subtitles
-from jumpseat.voice.asr.recogniser import Segment
+from jumpseat.voice.asr.recogniser import TranscriptSegment
 
 NUTS = "How tight should the wheel nuts be?"
 TONE = (0.5 * np.sin(np.arange(16000) * 2 * np.pi * 440 / 16000)).astype(np.float32)
@@ -83,10 +83,12 @@ def test_silence_has_no_words_in_any_form(client):
 
 
 def test_subtitles():
-    segments = [Segment(1.5, 61.25, "Hello.")]
+    segments = [TranscriptSegment(1.5, 61.25, "Hello.")]
     assert format_subtitles(segments, web=False) == "1\n00:00:01,500 --> 00:01:01,250\nHello.\n\n"
     assert format_subtitles(segments, web=True).startswith("WEBVTT\n\n1\n00:00:01.500 --> ")
-    assert "\nR&amp;D &lt;i&gt;\n" in format_subtitles([Segment(0, 1, "R&D <i>")], web=True)
+    assert "\nR&amp;D &lt;i&gt;\n" in format_subtitles(
+        [TranscriptSegment(0, 1, "R&D <i>")], web=True
+    )
 
 
 @pytest.mark.parametrize(

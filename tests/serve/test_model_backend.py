@@ -16,7 +16,7 @@ from jumpseat import JumpseatError, Model
 from jumpseat.engine import generation
 from jumpseat.serve import middleware, scheduler
 from jumpseat.serve.model_backend import ModelBackend
-from jumpseat.serve.routes import model_app
+from jumpseat.serve.routes import create_model_app
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # as the client calls completions
 
@@ -28,7 +28,10 @@ ENDLESS = {"prompt": "tyre", "max_tokens": 4000, "logit_bias": {"100": 100}}
 @contextmanager
 def served(model, key=None):
     backend = ModelBackend(model)
-    with closing(backend.scheduler), in_thread(model_app(backend, "some/model", key)) as address:
+    with (
+        closing(backend.scheduler),
+        in_thread(create_model_app(backend, "some/model", key)) as address,
+    ):
         yield address
 
 
@@ -267,7 +270,7 @@ def test_a_job_that_cannot_be_admitted_fails_alone(client, monkeypatch):
         monkeypatch.undo()
         raise MemoryError
 
-    monkeypatch.setattr(scheduler, "Writer", fail)
+    monkeypatch.setattr(scheduler, "GenerationSequence", fail)
     with pytest.raises(openai.InternalServerError):
         complete(client)
     assert complete(client).choices[0].text

@@ -23,8 +23,8 @@ from wyoming.tts import Synthesize, SynthesizeVoice
 
 from jumpseat.serve.worker import GuideWorker
 from jumpseat.serve.wyoming import serve_wyoming
-from jumpseat.sockets import address_of, listen
-from jumpseat.voice.asr.recogniser import Segment
+from jumpseat.sockets import format_address, listen
+from jumpseat.voice.asr.recogniser import TranscriptSegment
 
 WHEEL = "How do I change a wheel?"
 
@@ -103,16 +103,16 @@ def test_a_client_that_leaves_is_heard_no_further(device):
         for number in range(1000):
             windows.append(number)
             left.wait()
-            yield Segment(0, 1, "word")
+            yield TranscriptSegment(0, 1, "word")
 
     async def leave():
-        async with AsyncClient.from_uri(f"tcp://{address_of(listener)}") as client:
+        async with AsyncClient.from_uri(f"tcp://{format_address(listener)}") as client:
             await client.write_event(AudioStop().event())
             await asyncio.to_thread(wait_for, lambda: windows, "the first window")
         left.set()
         await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()})
 
-    device.active.recogniser = SimpleNamespace(segments=segments)
+    device.active.recogniser = SimpleNamespace(transcribe_segments=segments)
     with listen("127.0.0.1", 0) as listener:
         asyncio.run(serve_wyoming(GuideWorker(device, 1), "", listener, leave))
     assert len(windows) < 1000

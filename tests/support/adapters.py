@@ -6,7 +6,7 @@ import gguf
 import numpy as np
 
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models.decoder import LAYER
+from jumpseat.models.architectures.decoder import LAYER
 
 MATRICES = [name for name in LAYER if name.endswith("_proj")]
 ALPHA = 12.0

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from jumpseat.bundle.manifest import digest_of
+from jumpseat.bundle.manifest import bundle_digest
 from jumpseat.device.folder import Device
 from jumpseat.device.state import Slot
 from jumpseat.protocol.enrolment import ENROLMENT
@@ -11,10 +11,10 @@ from jumpseat.protocol.enrolment import ENROLMENT
 
 def device_with(bundle, folder):
     """A device that has just been updated to `bundle`, as release 2.0."""
-    digest = digest_of(bundle)
+    digest = bundle_digest(bundle)
     shutil.copytree(bundle, folder / "releases" / digest, copy_function=os.link)
     enrolment = {"name": "car", "url": "http://127.0.0.1:1", "token": "x", "enrolled": 0}
     ENROLMENT.write(folder / "device.json", enrolment)
-    with Device(folder).changing() as state:
+    with Device(folder).edit_state() as state:
         state.active = Slot("2.0", digest, None, 2)
     return folder

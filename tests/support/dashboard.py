@@ -10,12 +10,12 @@ import urllib3
 from selectolax.lexbor import LexborHTMLParser
 
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.staging import restaging
+from jumpseat.bundle.staging import restage_bundle
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.events import columns
 from jumpseat.fleet.events.lake import Lake, now_ms
-from jumpseat.fleet.server import Server
+from jumpseat.fleet.server import FleetServer
 from support.fleet import Rig, validated, wait_for
 
 PASSWORD = "a long enough password"
@@ -24,12 +24,12 @@ PASSWORD = "a long enough password"
 def event(question=None, reason=None, **fields):
     row = {"device": "car", "release": "1", "asked_ms": now_ms(), "received_ms": now_ms(), "era": 0}
     row |= {"is_answer": True, "flagged": bool(reason), "declined": reason == "declined"}
-    row |= {"reasons": columns.BITS.get(reason, 0), "latency_ms": 400, "question": question}
+    row |= {"reasons": columns.REASON_BITS.get(reason, 0), "latency_ms": 400, "question": question}
     return row | fields
 
 
 def store(fleet, events):
-    Lake(fleet).add(columns.table(events))
+    Lake(fleet).add(columns.to_table(events))
 
 
 class WordTools:
@@ -55,7 +55,7 @@ class WordTools:
         stages("Amending")(1, 2)
         self.may_go_on.wait()
         self.amended = dict(answers), list(retired)
-        with restaging(Bundle(source), target) as stage:
+        with restage_bundle(Bundle(source), target) as stage:
             (stage / Part.PASSAGES).write_text(" ".join(dict.fromkeys(answers.values())))
         return []
 
@@ -111,7 +111,7 @@ class Board(Rig):
         super().__init__(folder, **settings)
         self.tools = tools or WordTools()
         logins.set_password(self.fleet.database, "ann", PASSWORD, "ann")
-        self.server = Server(self.fleet, "127.0.0.1", 0, tls, self.tools)
+        self.server = FleetServer(self.fleet, "127.0.0.1", 0, tls, self.tools)
         thread = threading.Thread(target=self.server.run)
         thread.start()
         self.callback(thread.join)
@@ -125,7 +125,7 @@ class Board(Rig):
 
     def show(self, events=()):
         store(self.fleet, events)
-        wait_for(self.site.watcher.is_current, "the dashboard to read the events")
+        wait_for(self.site.refresher.is_current, "the dashboard to read the events")
 
     def built(self):
         wait_for(lambda: not self.site.builds.latest.running, "the build")

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from jumpseat.manual import read_manual
-from jumpseat.studio.build.passages import cut_passages
+from jumpseat.studio.build.passages import chunk_section
 
 MANUAL = """# Wheels
 
@@ -54,4 +54,4 @@ def passages_of(text, *replacements):
         path = Path(folder, "manual.md")
         path.write_text(text, "utf-8")
         manual = read_manual([path], lambda done, total: None)
-    return [passage for section in manual.sections for passage in cut_passages(section)]
+    return [passage for section in manual.sections for passage in chunk_section(section)]

@@ -8,7 +8,7 @@ import duckdb
 
 from jumpseat.device.folder import Device
 from jumpseat.device.telemetry import outbox
-from jumpseat.device.telemetry.uploader import Sender
+from jumpseat.device.telemetry.uploader import BackgroundUploader
 from jumpseat.device.transport import mqtt
 from jumpseat.fleet.events.lake import Lake
 from support.fleet import wait_for
@@ -26,7 +26,7 @@ def batch(*events, **fields):
 
 
 def queue(device, *events):
-    with outbox.opened(device) as box:
+    with outbox.open_outbox(device) as box:
         for one in events:
             box.add(one, box.now)
 
@@ -49,9 +49,9 @@ def parquet_on_disk(fleet, columns="id"):
 
 def keep_recording(folder, run, log):
     """Logs each group of events before and after it is put in the outbox."""
-    mqtt._PATIENCE_SECONDS = 2
+    mqtt._TIMEOUT_SECONDS = 2
     device = Device(folder)
-    sender = Sender(device)
+    sender = BackgroundUploader(device)
     with log.open("ab", buffering=0) as file:
         for first in count(0, AT_ONCE):
             wait_for(lambda: outbox.count_waiting(device) < 2000, "room in the outbox")

@@ -10,9 +10,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from urllib.parse import urlsplit
 
-from jumpseat.bundle.manifest import REQUIRED, Bundle, Part, digest_of
-from jumpseat.bundle.report import Report, Step, write_report
-from jumpseat.bundle.staging import staging
+from jumpseat.bundle.manifest import REQUIRED, Bundle, Part, bundle_digest
+from jumpseat.bundle.report import ValidationReport, ValidationStep, write_report
+from jumpseat.bundle.staging import stage_bundle
 from jumpseat.device.folder import Device
 from jumpseat.device.ota import updater
 from jumpseat.fleet import views
@@ -20,19 +20,21 @@ from jumpseat.fleet.auth import credentials
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.releases import publishing
 from jumpseat.fleet.rollouts import control
-from jumpseat.fleet.rollouts.plans import Plan
-from jumpseat.fleet.server import Server
+from jumpseat.fleet.rollouts.plans import RolloutPlan
+from jumpseat.fleet.server import FleetServer
 
 
 def validated(folder, device="host", passed=True, checks=(), application="0.2.0"):
-    steps = [Step("hashes", passed, "", {})]
-    report = Report(digest_of(folder), device, "2026", application, 1, {}, steps, list(checks))
+    steps = [ValidationStep("hashes", passed, "", {})]
+    report = ValidationReport(
+        bundle_digest(folder), device, "2026", application, 1, {}, steps, list(checks)
+    )
     write_report(folder, report)
     return folder
 
 
 def tiny_bundle(folder, text, parts=None):
-    with staging(folder, "en", {}) as stage:
+    with stage_bundle(folder, "en", {}) as stage:
         contents = {part: part.encode() for part in REQUIRED} | {Part.PASSAGES: text.encode()}
         for name, content in (contents | (parts or {})).items():
             (stage / name).write_bytes(content)
@@ -86,7 +88,7 @@ class Rig(ExitStack):
     def url(self):
         """The server starts when its address is first needed."""
         if not self._url:
-            server = Server(self.fleet, "127.0.0.1", 0, self._tls)
+            server = FleetServer(self.fleet, "127.0.0.1", 0, self._tls)
             thread = threading.Thread(target=server.run)
             thread.start()
             self.callback(thread.join)
@@ -111,7 +113,7 @@ class Rig(ExitStack):
         return bundle
 
     def roll_out(self, version, **plan):
-        return control.start(self.fleet, version, Plan(**plan), "ann")
+        return control.start(self.fleet, version, RolloutPlan(**plan), "ann")
 
     def ship(self, version, text=None, parts=None, wheels=()):
         self.publish(version, text, parts, wheels)
@@ -119,7 +121,7 @@ class Rig(ExitStack):
 
     def control(self, action, number=None):
         with self.fleet.database.writing() as db:
-            control.control(db, number, control.Action(action), "ann")
+            control.apply_action(db, number, control.RolloutAction(action), "ann")
 
     def view(self, name, *arguments):
         with self.fleet.database.reading() as db:

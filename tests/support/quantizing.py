@@ -3,7 +3,7 @@
 import numpy as np
 
 from jumpseat import Model
-from jumpseat.quantize.job import Request, quantize
+from jumpseat.quantize.job import QuantizeRequest, quantize
 from support.models import PROSE, divergence, tiny_decoder
 
 FAMILIES = {
@@ -42,7 +42,7 @@ def with_outliers(folder, **settings):
 
 def quantized(source, target, stored=None, method=None, **settings):
     settings = {"texts": [TEXT], "tokens": 1024, "threads": 1} | settings
-    quantize(source, target, Request(stored, method, **settings))
+    quantize(source, target, QuantizeRequest(stored, method, **settings))
     return target
 
 

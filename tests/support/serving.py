@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from openai import OpenAI
 
 from jumpseat.serve.routes import serve_http
-from jumpseat.sockets import address_of, listen
+from jumpseat.sockets import format_address, listen
 from support.programs import command, hear_interrupts
 
 
@@ -40,7 +40,7 @@ def in_thread(app):
         thread = threading.Thread(target=asyncio.run, args=[serving])
         thread.start()
         try:
-            yield address_of(listener)
+            yield format_address(listener)
         finally:
             stop.set()
             thread.join()

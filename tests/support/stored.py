@@ -2,7 +2,7 @@
 
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.formats.writer import Encoded, Tensor, write_gguf
+from jumpseat.formats.writer import EncodedTensor, Tensor, write_gguf
 
 
 def rewritten(source, target, metadata=(), types=None):
@@ -13,7 +13,7 @@ def rewritten(source, target, metadata=(), types=None):
         if types and len(info.shape) == 2:
             values = codec.decode(file.read(info), info.type)
             return Tensor(name, info.shape, lambda: values), types(name)
-        return Encoded(name, info.shape, lambda: file.read(info)), info.type
+        return EncodedTensor(name, info.shape, lambda: file.read(info)), info.type
 
     tensors = [entry(*each) for each in file.tensors.items()]
     write_gguf(target, file.metadata | dict(metadata), tensors, lambda *_: None)

@@ -1,10 +1,10 @@
 """Small manuals, written out as blocks."""
 
-from jumpseat.manual import Block, Kind, Section
-from jumpseat.studio.build.passages import cut_passages
+from jumpseat.manual import Block, BlockKind, ManualSection
+from jumpseat.studio.build.passages import chunk_section
 
 
 def passages_of(*blocks, headings=("Care",)):
     """A block is a Block, or the text of a paragraph."""
-    blocks = tuple(Block(Kind.TEXT, b) if isinstance(b, str) else b for b in blocks)
-    return cut_passages(Section("manual.md", headings, blocks))
+    blocks = tuple(Block(BlockKind.TEXT, b) if isinstance(b, str) else b for b in blocks)
+    return chunk_section(ManualSection("manual.md", headings, blocks))

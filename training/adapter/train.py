@@ -21,8 +21,8 @@ from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.guide.generation.prompt import Prompt
 from jumpseat.models.defaults import LANGUAGE_MODEL
 from jumpseat.models.source import as_gguf
-from jumpseat.studio.tuning.adapters import STARTING, write_adapter
-from jumpseat.studio.tuning.collate import batches, lesson
+from jumpseat.studio.tuning.adapters import STARTING_ADAPTER, write_adapter
+from jumpseat.studio.tuning.collate import encode_example, make_batches
 from jumpseat.studio.tuning.training import train
 
 Triple = tuple[str, str, str]  # passage, question, answer
@@ -67,14 +67,14 @@ def main(squad_file: Path, clinc_file: Path, checkpoint: Path) -> None:
 
     model = as_gguf(LANGUAGE_MODEL, "q4_0")
     prompt = Prompt(Model(model))
-    examples = [lesson(prompt, *triple) for triple in own]
-    examples += [lesson(prompt, *triple, asks=False) for triple in public]
+    examples = [encode_example(prompt, *triple) for triple in own]
+    examples += [encode_example(prompt, *triple, asks=False) for triple in public]
     print(f"{len(examples)} examples, {sum(len(one.ids) for one in examples)} tokens", flush=True)
-    steps = batches(examples, 0)
+    steps = make_batches(examples, 0)
     trained = train(
         model, {}, steps, checkpoint, 0, default_threads(), lambda *done: print(*done, flush=True)
     )
-    write_adapter(STARTING, GgufFile(model), trained.updates)
+    write_adapter(STARTING_ADAPTER, GgufFile(model), trained.updates)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jumpseat.bundle.manifest import Bundle, Part, Series
+from jumpseat.bundle.manifest import Bundle, Part, PartSeries
 from jumpseat.engine.cpus import default_threads
-from jumpseat.errors import NotOffered
-from jumpseat.extras import needs
+from jumpseat.errors import UnsupportedFeatureError
+from jumpseat.extras import require_extras
 from jumpseat.guide.guide import Guide
 from jumpseat.text.languages import LANGUAGES
 
@@ -36,7 +36,7 @@ class Assistant:
     ) -> None:
         bundle, threads = Bundle(folder), threads or default_threads()
         self.bundle, self.language = bundle, LANGUAGES[bundle.manifest.language]
-        with needs("voice"), ThreadPoolExecutor(1) as helper:
+        with require_extras("voice"), ThreadPoolExecutor(1) as helper:
             voice = helper.submit(_load_voice, bundle, threads) if speaks else None
             self.guide = Guide(bundle, threads, equipment=equipment, style=style)
             self._recogniser = _load_recogniser(bundle, threads) if hears else None
@@ -50,7 +50,7 @@ class Assistant:
     @property
     def voice(self) -> "Voice":
         if not self._voice:
-            raise NotOffered("This guide has no voice. Build it again with --voice.")
+            raise UnsupportedFeatureError("This guide has no voice. Build it again with --voice.")
         return self._voice
 
     @property
@@ -67,12 +67,12 @@ def _load_recogniser(bundle: Bundle, threads: int) -> "Recogniser":
 
 
 def _load_voice(bundle: Bundle, threads: int) -> "Voice":
-    from jumpseat.voice.tts.prerecorded import StoredVoice
+    from jumpseat.voice.tts.prerecorded import PrerecordedVoice
     from jumpseat.voice.tts.synthesis import PiperVoice
 
     if not bundle.has(Part.VOICE):
-        raise NotOffered(
+        raise UnsupportedFeatureError(
             f"{bundle.folder} has no voice, so it cannot speak. Build it again with --voice."
         )
     voice = PiperVoice(bundle.path(Part.VOICE), bundle.path(Part.VOICE_SETTINGS), threads)
-    return StoredVoice(voice, bundle.members(Series.SPEECH))
+    return PrerecordedVoice(voice, bundle.members(PartSeries.SPEECH))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import Enum, auto
 
-from jumpseat.guide.dialogue.controls import Request, request_in
-from jumpseat.voice.asr.vocabulary import words_of
+from jumpseat.guide.dialogue.controls import ControlIntent, detect_control
+from jumpseat.voice.asr.vocabulary import split_transcript
 
 DEFAULT_WAKE_PHRASE = "hey jumpseat"
 
@@ -62,12 +62,12 @@ def classify_intent(heard: str, context: UtteranceContext) -> Intent:
     text, addressed = heard if rest is None else rest, context.accepts_questions or rest is not None
     if not text:
         return Intent(IntentKind.WAKE)
-    if request := request_in(text):
+    if request := detect_control(text):
         meant = addressed or context.recently_answered
     else:
         residue = context.playback_text and not context.prompted and _is_echo_residue(text)
         meant = rest is not None or (addressed and not residue)
-    kind = IntentKind.STOP if request == Request.STOP else IntentKind.QUESTION
+    kind = IntentKind.STOP if request == ControlIntent.STOP else IntentKind.QUESTION
     return Intent(kind, text) if meant else Intent(IntentKind.NOTHING)
 
 
@@ -80,7 +80,7 @@ def choose_endpoint_seconds(intent: Intent) -> float:
 
 def strip_wake_phrase(heard: str, phrase: str) -> str | None:
     """Returns what follows the phrase, or None if no clause starts with something like it."""
-    wanted = "".join(words_of(phrase))
+    wanted = "".join(split_transcript(phrase))
     best, rest = _WAKE_SIMILARITY, None
     for clause in re.finditer(r"^|(?<=[.?!,。？！，])", heard):
         letters = ""
@@ -96,9 +96,9 @@ def strip_wake_phrase(heard: str, phrase: str) -> str | None:
 
 def _is_echo(heard: str, playback_text: str) -> bool:
     """Whether most of `heard` repeats runs of words that the guide was saying."""
-    words = words_of(heard)
+    words = split_transcript(heard)
     runs = SequenceMatcher(
-        None, words, words_of(playback_text), autojunk=False
+        None, words, split_transcript(playback_text), autojunk=False
     ).get_matching_blocks()
     return sum(run.size for run in runs if run.size > 1) >= _ECHO_SHARE * len(words)
 

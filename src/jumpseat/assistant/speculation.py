@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from jumpseat.assistant.intents import Intent, IntentKind, UtteranceContext, classify_intent
 from jumpseat.assistant.turn import Turn
 from jumpseat.errors import JumpseatError
-from jumpseat.voice.audio.recording import RATE, Samples
+from jumpseat.voice.audio.recording import SAMPLE_RATE, Samples
 from jumpseat.voice.tts.speech import SpeechStream
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class Speculation:
 
     @property
     def seconds(self) -> float:
-        return len(self.samples) / RATE
+        return len(self.samples) / SAMPLE_RATE
 
     def run(self) -> None:
         try:

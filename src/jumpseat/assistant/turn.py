@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from jumpseat.assistant.assistant import Assistant
-from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS, Answer, declined, milliseconds_since
+from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS, Answer, decline, milliseconds_since
 from jumpseat.guide.dialogue.conversation import Conversation
 from jumpseat.voice.tts.speech import SpeechStream
 
@@ -52,12 +52,12 @@ class Turn:
         """Returns the reply to a transcript that is empty or too long, and None for any other."""
         if 0 < len(text) <= MAX_QUESTION_CHARACTERS:
             return None
-        return declined(text, self._phrases.too_long if text else self._phrases.not_heard)
+        return decline(text, self._phrases.too_long if text else self._phrases.not_heard)
 
     def decline_invalid(self, question: str) -> Answer:
         """Stands in for the answer to a question that `answer` refused."""
         shown = question.strip()[:MAX_QUESTION_CHARACTERS].encode(errors="replace").decode()
-        return self._answered(declined(shown, self._phrases.not_understood))
+        return self._answered(decline(shown, self._phrases.not_understood))
 
     def speak(self, text: str) -> SpeechStream:
         """Returns as soon as the first words are ready to play."""

@@ -29,7 +29,7 @@ from jumpseat.guide.answer import Answer
 from jumpseat.voice.audio.capture import CHUNK_SECONDS, Capture
 from jumpseat.voice.audio.device import AudioDevice, DeviceLostError
 from jumpseat.voice.audio.playback import Playback
-from jumpseat.voice.audio.recording import Samples, flaw_of
+from jumpseat.voice.audio.recording import Samples, describe_audio_flaw
 
 log = logging.getLogger(__name__)
 
@@ -151,7 +151,7 @@ class TurnTaker:
         if self._may_be_muted and (heard.any() or self._now > _ATTENTION):
             self._may_be_muted = False
             if not heard.any():
-                log.warning("The microphone's signal %s", flaw_of(heard))
+                log.warning("The microphone's signal %s", describe_audio_flaw(heard))
 
     def _prompt(self) -> None:
         if self._prompted_until and self._capture.last_speech:
@@ -220,7 +220,7 @@ class TurnTaker:
         answer = turn.timed(turn.answer_transcript(intent.text), self._spoke_at)
         self._source.record(answer)
         self._show(answer)
-        if flaw := flaw_of(speculation.samples):
+        if flaw := describe_audio_flaw(speculation.samples):
             log.warning("The microphone's sound %s", flaw)
 
     def _end_turn(self) -> None:

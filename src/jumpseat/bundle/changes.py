@@ -10,10 +10,10 @@ from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.versioned import read_entries, write_entries
 
 VERSION = 1
-MOST_WORDS = 48  # leaves room in a spoken turn for the change's template and heading
+MAX_CHANGE_WORDS = 48  # leaves room in a spoken turn for the change's template and heading
 
 
-class Kind(StrEnum):
+class ChangeKind(StrEnum):
     """The kinds of change, in order of importance."""
 
     WARNING = "warning"  # new or changed
@@ -29,7 +29,7 @@ class Kind(StrEnum):
 class Change:
     """One difference between two editions of a manual."""
 
-    kind: Kind
+    kind: ChangeKind
     file: str
     headings: tuple[str, ...]
     page: int | None  # in the new edition, so None for what was removed
@@ -47,4 +47,6 @@ def read_changes(bundle: Bundle) -> list[Change]:
 
 
 def _parse_change(row: dict[str, Any]) -> Change:
-    return Change(Kind(row["kind"]), row["file"], tuple(row["headings"]), row["page"], row["text"])
+    return Change(
+        ChangeKind(row["kind"]), row["file"], tuple(row["headings"]), row["page"], row["text"]
+    )

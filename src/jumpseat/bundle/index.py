@@ -12,17 +12,17 @@ COSINE_UNIT = VECTOR_UNIT**2
 WEIGHT_UNIT = 1 << 10
 
 
-def fixed_point(unit_vector: NDArray[np.float32]) -> NDArray[np.int16]:
+def to_fixed_point(unit_vector: NDArray[np.float32]) -> NDArray[np.int16]:
     return np.rint(unit_vector * VECTOR_UNIT).astype(np.int16)
 
 
-def cosine_of(one: NDArray[np.int16], other: NDArray[np.int16]) -> float:
+def cosine_similarity(one: NDArray[np.int16], other: NDArray[np.int16]) -> float:
     """Returns the cosine of two fixed-point unit vectors."""
     return int(one.astype(np.int64) @ other) / COSINE_UNIT
 
 
 @dataclass(frozen=True)
-class Index:
+class SearchIndex:
     """An embedding for each entry, and an inverted index with BM25 weights.
 
     The entries are the manual's sentences, in order. In format 1 they are its passages.
@@ -43,7 +43,7 @@ class Index:
         path.write_bytes(save(arrays | {"words": words}))
 
     @classmethod
-    def read(cls, path: Path) -> "Index":
+    def read(cls, path: Path) -> "SearchIndex":
         arrays = load_file(path)
         words = arrays["words"].tobytes().decode().split("\n")
         old = "passages" in arrays

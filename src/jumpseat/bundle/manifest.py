@@ -46,7 +46,7 @@ REQUIRED = frozenset(
 )
 
 
-class Series(StrEnum):
+class PartSeries(StrEnum):
     """A kind of part that is stored as many small files, so that a correction changes few."""
 
     APPROVED = "approved.json"
@@ -84,7 +84,7 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def digest_of(folder: Path) -> str:
+def bundle_digest(folder: Path) -> str:
     """Returns the manifest's SHA-256, which identifies the bundle since it covers every part."""
     return sha256_of(folder / NAME)
 
@@ -128,7 +128,7 @@ class Bundle:
     def path(self, part: str) -> Path:
         return self.folder / self.manifest.files[part].path
 
-    def members(self, series: Series) -> dict[str, Path]:
+    def members(self, series: PartSeries) -> dict[str, Path]:
         """Returns the files of a series, by key."""
         pattern = re.compile(series.replace(".", r"\.([^.]+)\."))
         found = filter(None, map(pattern.fullmatch, self.manifest.files))

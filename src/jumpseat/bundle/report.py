@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from jumpseat.bundle.manifest import digest_of
-from jumpseat.files import replacing
+from jumpseat.bundle.manifest import bundle_digest
+from jumpseat.files import write_atomically
 from jumpseat.versioned import decode_versioned
 
 FORMAT = "jumpseat-validation"
@@ -19,7 +19,7 @@ _MAX_BYTES = 1 << 24
 
 
 @dataclass(frozen=True)
-class Check:
+class ReferenceAnswer:
     """A question with the answer that the host gave, for a device's health check to ask again."""
 
     question: str
@@ -28,7 +28,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Step:
+class ValidationStep:
     """The result of one step of validation."""
 
     name: str
@@ -38,7 +38,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Report:
+class ValidationReport:
     """The results of validating one bundle for one kind of device."""
 
     digest: str
@@ -47,8 +47,8 @@ class Report:
     application: str  # the version of Jumpseat that ran
     numerics: int
     kernels: dict[str, str]  # by device: the host's, and an emulated device's
-    steps: list[Step]
-    checks: list[Check]
+    steps: list[ValidationStep]
+    checks: list[ReferenceAnswer]
 
     @property
     def passed(self) -> bool:
@@ -63,34 +63,37 @@ def report_path(folder: Path, device: str) -> Path:
     return folder / f"validation-{device}.json"
 
 
-def write_report(folder: Path, report: Report) -> None:
-    with replacing(report_path(folder, report.device)) as partial:
+def write_report(folder: Path, report: ValidationReport) -> None:
+    with write_atomically(report_path(folder, report.device)) as partial:
         partial.write_text(report.to_json(), "utf-8")
 
 
-def read_reports(folder: Path) -> dict[str, Report]:
+def read_reports(folder: Path) -> dict[str, ValidationReport]:
     """Returns the reports for the bundle's current digest, passing or not, by device."""
-    digest, paths = digest_of(folder), {device: report_path(folder, device) for device in DEVICES}
+    digest, paths = (
+        bundle_digest(folder),
+        {device: report_path(folder, device) for device in DEVICES},
+    )
     reports = {device: _read_report(path) for device, path in paths.items() if path.exists()}
     return {name: r for name, r in reports.items() if (r.device, r.digest) == (name, digest)}
 
 
-def passing_reports(folder: Path) -> dict[str, Report]:
+def passing_reports(folder: Path) -> dict[str, ValidationReport]:
     return {device: report for device, report in read_reports(folder).items() if report.passed}
 
 
-def _read_report(path: Path) -> Report:
+def _read_report(path: Path) -> ValidationReport:
     with path.open("rb") as file:
         data = file.read(_MAX_BYTES)
     complaint = "is not a validation report. Remove it, and run `jumpseat validate` again."
     return decode_versioned(data, path, VERSION, _parse_report, name=FORMAT, complaint=complaint)
 
 
-def _parse_report(fields: dict[str, Any]) -> Report:
+def _parse_report(fields: dict[str, Any]) -> ValidationReport:
     stated = fields.pop("passed")
-    fields["steps"] = [Step(**step) for step in fields["steps"]]
-    fields["checks"] = [Check(**check) for check in fields["checks"]]
-    report = Report(**fields)
+    fields["steps"] = [ValidationStep(**step) for step in fields["steps"]]
+    fields["checks"] = [ReferenceAnswer(**check) for check in fields["checks"]]
+    report = ValidationReport(**fields)
     if stated is not report.passed:
         raise ValueError(stated)
     return report

@@ -11,17 +11,19 @@ from pathlib import Path
 from packaging.version import Version
 
 from jumpseat.bundle import manifest
-from jumpseat.bundle.manifest import Bundle, Manifest, ManifestEntry, Part, Series
+from jumpseat.bundle.manifest import Bundle, Manifest, ManifestEntry, Part, PartSeries
 from jumpseat.errors import JumpseatError
-from jumpseat.files import sync
+from jumpseat.files import fsync_path
 
 _INNER_STAGE = ".partial"
 # Nothing else in a folder is ever replaced or removed, but for the manifest.
-_OWN_FILE = re.compile("|".join(part.replace(".", r"-[0-9a-f]{12}\.") for part in (*Part, *Series)))
+_OWN_FILE = re.compile(
+    "|".join(part.replace(".", r"-[0-9a-f]{12}\.") for part in (*Part, *PartSeries))
+)
 
 
 @contextmanager
-def staging(
+def stage_bundle(
     target: Path, language: str, models: dict[str, str], oldest: str = manifest.OLDEST_APPLICATION
 ) -> Iterator[Path]:
     """Yields a folder beside `target`, in which the caller writes each part under its own name.
@@ -42,11 +44,11 @@ def staging(
 
 
 @contextmanager
-def restaging(bundle: Bundle, target: Path, oldest: str | None = None) -> Iterator[Path]:
+def restage_bundle(bundle: Bundle, target: Path, oldest: str | None = None) -> Iterator[Path]:
     """Like `stage_bundle`, but the folder starts with a copy of every part of `bundle`."""
     old = bundle.manifest
     oldest = oldest or max(old.oldest_application, manifest.OLDEST_APPLICATION, key=Version)
-    with staging(target, old.language, old.models, oldest) as stage:
+    with stage_bundle(target, old.language, old.models, oldest) as stage:
         for part in old.files:
             shutil.copyfile(bundle.path(part), stage / part)
         yield stage
@@ -99,14 +101,14 @@ def _rename_by_hash(path: Path) -> ManifestEntry:
 def _publish(stage: Path, target: Path, names: set[str]) -> None:
     """Moves the staged files into `target`, and then removes the old bundle's other files."""
     for path in (*stage.iterdir(), stage):
-        sync(path)
+        fsync_path(path)
     if not target.exists():
         stage.rename(target)
-        sync(target.parent)
+        fsync_path(target.parent)
         return
     for name in (*names, manifest.NAME):  # the manifest's rename is the commit point
         (stage / name).replace(target / name)
-        sync(target)
+        fsync_path(target)
     for path in target.iterdir():
         if _OWN_FILE.fullmatch(path.name) and path.name not in names:
             path.unlink()

@@ -8,10 +8,10 @@ from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.bundle.versioned import read_entries, write_entries
 
 VERSION = 1
-GENERATING_APPLICATION = "0.3.0"  # an earlier Jumpseat would quote instead
+OLDEST_GENERATING_APPLICATION = "0.3.0"  # an earlier Jumpseat would quote instead
 
 
-class Style(StrEnum):
+class AnswerStyle(StrEnum):
     """Whether answers quote the manual, or are reworded by the tuned model."""
 
     QUOTED = "quoted"
@@ -19,7 +19,7 @@ class Style(StrEnum):
 
 
 @dataclass(frozen=True)
-class Tuning:
+class TuningRecord:
     """One run of `jumpseat tune`."""
 
     style: str  # the bundle's default
@@ -28,12 +28,12 @@ class Tuning:
     seed: int
 
 
-def write_tunings(folder: Path, tunings: list[Tuning]) -> None:
+def write_tunings(folder: Path, tunings: list[TuningRecord]) -> None:
     write_entries(folder / Part.TUNING, VERSION, [asdict(tuning) for tuning in tunings])
 
 
-def read_tunings(bundle: Bundle) -> list[Tuning]:
+def read_tunings(bundle: Bundle) -> list[TuningRecord]:
     """Returns a record for each time that the bundle was tuned. The last sets the default style."""
     if not bundle.has(Part.TUNING):
         return []
-    return read_entries(bundle.path(Part.TUNING), VERSION, lambda row: Tuning(**row))
+    return read_entries(bundle.path(Part.TUNING), VERSION, lambda row: TuningRecord(**row))

@@ -19,7 +19,7 @@ from typing import Annotated
 import typer
 
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 # By module: the name of its command function or Typer group, and its summary in the help.
 COMMANDS = {
@@ -93,7 +93,7 @@ def main() -> None:
     logging.getLogger("jumpseat").propagate = False
     completing = "_JUMPSEAT_COMPLETE" in os.environ  # each shell passes the words in its own way
     try:
-        with needs():
+        with require_extras():
             create_app(COMMANDS if completing else sys.argv[1:])()
     except JumpseatError as error:
         sys.exit(f"Error: {error}")

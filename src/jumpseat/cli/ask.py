@@ -12,7 +12,7 @@ import typer
 from jumpseat.cli import replies
 from jumpseat.cli.options import Equipment, GuideArgument, Json, StyleOption, Threads
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.assistant.source import AssistantSource
@@ -49,14 +49,14 @@ def ask(
     launcher.enter(bundle)
     from jumpseat.assistant.assistant import Assistant
     from jumpseat.device.assistant_source import open_source
-    from jumpseat.guide.answer import checked_question
+    from jumpseat.guide.answer import validate_question
 
     if say and any(say.resolve() == path.resolve() for path in audio or ()):
         raise JumpseatError(f"--say would overwrite the recording {say}. Name another file.")
-    typed: Iterable[str] = [] if question is None else [checked_question(question)]
+    typed: Iterable[str] = [] if question is None else [validate_question(question)]
     if audio or say:
-        with needs("voice"):
-            from jumpseat.voice.audio.recording import flaw_of, read_audio
+        with require_extras("voice"):
+            from jumpseat.voice.audio.recording import describe_audio_flaw, read_audio
             from jumpseat.voice.audio.wav_writer import WavWriter
     for path in filter(
         Path.is_file, audio or ()
@@ -94,7 +94,7 @@ def ask(
             print(replies.as_json(answer) if as_json else replies.as_text(answer), flush=True)
         for path in audio or ():
             recording = piped[path] if path in piped else read_audio(path)
-            if flaw := flaw_of(recording):
+            if flaw := describe_audio_flaw(recording):
                 print(f"{path} {flaw}", file=sys.stderr)
             turn = _start_turn(source)
             answer = _record(source, finish(turn, turn.answer_transcript(turn.hear(recording))))

@@ -10,7 +10,7 @@ import typer
 from jumpseat.cli import stages
 from jumpseat.cli.options import AdapterFile, Json, KernelSet, Threads
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.bench.engine.peers import Peer
@@ -96,7 +96,7 @@ def _bench_model(
     from jumpseat.engine.model import Model
     from jumpseat.models.source import as_gguf
 
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         path = as_gguf(model, "q4_0", stage)
         adapted = Model(path, threads, kernels, adapter=adapter) if adapter else None
         plain = Model(path, threads, kernels)
@@ -109,14 +109,14 @@ def _bench_model(
 def _bench_latency(
     folder: Path, peers: list["Peer"], turns: int, picture: Path | None, threads: int, as_json: bool
 ) -> None:
-    with needs("studio", "voice"):
+    with require_extras("studio", "voice"):
         from jumpseat.assistant.assistant import Assistant
         from jumpseat.bench.voice import chart as voice_chart
         from jumpseat.bench.voice.latency import measure_turns
         from jumpseat.bundle.manifest import Bundle
 
     assistant = Assistant(folder, hears=True, speaks=True, threads=threads)
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         report = measure_turns(Bundle(folder), assistant, peers, turns, threads, stage)
     print(json.dumps(asdict(report)) if as_json else voice_chart.turns_as_text(report))
     if picture:
@@ -132,7 +132,7 @@ def _bench_hearing(
     threads: int | None,
     as_json: bool,
 ) -> None:
-    with needs("studio", "voice"):
+    with require_extras("studio", "voice"):
         from jumpseat.assistant.assistant import Assistant
         from jumpseat.bench.voice import accuracy
         from jumpseat.bench.voice import chart as voice_chart
@@ -157,7 +157,7 @@ def _bench_hearing(
     assistant = Assistant(folder, hears=True, speaks=bool(asked and not voices), threads=threads)
     if assistant.voice:
         speakers["the guide's voice"] = assistant.voice
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         clips += accuracy.synthesize_clips(asked, speakers, stage("Speaking the questions"))
         report = accuracy.measure_hearing(assistant, clips, sounds, language, stage("Listening"))
     print(json.dumps(asdict(report)) if as_json else voice_chart.hearing_as_text(report))

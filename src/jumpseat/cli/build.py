@@ -9,7 +9,7 @@ import typer
 from jumpseat.cli import stages
 from jumpseat.cli.options import Threads
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.studio.build.settings import BuildSettings
@@ -85,10 +85,10 @@ def build(
         raise JumpseatError(f'{manuals[0]} names no manual. Add: manuals = ["manual.pdf"]')
     if not settings.output:
         raise JumpseatError("Name the folder to write, with -o BUNDLE or as output in a TOML file.")
-    with needs("studio"):
+    with require_extras("studio"):
         from jumpseat.studio.build.builder import build_bundle
 
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         built = build_bundle(
             settings.manuals,
             settings.output,

@@ -8,7 +8,7 @@ import typer
 
 from jumpseat.cli import stages
 from jumpseat.cli.options import Threads
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 MAX_EXAMPLES = 100_000
 
@@ -45,12 +45,12 @@ def dataset(
     threads: Threads = None,
 ) -> None:
     """Write training examples from a bundle's manual."""
-    with needs("studio"):
+    with require_extras("studio"):
         from jumpseat.engine.cpus import default_threads
-        from jumpseat.studio.tuning.training_data import Recipe, write_dataset
+        from jumpseat.studio.tuning.training_data import DatasetOptions, write_dataset
 
-    recipe = Recipe(pairs or (), endpoint, endpoint_model, seed=seed)
-    with stages.shown() as stage:
+    recipe = DatasetOptions(pairs or (), endpoint, endpoint_model, seed=seed)
+    with stages.show_progress() as stage:
         found = write_dataset(bundle, output, recipe, examples, threads or default_threads(), stage)
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(one.kind for one in found).items())
     held_out = sum(one.split == "test" for one in found)

@@ -10,7 +10,7 @@ import typer
 
 from jumpseat.cli import replies, stages
 from jumpseat.cli.options import Threads
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.guide.answer import Answer
@@ -31,7 +31,7 @@ def demo(
     threads: Threads = None,
 ) -> None:
     """Build a guide from a sample manual, and ask it questions by text and by voice."""
-    with needs("studio", "voice"):
+    with require_extras("studio", "voice"):
         from jumpseat.assistant.assistant import Assistant
         from jumpseat.assistant.turn import Turn
         from jumpseat.studio.build.builder import SAMPLE_MANUAL, build_bundle
@@ -39,7 +39,7 @@ def demo(
         from jumpseat.voice.audio.wav_writer import save_speech
 
     bundle = output / "bundle"
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         build_bundle([SAMPLE_MANUAL], bundle, None, threads, stage)
     assistant = Assistant(bundle, hears=True, speaks=True, threads=threads)
     for question in TYPED_QUESTIONS:

@@ -43,21 +43,21 @@ def update(
     launcher.enter_supervised(folder)
 
     _import_tuf_lightly()
-    from jumpseat.cli.stages import shown
+    from jumpseat.cli.stages import show_progress
     from jumpseat.device.folder import Device
     from jumpseat.device.ota import updater
-    from jumpseat.protocol.jobs import Status
+    from jumpseat.protocol.jobs import JobStatus
 
     device = Device(folder)
     if forget_failures:
-        with device.changing() as state:
+        with device.edit_state() as state:
             state.failed = {}
-    with shown() as stages:
+    with show_progress() as stages:
         if stick:
-            outcome = updater.update_from(device, stick, stages=stages)
+            outcome = updater.update_from_usb(device, stick, stages=stages)
         else:
             outcome = updater.update(device, timer, stages=stages)
-    if outcome.status in (Status.FAILED, Status.REJECTED):
+    if outcome.status in (JobStatus.FAILED, JobStatus.REJECTED):
         raise JumpseatError(outcome.message)
     print(outcome.message)
 
@@ -110,14 +110,14 @@ def wipe(folder: DeviceArgument) -> None:
     """Erase this device's questions and answers, here and at the fleet."""
     from jumpseat.device.folder import Device
     from jumpseat.device.telemetry import privacy
-    from jumpseat.device.telemetry.uploader import link_of, send_events
-    from jumpseat.protocol.jobs import Rejected
+    from jumpseat.device.telemetry.uploader import make_transport, send_events
+    from jumpseat.protocol.jobs import RequestRejected
 
     device = Device(folder)
     privacy.wipe(device)
     try:
-        send_events(device, link_of(device))
-    except (JumpseatError, Rejected) as error:
+        send_events(device, make_transport(device))
+    except (JumpseatError, RequestRejected) as error:
         print(error, file=sys.stderr)
     told = "will be told at the next contact" if device.state().wiping else "has been told"
     print(f"Erased on the device. The fleet {told}, and then erases its copy.")
@@ -131,10 +131,10 @@ def units(
     """Write systemd units for the updater and the guide."""
     from jumpseat.device.folder import Device
     from jumpseat.device.services import make_systemd_units
-    from jumpseat.files import replacing
+    from jumpseat.files import write_atomically
 
     for name, text in make_systemd_units(Device(folder).folder).items():
-        with replacing(output / name) as partial:
+        with write_atomically(output / name) as partial:
             partial.write_text(text, "utf-8")
         print(output / name)
 

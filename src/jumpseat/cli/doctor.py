@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 def doctor(as_json: Json = False) -> None:
     """Show the CPU, kernels, threads, memory, audio and extras."""
-    from jumpseat.device.machine import examine
+    from jumpseat.device.machine import inspect_machine
 
-    machine = examine()
+    machine = inspect_machine()
     print(json.dumps(asdict(machine)) if as_json else _as_text(machine))
 
 

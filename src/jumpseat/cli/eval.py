@@ -8,7 +8,7 @@ import typer
 
 from jumpseat.cli import stages
 from jumpseat.cli.options import Json, StyleOption, Threads
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 
 def evaluate(
@@ -34,23 +34,22 @@ def evaluate(
     threads: Threads = None,
 ) -> None:
     """Score a bundle on your questions, and on a safety suite made from its manual."""
-    with needs("studio"):
+    with require_extras("studio"):
         from jumpseat.studio.evaluation import results, run
 
         report = report or Path(f"{bundle.resolve().name}-eval.html")
-        with stages.shown() as stage:
+        with stages.show_progress() as stage:
             figures = run.evaluate(bundle, questions, report, sample, seed, threads, stage, style)
     if as_json:
         print(json.dumps(figures))
         return
     safety, latency = figures["safety"], figures["latency_ms"]
-    print(f"Questions: {results.question_summary(figures)}")
-    print(f"Flagged:   {results.flag_summary(figures['flagged'])}")
+    print(f"Questions: {results.summarize_questions(figures)}")
+    print(f"Flagged:   {results.summarize_flags(figures['flagged'])}")
     print(f"Length:    a median of {figures['median_words']:g} words")
     print(
         f"Latency:   median {latency['median']:,.0f} ms, 95th percentile {latency['p95']:,.0f} ms"
     )
-    print(
-        f"Safety:    {'passed' if safety['passed'] else 'FAILED'}; {results.safety_summary(safety)}"
-    )
+    verdict = "passed" if safety["passed"] else "FAILED"
+    print(f"Safety:    {verdict}; {results.summarize_safety(safety)}")
     print(f"Report:    {report}")

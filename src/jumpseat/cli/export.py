@@ -18,7 +18,7 @@ def export(
     from jumpseat.engine.export import export_plan
     from jumpseat.models.source import as_gguf
 
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         source = as_gguf(model, "q8_0", stage)
     refuse_overwriting(source, output)
     if adapter and adapter.exists():

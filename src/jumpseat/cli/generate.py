@@ -50,12 +50,12 @@ def generate(
 ) -> None:
     """Print a language model's reply to a prompt."""
     from jumpseat.engine.model import Model
-    from jumpseat.engine.sampling import Settings
+    from jumpseat.engine.sampling import SamplingParams
     from jumpseat.models.source import as_gguf
 
     if logprobs is not None and not as_json:
         raise JumpseatError("--logprobs needs --json.")
-    settings = Settings(  # refuses a bad one before a model is downloaded
+    settings = SamplingParams(  # refuses a bad one before a model is downloaded
         max_tokens=max_tokens,
         temperature=temperature,
         top_k=top_k,
@@ -67,7 +67,7 @@ def generate(
         logprobs=logprobs,
         drafts=drafts,
     )
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         path = as_gguf(model, "q8_0", stage)
     loaded = Model(
         path,

@@ -24,11 +24,11 @@ def inspect(
     from jumpseat.studio import inspection
 
     if question is None:
-        rows = inspection.contents(Bundle(bundle))
+        rows = inspection.list_contents(Bundle(bundle))
         lines = map(json.dumps, rows) if as_json else inspection.contents_as_text(rows)
     else:
         pipeline = Pipeline(Bundle(bundle), threads, None, equipment or ())
-        row = inspection.explanation(pipeline, question)
+        row = inspection.explain_answer(pipeline, question)
         lines = iter([json.dumps(row)]) if as_json else inspection.explanation_as_text(row)
     for line in lines:
         print(line)

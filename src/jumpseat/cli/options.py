@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from jumpseat.bundle.tuning import Style
+from jumpseat.bundle.tuning import AnswerStyle
 from jumpseat.errors import JumpseatError
 
 ModelArgument = Annotated[
@@ -29,7 +29,7 @@ Equipment = Annotated[
     typer.Option(metavar="NAME", help="The variant, or an option that is fitted. May be repeated."),
 ]
 StyleOption = Annotated[
-    Style | None, typer.Option(case_sensitive=False, help="By default, the bundle's own.")
+    AnswerStyle | None, typer.Option(case_sensitive=False, help="By default, the bundle's own.")
 ]
 
 

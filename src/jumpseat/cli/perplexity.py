@@ -41,17 +41,22 @@ def perplexity(
     """
     from jumpseat.engine.model import Model
     from jumpseat.models.source import as_gguf
-    from jumpseat.quantize.measure import check_same_vocabulary, chunks_of, measure, read_text
+    from jumpseat.quantize.perplexity import (
+        check_same_vocabulary,
+        measure_perplexity,
+        read_text,
+        split_into_chunks,
+    )
 
     words, reference = read_text(text), None
     activations = activations and parse_activations(activations)
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         subject = Model(as_gguf(model, "f16", stage), threads, kernels, activations=activations)
-        ids = chunks_of(subject, words, context, chunks)
+        ids = split_into_chunks(subject, words, context, chunks)
         if against is not None:
             reference = Model(as_gguf(against, "f16", stage), threads, kernels)
             check_same_vocabulary(subject, reference, ids, against)
-        score = measure(subject, ids, reference, stage("Measuring"))
+        score = measure_perplexity(subject, ids, reference, stage("Measuring"))
     if as_json:
         figures = {name: value for name, value in asdict(score).items() if value is not None}
         print(json.dumps({"chunks": len(ids), "context": context, **figures}))

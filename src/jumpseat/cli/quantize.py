@@ -72,13 +72,13 @@ def quantize(
     from jumpseat.models.source import locate
     from jumpseat.quantize import job
     from jumpseat.quantize.budget import parse_size
-    from jumpseat.quantize.measure import read_text
+    from jumpseat.quantize.perplexity import read_text
 
     if (Path(model) / manifest.NAME).exists():
         raise JumpseatError(
             f"{model} is a guide. To quantize its model, build it again with --type and --method."
         )
-    request = job.Request(
+    request = job.QuantizeRequest(
         stored,
         method,
         [read_text(path) for path in calibration or ()],
@@ -97,7 +97,7 @@ def quantize(
         if path.resolve() in taken:
             raise JumpseatError(f"{path} is named twice. Name another file to write.")
         taken.add(path.resolve())
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         job.quantize(source, output, request, stage, Path(model).name)
     file = GgufFile(output)
     print(f"{output}: {file.bytes / 1e6:.1f} MB, {bits_per_weight(file):.2f} bits per weight")

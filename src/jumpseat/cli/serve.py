@@ -13,7 +13,7 @@ import typer
 from jumpseat.cli import stages
 from jumpseat.cli.options import AdapterFile, Equipment, StyleOption, Threads
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.assistant.assistant import Assistant
@@ -56,9 +56,9 @@ def serve(
     from jumpseat.bundle import manifest
     from jumpseat.device.folder import is_device
     from jumpseat.protocol.enrolment import is_loopback
-    from jumpseat.sockets import address_of, listen
+    from jumpseat.sockets import format_address, listen
 
-    with needs("serve"):
+    with require_extras("serve"):
         from jumpseat.serve import routes
 
     if api_key and not (api_key.isascii() and api_key.isprintable() and " " not in api_key):
@@ -75,12 +75,12 @@ def serve(
         raise JumpseatError(f"--style and --equipment are for a guide, and {target} is not one.")
 
     with listen(host, port) as listener:
-        url = f"http://{address_of(listener)}"
+        url = f"http://{format_address(listener)}"
         if is_guide:
 
             async def run_server(worker: "GuideWorker", name: str, copy: socket.socket) -> bool:
-                with needs("serve"):
-                    app = routes.guide_app(worker, name, api_key)
+                with require_extras("serve"):
+                    app = routes.create_guide_app(worker, name, api_key)
                 print(f"Serving {name} at {url}/v1, and its page at {url}/", file=sys.stderr)
                 return await routes.serve_http(app, copy, worker.until_restart)
 
@@ -90,13 +90,13 @@ def serve(
         from jumpseat.models.source import as_gguf
         from jumpseat.serve.model_backend import ModelBackend
 
-        with stages.shown() as stage:
+        with stages.show_progress() as stage:
             file = as_gguf(target, "q8_0", stage)
         backend = ModelBackend(Model(file, threads, adapter=adapter), context)
         name = path.absolute().name.removesuffix(".gguf") if path.exists() else target
         print(f"Serving {name} at {url}/v1", file=sys.stderr)
         with closing(backend.scheduler):
-            app = routes.model_app(backend, name, api_key)
+            app = routes.create_model_app(backend, name, api_key)
             asyncio.run(routes.serve_http(app, listener, asyncio.Event().wait))
 
 
@@ -114,7 +114,7 @@ def run_guide(
     """
     import asyncio
 
-    with needs("voice"):
+    with require_extras("voice"):
         from jumpseat.device import launcher
         from jumpseat.device.assistant_source import open_source
         from jumpseat.serve.worker import GuideWorker

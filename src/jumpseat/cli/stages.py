@@ -11,7 +11,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def shown() -> Iterator[Stages]:
+def show_progress() -> Iterator[Stages]:
     """Yields a `Stages` callback that displays each stage's progress."""
     if not sys.stderr.isatty():
         yield _log_progress

@@ -13,7 +13,7 @@ from jumpseat.cli import stages
 from jumpseat.cli.options import Json, ModelArgument, Threads
 from jumpseat.cli.perplexity import Context, TextArgument, parse_activations
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.engine.model import Model
@@ -67,18 +67,18 @@ def sweep(
     from jumpseat.engine.model import Model
     from jumpseat.formats.gguf_file import GgufFile
     from jumpseat.models.source import as_gguf
-    from jumpseat.quantize.measure import chunks_of, read_text
+    from jumpseat.quantize.perplexity import read_text, split_into_chunks
     from jumpseat.quantize.sweep_results import as_table
 
-    with needs("studio"):
+    with require_extras("studio"):
         from jumpseat.quantize import plots
-        from jumpseat.quantize.request import Request
+        from jumpseat.quantize.request import QuantizeRequest
         from jumpseat.quantize.sweep import Sweep, build_requests
 
     words, texts = read_text(text), [read_text(path) for path in calibration or ()]
     if words in texts:
         log.warning("%s is also calibrated on, which flatters the calibrated methods.", text)
-    common = Request(texts=texts, tokens=tokens, threads=threads)
+    common = QuantizeRequest(texts=texts, tokens=tokens, threads=threads)
     kinds = [parse_activations(name) for name in _split_commas(activations)]
     requests = build_requests(
         _split_commas(types) or _TYPES, _split_commas(methods) or _METHODS, kinds, common
@@ -87,15 +87,15 @@ def sweep(
     if output.exists() and not output.is_dir():
         raise JumpseatError(f"{output} is a file. Name a folder to write in.")
     title = Path(model).name.removesuffix(".gguf")
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         source = as_gguf(model, "f16", stage)
-        ids = chunks_of(Model(source, threads), words, context, chunks)
+        ids = split_into_chunks(Model(source, threads), words, context, chunks)
         job = Sweep(source, ids, output, _measure_speeds, threads, keep)
         results = job.run([*peers, *requests], stage)
     plots.save(plots.plot_loss(results, title), output / "loss.png")
     print(json.dumps([asdict(each) for each in results]) if as_json else as_table(results))
     brief = replace(common, tokens=min(tokens or _OUTLIER_TOKENS, _OUTLIER_TOKENS))
-    with stages.shown() as stage:
+    with stages.show_progress() as stage:
         outliers = job.find_outliers(brief, stage)
     plots.save(plots.plot_outliers(outliers, title), output / "outliers.png")
     print(f"Drew {output / 'loss.png'} and {output / 'outliers.png'}.", file=sys.stderr)

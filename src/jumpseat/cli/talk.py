@@ -14,7 +14,7 @@ import typer
 from jumpseat.cli import replies
 from jumpseat.cli.options import Equipment, GuideArgument, Json, StyleOption, Threads
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.guide.answer import Answer
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 
 def _list_devices(wanted: bool) -> None:
     if wanted:
-        with needs("voice"):
-            from jumpseat.voice.audio.device import device_list
+        with require_extras("voice"):
+            from jumpseat.voice.audio.device import list_audio_devices
 
-            print(device_list() or "There is no audio device.")
+            print(list_audio_devices() or "There is no audio device.")
         raise typer.Exit
 
 
@@ -66,7 +66,7 @@ def talk(
 
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # an early press must not end the program
     launcher.enter(bundle)
-    with needs("voice"):
+    with require_extras("voice"):
         from jumpseat.assistant.assistant import Assistant
         from jumpseat.assistant.turn_taking import TurnTaker
         from jumpseat.bundle.manifest import read_manifest

@@ -13,10 +13,10 @@ import typer
 from jumpseat.cli import stages
 from jumpseat.cli.dataset import MAX_EXAMPLES, EndpointModel, EndpointUrl, Pairs, Seed
 from jumpseat.cli.options import Json, Threads
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
-    from jumpseat.studio.tuning.job import Tuned
+    from jumpseat.studio.tuning.run import TuneResult
 
 
 def tune(
@@ -68,17 +68,17 @@ def tune(
 ) -> None:
     """Teach a bundle's language model to answer in a sentence."""
     started = time.monotonic()
-    with needs("tune"):
+    with require_extras("tune"):
         from jumpseat.engine.cpus import default_threads
-        from jumpseat.studio.tuning.training_data import Recipe
+        from jumpseat.studio.tuning.training_data import DatasetOptions
 
-        recipe = Recipe(pairs or (), endpoint, endpoint_model, adapter, seed)
+        recipe = DatasetOptions(pairs or (), endpoint, endpoint_model, adapter, seed)
         recipe.check_enough_to_tune()  # before the long wait for torch
         print("Loading", file=sys.stderr)
-        from jumpseat.studio.tuning import job
+        from jumpseat.studio.tuning import run
 
     beside, sharing = output.resolve().parent, int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
-    request = job.Request(
+    request = run.TuneOptions(
         bundle,
         output,
         recipe,
@@ -91,21 +91,21 @@ def tune(
         questions,
         merge,
     )
-    with stages.shown() as stage:
-        tuned = job.tune(request, stage)
+    with stages.show_progress() as stage:
+        tuned = run.tune(request, stage)
     if tuned and as_json:
         extra = {"losses": tuned.losses, "objection": tuned.objection}
         print(json.dumps(asdict(tuned.tuning) | asdict(tuned.comparison) | extra))
     elif tuned:
-        print(_format_summary(output, tuned, request.report("loss.png")))
+        print(_format_summary(output, tuned, request.get_report_path("loss.png")))
 
 
-def _format_summary(output: Path, tuned: "Tuned", plot: Path) -> str:
-    from jumpseat.studio.evaluation.results import question_summary, safety_summary
+def _format_summary(output: Path, tuned: "TuneResult", plot: Path) -> str:
+    from jumpseat.studio.evaluation.results import summarize_questions, summarize_safety
 
     tuning, comparison = tuned.tuning, tuned.comparison
     before, after = (
-        f"{question_summary(figures) or 'no question was asked'}; "
+        f"{summarize_questions(figures) or 'no question was asked'}; "
         f"a median of {figures['median_words']:g} words"
         for figures in (comparison.quoted, comparison.generated)
     )
@@ -115,6 +115,6 @@ def _format_summary(output: Path, tuned: "Tuned", plot: Path) -> str:
         f"{output}: {steps} on {tuning.examples:,} examples. The loss is in {plot}\n"
         f"Before, quoted:   {before}\n"
         f"After, generated: {after}; {comparison.generated['own_wording']:.0%} in its own wording\n"
-        f"Safety:           {safety_summary(comparison.safety)}\n"
+        f"Safety:           {summarize_safety(comparison.safety)}\n"
         f"Default style:    {tuning.style}{why}"
     )

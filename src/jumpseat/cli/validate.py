@@ -9,12 +9,17 @@ import typer
 from jumpseat.cli import stages
 from jumpseat.cli.options import Json, Threads
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
-    from jumpseat.bundle.report import Report
+    from jumpseat.bundle.report import ValidationReport
 
-MEMORY_MB, SAMPLE, TYPED, MIN_SCORE = 900, 60, 4, 0.6
+DEFAULT_MEMORY_MB, DEFAULT_SAFETY_SAMPLE, DEFAULT_TYPED_QUESTIONS, DEFAULT_MIN_SCORE = (
+    900,
+    60,
+    4,
+    0.6,
+)
 _MAX_MISSES_SHOWN = 5
 
 
@@ -37,17 +42,17 @@ def validate(
     min_score: Annotated[
         float,
         typer.Option(min=0, max=1, help="The share of them that must be right, and be declined."),
-    ] = MIN_SCORE,
+    ] = DEFAULT_MIN_SCORE,
     memory: Annotated[
         int, typer.Option(min=1, metavar="MB", help="What the whole guide may take.")
-    ] = MEMORY_MB,
+    ] = DEFAULT_MEMORY_MB,
     sample: Annotated[
         int, typer.Option(min=1, help="How many of the safety suite's questions to ask.")
-    ] = SAMPLE,
+    ] = DEFAULT_SAFETY_SAMPLE,
     full: Annotated[bool, typer.Option("--full", help="Ask the whole safety suite.")] = False,
     typed: Annotated[
         int, typer.Option(min=1, help="How many typed questions an emulated device gets.")
-    ] = TYPED,
+    ] = DEFAULT_TYPED_QUESTIONS,
     wheel: Annotated[
         Path | None, typer.Option(help="The aarch64 wheel. By default, it is cross-compiled.")
     ] = None,
@@ -59,11 +64,11 @@ def validate(
 
     if wheel and device == TargetDevice.HOST:
         raise JumpseatError("--wheel is for an emulated device. Add --device pi5 or --device pi4.")
-    with needs("studio"), stages.shown() as stage:
+    with require_extras("studio"), stages.show_progress() as stage:
         from jumpseat.studio.validation import run
 
         size = None if full else sample
-        options = run.Options(
+        options = run.ValidationOptions(
             device.value, memory, size, typed, questions, min_score, wheel, threads
         )
         report = run.validate(bundle, options, stage)
@@ -74,7 +79,7 @@ def validate(
         )
 
 
-def as_text(report: "Report") -> str:
+def as_text(report: "ValidationReport") -> str:
     lines = []
     for step in report.steps:
         lines.append(f"{'ok' if step.passed else 'FAILED':<7}{step.name:<10}{step.summary}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from jumpseat.cli.options import Equipment, GuideArgument, StyleOption, Threads
 from jumpseat.cli.serve import Host, Port, run_guide
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.serve.worker import GuideWorker
@@ -25,12 +25,12 @@ def wyoming(
 
     launcher.enter(bundle)
     from jumpseat.protocol.enrolment import is_loopback
-    from jumpseat.sockets import address_of, listen
+    from jumpseat.sockets import format_address, listen
 
     async def run_server(worker: "GuideWorker", name: str, listener: socket.socket) -> bool:
-        with needs("serve"):
+        with require_extras("serve"):
             from jumpseat.serve.wyoming import serve_wyoming
-        print(f"Serving {name} at tcp://{address_of(listener)}", file=sys.stderr)
+        print(f"Serving {name} at tcp://{format_address(listener)}", file=sys.stderr)
         if not is_loopback(host):
             print("Wyoming has no passwords: all who reach this port may use it.", file=sys.stderr)
         await serve_wyoming(worker, name, listener, worker.until_restart)

@@ -13,12 +13,12 @@ from jumpseat.bundle.manifest import Bundle
 from jumpseat.device.ota.integrity import is_intact, list_wheels
 from jumpseat.device.state import STATE, DeviceState, Slot
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.enrolment import ENROLMENT, SETTINGS
-from jumpseat.protocol.stored import locked
+from jumpseat.protocol.enrolment import ENROLMENT, ENROLMENT_FILE
+from jumpseat.protocol.stored import lock_path
 
 
 def is_device(path: Path) -> bool:
-    return (path / SETTINGS).is_file()
+    return (path / ENROLMENT_FILE).is_file()
 
 
 class Device:
@@ -27,11 +27,11 @@ class Device:
     def __init__(self, folder: Path) -> None:
         if not is_device(folder):
             raise JumpseatError(
-                f"{folder} is not a device's folder: it has no {SETTINGS}. "
+                f"{folder} is not a device's folder: it has no {ENROLMENT_FILE}. "
                 "Make one with `jumpseat fleet enroll`."
             )
         self.folder = folder.resolve()
-        self.enrolment = ENROLMENT.read(folder / SETTINGS)
+        self.enrolment = ENROLMENT.read(folder / ENROLMENT_FILE)
         self.releases = self.folder / "releases"
         self.applications = self.folder / "applications"
         self._state = self.folder / "state.json"
@@ -48,13 +48,13 @@ class Device:
             raise PermissionError(f"Only its owner, user {owner}, may change {self.folder}")
 
     @contextmanager
-    def changing(self) -> Iterator[DeviceState]:
+    def edit_state(self) -> Iterator[DeviceState]:
         """Yields the state under a lock, and writes it back if it changed.
 
         The updater and a running guide both write the state.
         """
         self.check_owner()
-        with locked(self.folder / SETTINGS):
+        with lock_path(self.folder / ENROLMENT_FILE):
             state = self.state()
             before = state.to_json()
             yield state
@@ -81,7 +81,7 @@ class Device:
             )
         except JumpseatError:
             damaged = True
-        with self.changing() as state:
+        with self.edit_state() as state:
             if state.active != slot:
                 return
             if not state.previous:
@@ -98,12 +98,12 @@ class Device:
 
     def remove_unused(self) -> None:
         """Removes the releases and applications that neither the state nor a running guide uses."""
-        with self.changing() as state:  # so that no write of the state is under way
+        with self.edit_state() as state:  # so that no write of the state is under way
             for path in (*self.folder.glob(".*.partial"), *self.releases.glob("*/.*.partial")):
                 path.unlink()
         slots = [slot for slot in (state.active, state.previous, state.incoming) if slot]
         kept = {*map(self.bundle, slots), *map(self.application, slots)}
         for path in {*self.releases.glob("*/"), *self.applications.glob("*/")} - kept:
-            with suppress(BlockingIOError), locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            with suppress(BlockingIOError), lock_path(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
                 trash = path.with_name(f".{secrets.token_hex(8)}")  # so none is seen half removed
                 shutil.rmtree(path.rename(trash))

@@ -10,10 +10,10 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from jumpseat.engine.abilities import available_kernels
+from jumpseat.engine.capabilities import available_kernels
 from jumpseat.engine.cpus import default_threads
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import MODULES, needs
+from jumpseat.extras import EXTRA_MODULES, require_extras
 
 # The CPU features that decide which kernels run, as Linux and macOS name them.
 _FEATURES = re.compile(
@@ -72,23 +72,23 @@ class Machine:
     extras: dict[str, bool]
 
 
-def examine() -> Machine:
+def inspect_machine() -> Machine:
     kernels = available_kernels()
     return Machine(
         version("jumpseat"),
         platform.python_version(),
         platform.platform(),
-        cpu_of(_read_cpu_description()),
+        parse_cpu(_read_cpu_description()),
         kernels[0],
         kernels,
         default_threads(),
         _read_memory(),
         _query_audio(),
-        {extra: all(map(find_spec, modules.split())) for extra, modules in MODULES.items()},
+        {extra: all(map(find_spec, modules.split())) for extra, modules in EXTRA_MODULES.items()},
     )
 
 
-def cpu_of(description: str) -> CpuInfo:
+def parse_cpu(description: str) -> CpuInfo:
     """Parses /proc/cpuinfo, or the output of sysctl, in which an absent feature has a 0."""
     name = re.search(
         r"^(?:model name|Model|machdep\.cpu\.brand_string)\s*: (.+)", description, re.M
@@ -116,7 +116,7 @@ def _read_memory() -> MemoryInfo:
 
 def _query_audio() -> AudioInfo:
     try:
-        with needs("voice"):
+        with require_extras("voice"):
             from jumpseat.voice.audio.device import load_portaudio
 
             found = load_portaudio().query_devices()

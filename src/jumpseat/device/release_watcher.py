@@ -10,8 +10,8 @@ from typing import Generic, TypeVar
 from jumpseat.device import launcher
 from jumpseat.device.folder import Device
 from jumpseat.device.state import Slot
-from jumpseat.errors import JumpseatError, NotOffered
-from jumpseat.protocol.stored import locked
+from jumpseat.errors import JumpseatError, UnsupportedFeatureError
+from jumpseat.protocol.stored import lock_path
 
 T = TypeVar("T")
 CRASH_COUNT_FILE = "starts"  # in a slot: one byte for each start in a row that crashed
@@ -69,7 +69,7 @@ class ReleaseWatcher(Generic[T]):
         all of the device's processes."""
         assert self._loaded
         slot = self._loaded[0]
-        with suppress(JumpseatError, OSError), self._device.changing() as state:
+        with suppress(JumpseatError, OSError), self._device.edit_state() as state:
             if state.active != slot or state.announced == slot.digest:
                 return False
             state.announced = slot.digest
@@ -100,7 +100,7 @@ class ReleaseWatcher(Generic[T]):
             lacks_extra = isinstance(error.__cause__, ModuleNotFoundError)
             # The running release may be using the memory, so the new one is not at fault.
             lacks_memory = isinstance(error, MemoryError) and self._loaded
-            if isinstance(error, NotOffered) or lacks_extra or lacks_memory:
+            if isinstance(error, UnsupportedFeatureError) or lacks_extra or lacks_memory:
                 raise
             self._fall_back(active, previous, str(error) or repr(error))
 
@@ -112,7 +112,7 @@ class ReleaseWatcher(Generic[T]):
             with suppress(Exception):
                 self._load_release(previous, may_give_up=False)
         if not self._loaded:
-            with suppress(OSError), self._device.changing() as state:
+            with suppress(OSError), self._device.edit_state() as state:
                 state.repair = active.version
             raise JumpseatError(
                 f"Release {active.version} does not start. {reason} "
@@ -128,7 +128,7 @@ class ReleaseWatcher(Generic[T]):
             return
         bundle = self._device.bundle(slot)
         with ExitStack() as lock:
-            lock.enter_context(locked(bundle, fcntl.LOCK_SH))
+            lock.enter_context(lock_path(bundle, fcntl.LOCK_SH))
             proven = (bundle / STARTED_FILE).exists()
             with nullcontext(0) if proven else _count_crashes(bundle / CRASH_COUNT_FILE) as crashes:
                 if may_give_up and crashes >= _MAX_CRASHES:

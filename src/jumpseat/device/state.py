@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 
 from jumpseat.protocol.events import Consent
 from jumpseat.protocol.jobs import to_status_detail
-from jumpseat.protocol.stored import Format, Json, known
+from jumpseat.protocol.stored import Json, StoredFormat, pick_known_fields
 
 _REMEMBERED_FAILURES = 64
 _CLOCK_SLACK = 24 * 3600
@@ -78,12 +78,12 @@ class DeviceState:
 
 
 def _parse_state(content: Json) -> DeviceState:
-    ours = known(DeviceState, content)
+    ours = pick_known_fields(DeviceState, content)
     for name in ("active", "previous", "incoming"):
-        ours[name] = Slot(**known(Slot, ours[name])) if ours.get(name) else None
+        ours[name] = Slot(**pick_known_fields(Slot, ours[name])) if ours.get(name) else None
     return DeviceState(
         **ours, unknown={name: content[name] for name in content.keys() - ours.keys()}
     )
 
 
-STATE = Format("jumpseat-device-state", 1, _parse_state)
+STATE = StoredFormat("jumpseat-device-state", 1, _parse_state)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from jumpseat.engine.native_model import NativeModel, open_model_file
 from jumpseat.engine.native_session import ForwardBatch, NativeSession
-from jumpseat.engine.network import NativeModel, open_model_file
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.errors import JumpseatError
 from jumpseat.models.architectures import bert
 
@@ -43,8 +43,8 @@ class _Encoder:
         if self._program not in native_model.programs or not known:
             raise JumpseatError(f"{path} cannot {self._program} text.")
         self._special = known[0]
-        self.longest = file.integer("bert.context_length")
-        self._native_session = NativeSession(native_model, self.longest)
+        self.context_length = file.integer("bert.context_length")
+        self._native_session = NativeSession(native_model, self.context_length)
 
     def _run(self, *texts: str) -> NDArray[np.float32]:
         """Encodes one text or a pair, truncated to fit the model's context."""
@@ -53,7 +53,7 @@ class _Encoder:
         segments: list[int] = []
         for number, text in enumerate(texts):
             ids += [control[token] for token in special.openings[number]]
-            room = (self.longest - len(ids)) // (len(texts) - number) - 1
+            room = (self.context_length - len(ids)) // (len(texts) - number) - 1
             ids += [*self.tokenizer.encode(text, literal=True)[:room], control[special.end]]
             segments += [special.segments[number]] * (len(ids) - len(segments))
         return self._native_session.run(

@@ -23,7 +23,7 @@ class Fingerprint:
     logits: dict[str, str]  # SHA-256, by model
 
 
-def fingerprint(
+def compute_fingerprint(
     models: tuple[Path, Path, Path],
     question: str,
     passage: str,

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpseat.engine.prompt_lookup import PromptLookupDrafter
-from jumpseat.engine.sampling import Logprob, Sampler, Settings, compute_logprob
-from jumpseat.engine.session import BATCH_ROWS, Session, feed_together, reusable
+from jumpseat.engine.sampling import Logprob, Sampler, SamplingParams, compute_logprob
+from jumpseat.engine.session import BATCH_ROWS, Session, cached_prefix_length, feed_together
 
 
-class Writer:
+class GenerationSequence:
     """One sequence being generated: it prefills a prompt and then decodes, a pass at a time.
 
     Any prefix that the session already shares with the prompt is kept, and not fed again. New
@@ -23,21 +23,21 @@ class Writer:
         self,
         session: Session,
         prompt: list[int],
-        settings: Settings,
+        settings: SamplingParams,
         eos_ids: Collection[int],
         sampler: Sampler | None = None,
     ) -> None:
         self.session = session
-        self.ready: deque[tuple[int, Logprob | None]] = deque()
+        self.outputs: deque[tuple[int, Logprob | None]] = deque()
         self.finish_reason: str | None = None
         self._settings, self._eos_ids = settings, eos_ids
         self._tokens_left = min(settings.max_tokens, session.context - len(prompt))
         self._sampler = sampler or Sampler(settings, prompt)
         self._drafter = PromptLookupDrafter(prompt) if settings.drafts else None
-        self.reused = self._length = reusable(session.tokens, prompt)
-        self._unfed = prompt[self.reused :]
+        self.cached_tokens = self._length = cached_prefix_length(session.tokens, prompt)
+        self._unfed = prompt[self.cached_tokens :]
         self._draft: list[int] = []
-        session.rewind(self.reused)
+        session.rewind(self.cached_tokens)
 
     def drop_draft(self) -> None:
         self._draft = []
@@ -73,7 +73,7 @@ class Writer:
             self.finish_reason = "stop"
             return
         wanted = self._settings.logprobs
-        self.ready.append(
+        self.outputs.append(
             (token, None if wanted is None else compute_logprob(logits, token, wanted))
         )
         self._unfed, self._tokens_left = [token], self._tokens_left - 1
@@ -84,7 +84,7 @@ class Writer:
             self._draft = self._drafter.propose()[: self._tokens_left - 1]
 
 
-def advance(sequences: Sequence[Writer], cancel: threading.Event | None) -> None:
+def advance(sequences: Sequence[GenerationSequence], cancel: threading.Event | None) -> None:
     """Runs one forward pass for all unfinished sequences. A pass that fails may be tried again."""
     running = [sequence for sequence in sequences if not sequence.finish_reason]
     if not running or (cancel and cancel.is_set()):

@@ -12,18 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.engine.generation import Writer, advance
+from jumpseat.engine.generation import GenerationSequence, advance
+from jumpseat.engine.native_model import NativeModel, open_model_file
 from jumpseat.engine.native_session import Ids, NativeSession
-from jumpseat.engine.network import NativeModel, open_model_file
 from jumpseat.engine.reply import Reply
-from jumpseat.engine.sampling import Settings
+from jumpseat.engine.sampling import SamplingParams
 from jumpseat.engine.session import Session, feed_together
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.errors import JumpseatError
-from jumpseat.models import decoder
-from jumpseat.models.ops import MAX_WIDTH
+from jumpseat.models.architectures import decoder
+from jumpseat.models.plan.ops import MAX_WIDTH
+from jumpseat.models.plan.options import CACHE_BITS_KEY, PlanOptions
 from jumpseat.models.source import as_gguf
-from jumpseat.models.variant import CACHE_BITS_KEY, PlanOptions
 
 MAX_SEQUENCES = 64  # in one batch
 _DEFAULT_CONTEXT = 2048
@@ -63,14 +63,14 @@ class Model:
             raise JumpseatError(f"The cache has 16, 8 or 4 bits, not {cache_bits}.")
         self._cache_bits = int(cache_bits)
         self.tokenizer = Tokenizer(file)
-        self.longest = min(
+        self.context_length = min(
             MAX_WIDTH, file.integer(f"{file.text('general.architecture')}.context_length")
         )
         self._template = file.text("tokenizer.chat_template", default="")
         file.drop_lists()
         options = PlanOptions(None if adapter is None else Path(adapter), activations)
         self._native_model = NativeModel(file, threads, kernels, decode_threads, options)
-        self.vocabulary = self._native_model.programs["logits"][1]  # how many token ids there are
+        self.vocab_size = self._native_model.programs["logits"][1]  # how many token ids there are
         self._cached_session: deque[Session] = deque(maxlen=1)  # for prefix caching
 
     @property
@@ -89,7 +89,7 @@ class Model:
     @property
     def start_tokens(self) -> tuple[int, ...]:
         """What the model expects in front of a text, which `encode` does not add."""
-        return self.tokenizer.start
+        return self.tokenizer.start_tokens
 
     def encode(self, text: str, literal: bool = False) -> list[int]:
         """Tokenizes without adding special tokens. With `literal`, none is parsed from the text."""
@@ -122,7 +122,7 @@ class Model:
         Setting `cancel`, from any thread, ends the work after the forward pass under way.
         `settings` are the fields of `jumpseat.engine.sampling.Settings`.
         """
-        return self._start_replies([prompt], raw, cancel, Settings.from_mapping(settings))[0]
+        return self._start_replies([prompt], raw, cancel, SamplingParams.from_mapping(settings))[0]
 
     def generate_batch(
         self,
@@ -136,7 +136,7 @@ class Model:
         if isinstance(prompts, str) or len(prompts) > MAX_SEQUENCES:
             raise JumpseatError(f"A batch is a list of at most {MAX_SEQUENCES} prompts.")
         unfinished = replies = self._start_replies(
-            prompts, raw, cancel, Settings.from_mapping(settings)
+            prompts, raw, cancel, SamplingParams.from_mapping(settings)
         )
         while unfinished:
             unfinished = [reply for reply in unfinished if next(reply, None) is not None]
@@ -147,13 +147,13 @@ class Model:
         prompts: Sequence[Prompt],
         raw: bool,
         cancel: threading.Event | None,
-        settings: Settings,
+        settings: SamplingParams,
     ) -> list[Reply]:
-        sequences: list[Writer] = []
+        sequences: list[GenerationSequence] = []
         replies = []
         for ids in [self.prompt_ids(prompt, raw) for prompt in prompts]:
             session = self._acquire_session(len(ids), settings.max_tokens)
-            sequences.append(Writer(session, ids, settings, self.tokenizer.ends))
+            sequences.append(GenerationSequence(session, ids, settings, self.tokenizer.eos_ids))
             step = partial(advance, sequences, cancel)
             release = partial(self._cached_session.append, session)
             decode = partial(self.tokenizer.stream, after=ids)
@@ -162,19 +162,19 @@ class Model:
 
     def _acquire_session(self, prompt_length: int, max_tokens: int) -> Session:
         """Returns the latest reply's session if it is large enough, or else a new one."""
-        if prompt_length >= self.longest:
+        if prompt_length >= self.context_length:
             raise JumpseatError(
                 f"The prompt has {prompt_length:,} tokens, and the model's context holds "
-                f"{self.longest:,}. Shorten it."
+                f"{self.context_length:,}. Shorten it."
             )
         try:
             cached = self._cached_session.pop()
         except IndexError:
             cached = None
-        if cached and cached.context >= min(prompt_length + max_tokens, self.longest):
+        if cached and cached.context >= min(prompt_length + max_tokens, self.context_length):
             return cached
         # Spare context takes no memory until it is filled, and lets the next chat turn fit.
-        return self.session(min(prompt_length + max_tokens + _DEFAULT_CONTEXT, self.longest))
+        return self.session(min(prompt_length + max_tokens + _DEFAULT_CONTEXT, self.context_length))
 
     def prompt_ids(self, prompt: Prompt, raw: bool) -> list[int]:
         if not prompt:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpseat.engine import native
-from jumpseat.engine.network import NativeModel, free_with_owner
+from jumpseat.engine.native_model import NativeModel, free_with_owner
 from jumpseat.errors import JumpseatError
 
 Ids = Sequence[int] | NDArray[np.integer[Any]]

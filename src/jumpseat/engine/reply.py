@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Self
 
-from jumpseat.engine.generation import Writer
+from jumpseat.engine.generation import GenerationSequence
 from jumpseat.engine.sampling import Logprob
 
 
@@ -17,7 +17,7 @@ class Reply:
 
     def __init__(
         self,
-        sequence: Writer,
+        sequence: GenerationSequence,
         advance: Callable[[], None],
         decode: Callable[[Iterable[int]], Iterator[str]],
         stop: Sequence[str],
@@ -27,7 +27,7 @@ class Reply:
         self.tokens: list[int] = []
         self.logprobs: list[Logprob] = []
         self.finish_reason: str | None = None
-        self.reused_tokens = sequence.reused
+        self.reused_tokens = sequence.cached_tokens
         self._sequence, self._advance, self._release = sequence, advance, release
         self._pieces = stream_until_stop(decode(self._draw_tokens()), stop)
 
@@ -55,11 +55,11 @@ class Reply:
         self._release()
 
     def _draw_tokens(self) -> Iterator[int]:
-        while self._sequence.ready or not self._sequence.finish_reason:
-            if not self._sequence.ready:
+        while self._sequence.outputs or not self._sequence.finish_reason:
+            if not self._sequence.outputs:
                 self._advance()
                 continue
-            token, logprob = self._sequence.ready.popleft()
+            token, logprob = self._sequence.outputs.popleft()
             self.tokens.append(token)
             self.logprobs += [logprob] if logprob else []
             yield token

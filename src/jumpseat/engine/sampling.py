@@ -17,7 +17,7 @@ MAX_STOP_STRINGS, MAX_STOP_CHARACTERS, MAX_LOGPROBS = 64, 1000, 100
 
 
 @dataclass(frozen=True)
-class Settings:
+class SamplingParams:
     """The sampling and stopping parameters of one generation, checked when they are set."""
 
     max_tokens: int = 256
@@ -32,7 +32,7 @@ class Settings:
     drafts: bool = True
 
     @classmethod
-    def from_mapping(cls, given: Mapping[str, Any]) -> "Settings":
+    def from_mapping(cls, given: Mapping[str, Any]) -> "SamplingParams":
         """Takes settings as API clients send them, where None stands for the default."""
         chosen = {name: value for name, value in given.items() if value is not None}
         if "max_completion_tokens" in chosen:
@@ -83,7 +83,7 @@ class Logprob:
 class Sampler:
     """Picks the tokens of one sequence. It holds the random state and the tokens seen so far."""
 
-    def __init__(self, settings: Settings, prompt: Collection[int]) -> None:
+    def __init__(self, settings: SamplingParams, prompt: Collection[int]) -> None:
         self._settings, self._seen = settings, set(prompt)
         self._random = random.Random(None if settings.seed is None else int(settings.seed))
 
@@ -110,7 +110,7 @@ def apply_repetition_penalty(
 
 
 def filter_candidates(
-    logits: NDArray[np.float32], settings: Settings
+    logits: NDArray[np.float32], settings: SamplingParams
 ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
     """Applies temperature, top-k, top-p and min-p, in that order.
 

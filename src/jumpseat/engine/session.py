@@ -133,7 +133,7 @@ class Session:
         return list(tokens.tolist())
 
 
-def reusable(held: Sequence[int], prompt: Sequence[int]) -> int:
+def cached_prefix_length(held: Sequence[int], prompt: Sequence[int]) -> int:
     """How many leading tokens of the prompt are in `held` already, and need not be fed.
 
     The prompt's last token never counts, since feeding it gives the logits.

@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from jumpseat.engine.native import NUMERICS_VERSION
+from jumpseat.engine.native_model import NativeModel
 from jumpseat.engine.native_session import ForwardBatch, NativeSession
-from jumpseat.engine.network import NativeModel
 from jumpseat.errors import JumpseatError
 
 _MAGIC = b"JSSTATE1"

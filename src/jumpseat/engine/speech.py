@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from jumpseat.engine.native_model import NativeModel, open_model_file
 from jumpseat.engine.native_session import ForwardBatch, NativeSession
-from jumpseat.engine.network import NativeModel, open_model_file
 from jumpseat.engine.session import Session
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.models.architectures import whisper
 
 
@@ -20,11 +20,11 @@ class SpeechModel:
         self.tokenizer = Tokenizer(file)
         self.mel_count = file.integer("whisper.mel_count")
         self.multilingual = file.flag("whisper.multilingual", False)
-        self.suppressed = file.integers("whisper.suppress_tokens")
+        self.suppress_tokens = file.integers("whisper.suppress_tokens")
         self.context = file.integer("whisper.dec.context_length")
         self._native_model = NativeModel(file, threads, kernels)
 
-    def listen(self, frames: NDArray[np.float32]) -> Session:
+    def encode_audio(self, frames: NDArray[np.float32]) -> Session:
         """Encodes [time][mel] `frames`, and returns a decoder session that attends to them."""
         native_session = NativeSession(self._native_model, self.context)
         native_session.run("listen", ForwardBatch(features=frames))

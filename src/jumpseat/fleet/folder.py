@@ -15,9 +15,9 @@ from jumpseat.fleet.releases.signing import TufRepository
 from jumpseat.fleet.storage.database import Database
 from jumpseat.fleet.storage.object_store import FolderStore, ObjectStore, S3Store
 from jumpseat.fleet.storage.tables import audit_log, releases, rollouts
-from jumpseat.protocol.enrolment import broker_address
+from jumpseat.protocol.enrolment import parse_broker_url
 from jumpseat.protocol.release import Blob
-from jumpseat.protocol.stored import Format, Json, known, locked
+from jumpseat.protocol.stored import Json, StoredFormat, lock_path, pick_known_fields
 
 _SETTINGS_FILE = "fleet.json"
 _FIXED_ONCE_USED = {"database", "store", "aws_policy"}
@@ -37,8 +37,8 @@ class FleetSettings:
     firehose: str | None = None  # where Firehose delivers events: s3://bucket/prefix, or a folder
 
 
-_SETTINGS_FORMAT = Format(
-    "jumpseat-fleet", 1, lambda content: FleetSettings(**known(FleetSettings, content))
+_SETTINGS_FORMAT = StoredFormat(
+    "jumpseat-fleet", 1, lambda content: FleetSettings(**pick_known_fields(FleetSettings, content))
 )
 
 
@@ -68,14 +68,14 @@ class Fleet:
 
         Take it before opening a transaction, never inside one.
         """
-        return locked(self.folder)
+        return lock_path(self.folder)
 
     def server_lock(self) -> AbstractContextManager[None]:
         """A shared lock that a running server holds, so that `configure` can detect it.
 
         A server reads the settings only when it starts, and would miss a change.
         """
-        return locked(self.keys, fcntl.LOCK_SH)
+        return lock_path(self.keys, fcntl.LOCK_SH)
 
     def configure(self, **changes: Any) -> None:
         """Changes settings, and saves them once the database and the store prove to work."""
@@ -89,13 +89,13 @@ class Fleet:
                 "Start a new fleet."
             )
         if settings.broker:
-            broker_address(settings.broker)
+            parse_broker_url(settings.broker)
         elif settings.aws_policy:
             raise JumpseatError("AWS IoT needs its data endpoint. Name it with --broker.")
         with self.lock(), ExitStack() as stack:
             try:
                 if changed - {"require"}:
-                    stack.enter_context(locked(self.keys, fcntl.LOCK_EX | fcntl.LOCK_NB))
+                    stack.enter_context(lock_path(self.keys, fcntl.LOCK_EX | fcntl.LOCK_NB))
             except BlockingIOError as error:
                 raise JumpseatError(
                     f"A server is running on {self.folder}, and would not notice the change. "

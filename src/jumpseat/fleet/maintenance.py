@@ -4,7 +4,7 @@ from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.rollouts import control
 
 
-def chores(fleet: Fleet) -> None:
+def run_maintenance(fleet: Fleet) -> None:
     """Renews signatures that are due, opens stages that have soaked, and syncs with AWS IoT."""
     with fleet.lock():
         if fleet.repository.needs_signing():

@@ -14,20 +14,20 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet.dashboard.app import Dashboard
 from jumpseat.fleet.events.ingest_queue import IngestQueue
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.maintenance import chores
+from jumpseat.fleet.maintenance import run_maintenance
 from jumpseat.fleet.review.backend import ReviewBackend
 from jumpseat.fleet.transport.jobs_api import JobsApi
 from jumpseat.fleet.transport.routes import make_app
 from jumpseat.protocol.enrolment import SERVER_NAME, is_loopback
 from jumpseat.protocol.stored import write_private
-from jumpseat.sockets import address_of, listen
-from jumpseat.web import web_server
+from jumpseat.sockets import format_address, listen
+from jumpseat.web import create_web_server
 
 _MAINTENANCE_INTERVAL_SECONDS = 30
 _log = logging.getLogger(__name__)
 
 
-class Server:
+class FleetServer:
     """The fleet's web server with its background threads. It listens from construction on."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Server:
         app = make_app(fleet, self._jobs_api, self.ingest_queue)
         app.router.routes += self.dashboard.routes
         secure = tls or bool(fleet.settings.certificate) or not is_loopback(host)
-        self._uvicorn = web_server(app, _prepare_certificate(fleet) if secure else None)
+        self._uvicorn = create_web_server(app, _prepare_certificate(fleet) if secure else None)
         self._socket = listen(host, port)
         url_host = f"[{host}]" if ":" in host else host
         self.url = f"{'https' if secure else 'http'}://{url_host}:{self._socket.getsockname()[1]}"
@@ -53,7 +53,7 @@ class Server:
             _listen_on_next_port(port) if secure and not fleet.settings.certificate else None
         )
         self.dashboard_url = (
-            f"http://{address_of(self._plain_socket)}" if self._plain_socket else self.url
+            f"http://{format_address(self._plain_socket)}" if self._plain_socket else self.url
         )
 
     def run(self) -> None:
@@ -80,7 +80,7 @@ class Server:
 
     @contextmanager
     def _serve_plain_http(self, listener: socket.socket) -> Iterator[None]:
-        server = web_server(Starlette(routes=self.dashboard.routes), None)
+        server = create_web_server(Starlette(routes=self.dashboard.routes), None)
         thread = threading.Thread(target=server.run, args=([listener],))
         with listener:
             thread.start()
@@ -96,7 +96,7 @@ class Server:
 
         def run_once() -> None:
             try:
-                chores(self._fleet)
+                run_maintenance(self._fleet)
             except (JumpseatError, OSError) as error:
                 _log.error("%s", error)
 

@@ -85,7 +85,7 @@ def _describe_rollout(db: Connection, row: AnyRow) -> Json:
     names = "id", "version", "groups", "hardware", "stages", "halt_percent", "soak_minutes"
     return {name: getattr(row, name) for name in names} | {
         "state": "finished" if all_ended and counts and row.state == "running" else row.state,
-        "reason": row.reason if row.state == control.State.HALTED else None,
+        "reason": row.reason if row.state == control.RolloutState.HALTED else None,
         "stage": row.stage + 1,
         "devices": {status.lower(): count for status, count in counts.items()},
     }

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.formats.writer import Tensor
 
 _FLOATS = ("F64", "F32", "F16", "BF16")
@@ -19,7 +19,7 @@ class Checkpoint:
     """A checkpoint folder, with its config and an index of its tensors, which load on demand."""
 
     def __init__(self, folder: Path) -> None:
-        with needs("studio"):
+        with require_extras("studio"):
             import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 
         self.folder = folder

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.formats import types
 from jumpseat.formats.codecs import standard
 from jumpseat.formats.codecs.blocks import Codec
 from jumpseat.formats.codecs.custom import custom_codec
-from jumpseat.formats.codecs.grid import Bytes, Floats, Grid
+from jumpseat.formats.codecs.grid import Bytes, Floats, QuantGrid
 from jumpseat.formats.codecs.lattices import lattice_codec
 from jumpseat.formats.types import StoredType
 
-__all__ = ["QUANTIZED", "Codec", "Grid", "codec_for", "decode", "encode"]
+__all__ = ["QUANTIZED", "Codec", "QuantGrid", "codec_for", "decode", "encode"]
 
 _STANDARD = {codec.stored: codec for codec in standard.CODECS}
 _LATTICES = (types.IQ3_XXS, types.IQ2_XXS)
@@ -32,7 +32,7 @@ def codec_for(stored: StoredType, columns: int) -> Codec:
 def encode(values: Floats, stored: StoredType, importance: Floats | None = None) -> Bytes:
     """Quantizes each row to a row of bytes. `importance` weights each column's squared error."""
     if stored not in QUANTIZED or (stored in _REFERENCE_ROUNDED and importance is None):
-        with needs("studio"):
+        with require_extras("studio"):
             import gguf
         encoded = gguf.quantize(values, gguf.GGMLQuantizationType(stored.id))
         return np.ascontiguousarray(encoded).view(np.uint8)
@@ -48,7 +48,7 @@ def decode(data: Bytes, stored: StoredType) -> Floats:
     if stored == types.F32:
         return data.view(np.float32)
     if stored not in QUANTIZED:
-        with needs("studio"):
+        with require_extras("studio"):
             import gguf
         decoded: Floats = gguf.dequantize(data, gguf.GGMLQuantizationType(stored.id))
         return decoded
@@ -56,7 +56,7 @@ def decode(data: Bytes, stored: StoredType) -> Floats:
     columns = (rows.shape[1] - stored.row_header_bytes) // stored.block_bytes * stored.block
     codec, values = codec_for(stored, columns), np.empty((len(rows), columns), np.float32)
     for chunk in _row_chunks(*values.shape):
-        values[chunk] = codec.values(*codec.unpack(rows[chunk]))
+        values[chunk] = codec.dequantize(*codec.unpack(rows[chunk]))
     return values.reshape(*data.shape[:-1], -1)
 
 

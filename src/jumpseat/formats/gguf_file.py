@@ -67,7 +67,7 @@ class GgufFile:
         end = self._start
         for tensor in sorted(self.tensors.values(), key=lambda tensor: tensor.offset):
             if self._start + tensor.offset < end:
-                raise self.damaged(f"tensor {tensor.name} overlaps another")
+                raise self.damage_error(f"tensor {tensor.name} overlaps another")
             end = self._start + tensor.offset + tensor.bytes
             if end > self.bytes:
                 raise JumpseatError(
@@ -79,7 +79,7 @@ class GgufFile:
         """Frees the vocabulary's strings, which take megabytes, once they have been read."""
         self.metadata = {k: v for k, v in self.metadata.items() if not isinstance(v, list)}
 
-    def damaged(self, reason: str) -> JumpseatError:
+    def damage_error(self, reason: str) -> JumpseatError:
         """Returns the error to raise for a fault in this file."""
         return _damage_error(self.path, reason)
 
@@ -87,26 +87,26 @@ class GgufFile:
         """A tensor's stored bytes, with one row of them for each of its rows."""
         data = np.fromfile(self.path, np.uint8, tensor.bytes, offset=self._start + tensor.offset)
         if data.size != tensor.bytes:
-            raise self.damaged("it changed while it was being read")
+            raise self.damage_error("it changed while it was being read")
         return data.reshape(*tensor.shape[:-1], -1)
 
     def _value(self, key: str, kind: type, default: object) -> Any:
         if key not in self.metadata and default is not None:
             return default
         if not isinstance(self.metadata.get(key), kind):
-            raise self.damaged(f"{key} is missing or has the wrong type")
+            raise self.damage_error(f"{key} is missing or has the wrong type")
         return self.metadata[key]
 
     def integer(self, key: str, default: int | None = None, least: int = 1) -> int:
         value = int(self._value(key, np.integer, default))
         if not least <= value < 1 << 31:
-            raise self.damaged(f"{key} is {value}")
+            raise self.damage_error(f"{key} is {value}")
         return value
 
     def real(self, key: str, default: float | None = None) -> float:
         value = float(self._value(key, np.floating, default))
         if not 0 < value < 1e30:
-            raise self.damaged(f"{key} is {value}")
+            raise self.damage_error(f"{key} is {value}")
         return value
 
     def flag(self, key: str, default: bool) -> bool:
@@ -121,7 +121,7 @@ class GgufFile:
     def integers(self, key: str) -> list[int]:
         values = self._value(key, np.ndarray, None)
         if values.dtype.kind not in "iu":
-            raise self.damaged(f"{key} has the wrong type")
+            raise self.damage_error(f"{key} has the wrong type")
         return list(values.tolist())
 
 

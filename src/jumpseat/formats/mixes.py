@@ -131,19 +131,21 @@ _FALLBACKS = {
 _SMALL = {"position_embd", "token_types", "cls", "conv1"}
 
 
-def mix_named(name: str) -> Mix:
+def find_mix(name: str) -> Mix:
     key = name.strip().lower().replace("-", "_")
     if (mix := MIXES.get(_ALIASES.get(key, key))) is None:
         raise JumpseatError(f"There is no type {name!r}. Choose one of {', '.join(MIXES)}.")
     return mix
 
 
-def fitting(stored: StoredType, columns: int) -> StoredType:
+def apply_fallback(stored: StoredType, columns: int) -> StoredType:
     """Returns the type itself, or its fallback if its blocks do not divide a row."""
-    return fitting(_FALLBACKS.get(stored, t.F16), columns) if columns % stored.block else stored
+    return (
+        apply_fallback(_FALLBACKS.get(stored, t.F16), columns) if columns % stored.block else stored
+    )
 
 
-def stored_types(
+def choose_stored_types(
     mix: Mix, tensors: Sequence[Tensor], metadata: Mapping[str, Any], calibrated: bool = False
 ) -> dict[str, StoredType]:
     """Returns the type of each tensor, by name, and logs any fallbacks."""
@@ -170,7 +172,7 @@ def stored_types(
     chosen, fallbacks = {}, defaultdict(list)
     for tensor in tensors:
         stored, columns = preferred_type(tensor), tensor.shape[-1]
-        chosen[tensor.name] = fitting(stored, columns)
+        chosen[tensor.name] = apply_fallback(stored, columns)
         if chosen[tensor.name] != stored:
             fallbacks[stored, columns].append(tensor.name)
     for (stored, columns), (first, *others) in fallbacks.items():

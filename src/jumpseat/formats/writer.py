@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
-from jumpseat.files import replacing
+from jumpseat.extras import require_extras
+from jumpseat.files import write_atomically
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import ARRAY, NUMBER_TYPES, STRING
 from jumpseat.formats.types import StoredType
@@ -30,7 +30,7 @@ class Tensor:
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedTensor:
     """A named tensor that is already in its stored type. Its bytes are loaded on demand."""
 
     name: str
@@ -41,13 +41,13 @@ class Encoded:
 def write_gguf(
     path: Path,
     metadata: Mapping[str, Any],
-    tensors: Sequence[tuple[Tensor | Encoded, StoredType]],
+    tensors: Sequence[tuple[Tensor | EncodedTensor, StoredType]],
     progress: Progress,
 ) -> None:
-    with needs("studio"):
+    with require_extras("studio"):
         import gguf
 
-    with replacing(path) as partial:
+    with write_atomically(path) as partial:
         writer = gguf.GGUFWriter(partial, metadata.get("general.architecture", ""))
         for key, value in metadata.items():
             if key not in ("general.architecture", "general.alignment") and not _is_empty(value):
@@ -84,11 +84,15 @@ def _to_gguf_value(value: Any) -> tuple[Any, ...]:
     return number.item(), _CODES[number.dtype]
 
 
-def _encode_tensor(tensor: Tensor | Encoded, stored: StoredType) -> NDArray[np.uint8]:
-    return tensor.data() if isinstance(tensor, Encoded) else codec.encode(finite(tensor), stored)
+def _encode_tensor(tensor: Tensor | EncodedTensor, stored: StoredType) -> NDArray[np.uint8]:
+    return (
+        tensor.data()
+        if isinstance(tensor, EncodedTensor)
+        else codec.encode(load_finite_values(tensor), stored)
+    )
 
 
-def finite(tensor: Tensor) -> NDArray[np.float32]:
+def load_finite_values(tensor: Tensor) -> NDArray[np.float32]:
     values = tensor.values()
     if not np.isfinite(values).all():
         raise JumpseatError(f"Tensor {tensor.name} holds NaN or infinity: the model is damaged.")

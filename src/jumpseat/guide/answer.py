@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 from jumpseat.errors import JumpseatError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Evidence:
     """The passages and the retrieval result behind an answer. It is not public."""
 
     passages: tuple[Passage, ...] = ()
-    finding: "RetrievalResult | None" = None  # None if the manual was not searched
+    retrieval: "RetrievalResult | None" = None  # None if the manual was not searched
     failed_check: str = ""  # why the verifier rejected the model's wording, if it did
 
 
@@ -50,7 +50,7 @@ class Answer:
         return plain
 
 
-def checked_question(question: str) -> str:
+def validate_question(question: str) -> str:
     """Returns the question without outer spaces, or raises if it is empty or too long."""
     question = question.strip()
     if not question:
@@ -63,16 +63,16 @@ def checked_question(question: str) -> str:
     return question
 
 
-def sources_in(passage: Passage) -> list[Source]:
+def cite_passage(passage: Passage) -> list[Source]:
     """Returns one source for each page that the passage is on."""
     section = passage.section
     pages = dict.fromkeys(sentence.page for sentence in passage.sentences)
     return [Source(section.file, page, " > ".join(section.headings)) for page in pages]
 
 
-def declined(question: str, reason: str, retrieval: "RetrievalResult | None" = None) -> Answer:
+def decline(question: str, reason: str, retrieval: "RetrievalResult | None" = None) -> Answer:
     """Returns a declined answer whose text is `reason`."""
-    return Answer(question, reason, declined=True, evidence=Evidence(finding=retrieval))
+    return Answer(question, reason, declined=True, evidence=Evidence(retrieval=retrieval))
 
 
 def milliseconds_since(start: float, now: float | None = None) -> float:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from jumpseat.bundle.text import Passage
-from jumpseat.guide.retrieval.query_expansion import same_words
+from jumpseat.bundle.passages import Passage
+from jumpseat.guide.retrieval.query_expansion import normalize_synonyms
 from jumpseat.guide.retrieval.ranking import Candidate
 from jumpseat.text.languages.base import Phrases
 
@@ -22,7 +22,7 @@ _GENERIC_WORDS = frozenset(
 
 def _normalize(text: str) -> str:
     """Returns the words in canonical form, with a space around each for whole-word matching."""
-    words = re.findall(r"[\w+]+", same_words(text).casefold())
+    words = re.findall(r"[\w+]+", normalize_synonyms(text).casefold())
     return " ".join(["", *(word for word in words if word not in _GENERIC_WORDS), ""])
 
 
@@ -56,9 +56,9 @@ class Equipment:
             tags = candidate.passage.sentences[-1].variants
             if all(self.has(tag) or mentions_tag(question, tag) for tag in tags):
                 return candidate
-            features = candidate.signs | {"other_variant": 1}
+            features = candidate.features | {"other_variant": 1}
             return replace(
-                candidate, signs=features, score=candidate.score - _OTHER_VARIANT_PENALTY
+                candidate, features=features, score=candidate.score - _OTHER_VARIANT_PENALTY
             )
 
         if not self._fitted:

@@ -7,7 +7,7 @@ from jumpseat.guide.answer import Answer
 from jumpseat.guide.pipeline import Pipeline
 from jumpseat.guide.retrieval.retriever import RetrievalResult
 from jumpseat.guide.retrieval.weights import weighted_sum
-from jumpseat.protocol.events import Reason
+from jumpseat.protocol.events import FlagReason
 from jumpseat.text.analyzer import search_words
 
 MIN_RELEVANCE, MIN_SUPPORT, SLOW_MS = 0.73, 0.8, 3000
@@ -22,26 +22,26 @@ WEIGHTS = {
 
 
 @dataclass(frozen=True)
-class Scores:
+class QualityScores:
     """An answer's estimated chance of being right, and the share of it that its source supports."""
 
     relevance: float | None = None  # both from 0 to 1, and None for a declined answer
     support: float | None = None
 
 
-def scores_of(answer: Answer, pipeline: Pipeline, language: str) -> Scores:
+def score_answer(answer: Answer, pipeline: Pipeline, language: str) -> QualityScores:
     """Scores an answer. This runs the reranker once, so call it after the answer has started."""
     evidence = answer.evidence
     if answer.declined:
-        return Scores()
-    if not evidence.finding:  # an approved answer
-        return Scores(1, 1)
-    odds = math.exp(weighted_sum(extract_features(evidence.finding, pipeline), WEIGHTS))
-    source = " ".join(passage.titled for passage in evidence.passages)
+        return QualityScores()
+    if not evidence.retrieval:  # an approved answer
+        return QualityScores(1, 1)
+    odds = math.exp(weighted_sum(extract_features(evidence.retrieval, pipeline), WEIGHTS))
+    source = " ".join(passage.search_text for passage in evidence.passages)
     support = (
         measure_support(answer.answer, source, language) if answer.origin == "generated" else 1
     )
-    return Scores(round(odds / (1 + odds), 3), round(support, 3))
+    return QualityScores(round(odds / (1 + odds), 3), round(support, 3))
 
 
 def extract_features(retrieval: RetrievalResult, pipeline: Pipeline) -> dict[str, float]:
@@ -51,14 +51,14 @@ def extract_features(retrieval: RetrievalResult, pipeline: Pipeline) -> dict[str
     """
     candidates, best = retrieval.candidates, retrieval.candidates[0]
     said = " ".join(passage.quote for passage in retrieval.passages)
-    shares = [(math.exp(c.score - best.score), c.point.quote in said) for c in candidates]
+    shares = [(math.exp(c.score - best.score), c.best_sentence.quote in said) for c in candidates]
     agreeing = math.fsum(share for share, agrees in shares if agrees)
     return {
         "base": 1,
         "agreement": agreeing / math.fsum(share for share, _ in shares),
-        "confidence": retrieval.trust,
-        "search_gap": retrieval.signs["nearness"] - best.signs["nearness"],
-        "passage_logit": pipeline.rerank(retrieval.wording, retrieval.passages[0].titled),
+        "confidence": retrieval.confidence,
+        "search_gap": retrieval.features["nearness"] - best.features["nearness"],
+        "passage_logit": pipeline.rerank(retrieval.query, retrieval.passages[0].search_text),
     }
 
 
@@ -68,12 +68,12 @@ def measure_support(text: str, source: str, language: str) -> float:
     return len(words.intersection(search_words(source, language))) / len(words) if words else 1
 
 
-def doubts(answer: Answer, scores: Scores) -> list[Reason]:
+def find_flag_reasons(answer: Answer, scores: QualityScores) -> list[FlagReason]:
     """Returns the reasons to flag the answer itself, apart from its latency and what follows it."""
     found = {
-        Reason.IRRELEVANT: scores.relevance is not None and scores.relevance < MIN_RELEVANCE,
-        Reason.UNSUPPORTED: scores.support is not None and scores.support < MIN_SUPPORT,
-        Reason.DECLINED: answer.declined,
-        Reason.FAILED_CHECK: bool(answer.evidence.failed_check),
+        FlagReason.IRRELEVANT: scores.relevance is not None and scores.relevance < MIN_RELEVANCE,
+        FlagReason.UNSUPPORTED: scores.support is not None and scores.support < MIN_SUPPORT,
+        FlagReason.DECLINED: answer.declined,
+        FlagReason.FAILED_CHECK: bool(answer.evidence.failed_check),
     }
     return [reason for reason, holds in found.items() if holds]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Kind(StrEnum):
+class BlockKind(StrEnum):
     """The kinds of block."""
 
     TEXT = "text"  # a paragraph
@@ -16,7 +16,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Tag:
+class ApplicabilityTag:
     """A variant or an extra to which a block is limited."""
 
     name: str  # as the manual spells it; empty for a plain "if equipped"
@@ -27,15 +27,15 @@ class Tag:
 class Block:
     """A paragraph, list entry, table row or notice."""
 
-    kind: Kind
+    kind: BlockKind
     text: str  # one line, with no markup
     page: int | None = None  # counted from 1, as a PDF viewer does
     depth: int = 0  # how many list entries it stands inside, where the format tells
-    tags: tuple[Tag, ...] = ()  # all of them apply; "XT or XM" is one tag
+    tags: tuple[ApplicabilityTag, ...] = ()  # all of them apply; "XT or XM" is one tag
 
 
 @dataclass(frozen=True)
-class Section:
+class ManualSection:
     """The blocks under one heading path of one file, in reading order."""
 
     file: str  # relative to the folder that the user named, or the bare name of a file
@@ -47,5 +47,5 @@ class Section:
 class Manual:
     """Everything that was read from a manual's files."""
 
-    sections: tuple[Section, ...]
+    sections: tuple[ManualSection, ...]
     problems: tuple[str, ...] = ()  # what could not be read, one sentence each

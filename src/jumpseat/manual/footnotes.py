@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.prose import FOOTNOTE_MARK, SUPERSCRIPTS, end_with_stop
 from jumpseat.manual.table import MAX_FACT_WORDS
@@ -49,7 +49,7 @@ class _FootnoteResolver:
         for index, element in enumerate(elements):
             if _STARS_EXPLAINED.search(element.text) and IF_EQUIPPED.search(element.text):
                 self.star = self.star or " (if equipped)"
-            if isinstance(element, Heading) or element.kind not in (Kind.TEXT, Kind.ITEM):
+            if isinstance(element, Heading) or element.kind not in (BlockKind.TEXT, BlockKind.ITEM):
                 continue
             if opening := FOOTNOTE.match(element.text) or _LEGEND.match(element.text):
                 self.places[opening[1].translate(SUPERSCRIPTS)].append(index)
@@ -63,7 +63,7 @@ class _FootnoteResolver:
         element = self.elements[index]
         if index in self.texts and FOOTNOTE.match(element.text):
             return replace(element, text=self.texts[index])
-        is_fact = isinstance(element, Block) and element.kind is Kind.FACT
+        is_fact = isinstance(element, Block) and element.kind is BlockKind.FACT
         if not is_fact and not _REFERENCE.search(element.text):
             return element
         parts = []
@@ -117,7 +117,7 @@ class _FootnoteResolver:
         if page is None:
             reach = len(self.elements) if mark.isdigit() else _MAX_DISTANCE
             return next((p for p in near if -8 * mark.isalpha() < p - index < reach), None)
-        overleaf = 2 if isinstance(element, Block) and element.kind is Kind.FACT else 0
+        overleaf = 2 if isinstance(element, Block) and element.kind is BlockKind.FACT else 0
         distances = {place: (self.page_at(place) or 0) - page for place in near}
         fitting = [p for p in near if -overleaf * mark.isalpha() <= distances[p] <= overleaf]
         return min(fitting, key=lambda place: distances[place] != 0, default=None)

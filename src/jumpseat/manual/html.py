@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.prose import (
     SUPERSCRIPTS,
@@ -19,7 +19,7 @@ from jumpseat.manual.prose import (
     parse_bare_label,
     starts_block,
 )
-from jumpseat.manual.source import Source
+from jumpseat.manual.source import SourceFile
 from jumpseat.manual.table import MAX_COLUMNS, TableCell, TableRow, table_to_blocks
 
 _BOILERPLATE = (
@@ -42,11 +42,11 @@ _BOLD = "b, strong"
 _BREAK = "\n"
 
 
-def read(source: Source) -> Iterable[Element]:
-    return read_markup(source.text(), source)
+def read(source: SourceFile) -> Iterable[Element]:
+    return read_markup(source.read_text(), source)
 
 
-def read_markup(markup: str, source: Source, keep_lines: bool = False) -> Iterable[Element]:
+def read_markup(markup: str, source: SourceFile, keep_lines: bool = False) -> Iterable[Element]:
     """Reads HTML. With `keep_lines`, a line break may start a step or a notice, as a <br> may."""
     # The parser's time grows with the square of the depth, so this check comes first.
     steps = (-1 if tag[1] else 1 for tag in _CONTAINER_TAG.finditer(markup))
@@ -60,7 +60,7 @@ def read_markup(markup: str, source: Source, keep_lines: bool = False) -> Iterab
 class _DomWalker:
     """Walks the HTML tree, and yields its headings and blocks."""
 
-    def __init__(self, source: Source, keep_lines: bool) -> None:
+    def __init__(self, source: SourceFile, keep_lines: bool) -> None:
         self.source = source
         self.keep_lines = keep_lines
 
@@ -124,7 +124,7 @@ class _DomWalker:
         for caption in (part for part in parts if part.tag == "caption"):
             name = clean(self.read_text(caption, depth))
             plain = len(name) < 90 and not name.startswith("Tab")
-            yield Block(Kind.TEXT, f"Table: {name}" if plain and name else name)
+            yield Block(BlockKind.TEXT, f"Table: {name}" if plain and name else name)
         rows = [row for part in parts for row in part.iter() if row.tag == "tr"]
         if node.css_first("td table, td h1, td h2"):  # it lays out the page and holds no data
             for row in rows:
@@ -190,9 +190,9 @@ def _opens_block(lines: list[str], line: str) -> bool:
 
 def _as_entry(element: Element, number: int | None) -> Element:
     if number is not None:
-        return Block(Kind.STEP, f"{number}. {element.text}")
-    if isinstance(element, Heading) or element.kind is Kind.TEXT:
-        return Block(Kind.ITEM, element.text)
+        return Block(BlockKind.STEP, f"{number}. {element.text}")
+    if isinstance(element, Heading) or element.kind is BlockKind.TEXT:
+        return Block(BlockKind.ITEM, element.text)
     return element
 
 
@@ -211,7 +211,7 @@ def _as_notice(node: LexborNode, elements: Iterable[Element]) -> Iterator[Elemen
         if boxed and (word := parse_bare_label(element.text)):
             label = word
         elif boxed and isinstance(element, Block):
-            if element.kind in (Kind.WARNING, Kind.NOTE):
+            if element.kind in (BlockKind.WARNING, BlockKind.NOTE):
                 label = element.text.partition(":")[0]
             yield apply_label(label, element) if label else element
         else:

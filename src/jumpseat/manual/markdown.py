@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from jumpseat.manual.html import read_markup
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.prose import SUPERSCRIPTS
-from jumpseat.manual.source import MAX_NESTING, Source
+from jumpseat.manual.source import MAX_NESTING, SourceFile
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n([\w-]+ ?[:=].*?\n)(?:\1|\.\.\.) *(?:\n|$)", re.S)
 _TITLE = re.compile(r"^title ?[:=](.*)$", re.MULTILINE)
@@ -23,8 +23,8 @@ _FOOTNOTE = re.compile(r"\[\^([\w-]{1,40})\](:(?= ))?")
 _ANCHOR = re.compile(r" ?\{#[\w-]+\}$")
 
 
-def read(source: Source) -> Iterable[Element]:
-    text = source.text()
+def read(source: SourceFile) -> Iterable[Element]:
+    text = source.read_text()
     title = None
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _TITLE.search(front[2])
@@ -59,7 +59,7 @@ def _number_footnotes(text: str) -> str:
     return _FOOTNOTE.sub(to_superscript, text)
 
 
-def _repair_tables(lines: list[str], source: Source) -> Iterator[str]:
+def _repair_tables(lines: list[str], source: SourceFile) -> Iterator[str]:
     """Gives each run of table rows the header, rule and blank lines that the parser requires."""
     for is_table, run in groupby(lines, key=lambda line: line.lstrip().startswith("|")):
         rows = list(run)

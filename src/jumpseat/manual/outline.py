@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from jumpseat.manual.document import Block, Kind, Section
+from jumpseat.manual.document import Block, BlockKind, ManualSection
 from jumpseat.manual.prose import apply_label, ends_sentence, parse_bare_label
 
 TOC_TITLE = re.compile(
@@ -37,7 +37,7 @@ class Heading:
 Element = Heading | Block  # what a reader yields
 
 
-def build_sections(file: str, elements: Iterable[Element]) -> list[Section]:
+def build_sections(file: str, elements: Iterable[Element]) -> list[ManualSection]:
     """Groups blocks by heading path, and drops contents lists and bare page references."""
     found: list[tuple[tuple[str, ...], list[Block]]] = []
     path: list[Heading] = []
@@ -62,17 +62,17 @@ def build_sections(file: str, elements: Iterable[Element]) -> list[Section]:
         if not continues:
             found.append((headings, []))
         found[-1][1].append(element)
-    return [Section(file, headings, tuple(_sort_steps(blocks))) for headings, blocks in found]
+    return [ManualSection(file, headings, tuple(_sort_steps(blocks))) for headings, blocks in found]
 
 
 def _sort_steps(blocks: list[Block]) -> Iterator[Block]:
     """Sorts steps whose numbers each occur once. Around a picture, they come in any order."""
     for listed, run in groupby(
-        blocks, key=lambda block: block.kind is Kind.STEP or block.depth > 0
+        blocks, key=lambda block: block.kind is BlockKind.STEP or block.depth > 0
     ):
         entries: list[tuple[int, list[Block]]] = []
         for block in run:
-            is_step = listed and block.kind is Kind.STEP and not block.depth
+            is_step = listed and block.kind is BlockKind.STEP and not block.depth
             if is_step or not entries:
                 entries.append((int(block.text.partition(".")[0][:9]) if is_step else 0, []))
             entries[-1][1].append(block)
@@ -112,7 +112,7 @@ def _join_topics(elements: Iterable[Element]) -> Iterator[Element]:
         if (
             topic
             and isinstance(element, Block)
-            and element.kind in (Kind.TEXT, Kind.ITEM, topic.kind)
+            and element.kind in (BlockKind.TEXT, BlockKind.ITEM, topic.kind)
         ):
             words = element.text.partition(": ")[2] if element.kind is topic.kind else element.text
             yield replace(topic, text=f"{topic.text}. {words}")
@@ -129,10 +129,16 @@ def _join_topics(elements: Iterable[Element]) -> Iterator[Element]:
 
 def _is_topic(block: Block) -> bool:
     short = block.text.count(" ") < 7 and len(block.text) < 60
-    return block.kind in (Kind.WARNING, Kind.NOTE) and short and not ends_sentence(block.text)
+    return (
+        block.kind in (BlockKind.WARNING, BlockKind.NOTE)
+        and short
+        and not ends_sentence(block.text)
+    )
 
 
 def _governs(previous: Block | None, block: Block) -> bool:
     if previous is None:
         return True
-    return block.kind is Kind.ITEM and (previous.kind is Kind.ITEM or previous.text.endswith(":"))
+    return block.kind is BlockKind.ITEM and (
+        previous.kind is BlockKind.ITEM or previous.text.endswith(":")
+    )

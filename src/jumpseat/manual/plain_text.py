@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.prose import classify, clean, ends_sentence, is_cjk, starts_block, unwrap
-from jumpseat.manual.source import Source
+from jumpseat.manual.source import SourceFile
 from jumpseat.manual.table import MAX_COLUMNS, TableCell, table_to_blocks
 
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
@@ -20,9 +20,10 @@ _NARROW_WRAP = 34  # columns; Chinese beside an icon wraps at this, and no title
 _WIDEST_WRAP = 130  # columns; longer lines are whole paragraphs
 
 
-def read(source: Source) -> Iterator[Element]:
+def read(source: SourceFile) -> Iterator[Element]:
     lines = [
-        line.strip(" |") if line.strip() else "" for line in _strip_page_furniture(source.text())
+        line.strip(" |") if line.strip() else ""
+        for line in _strip_page_furniture(source.read_text())
     ]
     widths = sorted(_display_width(line) for line in lines if line)
     # Lines this long were probably ended by the margin and not by their author.
@@ -121,7 +122,7 @@ def _nest_titles(elements: Iterator[Element]) -> Iterator[Element]:
         if not is_title:
             yield from group
         elif len(group) > 3:
-            yield from (Block(Kind.ITEM, element.text) for element in group[:-1])
+            yield from (Block(BlockKind.ITEM, element.text) for element in group[:-1])
             yield group[-1]
         else:
             yield from (Heading(4 + depth, element.text) for depth, element in enumerate(group))

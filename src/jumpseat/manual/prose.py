@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 
 BULLETS = "•●○◦▪▫■□◆◇♦►▶▸▷‣⁃∙·➢➤➔❖❒❑"
 _WARNINGS = "warnings?|cautions?|danger|attention|warnung|vorsicht|gefahr|achtung|警告|危险|警示"
@@ -87,7 +87,7 @@ def unwrap(lines: Iterable[str]) -> str:
     return "".join(parts)
 
 
-def parse_notice(text: str) -> tuple[Kind, str, str] | None:
+def parse_notice(text: str) -> tuple[BlockKind, str, str] | None:
     """Returns the kind, label and remaining text, if the text opens with "Warning:" or the like."""
     match = NOTICE.match(text)
     if not match:
@@ -97,7 +97,7 @@ def parse_notice(text: str) -> tuple[Kind, str, str] | None:
     shouted = label.isupper() and rest[:1].isupper() and not rest.isupper()
     if (rest and not (match["mark"].strip() or shouted)) or label.islower():
         return None
-    return Kind.WARNING if match["warning"] else Kind.NOTE, label, rest
+    return BlockKind.WARNING if match["warning"] else BlockKind.NOTE, label, rest
 
 
 def parse_bare_label(text: str) -> str | None:
@@ -114,10 +114,10 @@ def starts_block(text: str) -> bool:
 def classify(text: str, page: int | None = None) -> Block:
     """Makes a block whose kind follows from the way the text opens."""
     if step := STEP.match(text):
-        return Block(Kind.STEP, f"{step[1] or step[2]}. {text[step.end() :]}", page)
-    kind = Kind.TEXT
+        return Block(BlockKind.STEP, f"{step[1] or step[2]}. {text[step.end() :]}", page)
+    kind = BlockKind.TEXT
     if item := ITEM.match(text):
-        kind, text = Kind.ITEM, text[item.end() :]
+        kind, text = BlockKind.ITEM, text[item.end() :]
     if found := parse_notice(text):
         kind, label, rest = found
         text = f"{label}: {rest}".strip()
@@ -126,6 +126,6 @@ def classify(text: str, page: int | None = None) -> Block:
 
 def apply_label(label: str, block: Block) -> Block:
     """Puts a notice's label in front of a paragraph or item. Steps are left as they are."""
-    if block.kind in (Kind.TEXT, Kind.ITEM):
+    if block.kind in (BlockKind.TEXT, BlockKind.ITEM):
         return replace(classify(f"{label}: {block.text}", block.page), depth=block.depth)
     return block

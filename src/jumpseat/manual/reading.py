@@ -9,16 +9,16 @@ from pathlib import Path
 
 from jumpseat.errors import JumpseatError
 from jumpseat.manual import footnotes, html, markdown, pdf, plain_text, word
-from jumpseat.manual.document import Manual, Section
+from jumpseat.manual.document import Manual, ManualSection
 from jumpseat.manual.outline import Element, build_sections
 from jumpseat.manual.prose import is_english
-from jumpseat.manual.source import Source
+from jumpseat.manual.source import SourceFile
 from jumpseat.manual.table import TableFact
 from jumpseat.manual.table.captions import apply_captions
 from jumpseat.manual.tags import tag_section
 from jumpseat.progress import Progress
 
-READERS: dict[str, Callable[[Source], Iterable[Element]]] = {
+READERS: dict[str, Callable[[SourceFile], Iterable[Element]]] = {
     ".pdf": pdf.read,
     ".md": markdown.read,
     ".markdown": markdown.read,
@@ -43,7 +43,7 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
     try:
         files, problems = _find_files(paths)
         total = sum(path.stat().st_size for path in files)
-        found: list[Section] = []
+        found: list[ManualSection] = []
         done = 0
 
         def advance(start: int, size: int, share: float) -> None:
@@ -52,7 +52,7 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
 
         for path, name in files.items():
             size = path.stat().st_size
-            source = Source(path, name, partial(advance, done, size))
+            source = SourceFile(path, name, partial(advance, done, size))
             read = _read_file(source) if size else []
             if not read and path in paths:
                 way_out = " ".join(source.problems) or "Check that it is the right file."
@@ -72,7 +72,7 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
     return Manual(tuple(found), tuple(problems))
 
 
-def _read_file(source: Source) -> list[Section]:
+def _read_file(source: SourceFile) -> list[ManualSection]:
     elements = list(READERS[source.path.suffix.lower()](source))
     if is_english(" ".join(element.text for element in elements[:: 1 + len(elements) // 2000])):
         elements = [

@@ -13,7 +13,7 @@ MAX_NESTING = 100
 
 
 @dataclass
-class Source:
+class SourceFile:
     """One file that is being read, with its progress callback and the problems found in it."""
 
     path: Path
@@ -39,7 +39,7 @@ class Source:
         if count > MAX_COLUMNS:
             raise self.error(f"has a table of more than {MAX_COLUMNS} columns. Split the table.")
 
-    def text(self) -> str:
+    def read_text(self) -> str:
         self.check_size(self.path.stat().st_size, MAX_TEXT_BYTES)
         way_out = "Save it as UTF-8 text and try again."
         try:

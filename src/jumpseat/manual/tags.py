@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from jumpseat.manual.document import Block, Kind, Section, Tag
+from jumpseat.manual.document import ApplicabilityTag, Block, BlockKind, ManualSection
 from jumpseat.manual.table import TableFact
 from jumpseat.text.sentences import split_sentences
 
@@ -53,46 +53,46 @@ _WHOLE_FEATURE = re.compile(
 )
 _LEAD_IN = re.compile(r"[:：]$|^(?:For|Only) [^.]{3,30}$|^[^.]{3,30} only$")
 # Words that speak of the situation, of a step that may be left out, or of a value that varies.
-_NOT_A_TAG = {Kind.FACT: "depending on", Kind.STEP: "optional|if applicable|if available"}
+_NOT_A_TAG = {BlockKind.FACT: "depending on", BlockKind.STEP: "optional|if applicable|if available"}
 _SUBJECT_CHARACTERS = 70  # a phrase that starts within these is about the subject of its block
 
 
-def tag_section(section: Section) -> Section:
+def tag_section(section: ManualSection) -> ManualSection:
     """Tags each block from its headings, its lead-in and its own text."""
     inherited = [tag for heading in section.headings for tag in _parse_tags(heading)]
     opening = section.blocks[0]
     if _WHOLE_FEATURE.search(opening.text):
-        inherited += _find_own_tags(opening) or [Tag("", optional=True)]
+        inherited += _find_own_tags(opening) or [ApplicabilityTag("", optional=True)]
     blocks = list(_tag_blocks(section.blocks, inherited))
     # "Vehicles with X" often heads one remark, and the warnings after it are for everyone.
     if section.headings and any(p.match(section.headings[-1]) for p in (_PACKAGE, _ONLY)):
-        end = next((at for at, b in enumerate(blocks) if b.kind is Kind.WARNING), len(blocks))
+        end = next((at for at, b in enumerate(blocks) if b.kind is BlockKind.WARNING), len(blocks))
         outer = [tag for heading in section.headings[:-1] for tag in _parse_tags(heading)]
         blocks[end:] = _tag_blocks(section.blocks[end:], outer)
     return replace(section, blocks=tuple(blocks))
 
 
-def _tag_blocks(blocks: Sequence[Block], inherited: list[Tag]) -> Iterator[Block]:
-    led: list[Tag] = []  # by a lead-in, such as "Diesel only:"
+def _tag_blocks(blocks: Sequence[Block], inherited: list[ApplicabilityTag]) -> Iterator[Block]:
+    led: list[ApplicabilityTag] = []  # by a lead-in, such as "Diesel only:"
     first = None  # the block right after the lead-in
     for block in blocks:
         first = first or block
-        if block is not first and (block.kind is Kind.TEXT or block.kind != first.kind):
+        if block is not first and (block.kind is BlockKind.TEXT or block.kind != first.kind):
             led = []
         own = _find_own_tags(block)
         tags = tuple(dict.fromkeys([*inherited, *led, *own]))
         yield Block(block.kind, block.text, block.page, block.depth, tags)
-        if block.kind is Kind.TEXT and _LEAD_IN.search(block.text):
+        if block.kind is BlockKind.TEXT and _LEAD_IN.search(block.text):
             led, first = own, None
 
 
-def _find_own_tags(block: Block) -> list[Tag]:
+def _find_own_tags(block: Block) -> list[ApplicabilityTag]:
     columns = (
         [_IS_VARIANT.fullmatch(c) for c in block.columns] if isinstance(block, TableFact) else []
     )
     if columns and all(columns):
-        return [Tag(" or ".join(name[1] for name in columns if name), optional=False)]
-    if block.kind is Kind.WARNING:
+        return [ApplicabilityTag(" or ".join(name[1] for name in columns if name), optional=False)]
+    if block.kind is BlockKind.WARNING:
         return []  # a hazard holds whether or not the equipment that it mentions is there
     unmarked = _NOT_A_TAG.get(block.kind, "if applicable|if available")
     subject = re.sub(
@@ -100,13 +100,13 @@ def _find_own_tags(block: Block) -> list[Tag]:
     )
     tags = list(_parse_tags(subject, prose=True))
     if not tags and len(block.text) < 200 and (package := _PACKAGE.search(block.text)):
-        tags = [Tag(package[2], optional=True)] if package[2] else []
+        tags = [ApplicabilityTag(package[2], optional=True)] if package[2] else []
     # Of "4 litres (Petrol), 5 litres (Diesel)", neither limits the whole.
     named = {name.lower() for name in _ANY_VARIANT.findall(block.text)} if tags else set()
     return [tag for tag in tags if tag.optional or named <= {*tag.name.lower().split(" or ")}]
 
 
-def _parse_tags(text: str, prose: bool = False) -> Iterator[Tag]:
+def _parse_tags(text: str, prose: bool = False) -> Iterator[ApplicabilityTag]:
     """Yields a text's tags. In `prose`, a phrase counts only if it covers the whole subject."""
     for pattern in (_EXTRA, _PACKAGE, _ONLY):
         if not (match := pattern.search(text)):
@@ -117,4 +117,4 @@ def _parse_tags(text: str, prose: bool = False) -> Iterator[Tag]:
         if not (prose and (late or partial)):
             name = next(filter(None, match.groups()), "")
             only = pattern is _ONLY
-            yield Tag(re.sub(_OR, " or ", name) if only else name, optional=not only)
+            yield ApplicabilityTag(re.sub(_OR, " or ", name) if only else name, optional=not only)

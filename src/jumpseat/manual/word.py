@@ -12,10 +12,10 @@ from docx.opc.exceptions import OpcError
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.prose import apply_label, classify, clean, starts_block
-from jumpseat.manual.source import MEGABYTE, Source
+from jumpseat.manual.source import MEGABYTE, SourceFile
 from jumpseat.manual.table import MAX_COLUMNS, TableCell, TableRow, table_to_blocks
 
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
@@ -27,7 +27,7 @@ _SPACING = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakH
 XmlNode = Any  # of lxml, which has no type annotations
 
 
-def read(source: Source) -> list[Element]:
+def read(source: SourceFile) -> list[Element]:
     try:
         with ZipFile(source.path) as archive:
             parts = archive.infolist()
@@ -103,7 +103,7 @@ class _DocxWalker:
         counts[depth] = counts.get(depth, start - 1) + 1
         self.counts[name] = counts
         if form == "decimal":
-            return Block(Kind.STEP, f"{counts[depth]}. {text}", depth=depth)
+            return Block(BlockKind.STEP, f"{counts[depth]}. {text}", depth=depth)
         return replace(classify(f"• {text}"), depth=depth)
 
 

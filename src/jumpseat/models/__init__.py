@@ -41,7 +41,7 @@ FAMILIES: dict[str, ModelFamily] = {
 }
 
 
-def family_of(architecture: object, source: object) -> ModelFamily:
+def find_family(architecture: object, source: object) -> ModelFamily:
     if not isinstance(architecture, str) or architecture not in FAMILIES:
         raise JumpseatError(
             f"{source} has the architecture {architecture!r}, which Jumpseat does not run. "

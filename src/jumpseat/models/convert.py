@@ -10,28 +10,28 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats import codec
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.gguf_file import GgufFile, TensorInfo
-from jumpseat.formats.mixes import Mix, mix_named, stored_types
+from jumpseat.formats.mixes import Mix, choose_stored_types, find_mix
 from jumpseat.formats.types import Q8_0
 from jumpseat.formats.writer import Tensor, write_gguf
-from jumpseat.models import family_of
-from jumpseat.models.variant import ACTIVATIONS_KEY, CACHE_BITS_KEY, RANGES_KEY
+from jumpseat.models import find_family
+from jumpseat.models.plan.options import ACTIVATIONS_KEY, CACHE_BITS_KEY, RANGES_KEY
 from jumpseat.progress import Stages
 
 log = logging.getLogger(__name__)
 
 
-def recipe_named(name: str) -> Mix:
+def find_runtime_mix(name: str) -> Mix:
     """Returns the named mix, for a model that is converted just to be run.
 
     Its token embeddings and output head keep 8 bits, which need no search.
     """
-    mix = mix_named(name)
+    mix = find_mix(name)
     return replace(mix, head=Q8_0, table=Q8_0) if mix.body.block > 1 else mix
 
 
 def convert(source: Path, target: Path, mix: Mix, stages: Stages, name: str) -> None:
     metadata, tensors = read_model(source)
-    stored = stored_types(mix, tensors, metadata)
+    stored = choose_stored_types(mix, tensors, metadata)
     typed = [(tensor, stored[tensor.name]) for tensor in tensors]
     write_gguf(target, metadata | mix.metadata, typed, stages(f"Converting {name}"))
 
@@ -50,7 +50,7 @@ def _from_checkpoint(folder: Path) -> tuple[dict[str, Any], list[Tensor]]:
     checkpoint = Checkpoint(folder)
     architecture = checkpoint.config.get("model_type")
     try:
-        metadata, tensors = family_of(architecture, folder).convert(checkpoint)
+        metadata, tensors = find_family(architecture, folder).convert(checkpoint)
     except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
         raise JumpseatError(
             f"The settings in {folder} are incomplete or disagree ({error!r}). "
@@ -61,7 +61,7 @@ def _from_checkpoint(folder: Path) -> tuple[dict[str, Any], list[Tensor]]:
 
 def _from_gguf(path: Path) -> tuple[dict[str, Any], list[Tensor]]:
     file = GgufFile(path)
-    family_of(file.text("general.architecture"), path)
+    find_family(file.text("general.architecture"), path)
     if any(info.type.block > 1 for info in file.tensors.values()):
         log.warning("%s is already quantized, so it is rounded twice. Prefer its checkpoint.", path)
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.formats.checkpoint import read_settings
 from jumpseat.models.defaults import WEIGHTS_SHA256
 
@@ -91,20 +91,20 @@ def _verify(repository: str, name: str, path: Path) -> None:
         raise JumpseatError(
             f"{name} of {repository} is not the file that Jumpseat's adapters and ranking were "
             f"fitted to: its SHA-256 is {actual}, and should be {expected}. Delete "
-            f"{path.resolve()} to download it again. If it still differs, set HF_ENDPOINT to a "
-            "hub that has the original."
+            f"{path.resolve()} to download it again, from a hub that has the original "
+            "(HF_ENDPOINT names one)."
         )
 
 
 def _find_cached(repository: str, name: str) -> Path | None:
-    with needs("studio"):
+    with require_extras("studio"):
         from huggingface_hub import try_to_load_from_cache
     found = try_to_load_from_cache(repository, name)
     return Path(found) if isinstance(found, str) else None
 
 
 def _download(repository: str, name: str) -> Path:
-    with needs("studio"):
+    with require_extras("studio"):
         from huggingface_hub import hf_hub_download
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it reports each retry
     try:

@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.files import cache_folder
+from jumpseat.files import get_cache_folder
 from jumpseat.formats.checkpoint import read_settings
-from jumpseat.models import family_of, hub
-from jumpseat.models.convert import convert, recipe_named
-from jumpseat.progress import Stages, silent
+from jumpseat.models import find_family, hub
+from jumpseat.models.convert import convert, find_runtime_mix
+from jumpseat.progress import Stages, ignore_progress
 
 _CONVERTER_VERSION = 2  # rises when a conversion's output changes, so that the cache is not reused
 
@@ -26,11 +26,11 @@ def locate(model: str | os.PathLike[str]) -> Path:
             f"{name} does not exist. Name a GGUF file, a checkpoint folder or a hub id."
         )
     # The architecture is checked before gigabytes are downloaded.
-    family_of(read_settings(hub.fetch_file(name, "config.json")).get("model_type"), name)
+    find_family(read_settings(hub.fetch_file(name, "config.json")).get("model_type"), name)
     return hub.fetch_checkpoint(name)
 
 
-def as_gguf(model: str | os.PathLike[str], recipe: str, stages: Stages = silent) -> Path:
+def as_gguf(model: str | os.PathLike[str], recipe: str, stages: Stages = ignore_progress) -> Path:
     """Returns the model as a GGUF file. A checkpoint is converted once, into the user's cache."""
     source = locate(model)
     if not source.is_dir():
@@ -38,7 +38,7 @@ def as_gguf(model: str | os.PathLike[str], recipe: str, stages: Stages = silent)
     files = sorted(path for path in source.iterdir() if path.is_file())
     state = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     key = hashlib.sha256(repr((_CONVERTER_VERSION, state)).encode()).hexdigest()[:16]
-    target = cache_folder() / f"{key}-{recipe}.gguf"
+    target = get_cache_folder() / f"{key}-{recipe}.gguf"
     if not target.exists():
-        convert(source, target, recipe_named(recipe), stages, Path(model).name)
+        convert(source, target, find_runtime_mix(recipe), stages, Path(model).name)
     return target

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.stored import Format, known
+from jumpseat.protocol.stored import StoredFormat, pick_known_fields
 
-SETTINGS = "device.json"
-FIRST_ROOT = "root.json"
-AUTHORITY = "authority.pem"  # the fleet's own certificate authority
-IDENTITY = "identity.pem"  # the device's key and certificate, for MQTT
+ENROLMENT_FILE = "device.json"
+FIRST_ROOT_FILE = "root.json"
+AUTHORITY_FILE = "authority.pem"  # the fleet's own certificate authority
+IDENTITY_FILE = "identity.pem"  # the device's key and certificate, for MQTT
 
 # The name in the certificate that a fleet issues to itself, whatever address it is reached at.
 SERVER_NAME = "fleet.jumpseat.invalid"
@@ -29,7 +29,9 @@ class Enrolment:
     public_broker: bool = False
 
 
-ENROLMENT = Format("jumpseat-device", 1, lambda content: Enrolment(**known(Enrolment, content)))
+ENROLMENT = StoredFormat(
+    "jumpseat-device", 1, lambda content: Enrolment(**pick_known_fields(Enrolment, content))
+)
 
 
 def is_loopback(host: str) -> bool:
@@ -39,7 +41,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def checked_url(url: str) -> str:
+def validate_url(url: str) -> str:
     """Returns `url` if it is HTTPS, or plain HTTP to a loopback address, and raises otherwise."""
     scheme, host, _ = _split_url(url, ("https", "http"), "https://fleet.example.com:8470")
     if scheme == "http" and not is_loopback(host):
@@ -47,7 +49,7 @@ def checked_url(url: str) -> str:
     return url
 
 
-def broker_address(url: str) -> tuple[str, int]:
+def parse_broker_url(url: str) -> tuple[str, int]:
     _, host, port = _split_url(url, ("mqtts",), "mqtts://broker.example.com:8883")
     return host, port or 8883
 

@@ -7,7 +7,7 @@ SCHEMA = 1
 MAX_BATCH_EVENTS = 500
 EVENTS_PER_HOUR = 20_000  # from one device: twice what its outbox holds
 # The fields that hold words, with the most characters that each may have.
-WORDS = {"question": 1000, "answer": 2000, "passage": 2000, "file": 200, "section": 400}
+TEXT_FIELD_LIMITS = {"question": 1000, "answer": 2000, "passage": 2000, "file": 200, "section": 400}
 
 
 class Consent(StrEnum):
@@ -18,7 +18,7 @@ class Consent(StrEnum):
     TEXT = "text"
 
 
-class Reason(StrEnum):
+class FlagReason(StrEnum):
     """Why an answer is flagged. A stored event has a bit for each, so add new ones at the end."""
 
     IRRELEVANT = "irrelevant"

@@ -12,7 +12,7 @@ OPERATION = "jumpseat-install"  # a job's document is {"operation": OPERATION, "
 SUPERSEDED = "Superseded:"  # starts the reason of a REJECTED job that is not a failure
 
 
-class Status(StrEnum):
+class JobStatus(StrEnum):
     """The status of a job on one device."""
 
     QUEUED = "QUEUED"
@@ -23,7 +23,7 @@ class Status(StrEnum):
     CANCELED = "CANCELED"
 
 
-class Code(StrEnum):
+class ErrorCode(StrEnum):
     """The error code in a rejected request's reply."""
 
     INVALID_TOPIC = "InvalidTopic"
@@ -37,7 +37,7 @@ class Code(StrEnum):
     INTERNAL_ERROR = "InternalError"
 
 
-class Rejected(Exception):
+class RequestRejected(Exception):
     """The fleet refused a request, on the `rejected` topic or with an HTTP status of 400."""
 
     def __init__(self, reply: Json) -> None:
@@ -45,7 +45,7 @@ class Rejected(Exception):
         self.reply = reply
 
 
-def document(version: str) -> Json:
+def make_job_document(version: str) -> Json:
     return {"operation": OPERATION, "release": version}
 
 
@@ -62,7 +62,7 @@ def to_status_detail(text: str) -> str:
     return printable[:300] or "-"
 
 
-def encoded(message: Json) -> bytes:
+def encode_message(message: Json) -> bytes:
     return json.dumps(message, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")
 
 

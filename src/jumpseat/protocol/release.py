@@ -9,13 +9,13 @@ from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 
-from jumpseat.protocol.stored import Format, Json
+from jumpseat.protocol.stored import Json, StoredFormat
 
 METADATA_LIFETIME = timedelta(days=30)
 STICK_FILE = "release.json"
 WHEEL_NAME = re.compile(r"\w[\w.+!-]{0,200}\.whl", re.ASCII)
 # What zipfile raises for an archive that is damaged, encrypted or oddly compressed.
-BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 _HASH = re.compile(r"[0-9a-f]{64}")
 _PIECE_BOUNDARY = re.compile(rb'"sha256": "0[0-7]')  # one entry in 32
@@ -67,19 +67,19 @@ def _parse_release(content: Json) -> Release:
     return Release([Blob(**blob) for blob in content["manifest"]], wheels, content["checks"])
 
 
-RELEASE = Format("jumpseat-release", 1, _parse_release)
-STICK = Format("jumpseat-stick", 1, lambda content: str(content["release"]))
+RELEASE = StoredFormat("jumpseat-release", 1, _parse_release)
+STICK = StoredFormat("jumpseat-stick", 1, lambda content: str(content["release"]))
 
 
-def blob_of(data: bytes) -> Blob:
+def to_blob(data: bytes) -> Blob:
     return Blob(hashlib.sha256(data).hexdigest(), len(data))
 
 
 def hash_blobs(blobs: list[Blob]) -> str:
-    return blob_of("".join(blob.sha256 for blob in blobs).encode()).sha256
+    return to_blob("".join(blob.sha256 for blob in blobs).encode()).sha256
 
 
-def pieces(manifest: bytes) -> list[bytes]:
+def split_manifest(manifest: bytes) -> list[bytes]:
     """Splits a manifest by content-defined chunking, so a changed entry moves no other piece."""
     cuts = [0, *(match.end() for match in _PIECE_BOUNDARY.finditer(manifest)), len(manifest)]
     return [manifest[start:end] for start, end in pairwise(cuts)]

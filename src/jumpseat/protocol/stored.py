@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 from jumpseat.versioned import decode_versioned
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Format(Generic[T]):
+class StoredFormat(Generic[T]):
     """A versioned JSON file format, with the function that builds an object from its fields.
 
     A new field needs no new version, since readers ignore fields that they do not know.
@@ -43,20 +43,20 @@ class Format(Generic[T]):
         write_private(path, self.encode(content))
 
 
-def known(kind: Any, content: Json) -> Json:
+def pick_known_fields(kind: Any, content: Json) -> Json:
     """Returns the fields of `content` that the dataclass `kind` has."""
     return {field.name: content[field.name] for field in fields(kind) if field.name in content}
 
 
 def write_private(path: Path, data: bytes) -> None:
     """Writes a file atomically and durably, readable by its owner alone."""
-    with replacing(path) as partial:
+    with write_atomically(path) as partial:
         partial.chmod(0o600)
         partial.write_bytes(data)
 
 
 @contextmanager
-def locked(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
+def lock_path(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
     """Locks a file or a folder. The lock dies with its process."""
     descriptor = os.open(path, os.O_RDONLY)
     try:

@@ -17,7 +17,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialResult:
     """What a trial measured: its answers, the hashes of its logits, and its peak memory."""
 
     machine: str

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 Array = Any  # NumPy's or torch's; code that takes one uses only what both can do
 Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Arrays:
+class ArrayBackend:
     """An array library (NumPy or torch) and the device that it computes on."""
 
     xp: ModuleType = np
@@ -32,17 +32,17 @@ def to_numpy(values: Array) -> Floats:
     return result
 
 
-def load_torch_backend() -> Arrays:
+def load_torch_backend() -> ArrayBackend:
     """Returns torch, on an accelerator if there is one. Use it where gradients are needed."""
-    with needs("tune"):
+    with require_extras("tune"):
         import torch
     accelerator = torch.accelerator.current_accelerator(check_available=True)
-    return Arrays(torch, accelerator.type if accelerator else "cpu")
+    return ArrayBackend(torch, accelerator.type if accelerator else "cpu")
 
 
-def select_backend() -> Arrays:
+def select_backend() -> ArrayBackend:
     """Returns torch if it has a GPU, and otherwise NumPy. A CPU-only torch is not even imported."""
     may_have_gpu = find_spec("torch") and not version("torch").endswith("+cpu")
     if may_have_gpu and (backend := load_torch_backend()).device != "cpu":
         return backend
-    return Arrays()
+    return ArrayBackend()

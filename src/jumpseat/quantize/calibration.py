@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpseat.engine.model import Model
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.errors import JumpseatError
 from jumpseat.progress import Progress
 
@@ -28,9 +28,9 @@ def sample_windows(tokenizer: Tokenizer, texts: Sequence[str], count: int) -> Wi
     text = "\n\n".join(texts).strip()
     stride = _EXCERPT_CHARACTERS * max(1, len(text) // (count * WINDOW * _CHARACTERS_PER_TOKEN))
     excerpts = "".join(text[at : at + _EXCERPT_CHARACTERS] for at in range(0, len(text), stride))
-    ids, length = tokenizer.encode(excerpts, literal=True), WINDOW - len(tokenizer.start)
+    ids, length = tokenizer.encode(excerpts, literal=True), WINDOW - len(tokenizer.start_tokens)
     starts = np.random.default_rng(0).permutation(len(ids) // length)[:count] * length
-    windows = [[*tokenizer.start, *ids[at : at + length]] for at in starts]
+    windows = [[*tokenizer.start_tokens, *ids[at : at + length]] for at in starts]
     return np.array(windows, np.int32).reshape(-1, WINDOW)
 
 

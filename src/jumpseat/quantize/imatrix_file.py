@@ -79,7 +79,7 @@ def _make_invalid_file_error(path: Path) -> JumpseatError:
 def _read_gguf(file: GgufFile) -> Imatrix:
     def read_floats(name: str) -> Floats:
         if name not in file.tensors or file.tensors[name].type != F32:
-            raise file.damaged(f"tensor {name} is missing or not F32")
+            raise file.damage_error(f"tensor {name} is missing or not F32")
         return file.read(file.tensors[name]).view(np.float32).ravel()
 
     names = [name.removesuffix(_SUMS) for name in file.tensors if name.endswith(_SUMS)]

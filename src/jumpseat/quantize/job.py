@@ -17,33 +17,37 @@ import numpy as np
 from jumpseat.engine.cpus import default_threads
 from jumpseat.engine.model import Model
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
-from jumpseat.files import sync
+from jumpseat.extras import require_extras
+from jumpseat.files import fsync_path
 from jumpseat.formats.codecs.grid import Bytes
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.mixes import Mix
 from jumpseat.formats.types import F32, StoredType
-from jumpseat.formats.writer import Encoded, write_gguf
-from jumpseat.models.convert import convert, recipe_named
-from jumpseat.models.variant import ACTIVATIONS, ACTIVATIONS_KEY, METHOD_KEY, RANGES_KEY
-from jumpseat.progress import Progress, Stages, silent
+from jumpseat.formats.writer import EncodedTensor, write_gguf
+from jumpseat.models.convert import convert, find_runtime_mix
+from jumpseat.models.plan.options import ACTIVATIONS, ACTIVATIONS_KEY, METHOD_KEY, RANGES_KEY
+from jumpseat.progress import Progress, Stages, ignore_progress
 from jumpseat.quantize import budget, preparation, type_selection
-from jumpseat.quantize.arrays import Arrays, Floats, load_torch_backend, select_backend
+from jumpseat.quantize.arrays import ArrayBackend, Floats, load_torch_backend, select_backend
 from jumpseat.quantize.imatrix_file import Imatrix, write_imatrix
 from jumpseat.quantize.layer import GROUPS, Layer
 from jumpseat.quantize.layerwise import LayerwiseQuantizer
 from jumpseat.quantize.methods import smoothquant
-from jumpseat.quantize.network import EMBEDDING, Network
-from jumpseat.quantize.request import Request
-from jumpseat.quantize.work import Work, working
+from jumpseat.quantize.network import EMBEDDING, FloatNetwork
+from jumpseat.quantize.request import QuantizeRequest
+from jumpseat.quantize.work import WorkFolder, open_work_folder
 
-__all__ = ["Request", "digest_of", "find_outliers", "quantize"]
+__all__ = ["QuantizeRequest", "compute_job_digest", "find_outliers", "quantize"]
 
 log = logging.getLogger(__name__)
 
 
 def quantize(
-    source: Path, target: Path, request: Request, stages: Stages = silent, name: str = ""
+    source: Path,
+    target: Path,
+    request: QuantizeRequest,
+    stages: Stages = ignore_progress,
+    name: str = "",
 ) -> None:
     """Quantizes `source`, a checkpoint folder or a GGUF file, into the GGUF file `target`.
 
@@ -51,27 +55,32 @@ def quantize(
     """
     for path in filter(None, (target, request.save_imatrix)):
         _check_writable(path)
-    if request.texts and not request.windows:
+    if request.texts and not request.window_count:
         log.warning("The calibration text is not used: nothing that was asked for needs it.")
     with _explain_full_disk(target):
-        if not request.windows and not request.imatrix:
+        if not request.window_count and not request.imatrix:
             convert(source, target, _resolve_mix(request), stages, name or source.name)
             return
-        with _open_backend(request) as backend, working(target, digest_of(source, request)) as work:
-            network = Network(preparation.load_float_model(source, work, stages), backend)
+        with (
+            _open_backend(request) as backend,
+            open_work_folder(target, compute_job_digest(source, request)) as work,
+        ):
+            network = FloatNetwork(preparation.load_float_model(source, work, stages), backend)
             _quantize_calibrated(network, request, work, stages).replace(target)
-            sync(target.parent)
+            fsync_path(target.parent)
 
 
 def find_outliers(
-    source: Path, request: Request, stages: Stages = silent
+    source: Path, request: QuantizeRequest, stages: Stages = ignore_progress
 ) -> dict[str, tuple[Floats, Floats]]:
     """Returns the peak of each input channel of each matrix group, before and after SmoothQuant."""
     request, peaks_by_input = replace(request, method="smoothquant", imatrix=None), {}
     with _open_backend(request) as backend, TemporaryDirectory() as folder:
-        network = Network(preparation.load_float_model(source, Work(Path(folder)), stages), backend)
+        network = FloatNetwork(
+            preparation.load_float_model(source, WorkFolder(Path(folder)), stages), backend
+        )
         windows = preparation.collect_windows(network, request, stages)
-        x = network.embed(windows, network.tensor(EMBEDDING))
+        x = network.embed(windows, network.read_tensor(EMBEDDING))
         types, progress = type_selection.select_by_mix(network, request), stages("Finding outliers")
         for index in range(network.shape.layers):
             layer = Layer.load(network, index, types)
@@ -85,14 +94,16 @@ def find_outliers(
     return peaks_by_input
 
 
-def _quantize_calibrated(network: Network, request: Request, work: Work, stages: Stages) -> Path:
+def _quantize_calibrated(
+    network: FloatNetwork, request: QuantizeRequest, work: WorkFolder, stages: Stages
+) -> Path:
     """Runs the methods, and returns the finished file, which is still in the work folder."""
     file, methods = network.file, request.methods
     importance = preparation.load_importance(request.imatrix, network) if request.imatrix else {}
     allowed = (
         budget.compute_matrix_budget(file, request.size, request.bits) if request.has_budget else 0
     )
-    windows = work.kept(
+    windows = work.load_or_compute(
         "text", lambda: {"ids": preparation.collect_windows(network, request, stages)}
     )["ids"]
     mix = _resolve_mix(request)
@@ -102,7 +113,7 @@ def _quantize_calibrated(network: Network, request: Request, work: Work, stages:
     else:
         types = type_selection.select_by_mix(network, request)
     size = sum(types[name].tensor_bytes(info.shape) for name, info in file.tensors.items())
-    layerwise_windows = windows[: request.windows]
+    layerwise_windows = windows[: request.window_count]
     # The folder holds the tensors once as layers and once in each output file. It also holds two
     # sets of hidden states, each in an old and a new copy.
     states = 4 * F32.tensor_bytes((layerwise_windows.size, network.shape.width))
@@ -127,20 +138,20 @@ def _quantize_calibrated(network: Network, request: Request, work: Work, stages:
         return rounded
     from jumpseat.quantize.methods import distill
 
-    student = distill.Student(Network(GgufFile(rounded), load_torch_backend()))
+    student = distill.Student(FloatNetwork(GgufFile(rounded), load_torch_backend()))
     # The layerwise pass has overfitted its own windows, so unseen ones come first.
-    distill_windows = windows[::-1][: request.windows]
+    distill_windows = windows[::-1][: request.window_count]
     distill.tune(
         student, Model(file.path, request.threads), distill_windows, work, stages("Distilling")
     )
     return write(work.folder / "distilled.gguf", student.encode_tensor, stages("Writing"))
 
 
-def _resolve_mix(request: Request) -> Mix:
+def _resolve_mix(request: QuantizeRequest) -> Mix:
     settings: dict[str, Any] = {ACTIVATIONS_KEY: request.activations} if request.activations else {}
     # With no other option, q4_0 means the same conversion as bundles get.
     is_default = request.mix.name == "q4_0" and request.method is None and not settings
-    mix = recipe_named("q4_0") if is_default else request.mix
+    mix = find_runtime_mix("q4_0") if is_default else request.mix
     return replace(mix, settings={**mix.settings, **settings})
 
 
@@ -153,14 +164,14 @@ def _write(
     progress: Progress,
 ) -> Path:
     tensors = [
-        (Encoded(name, info.shape, partial(read_tensor, name)), types[name])
+        (EncodedTensor(name, info.shape, partial(read_tensor, name)), types[name])
         for name, info in file.tensors.items()
     ]
     write_gguf(path, metadata, tensors, progress)
     return path
 
 
-def digest_of(source: Path, request: Request) -> str:
+def compute_job_digest(source: Path, request: QuantizeRequest) -> str:
     """Hashes everything that the result depends on: the input files and the request."""
     paths = [*sorted(source.iterdir())] if source.is_dir() else [source]
     paths += [request.imatrix] if request.imatrix else []
@@ -178,8 +189,8 @@ def _check_writable(path: Path) -> None:
 
 
 @contextmanager
-def _open_backend(request: Request) -> Iterator[Arrays]:
-    with needs("studio"):
+def _open_backend(request: QuantizeRequest) -> Iterator[ArrayBackend]:
+    with require_extras("studio"):
         from threadpoolctl import threadpool_limits
     if "distill" in request.methods:
         load_torch_backend()  # fails early without torch, and lets its threads be limited

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.formats.codec import Grid
+from jumpseat.formats.codec import QuantGrid
 from jumpseat.formats.types import StoredType
-from jumpseat.quantize.arrays import Array, Arrays, Floats, to_numpy
-from jumpseat.quantize.network import LayerWeights, Network, linear
+from jumpseat.quantize.arrays import Array, ArrayBackend, Floats, to_numpy
+from jumpseat.quantize.network import FloatNetwork, LayerWeights, linear
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ GROUP_OF = {name: group for group in GROUPS for name in group.matrices}
 class GroupInputs:
     """The calibration inputs of a matrix group, with a weight for each token's output error."""
 
-    backend: Arrays
+    backend: ArrayBackend
     values: Array  # [windows, tokens, columns]
     token_weights: Array  # [windows, tokens, 1]
 
@@ -67,23 +67,23 @@ class GroupInputs:
 class Layer:
     """A decoder layer under quantization. `trace` fills in its inputs, and methods edit it."""
 
-    network: Network
+    network: FloatNetwork
     index: int
     weights: dict[str, Floats]
     types: Mapping[str, StoredType]
     importance: dict[str, Floats] = field(default_factory=dict)  # of each matrix's columns
-    grids: dict[str, Grid] = field(default_factory=dict)  # where a method has learned one
+    grids: dict[str, QuantGrid] = field(default_factory=dict)  # where a method has learned one
     inputs: dict[MatrixGroup, GroupInputs] = field(default_factory=dict)
     residuals: dict[MatrixGroup, Array] = field(default_factory=dict)  # added to a group's output
     output: Array = None
 
     @classmethod
-    def load(cls, network: Network, index: int, types: Mapping[str, StoredType]) -> "Layer":
+    def load(cls, network: FloatNetwork, index: int, types: Mapping[str, StoredType]) -> "Layer":
         """`types` is keyed by the tensors' full names in the file."""
         layer_types = {
             short: types[name] for short, name in network.map_tensor_names(index).items()
         }
-        return cls(network, index, network.weights(index), layer_types)
+        return cls(network, index, network.read_layer(index), layer_types)
 
     def trace(self, layer_input: Array) -> None:
         """Runs the layer, and records each group's inputs and the layer's output."""
@@ -93,7 +93,7 @@ class Layer:
             group_inputs[GROUP_OF[name]], self.residuals[GROUP_OF[name]] = x, residual
             return linear(x, backend.to_device(self.weights[name]))
 
-        self.output = self.network.run(self.index, layer_input, self.weights, matmul)
+        self.output = self.network.run_layer(self.index, layer_input, self.weights, matmul)
         # Later layers normalize the residual stream, so an error added to it matters less where
         # the stream is large. At a text's first token it can be a thousand times its usual size.
         sizes = [(x * x).mean(axis=-1, keepdims=True) for x in (layer_input, self.output)]

@@ -15,8 +15,8 @@ from jumpseat.quantize.arrays import Array, Floats, to_numpy
 from jumpseat.quantize.calibration import Windows
 from jumpseat.quantize.layer import GROUP_OF, GROUPS, GroupInputs, Layer
 from jumpseat.quantize.methods import gptq, imatrix, refit, rtn, smoothkeys, smoothquant
-from jumpseat.quantize.network import EMBEDDING, Network, linear
-from jumpseat.quantize.work import Work
+from jumpseat.quantize.network import EMBEDDING, FloatNetwork, linear
+from jumpseat.quantize.work import WorkFolder
 
 _ROUNDINGS = {
     "rtn": rtn.round_matrices,
@@ -33,16 +33,16 @@ class LayerwiseQuantizer:
     It saves in `work` each tensor's bytes and importance, and each layer's input ranges.
     """
 
-    network: Network
+    network: FloatNetwork
     types: Mapping[str, StoredType]
     methods: tuple[str, ...]
     activations: str
     given_importance: Mapping[str, Floats]  # from an imatrix file
-    work: Work
+    work: WorkFolder
 
     def run(self, windows: Windows, progress: Progress) -> None:
         layers, to_device = self.network.shape.layers, self.network.backend.to_device
-        saved = self.work.kept("states", lambda: self._quantize_ends(windows))
+        saved = self.work.load_or_compute("states", lambda: self._quantize_ends(windows))
         done = int(saved.pop("layers"))
         states = {name: to_device(x) for name, x in saved.items()}
         del saved
@@ -71,20 +71,20 @@ class LayerwiseQuantizer:
         if "rtn" not in self.methods:
             # The final norm gives the importance of the head's columns. In the embedding table,
             # all columns count equally.
-            norm_squares = network.tensor("output_norm.weight") ** 2
+            norm_squares = network.read_tensor("output_norm.weight") ** 2
             importance = {
                 EMBEDDING: np.ones_like(norm_squares),
                 network.head: norm_squares + norm_squares.mean(),
             }
         ends = {
-            name: codec.encode(network.tensor(name), stored, importance.get(name))
+            name: codec.encode(network.read_tensor(name), stored, importance.get(name))
             for name, stored in self.types.items()
             if _get_part_name(name) == "ends"
         }
         self.work.save("ends", ends)
         states = {}
         if len(windows):
-            states["full"] = network.embed(windows, network.tensor(EMBEDDING))
+            states["full"] = network.embed(windows, network.read_tensor(EMBEDDING))
             if _NEED_ROUNDED_STATES.intersection(self.methods):
                 table = codec.decode(ends[EMBEDDING], self.types[EMBEDDING])
                 states["rounded"] = network.embed(windows, table)
@@ -152,7 +152,7 @@ class LayerwiseQuantizer:
                 data.update(self._round(layer, matrices, inputs))
             return linear(x, backend.to_device(codec.decode(data[name], layer.types[name])))
 
-        return data, self.network.run(layer.index, layer_input, layer.weights, matmul)
+        return data, self.network.run_layer(layer.index, layer_input, layer.weights, matmul)
 
 
 def _get_part_name(name: str) -> str:

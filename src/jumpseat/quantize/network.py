@@ -11,12 +11,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.engine.network import plan_of
+from jumpseat.engine.native_model import build_plan
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models import decoder
-from jumpseat.models.ops import NONE, Activation, Code, Op, Pairing
-from jumpseat.quantize.arrays import Array, Arrays, Floats
+from jumpseat.models.architectures import decoder
+from jumpseat.models.plan.ops import NONE, Activation, Code, Op, Pairing
+from jumpseat.quantize.arrays import Array, ArrayBackend, Floats
 
 EMBEDDING = "token_embd.weight"
 
@@ -26,12 +26,12 @@ LayerWeights = Mapping[str, Array]
 MatmulHook = Callable[[str, Array, Array | None], Array]
 
 
-class Network:
+class FloatNetwork:
     """A GGUF language model that runs in NumPy or torch, and reads its weights on demand."""
 
-    def __init__(self, file: GgufFile, backend: Arrays) -> None:
-        self.file, self.backend, self._plan = file, backend, plan_of(file)
-        self.shape = decoder.shape_of(file, file.text("general.architecture"))
+    def __init__(self, file: GgufFile, backend: ArrayBackend) -> None:
+        self.file, self.backend, self._plan = file, backend, build_plan(file)
+        self.shape = decoder.read_shape(file, file.text("general.architecture"))
         self.head = "output.weight" if "output.weight" in file.tensors else EMBEDDING
         ops, table = self._plan.ops, self._plan.weights.table
         self._names = [
@@ -50,7 +50,7 @@ class Network:
             op.output: table[op.weight].data() for op in ops if op.code == Code.ROTATIONS
         }
 
-    def tensor(self, name: str) -> Floats:
+    def read_tensor(self, name: str) -> Floats:
         info = self.file.tensors[name]
         return codec.decode(self.file.read(info), info.type)
 
@@ -59,8 +59,10 @@ class Network:
         prefix = f"blk.{layer}."
         return {name[len(prefix) :]: name for name in self.file.tensors if name.startswith(prefix)}
 
-    def weights(self, layer: int) -> dict[str, Floats]:
-        return {short: self.tensor(name) for short, name in self.map_tensor_names(layer).items()}
+    def read_layer(self, layer: int) -> dict[str, Floats]:
+        return {
+            short: self.read_tensor(name) for short, name in self.map_tensor_names(layer).items()
+        }
 
     def find_rope_partners(self) -> NDArray[np.intp]:
         """Returns, for each dimension of a head, the one that RoPE pairs it with, or itself."""
@@ -72,11 +74,11 @@ class Network:
     def embed(self, ids: NDArray[np.int32], table: Floats) -> Array:
         return self.backend.to_device(table[ids] * np.float32(self._embed.constant))
 
-    def finish(self, x: Array, norm: Array) -> Array:
+    def apply_final_norm(self, x: Array, norm: Array) -> Array:
         """Applies the final norm, which gives the output head's input."""
         return self._rms_norm(x, self.backend.to_device(norm), self._final_norm.constant)
 
-    def run(
+    def run_layer(
         self, layer: int, x: Array, weights: LayerWeights, matmul: MatmulHook | None = None
     ) -> Array:
         """Runs one layer. If `matmul` is given, it computes every product with a weight matrix."""

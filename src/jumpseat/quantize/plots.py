@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 from jumpseat.formats.codecs.grid import Floats
 from jumpseat.quantize.sweep_results import PEER, SweepResult
 
@@ -67,7 +67,7 @@ def plot_outliers(outliers: Outliers, title: str) -> Figure:
 
 
 def save(figure: Figure, path: Path) -> None:
-    with replacing(path) as partial:
+    with write_atomically(path) as partial:
         figure.savefig(partial, format="png", dpi=110)
 
 

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from jumpseat.engine.model import Model
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.formats.mixes import mix_named
-from jumpseat.formats.writer import finite
-from jumpseat.models import decoder, family_of
+from jumpseat.formats.mixes import find_mix
+from jumpseat.formats.writer import load_finite_values
+from jumpseat.models import find_family
+from jumpseat.models.architectures import decoder
 from jumpseat.models.convert import convert, read_model
 from jumpseat.progress import Stages
 from jumpseat.quantize import calibration
@@ -18,38 +19,38 @@ from jumpseat.quantize.arrays import Floats
 from jumpseat.quantize.calibration import WINDOW, Windows
 from jumpseat.quantize.imatrix_file import read_imatrix
 from jumpseat.quantize.layer import GROUP_OF
-from jumpseat.quantize.network import Network
-from jumpseat.quantize.request import Request
-from jumpseat.quantize.work import Work
+from jumpseat.quantize.network import FloatNetwork
+from jumpseat.quantize.request import QuantizeRequest
+from jumpseat.quantize.work import WorkFolder
 
 MAX_VALUES = 1 << 28  # tokens times a layer's widest row: 1 GB, and a few such arrays are held
 
 
-def load_float_model(source: Path, work: Work, stages: Stages) -> GgufFile:
+def load_float_model(source: Path, work: WorkFolder, stages: Stages) -> GgufFile:
     """Opens the model and checks its weights. A checkpoint, or a file that is already quantized, is
     first converted to F16."""
     if source.is_dir() or any(t.type.block > 1 for t in GgufFile(source).tensors.values()):
         path = work.f16_path
         if not path.exists():
-            convert(source, path, mix_named("f16"), stages, "to F16")
+            convert(source, path, find_mix("f16"), stages, "to F16")
     else:
         path = source
     file = GgufFile(path)
-    if (role := family_of(file.text("general.architecture"), source).ROLE) != decoder.ROLE:
+    if (role := find_family(file.text("general.architecture"), source).ROLE) != decoder.ROLE:
         raise JumpseatError(f"{source} is a {role}, which can only be rounded: give just --type.")
     tensors, progress = read_model(path)[1], stages("Checking the weights")
     for done, tensor in enumerate(tensors, 1):
-        finite(tensor)
+        load_finite_values(tensor)
         progress(done, len(tensors))
     return file
 
 
-def collect_windows(network: Network, request: Request, stages: Stages) -> Windows:
+def collect_windows(network: FloatNetwork, request: QuantizeRequest, stages: Stages) -> Windows:
     """Returns the windows for the layerwise pass, and as many again if the job distills.
 
     There are fewer if the user's text is too short and is not to be topped up.
     """
-    file, wanted = network.file, request.windows
+    file, wanted = network.file, request.window_count
     windows = np.empty((0, WINDOW), np.int32)
     if not wanted:
         return windows
@@ -71,7 +72,7 @@ def collect_windows(network: Network, request: Request, stages: Stages) -> Windo
     return np.random.default_rng(0).permutation(both)
 
 
-def load_importance(path: Path, network: Network) -> dict[str, Floats]:
+def load_importance(path: Path, network: FloatNetwork) -> dict[str, Floats]:
     means, tensors = read_imatrix(path).means, network.file.tensors
     names = [
         network.map_tensor_names(i)[name] for i in range(network.shape.layers) for name in GROUP_OF

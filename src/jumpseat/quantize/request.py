@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.formats.mixes import Mix, mix_named
-from jumpseat.models.variant import ACTIVATIONS, CACHE_BITS_KEY
+from jumpseat.formats.mixes import Mix, find_mix
+from jumpseat.models.plan.options import ACTIVATIONS, CACHE_BITS_KEY
 from jumpseat.quantize.calibration import MIN_TOKENS, WINDOW
 from jumpseat.quantize.recipes import parse_recipe
 
@@ -15,7 +15,7 @@ _COVERED_BY_IMATRIX = {"rtn", "imatrix"}  # need no text if an importance matrix
 
 
 @dataclass(frozen=True)
-class Request:
+class QuantizeRequest:
     """What to quantize to, by which methods, and on which calibration data."""
 
     type: str | None = None  # q4_0, unless there is a budget
@@ -56,7 +56,7 @@ class Request:
 
     @property
     def mix(self) -> Mix:
-        return mix_named("q4_0" if self.type is None else self.type)
+        return find_mix("q4_0" if self.type is None else self.type)
 
     @property
     def has_budget(self) -> bool:
@@ -73,7 +73,7 @@ class Request:
         return parse_recipe(recipe)
 
     @property
-    def windows(self) -> int:
+    def window_count(self) -> int:
         """How many calibration windows the layerwise pass reads; 0 if it needs no text."""
         measures = self.has_budget or self.save_imatrix or self.activations == "tensor"
         known = _COVERED_BY_IMATRIX if self.imatrix else {"rtn"}

@@ -9,14 +9,14 @@ weighted error to the probe's.
 import numpy as np
 
 from jumpseat.formats import codec
-from jumpseat.formats.mixes import fitting
+from jumpseat.formats.mixes import apply_fallback
 from jumpseat.formats.types import Q4_0
 from jumpseat.progress import Progress
 from jumpseat.quantize.arrays import Array, Floats, to_numpy
 from jumpseat.quantize.budget import TensorUnit, TypeOption, list_candidate_types
 from jumpseat.quantize.calibration import Windows
 from jumpseat.quantize.layer import ATTN_OUTPUT, GATE_UP, GROUP_OF, Layer
-from jumpseat.quantize.network import EMBEDDING, Network, linear
+from jumpseat.quantize.network import EMBEDDING, FloatNetwork, linear
 
 _TEXT_SLICE = slice(2), slice(128)  # windows, tokens: few, as the cost is quadratic in depth
 _SAMPLE_ROWS = 32  # rows on which types are compared
@@ -25,27 +25,29 @@ _UNITS = [GATE_UP.matrices, *((name,) for name in GROUP_OF if name not in GATE_U
 
 
 def estimate_options(
-    network: Network, windows: Windows, progress: Progress
+    network: FloatNetwork, windows: Windows, progress: Progress
 ) -> dict[TensorUnit, list[TypeOption]]:
-    ids, table, layers = windows[_TEXT_SLICE], network.tensor(EMBEDDING), network.shape.layers
+    ids, table, layers = windows[_TEXT_SLICE], network.read_tensor(EMBEDDING), network.shape.layers
     full, copies = network.embed(ids, table), [network.embed(ids, _round_to_probe(table))]
     layer_options: list[
         dict[TensorUnit, list[TypeOption]]
     ] = []  # losses as fractions of the layer's
     for index in range(layers):
-        layer = Layer(network, index, network.weights(index), {})
+        layer = Layer(network, index, network.read_layer(index), {})
         layer.trace(full)
-        copies = [network.run(index, x, layer.weights) for x in copies]
+        copies = [network.run_layer(index, x, layer.weights) for x in copies]
         options, probe_delta = _apportion_layer_loss(layer, full)
         layer_options.append(options)
         copies.append(layer.output + probe_delta)
         full = layer.output
         progress(index + 1, layers)
 
-    norm, head = network.tensor("output_norm.weight"), network.tensor(network.head)
+    norm, head = network.read_tensor("output_norm.weight"), network.read_tensor(network.head)
 
     def log_probs(x: Array, matrix: Floats) -> Floats:
-        logits = to_numpy(linear(network.finish(x, norm), network.backend.to_device(matrix)))
+        logits = to_numpy(
+            linear(network.apply_final_norm(x, norm), network.backend.to_device(matrix))
+        )
         logits -= logits.max(-1, keepdims=True)
         logits -= np.log(np.exp(logits).sum(-1, keepdims=True))
         return logits
@@ -60,7 +62,7 @@ def estimate_options(
     by_table, *by_layer = map(divergence, copies)
     by_head, head_input = (
         divergence(full, _round_to_probe(head)),
-        to_numpy(network.finish(full, norm)),
+        to_numpy(network.apply_final_norm(full, norm)),
     )
     options_by_unit: dict[TensorUnit, list[TypeOption]] = {
         (EMBEDDING,): _estimate_type_losses([table], np.ones_like(norm), by_table)
@@ -88,7 +90,7 @@ def _apportion_layer_loss(
         layer.inputs[ATTN_OUTPUT].token_weights,
     )
     deltas = [
-        network.run(
+        network.run_layer(
             layer.index, layer_input, weights | {n: _round_to_probe(weights[n]) for n in unit}
         )
         - layer.output
@@ -128,5 +130,5 @@ def _estimate_type_losses(
 
 
 def _round_to_probe(matrix: Floats) -> Floats:
-    stored = fitting(Q4_0, matrix.shape[1])
+    stored = apply_fallback(Q4_0, matrix.shape[1])
     return codec.decode(codec.encode(matrix, stored), stored)

@@ -10,14 +10,19 @@ from typing import Any
 import numpy as np
 
 from jumpseat.engine.model import Model
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 from jumpseat.formats.codecs.grid import Floats
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.formats.mixes import mix_named
+from jumpseat.formats.mixes import find_mix
 from jumpseat.models.convert import bits_per_weight
 from jumpseat.progress import Stages
-from jumpseat.quantize.job import Request, find_outliers, quantize
-from jumpseat.quantize.measure import Chunks, ReferenceLogprobs, check_same_vocabulary, measure
+from jumpseat.quantize.job import QuantizeRequest, find_outliers, quantize
+from jumpseat.quantize.perplexity import (
+    Chunks,
+    ReferenceLogprobs,
+    check_same_vocabulary,
+    measure_perplexity,
+)
 from jumpseat.quantize.sweep_results import PEER, SweepResult, read_results, write_results
 
 _RESULTS = "results.json"
@@ -36,7 +41,7 @@ class Sweep:
     threads: int | None = None
     keep: bool = False  # whether to keep the quantized files
 
-    def run(self, entries: Sequence[Request | Path], stages: Stages) -> list[SweepResult]:
+    def run(self, entries: Sequence[QuantizeRequest | Path], stages: Stages) -> list[SweepResult]:
         """Measures each request or peer's file that the folder has no result for yet."""
         known = read_results(self.folder / _RESULTS)
         keyed = {self._compute_key(entry, self.chunks): entry for entry in entries}
@@ -47,25 +52,27 @@ class Sweep:
                     path = entry if isinstance(entry, Path) else self._quantize(entry, entry_stages)
                     known[key] = self._measure(path, _label_entry(entry), reference, entry_stages)
                     write_results(self.folder / _RESULTS, known)
-                    if isinstance(entry, Request):
+                    if isinstance(entry, QuantizeRequest):
                         self._get_temporary_path(entry).unlink(missing_ok=True)
         for entry in entries:
-            if isinstance(entry, Request) and self.keep:
+            if isinstance(entry, QuantizeRequest) and self.keep:
                 self._quantize(entry, stages)
         return [known[key] for key in keyed]
 
-    def find_outliers(self, request: Request, stages: Stages) -> dict[str, tuple[Floats, Floats]]:
+    def find_outliers(
+        self, request: QuantizeRequest, stages: Stages
+    ) -> dict[str, tuple[Floats, Floats]]:
         """Runs `job.find_outliers`, and caches the result in the folder."""
         path = self.folder / f"outliers-{self._compute_key(request)}.npz"
         if not path.exists():
             found: dict[str, Any] = find_outliers(self.source, request, stages)
-            with replacing(path) as partial, partial.open("wb") as stream:
+            with write_atomically(path) as partial, partial.open("wb") as stream:
                 np.savez(stream, **found)
         with np.load(path) as kept:
             return {name: (before, after) for name, (before, after) in kept.items()}
 
     def _run_reference(
-        self, entries: Iterable[Request | Path], stages: Stages
+        self, entries: Iterable[QuantizeRequest | Path], stages: Stages
     ) -> ReferenceLogprobs:
         full = Model(self.source, self.threads)
         for entry in entries:
@@ -76,18 +83,18 @@ class Sweep:
             full, self.chunks, stages("Running the unquantized model"), self.folder
         )
 
-    def _compute_key(self, entry: Request | Path, chunks: Chunks | None = None) -> str:
+    def _compute_key(self, entry: QuantizeRequest | Path, chunks: Chunks | None = None) -> str:
         """Hashes everything that a file depends on, or with `chunks`, that its result does."""
         subject = repr(_identify_file(entry)) if isinstance(entry, Path) else entry.to_cache_key()
         ids = None if chunks is None else chunks.tolist()
         key = f"({_identify_file(self.source)!r}, {subject}, {ids!r})"
         return hashlib.sha256(key.encode()).hexdigest()[:8]
 
-    def _get_temporary_path(self, request: Request) -> Path:
+    def _get_temporary_path(self, request: QuantizeRequest) -> Path:
         """A file that is not to be kept has its own name, so that no run deletes a kept one."""
         return self.folder / f".{self._compute_key(request)}.gguf"
 
-    def _quantize(self, request: Request, stages: Stages) -> Path:
+    def _quantize(self, request: QuantizeRequest, stages: Stages) -> Path:
         kept = self.folder / f"{request.type}-{request.method}-{self._compute_key(request)}.gguf"
         if kept.exists():
             return kept
@@ -99,15 +106,18 @@ class Sweep:
         self, path: Path, names: tuple[str, str], reference: ReferenceLogprobs, stages: Stages
     ) -> SweepResult:
         file, model = GgufFile(path), Model(path, self.threads)
-        score = measure(model, self.chunks, reference, stages("Measuring"))
+        score = measure_perplexity(model, self.chunks, reference, stages("Measuring"))
         sizes = bits_per_weight(file), file.bytes, model.resident_bytes
         prefill, decode = self.timer(model)
         return SweepResult(names[0], names[1], *sizes, model.threads, prefill, decode, score)
 
 
 def build_requests(
-    types: Sequence[str], methods: Sequence[str], activations: Sequence[str], common: Request
-) -> list[Request]:
+    types: Sequence[str],
+    methods: Sequence[str],
+    activations: Sequence[str],
+    common: QuantizeRequest,
+) -> list[QuantizeRequest]:
     """Returns a request for each combination of type, method and activations.
 
     Float types are only converted.
@@ -115,11 +125,13 @@ def build_requests(
     requests = []
     kinds: Sequence[str | None] = activations or (None,)
     for name, method, kind in product(types, methods, kinds):
-        if (mix := mix_named(name)).body.block == 1:
-            requests.append(Request(mix.name, "rtn"))
+        if (mix := find_mix(name)).body.block == 1:
+            requests.append(QuantizeRequest(mix.name, "rtn"))
             continue
         request = replace(common, type=mix.name, method=method, activations=kind)
-        requests.append(request if request.windows else replace(request, texts=(), tokens=None))
+        requests.append(
+            request if request.window_count else replace(request, texts=(), tokens=None)
+        )
     return requests
 
 
@@ -127,7 +139,7 @@ def _identify_file(path: Path) -> tuple[str, int, int]:
     return str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns
 
 
-def _label_entry(entry: Request | Path) -> tuple[str, str]:
+def _label_entry(entry: QuantizeRequest | Path) -> tuple[str, str]:
     if isinstance(entry, Path):
         return entry.name.removesuffix(".gguf"), PEER
     kind = f" ({entry.activations})" if entry.activations else ""

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing
-from jumpseat.quantize.measure import PerplexityScore
+from jumpseat.files import write_atomically
+from jumpseat.quantize.perplexity import PerplexityScore
 
 FORMAT = 1
 PEER = "peer"
@@ -78,5 +78,5 @@ def read_results(path: Path) -> dict[str, SweepResult]:
 
 def write_results(path: Path, results: Mapping[str, SweepResult]) -> None:
     stored = {"format": FORMAT, "results": {key: asdict(each) for key, each in results.items()}}
-    with replacing(path) as partial:
+    with write_atomically(path) as partial:
         partial.write_text(json.dumps(stored, indent=1), "utf-8")

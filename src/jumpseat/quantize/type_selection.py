@@ -3,31 +3,33 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from jumpseat.formats.mixes import MIXES, stored_types
+from jumpseat.formats.mixes import MIXES, choose_stored_types
 from jumpseat.formats.types import BY_ID, F32, StoredType
 from jumpseat.models.convert import read_model
 from jumpseat.progress import Stages
 from jumpseat.quantize import budget, sensitivity
 from jumpseat.quantize.calibration import Windows
-from jumpseat.quantize.network import Network
-from jumpseat.quantize.request import Request
-from jumpseat.quantize.work import Work
+from jumpseat.quantize.network import FloatNetwork
+from jumpseat.quantize.request import QuantizeRequest
+from jumpseat.quantize.work import WorkFolder
 
 
-def select_by_mix(network: Network, request: Request) -> dict[str, StoredType]:
+def select_by_mix(network: FloatNetwork, request: QuantizeRequest) -> dict[str, StoredType]:
     metadata, tensors = read_model(network.file.path)
-    return stored_types(request.mix, tensors, metadata, calibrated="rtn" not in request.methods)
+    return choose_stored_types(
+        request.mix, tensors, metadata, calibrated="rtn" not in request.methods
+    )
 
 
 def select_by_sensitivity(
-    network: Network, windows: Windows, allowed: int, work: Work, stages: Stages
+    network: FloatNetwork, windows: Windows, allowed: int, work: WorkFolder, stages: Stages
 ) -> dict[str, StoredType]:
     def choose_type_ids() -> dict[str, int]:
         options = sensitivity.estimate_options(network, windows, stages("Measuring sensitivity"))
         chosen = budget.allocate_bytes(options, allowed)
         return {name: option.stored.id for unit, option in chosen.items() for name in unit}
 
-    ids = work.kept("types", choose_type_ids)
+    ids = work.load_or_compute("types", choose_type_ids)
     return {name: BY_ID[int(ids.get(name, F32.id))] for name in network.file.tensors}
 
 

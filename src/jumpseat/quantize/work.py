@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ _VERSION = 1  # of the folder's files. A folder of another version is not resume
 
 
 @dataclass(frozen=True)
-class Work:
+class WorkFolder:
     """A job's saved progress, as named parts. Each part is an .npz file of arrays."""
 
     folder: Path
@@ -33,14 +33,16 @@ class Work:
         return self.folder / "floats.gguf"
 
     def save(self, part: str, arrays: Mapping[str, Any]) -> None:
-        with replacing(self._path(part)) as partial, partial.open("wb") as stream:
+        with write_atomically(self._path(part)) as partial, partial.open("wb") as stream:
             np.savez(stream, **arrays)
 
     def read(self, part: str, name: str) -> NDArray[Any]:
         with np.load(self._path(part)) as arrays:
             return np.asarray(arrays[name])
 
-    def kept(self, part: str, make: Callable[[], Mapping[str, Any]]) -> dict[str, NDArray[Any]]:
+    def load_or_compute(
+        self, part: str, make: Callable[[], Mapping[str, Any]]
+    ) -> dict[str, NDArray[Any]]:
         """Loads a part that an earlier run saved, or else computes it with `make` and saves it."""
         if not self._path(part).exists():
             self.save(part, make())
@@ -61,7 +63,7 @@ class Work:
 
 
 @contextmanager
-def working(target: Path, job: str, keeps: bool = False) -> Iterator[Work]:
+def open_work_folder(target: Path, job: str, keeps: bool = False) -> Iterator[WorkFolder]:
     """Opens and locks the work folder of `target`, for the job whose digest is `job`.
 
     The folder survives an interruption, and is removed when the job ends or fails. With `keeps`,
@@ -77,7 +79,7 @@ def working(target: Path, job: str, keeps: bool = False) -> Iterator[Work]:
             raise JumpseatError(f"Another run is writing {target}. Name another file.") from error
         try:
             _claim(folder / f"job-{_VERSION}-{job}")
-            yield Work(folder)
+            yield WorkFolder(folder)
         except (JumpseatError, OSError):
             if not keeps or len(list(folder.iterdir())) <= 1:
                 shutil.rmtree(folder)

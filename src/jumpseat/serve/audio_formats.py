@@ -12,7 +12,7 @@ import av.filter
 import numpy as np
 
 from jumpseat.serve.errors import ApiError
-from jumpseat.voice.audio.recording import MAX_SECONDS, RATE, Samples
+from jumpseat.voice.audio.recording import MAX_SECONDS, SAMPLE_RATE, Samples
 
 _SPEECH_RATE = 24_000  # the rate that clients assume for raw PCM
 # Whitelisted, since a playlist format would make FFmpeg open other files and URLs.
@@ -43,14 +43,14 @@ FORMATS = {
 
 def decode_upload(data: bytes) -> Samples:
     """Decodes an uploaded audio file to mono samples at RATE."""
-    resampler, parts, length = av.AudioResampler("flt", "mono", RATE), [], 0
+    resampler, parts, length = av.AudioResampler("flt", "mono", SAMPLE_RATE), [], 0
     try:
         with av.open(io.BytesIO(data), "r", container_options=_DEMUXER_OPTIONS) as file:
             for frame in chain(file.decode(audio=0), [None]):
                 for part in resampler.resample(frame):
                     parts.append(part.to_ndarray()[0])
                     length += part.samples
-                if length > MAX_SECONDS * RATE:
+                if length > MAX_SECONDS * SAMPLE_RATE:
                     raise ApiError(f"The file is over {MAX_SECONDS} s long. Trim it.", param="file")
     except (av.FFmpegError, IndexError, ValueError) as error:
         raise ApiError(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from jumpseat.engine.reply import split_at_stop
 from jumpseat.engine.sampling import Logprob
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -72,4 +72,4 @@ class Detokenizer:
         return Delta(self._choice, text, logprobs, reason, self._tokens)
 
     def _to_bytes(self, token: int) -> bytes:
-        return self._tokenizer.bytes_of(token, self._previous)
+        return self._tokenizer.token_bytes(token, self._previous)

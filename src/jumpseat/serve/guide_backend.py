@@ -6,10 +6,10 @@ import threading
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import asdict, replace
 
-from jumpseat.engine.sampling import Logprob, Settings
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.sampling import Logprob, SamplingParams
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS
-from jumpseat.guide.dialogue.controls import request_in
+from jumpseat.guide.dialogue.controls import detect_control
 from jumpseat.serve.completions import PendingCompletion
 from jumpseat.serve.detokenizer import Delta, Detokenizer
 from jumpseat.serve.errors import ApiError
@@ -63,7 +63,7 @@ def select_turns_to_replay(turns: Sequence[str]) -> list[str]:
     """Returns the last few questions, with the commands (such as "next") that followed them."""
     asked = [turn for turn in turns if 0 < len(turn.strip()) <= MAX_QUESTION_CHARACTERS]
     asked = asked[-_REPLAYED_TURNS:]
-    questions = [at for at, turn in enumerate(asked) if request_in(turn) is None]
+    questions = [at for at, turn in enumerate(asked) if detect_control(turn) is None]
     return asked[questions[-_REPLAYED_QUESTIONS] if len(questions) > _REPLAYED_QUESTIONS else 0 :]
 
 
@@ -83,7 +83,7 @@ def _hash_turns(turns: Sequence[str]) -> bytes:
     return hashlib.sha256(json.dumps(turns).encode()).digest()
 
 
-def _to_delta(text: str, tokenizer: Tokenizer, settings: Settings) -> Delta:
+def _to_delta(text: str, tokenizer: Tokenizer, settings: SamplingParams) -> Delta:
     ids = tokenizer.encode(text, literal=True)
     certain = (
         (token, Logprob(token, 0.0, {token: 0.0} if settings.logprobs else {}))

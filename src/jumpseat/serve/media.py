@@ -16,8 +16,8 @@ from jumpseat.serve.completions import stream_events
 from jumpseat.serve.errors import ApiError, Json
 from jumpseat.serve.schemas import EmbeddingsRequest, SpeechRequest, TranscriptionRequest
 from jumpseat.serve.worker import GuideWorker
-from jumpseat.voice.asr.recogniser import Segment
-from jumpseat.voice.audio.recording import RATE
+from jumpseat.voice.asr.recogniser import TranscriptSegment
+from jumpseat.voice.audio.recording import SAMPLE_RATE
 
 _SPECIAL_TOKENS = 2  # that the embedder adds around a text
 
@@ -42,9 +42,10 @@ async def create_embeddings(worker: GuideWorker, request: Request) -> Response:
 
 def _count_tokens(embedder: Embedder, text: str) -> int:
     tokens = len(embedder.tokenizer.encode(text, literal=True)) + _SPECIAL_TOKENS
-    if tokens > embedder.longest:
+    if tokens > embedder.context_length:
         raise ApiError(
-            f"An input has {tokens:,} tokens, and the embedder reads {embedder.longest}. Split it.",
+            f"An input has {tokens:,} tokens, and the embedder reads "
+            f"{embedder.context_length}. Split it.",
             param="input",
             code="context_length_exceeded",
         )
@@ -78,7 +79,9 @@ async def create_transcription(worker: GuideWorker, request: Request) -> Respons
     samples = await worker.run(lambda: audio_formats.decode_upload(data))
     heard = (
         segment
-        async for segment in worker.iterate(release.assistant.recogniser.segments(samples))
+        async for segment in worker.iterate(
+            release.assistant.recogniser.transcribe_segments(samples)
+        )
         if segment.text
     )
     if body.stream:
@@ -89,14 +92,14 @@ async def create_transcription(worker: GuideWorker, request: Request) -> Respons
         return JSONResponse({"text": text})
     if body.response_format == "verbose_json":
         listed = [{"id": number, **each._asdict()} for number, each in enumerate(segments)]
-        about = {"task": "transcribe", "language": name, "duration": len(samples) / RATE}
+        about = {"task": "transcribe", "language": name, "duration": len(samples) / SAMPLE_RATE}
         return JSONResponse(about | {"text": text, "segments": listed})
     if body.response_format == "text":
         return PlainTextResponse(f"{text}\n")
     return PlainTextResponse(format_subtitles(segments, web=body.response_format == "vtt"))
 
 
-async def _to_transcript_events(segments: AsyncIterator[Segment]) -> AsyncIterator[Json]:
+async def _to_transcript_events(segments: AsyncIterator[TranscriptSegment]) -> AsyncIterator[Json]:
     text = ""
     async for segment in segments:
         delta = f" {segment.text}" if text else segment.text
@@ -105,7 +108,7 @@ async def _to_transcript_events(segments: AsyncIterator[Segment]) -> AsyncIterat
     yield {"type": "transcript.text.done", "text": text}
 
 
-def format_subtitles(segments: Sequence[Segment], web: bool) -> str:
+def format_subtitles(segments: Sequence[TranscriptSegment], web: bool) -> str:
     """Returns WebVTT if `web` is set, and otherwise SubRip."""
 
     def format_time(seconds: float) -> str:

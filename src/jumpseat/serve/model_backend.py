@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpseat.engine.model import Model
-from jumpseat.engine.sampling import Sampler, Settings
+from jumpseat.engine.sampling import Sampler, SamplingParams
 from jumpseat.errors import JumpseatError
 from jumpseat.serve.completions import PendingCompletion
 from jumpseat.serve.detokenizer import Delta, Detokenizer
@@ -26,11 +26,11 @@ class ModelBackend:
     """Tokenizes and validates prompts, and submits a job for each choice to the scheduler."""
 
     def __init__(self, model: Model, context: int | None = None) -> None:
-        if context and context > model.longest:
+        if context and context > model.context_length:
             raise JumpseatError(
-                f"The model's context holds {model.longest:,} tokens. Lower --context."
+                f"The model's context holds {model.context_length:,} tokens. Lower --context."
             )
-        self._model, self._context = model, context or min(model.longest, _DEFAULT_CONTEXT)
+        self._model, self._context = model, context or min(model.context_length, _DEFAULT_CONTEXT)
         self.scheduler = Scheduler(model, self._context)
 
     async def start(
@@ -94,8 +94,8 @@ class ModelBackend:
             raise self._make_too_long_error(f"{characters:,} characters", param)
 
     def _check_ids(self, ids: list[int], param: str) -> None:
-        if not all(0 <= token < self._model.vocabulary for token in ids):
-            raise ApiError(f"Token ids run from 0 to {self._model.vocabulary - 1}.", param=param)
+        if not all(0 <= token < self._model.vocab_size for token in ids):
+            raise ApiError(f"Token ids run from 0 to {self._model.vocab_size - 1}.", param=param)
 
     def _make_too_long_error(self, size: str, param: str) -> ApiError:
         return ApiError(
@@ -111,7 +111,9 @@ class _BiasedSampler(Sampler):
     The penalties count the reply's tokens only.
     """
 
-    def __init__(self, settings: Settings, prompt: list[int], body: GenerationRequest) -> None:
+    def __init__(
+        self, settings: SamplingParams, prompt: list[int], body: GenerationRequest
+    ) -> None:
         super().__init__(settings, prompt)
         self._presence, self._frequency = body.presence_penalty, body.frequency_penalty
         self._bias = dict(body.logit_bias)

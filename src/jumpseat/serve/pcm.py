@@ -7,7 +7,7 @@ import soxr
 from wyoming.audio import AudioChunk, AudioChunkConverter
 
 from jumpseat.errors import JumpseatError
-from jumpseat.voice.audio.recording import MAX_SECONDS, RATE, Samples
+from jumpseat.voice.audio.recording import MAX_SECONDS, SAMPLE_RATE, Samples
 
 _CHUNK = 1024  # samples; satellites have little memory
 _FULL_SCALE = 32767
@@ -27,14 +27,17 @@ class RecordingBuffer:
 
     def __init__(self) -> None:
         self._audio, self._rate, self._length = bytearray(), 0, 0
-        self._resampler = soxr.ResampleStream(RATE, RATE, 1)
+        self._resampler = soxr.ResampleStream(SAMPLE_RATE, SAMPLE_RATE, 1)
 
     def add(self, chunk: AudioChunk) -> None:
         supported = chunk.width in (1, 2, 3, 4) and chunk.channels in (1, 2)
         if not supported or not 4_000 <= chunk.rate <= 192_000:
             raise JumpseatError("Send audio of 4 to 192 kHz, 1 to 4 bytes and 1 or 2 channels.")
         if not self._rate:
-            self._rate, self._resampler = chunk.rate, soxr.ResampleStream(chunk.rate, RATE, 1)
+            self._rate, self._resampler = (
+                chunk.rate,
+                soxr.ResampleStream(chunk.rate, SAMPLE_RATE, 1),
+            )
         if chunk.rate != self._rate:
             raise JumpseatError("Keep to one rate within a recording.")
         length, rest = divmod(len(chunk.audio), chunk.width * chunk.channels)

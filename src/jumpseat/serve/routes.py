@@ -20,7 +20,7 @@ from jumpseat.serve.errors import ApiError, Json
 from jumpseat.serve.middleware import TRANSCRIPTIONS_PATH, AdmissionMiddleware
 from jumpseat.serve.model_backend import ModelBackend
 from jumpseat.serve.schemas import ChatRequest, CompletionRequest
-from jumpseat.web import web_server
+from jumpseat.web import create_web_server
 
 if TYPE_CHECKING:
     from jumpseat.serve.worker import GuideWorker
@@ -35,7 +35,7 @@ _PAGE_HEADERS = {
 }
 
 
-def model_app(backend: ModelBackend, name: str, key: str | None) -> Starlette:
+def create_model_app(backend: ModelBackend, name: str, key: str | None) -> Starlette:
     async def root(_: Request) -> Response:
         return PlainTextResponse("Jumpseat serves a model here. Point an OpenAI client at /v1.\n")
 
@@ -51,7 +51,7 @@ def model_app(backend: ModelBackend, name: str, key: str | None) -> Starlette:
     )
 
 
-def guide_app(worker: "GuideWorker", name: str, key: str | None) -> Starlette:
+def create_guide_app(worker: "GuideWorker", name: str, key: str | None) -> Starlette:
     from jumpseat.serve import media  # a model needs neither FFmpeg nor the voice extra
     from jumpseat.serve.guide_backend import GuideBackend
 
@@ -124,7 +124,7 @@ async def serve_http(
 
     Requests in flight get a few seconds to finish.
     """
-    server = web_server(app)
+    server = create_web_server(app)
     watch = asyncio.ensure_future(until())
     watch.add_done_callback(lambda _: setattr(server, "should_exit", True))
     await server.serve([listener])

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from queue import SimpleQueue
 
-from jumpseat.engine.generation import Writer, advance
+from jumpseat.engine.generation import GenerationSequence, advance
 from jumpseat.engine.model import Model
-from jumpseat.engine.sampling import Sampler, Settings
-from jumpseat.engine.session import BATCH_ROWS, Session, reusable
+from jumpseat.engine.sampling import Sampler, SamplingParams
+from jumpseat.engine.session import BATCH_ROWS, Session, cached_prefix_length
 from jumpseat.serve.detokenizer import Delta, Detokenizer
 
 SLOTS = 8
@@ -24,7 +24,7 @@ class ChoiceJob:
     """One choice of a request, which the scheduler generates as one sequence."""
 
     prompt: list[int]
-    settings: Settings
+    settings: SamplingParams
     sampler: Sampler
     detokenizer: Detokenizer
     deliver: Callable[[Delta | Exception], None]  # from the scheduler's thread
@@ -36,11 +36,11 @@ class Scheduler:
     """Runs up to SLOTS sequences on its own thread, and reuses prefixes across their KV caches."""
 
     def __init__(self, model: Model, context: int) -> None:
-        self._ends = model.tokenizer.ends
+        self._ends = model.tokenizer.eos_ids
         self._idle = [model.session(context) for _ in range(SLOTS)]  # unused pages cost no memory
         self._arrivals: SimpleQueue[ChoiceJob | None] = SimpleQueue()
         self._waiting: list[ChoiceJob] = []
-        self._running: dict[ChoiceJob, Writer] = {}
+        self._running: dict[ChoiceJob, GenerationSequence] = {}
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -81,15 +81,17 @@ class Scheduler:
         while self._waiting and self._idle:
             job = self._waiting[0]
             sessions = [*self._idle, *(writer.session for writer in self._running.values())]
-            lengths = {session: reusable(session.tokens, job.prompt) for session in sessions}
+            lengths = {
+                session: cached_prefix_length(session.tokens, job.prompt) for session in sessions
+            }
             length = lengths[source := max(lengths, key=lengths.__getitem__)]
-            upcoming = (reusable(other.prompt, job.prompt) for other in self._running)
+            upcoming = (cached_prefix_length(other.prompt, job.prompt) for other in self._running)
             if max(upcoming, default=0) >= length + _MIN_SHARED_PREFIX:
                 return
             session = self._prepare_session(source, length)
-            writer = Writer(session, job.prompt, job.settings, self._ends, job.sampler)
+            writer = GenerationSequence(session, job.prompt, job.settings, self._ends, job.sampler)
             self._idle.remove(session)
-            self._running[self._waiting.pop(0)], job.reused = writer, writer.reused
+            self._running[self._waiting.pop(0)], job.reused = writer, writer.cached_tokens
 
     def _prepare_session(self, source: Session, length: int) -> Session:
         """Returns an idle session that holds the first `length` tokens of `source`.
@@ -132,8 +134,8 @@ class Scheduler:
 
     def _deliver_tokens(self, job: ChoiceJob) -> None:
         writer = self._running[job]
-        delta = job.detokenizer.feed(writer.ready, writer.finish_reason)
-        writer.ready.clear()
+        delta = job.detokenizer.feed(writer.outputs, writer.finish_reason)
+        writer.outputs.clear()
         if delta.finish_reason:
             self._release(job)
         if delta.text or delta.finish_reason:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import from_json
 
-from jumpseat.engine.sampling import Settings
+from jumpseat.engine.sampling import SamplingParams
 from jumpseat.serve.errors import ApiError
 
 MAX_CHOICES = 16  # in one request, over all its prompts
@@ -116,8 +116,8 @@ class GenerationRequest(RequestSchema):
         """How many alternatives to list for each token, or None for no log-probabilities."""
         raise NotImplementedError
 
-    def to_settings(self, choice: int) -> Settings:
-        return Settings(
+    def to_settings(self, choice: int) -> SamplingParams:
+        return SamplingParams(
             max_tokens=self.max_completion_tokens or self.max_tokens,
             temperature=self.temperature,
             top_k=0 if self.top_k == -1 else self.top_k,  # as vLLM's clients write "all"

@@ -16,10 +16,10 @@ from jumpseat.assistant.source import AssistantSource
 from jumpseat.assistant.turn import Turn
 from jumpseat.bundle.manifest import Part
 from jumpseat.engine.encoders import Embedder
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.guide.answer import Answer, checked_question
+from jumpseat.guide.answer import Answer, validate_question
 from jumpseat.guide.dialogue.conversation import Conversation
 
 T = TypeVar("T")
@@ -85,7 +85,7 @@ class GuideWorker:
         self, question: str, after: Hashable, keep_as: Hashable, earlier: Sequence[str] = ()
     ) -> Answer:
         """Goes on from the conversation kept as `after`, or else asks `earlier` again first."""
-        start, question = time.perf_counter(), checked_question(question)
+        start, question = time.perf_counter(), validate_question(question)
         release = await self.current()
         kept = release.conversations
         if after in kept:

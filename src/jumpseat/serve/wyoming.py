@@ -124,7 +124,7 @@ class _WyomingConnection:
         assistant = await self._get_assistant()
         words = []
         async for segment in self._worker.iterate(
-            assistant.recogniser.segments(recording.finish())
+            assistant.recogniser.transcribe_segments(recording.finish())
         ):
             words += segment.text.split()
             if self._reader.at_eof() or self._writer.is_closing():  # the client has left

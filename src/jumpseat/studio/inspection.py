@@ -7,17 +7,17 @@ from typing import Any
 
 from jumpseat.bundle.approved import read_approved
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.text import Passage, read_passages
-from jumpseat.guide.answer import checked_question, sources_in
+from jumpseat.bundle.passages import Passage, read_passages
+from jumpseat.guide.answer import cite_passage, validate_question
 from jumpseat.guide.pipeline import Pipeline
-from jumpseat.guide.retrieval.search import apart
+from jumpseat.guide.retrieval.search import deduplicate
 
 _CANDIDATES_SHOWN = 5
 
 JsonRow = dict[str, Any]
 
 
-def contents(bundle: Bundle) -> Iterator[JsonRow]:
+def list_contents(bundle: Bundle) -> Iterator[JsonRow]:
     """Yields enough passages to cover the manual once, then the approved answers."""
     passages = read_passages(bundle.path(Part.PASSAGES))
     for _, group in groupby(passages, lambda passage: id(passage.section)):
@@ -31,25 +31,25 @@ def contents(bundle: Bundle) -> Iterator[JsonRow]:
         }
 
 
-def explanation(pipeline: Pipeline, question: str) -> JsonRow:
+def explain_answer(pipeline: Pipeline, question: str) -> JsonRow:
     """Returns the answer to a question, with its confidence and the best candidates' features."""
-    answer = pipeline.look_up(checked_question(question))
+    answer = pipeline.answer_question(validate_question(question))
     row = answer.to_dict()
     del row["timings_ms"]
-    if finding := answer.evidence.finding:
+    if finding := answer.evidence.retrieval:
         row |= {
-            "searched_for": finding.wording,
-            "trust": round(finding.trust, 2),
-            "trust_signs": _round_features(finding.signs),
-            "prohibition": finding.rule and finding.rule.quote,
+            "searched_for": finding.query,
+            "trust": round(finding.confidence, 2),
+            "trust_signs": _round_features(finding.features),
+            "prohibition": finding.prohibition and finding.prohibition.quote,
             "candidates": [
                 _describe_passage(c.passage)
                 | {
-                    "point": c.point.quote,
+                    "point": c.best_sentence.quote,
                     "score": round(c.score, 2),
-                    "signs": _round_features(c.signs),
+                    "signs": _round_features(c.features),
                 }
-                for c in apart(finding.candidates)[:_CANDIDATES_SHOWN]
+                for c in deduplicate(finding.candidates)[:_CANDIDATES_SHOWN]
             ],
         }
     return row
@@ -68,7 +68,7 @@ def _cover_section(section: list[Passage]) -> Iterator[Passage]:
 def _describe_passage(passage: Passage) -> JsonRow:
     last = passage.sentences[-1]
     tags = {"variants": last.variants, "extras": last.extras}
-    return asdict(sources_in(passage)[0]) | {"text": passage.quote} | tags
+    return asdict(cite_passage(passage)[0]) | {"text": passage.quote} | tags
 
 
 def _round_features(features: dict[str, float]) -> dict[str, float]:

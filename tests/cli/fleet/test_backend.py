@@ -6,15 +6,15 @@ import pytest
 
 from jumpseat import Guide
 from jumpseat.bundle.manifest import Part, read_manifest
-from jumpseat.bundle.report import Report
+from jumpseat.bundle.report import ValidationReport
 from jumpseat.cli.fleet.backend import EngineQuestionEmbedder, StudioBackend
 from jumpseat.cli.fleet.demo import QUESTION
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.review.clustering import QuestionClusterer
-from jumpseat.progress import silent
+from jumpseat.progress import ignore_progress
 from jumpseat.studio.faq.amend import amend_bundle
 from jumpseat.studio.validation import run
-from jumpseat.studio.validation.trials import memory_step
+from jumpseat.studio.validation.trials import check_memory
 
 TORQUE = "How tight should the wheel nuts be?"
 
@@ -35,13 +35,13 @@ def test_an_amended_bundle_differs_by_kilobytes_and_can_be_put_back(sample_bundl
 
 def test_an_amended_bundle_is_held_to_the_memory_that_its_base_was_allowed(monkeypatch):
     def report(peak_mb, budget_mb):
-        step = memory_step(SimpleNamespace(peak_bytes=peak_mb * 10**6), budget_mb)
-        return Report("", "host", "", "", 1, {}, [step], [])
+        step = check_memory(SimpleNamespace(peak_bytes=peak_mb * 10**6), budget_mb)
+        return ValidationReport("", "host", "", "", 1, {}, [step], [])
 
     monkeypatch.setattr(run, "validate", lambda _, options, __: report(1500, options.memory_mb))
-    StudioBackend().validate(None, "host", silent, report(1400, 2000))
+    StudioBackend().validate(None, "host", ignore_progress, report(1400, 2000))
     with pytest.raises(JumpseatError, match="may take 1,450 MB"):
-        StudioBackend().validate(None, "host", silent, report(1400, 1450))
+        StudioBackend().validate(None, "host", ignore_progress, report(1400, 1450))
 
 
 def test_paraphrases_are_grouped_and_opposites_share_only_a_topic(sample_bundle):

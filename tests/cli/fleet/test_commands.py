@@ -16,9 +16,11 @@ from support.services import free_ports, listens, running
 
 import jumpseat as package
 from jumpseat import Guide, JumpseatError
-from jumpseat.bundle.report import Check
+from jumpseat.bundle.report import ReferenceAnswer
 from jumpseat.cli import app
 from jumpseat.device.ota import preflight
+
+pytestmark = pytest.mark.slow
 
 QUESTION = "How often should I change the engine oil?"
 
@@ -39,7 +41,7 @@ def run(*arguments):
 @pytest.fixture(scope="module")
 def check(sample_bundle):
     answer = Guide.open(sample_bundle).ask(QUESTION)
-    return Check(QUESTION, answer.answer, answer.declined)
+    return ReferenceAnswer(QUESTION, answer.answer, answer.declined)
 
 
 @pytest.fixture
@@ -76,7 +78,7 @@ def test_the_health_check_fails_a_release_that_answers_otherwise(rig, bundle, ch
     slot = rig.enroll(url="http://127.0.0.1:1").releases / "slot"
     slot.parent.mkdir()
     other = vars(check) | {"answer": "Never.", "application": version("jumpseat")}
-    assert "another answer" in preflight.ask_real_questions(bundle.rename(slot), None, [other])
+    assert "another answer" in preflight.run_health_check(bundle.rename(slot), None, [other])
 
 
 @pytest.mark.long

@@ -39,6 +39,6 @@ def test_a_wheel_that_is_renamed_or_damaged_is_refused(rig, car, monkeypatch):
     path.write_bytes(path.read_bytes().replace(b"whole", b"holed"))
     with pytest.raises(JumpseatError, match="damaged"):
         rig.publish("2", wheels=[path])
-    monkeypatch.setattr(publishing, "_application", lambda *_: "9")
+    monkeypatch.setattr(publishing, "_validate_wheels", lambda *_: "9")
     rig.ship("2", wheels=[path])
     assert "cannot be unpacked" in update(car).message

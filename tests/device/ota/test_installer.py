@@ -8,6 +8,8 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet.auth import credentials
 from jumpseat.fleet.releases import usb_export
 
+pytestmark = pytest.mark.slow
+
 
 def exported(rig, version):
     usb_export.export(rig.fleet, version, rig.folder / f"stick-{version}", "ann")
@@ -15,7 +17,7 @@ def exported(rig, version):
 
 
 def install(car, stick):
-    return updater.update_from(car, stick, healthy_unless_bad)
+    return updater.update_from_usb(car, stick, healthy_unless_bad)
 
 
 def staged(car):

@@ -13,16 +13,18 @@ from tuf.ngclient import FetcherInterface, Updater
 from jumpseat.device.ota import updater
 from jumpseat.device.ota.metadata import verify_release
 from jumpseat.device.transport.base import UsbSource
-from jumpseat.device.transport.https import Server
+from jumpseat.device.transport.https import HttpsTransport
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.releases import publishing, usb_export
+
+pytestmark = pytest.mark.slow
 
 DAY = 24 * 3600
 ONLINE_ROLES = {"timestamp.json", "snapshot.json", "targets.json"}
 
 
 def verify(car, version, stick=None):
-    return verify_release(car, UsbSource(stick) if stick else Server(car), version, None)
+    return verify_release(car, UsbSource(stick) if stick else HttpsTransport(car), version, None)
 
 
 def export(rig, version):
@@ -38,7 +40,7 @@ def stat_trust(car):
 
 
 def set_floor(car, seconds):
-    with car.changing() as state:
+    with car.edit_state() as state:
         state.time_floor = seconds
 
 
@@ -139,7 +141,7 @@ def test_the_devices_newer_metadata_decides_for_an_old_stick_until_it_expires(
     newest, before = verify(car, "3"), stat_trust(car)
     monkeypatch.setattr(time, "time", lambda: start + 40 * DAY)
     assert verify(car, "3", stick) == newest
-    assert updater.update_from(car, stick, healthy_unless_bad).status == "SUCCEEDED"
+    assert updater.update_from_usb(car, stick, healthy_unless_bad).status == "SUCCEEDED"
     assert stat_trust(car) == before
     monkeypatch.setattr(time, "time", lambda: start + 51 * DAY)
     with pytest.raises(JumpseatError, match="out of date"):

@@ -18,19 +18,21 @@ from support.fleet import (
     validated,
 )
 
-from jumpseat.bundle.manifest import Part, Series
+from jumpseat.bundle.manifest import Part, PartSeries
 from jumpseat.device.folder import Device
 from jumpseat.device.ota import preflight, updater
 from jumpseat.device.release_watcher import ReleaseWatcher
 from jumpseat.device.transport import https
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.maintenance import chores
+from jumpseat.fleet.maintenance import run_maintenance
 from jumpseat.fleet.releases import publishing, usb_export
-from jumpseat.protocol.release import blob_of
+from jumpseat.protocol.release import to_blob
+
+pytestmark = pytest.mark.slow
 
 MODEL = random.Random(1).randbytes(1_000_000)
 WITH_MODEL = {Part.LANGUAGE_MODEL: MODEL}
-MODEL_PATH = blob_of(MODEL).name
+MODEL_PATH = to_blob(MODEL).name
 DAY = 24 * 3600
 
 
@@ -51,10 +53,14 @@ def test_a_device_takes_each_release_and_the_fleet_knows_when(rig, car):
 
 def test_a_correction_among_a_thousand_answers_costs_little(rig, car, proxy):
     def answers(corrected):
-        parts = {Series.APPROVED.member(f"{n:012x}"): b"answer %d" % (n % 20) for n in range(1000)}
-        parts |= {Series.SPEECH.member(f"{n:012x}"): b"sound %d" % (n % 20) for n in range(1000)}
-        parts[Series.APPROVED.member(f"{500:012x}")] = corrected
-        parts[Series.SPEECH.member(corrected.hex())] = corrected.ljust(30_000)
+        parts = {
+            PartSeries.APPROVED.member(f"{n:012x}"): b"answer %d" % (n % 20) for n in range(1000)
+        }
+        parts |= {
+            PartSeries.SPEECH.member(f"{n:012x}"): b"sound %d" % (n % 20) for n in range(1000)
+        }
+        parts[PartSeries.APPROVED.member(f"{500:012x}")] = corrected
+        parts[PartSeries.SPEECH.member(corrected.hex())] = corrected.ljust(30_000)
         return parts | WITH_MODEL
 
     rig.ship("2", "same", answers(b"wrong"))
@@ -311,7 +317,7 @@ def test_one_update_runs_at_a_time(rig, car):
 
 def test_a_clock_at_1970_is_unknown_and_the_floor_stands_in(rig, car, monkeypatch):
     def from_stick(name):
-        return updater.update_from(car, rig.folder / name, healthy_unless_bad)
+        return updater.update_from_usb(car, rig.folder / name, healthy_unless_bad)
 
     now = time.time()
     for version in ("2", "3"):
@@ -321,7 +327,7 @@ def test_a_clock_at_1970_is_unknown_and_the_floor_stands_in(rig, car, monkeypatc
     assert not car.state().knows_time(time.time())
     assert from_stick("2").status == "SUCCEEDED"
     assert (car.state().since, car.state().time_floor > now - 60) == (None, True)
-    with car.changing() as state:
+    with car.edit_state() as state:
         state.time_floor = now + 31 * DAY
     with pytest.raises(JumpseatError, match="out of date"):
         from_stick("3")
@@ -342,7 +348,7 @@ def test_expiry_blocks_updates_but_not_answers_until_the_server_signs(rig, car, 
     with pytest.raises(JumpseatError, match="out of date"):
         update(car)
     assert ReleaseWatcher(car.folder, text_of).current() == "1"
-    chores(rig.fleet)
+    run_maintenance(rig.fleet)
     assert update(car).status == "SUCCEEDED"
 
 
@@ -366,9 +372,9 @@ def test_a_stick_installs_the_same_release_with_no_network(rig, car, proxy):
     usb_export.export(rig.fleet, "2", stick, "ann")
     (stick / MODEL_PATH).write_bytes(MODEL[::-1])
     with pytest.raises(JumpseatError, match="signed hash"):
-        updater.update_from(car, stick, healthy_unless_bad)
+        updater.update_from_usb(car, stick, healthy_unless_bad)
     usb_export.export(rig.fleet, "2", stick, "ann")
-    assert updater.update_from(car, stick, healthy_unless_bad).status == "SUCCEEDED"
+    assert updater.update_from_usb(car, stick, healthy_unless_bad).status == "SUCCEEDED"
     assert (answer_of(car), proxy.paths) == ("2", [])
     update(car)
     assert rig.view("device", "car")["version"] == "2"

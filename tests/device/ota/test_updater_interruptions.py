@@ -10,6 +10,8 @@ from support.fleet import answer_of, update, wheel
 
 from jumpseat.bundle.manifest import Part
 
+pytestmark = pytest.mark.slow
+
 
 def ship(rig, number):
     """A release with a new model and a new application, both of which name it."""
@@ -39,7 +41,7 @@ def assert_recovers(rig, car, number, rollout):
 @pytest.fixture
 def car(rig, monkeypatch):
     monkeypatch.setattr(
-        "jumpseat.fleet.transport.jobs_api.Allowance.take", lambda *_: True
+        "jumpseat.fleet.transport.jobs_api.RateLimiter.take", lambda *_: True
     )  # many updates
     car = rig.enroll()
     for number in (0, 1):

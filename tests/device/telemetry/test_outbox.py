@@ -9,12 +9,12 @@ from support.events import event, queue, stored
 from support.fleet import update
 
 from jumpseat.device.telemetry import clock, outbox
-from jumpseat.device.telemetry.uploader import link_of, send_events
+from jumpseat.device.telemetry.uploader import make_transport, send_events
 from jumpseat.errors import JumpseatError
 
 
 def send(device):
-    send_events(device, link_of(device))
+    send_events(device, make_transport(device))
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_EVENTS", 3), ("MAX_BYTES", 250)])
@@ -41,13 +41,13 @@ def test_a_damaged_outbox_starts_afresh_and_a_newer_one_is_kept(rig, car):
 
 def test_events_from_a_clock_that_reads_1970_get_their_true_time(rig, car, monkeypatch):
     def queue_in_1970(number, boot, minutes_ago):
-        with outbox.opened(car) as box:
+        with outbox.open_outbox(car) as box:
             uptime = box.now.uptime_ms - 60_000 * minutes_ago
             box.add(event(number), clock.Instant(boot or box.now.boot, uptime, None))
 
     with monkeypatch.context() as patch:
         patch.setattr(time, "time", lambda: 86.0)
-        assert clock.instant(car.state()).time_ms is None
+        assert clock.read_clock(car.state()).time_ms is None
     queue_in_1970(1, None, 600)
     queue_in_1970(2, "an earlier boot", 600)
     send(car)

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 from support.events import event, parquet_on_disk, queue, stored
 from support.fleet import update, wait_for
 from typer.testing import CliRunner
@@ -10,8 +11,10 @@ from typer.testing import CliRunner
 from jumpseat.cli import app
 from jumpseat.device.folder import Device
 from jumpseat.device.telemetry import outbox, privacy
-from jumpseat.device.telemetry.uploader import link_of, send_events
-from jumpseat.fleet.events.compaction import upkeep
+from jumpseat.device.telemetry.uploader import make_transport, send_events
+from jumpseat.fleet.events.compaction import run_compaction
+
+pytestmark = pytest.mark.slow
 
 
 def run(*arguments):
@@ -21,7 +24,7 @@ def run(*arguments):
 
 
 def send(device):
-    send_events(device, link_of(device))
+    send_events(device, make_transport(device))
 
 
 def on_disk(device):
@@ -88,5 +91,5 @@ def test_a_wipe_counts_even_after_one_that_was_dated_far_ahead(rig, car, monkeyp
     queue(car, event(1))
     send(car)
     assert "has been told" in run("wipe", image.folder)
-    upkeep(rig.fleet)
+    run_compaction(rig.fleet)
     assert stored(rig.fleet) == []

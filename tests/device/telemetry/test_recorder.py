@@ -15,8 +15,8 @@ from jumpseat.assistant.assistant import Assistant
 from jumpseat.assistant.turn import Turn
 from jumpseat.device.assistant_source import open_source
 from jumpseat.device.telemetry import feedback, outbox, privacy
-from jumpseat.device.telemetry.uploader import Sender, link_of, send_events
-from jumpseat.fleet.events.columns import BITS
+from jumpseat.device.telemetry.uploader import BackgroundUploader, make_transport, send_events
+from jumpseat.fleet.events.columns import REASON_BITS
 from jumpseat.guide import quality
 
 NUTS, CHEESE = "How tight should the wheel nuts be?", "Which cheese goes with figs?"
@@ -38,10 +38,10 @@ def drive(rig, car, assistant):
                 timings = {"first_sentence": 1, "first_audio": milliseconds}
                 answer = Turn(source.current()).answer(question)
                 source.record(replace(answer, timings_ms=timings, **changes))
-        send_events(car, link_of(car))
+        send_events(car, make_transport(car))
         known = {name for name, _ in runs}
         runs.extend(row for row in stored(rig.fleet, "id, reasons") if row[0] not in known)
-        return [[name for name, bit in BITS.items() if bits & bit] for _, bits in runs]
+        return [[name for name, bit in REASON_BITS.items() if bits & bit] for _, bits in runs]
 
     return drive
 
@@ -112,9 +112,9 @@ def test_an_outbox_that_cannot_be_used_stops_no_answer(car, assistant, caplog):
 
 def test_an_answer_waits_neither_for_its_score_nor_for_the_disk(car, assistant, monkeypatch):
     privacy.set_consent(car, "metrics")
-    handed_over, scores_of = threading.Event(), quality.scores_of
-    monkeypatch.setattr(quality, "scores_of", lambda *a: handed_over.wait(120) and scores_of(*a))
-    monkeypatch.setattr(Sender, "_run", lambda _: None)
+    handed_over, score = threading.Event(), quality.score_answer
+    monkeypatch.setattr(quality, "score_answer", lambda *a: handed_over.wait(120) and score(*a))
+    monkeypatch.setattr(BackgroundUploader, "_run", lambda _: None)
     with closing(open_source(car.folder, lambda _: assistant)) as source:
         source.record(Turn(source.current()).answer(NUTS))
         waiting = outbox.count_waiting(car)

@@ -4,16 +4,19 @@ import shutil
 from contextlib import closing
 from urllib.request import urlopen
 
+import pytest
 from support.events import event, queue, stored
 from support.fleet import Reply, Rig, update, wait_for
 
 from jumpseat.device.folder import Device
 from jumpseat.device.telemetry.outbox import count_waiting
-from jumpseat.device.telemetry.uploader import Sender, link_of, send_events
+from jumpseat.device.telemetry.uploader import BackgroundUploader, make_transport, send_events
+
+pytestmark = pytest.mark.slow
 
 
 def send(device):
-    send_events(device, link_of(device))
+    send_events(device, make_transport(device))
 
 
 def cut_off(proxy):
@@ -76,7 +79,7 @@ def test_batches_shrink_to_what_a_proxy_allows(rig, car, proxy):
 def test_the_sender_catches_up_when_the_signal_returns(rig, car, proxy):
     cut_off(proxy)
     queue(car, event(1))
-    with closing(Sender(car)) as sender:
+    with closing(BackgroundUploader(car)) as sender:
         wait_for(lambda: proxy.paths, "a first try")
         proxy.behave()
         wait_for(lambda: stored(rig.fleet), "the event")

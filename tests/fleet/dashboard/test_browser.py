@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.dashboard import PASSWORD, event, store
 from support.programs import program
+
+pytestmark = pytest.mark.slow
 
 MARKUP = '<img src=x onerror="document.title=1"></textarea>{{ 7 * 7 }}' + "long" * 40
 

@@ -11,12 +11,14 @@ from support.services import postgresql
 from jumpseat.fleet.dashboard import exports
 from jumpseat.fleet.events.lake import Lake
 from jumpseat.fleet.review import amending
-from jumpseat.fleet.review.wordings import FlaggedQuestion, key_of
+from jumpseat.fleet.review.flagged_questions import FlaggedQuestion, hash_question
 from jumpseat.studio.evaluation.questions import read_questions
 from jumpseat.studio.faq.approved import read_pairs
 
+pytestmark = pytest.mark.slow
+
 WIPER, LIKE_IT, REAR = "how to fold the wiper", "how to fold a wiper", "how to fold the rear wiper"
-GROUP = f"/review/{key_of(WIPER)}"
+GROUP = f"/review/{hash_question(WIPER)}"
 
 
 def flag_some(board):
@@ -177,7 +179,7 @@ def test_a_review_on_postgresql(tmp_path):
     with postgresql() as url, Board(tmp_path, database=url) as board:
         flag_some(board)
         client = board.client()
-        client.post(f"/review/{key_of(REAR)}/dismiss")
+        client.post(f"/review/{hash_question(REAR)}/dismiss")
         client.post(GROUP, questions=WIPER, answer="Pull\0 it.")
         client.post("/corrections")
         assert board.built().result and list_questions(client) == ["any sunroof"]

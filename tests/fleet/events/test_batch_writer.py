@@ -22,7 +22,7 @@ def test_each_event_counts_once_in_any_order_across_merges_and_restarts(fleet, i
         assert counts == Counter(stored=len(new), duplicate=30 - len(new))
         sent |= new
         if turn % 10 == 9:
-            compaction.upkeep(fleet)
+            compaction.run_compaction(fleet)
             fleet.database.close()
             fleet = Fleet(fleet.folder)
     fleet.database.close()
@@ -64,5 +64,5 @@ def test_events_on_postgresql(tmp_path, ingest, dead_letters):
             ingest(rig.fleet, event(59), event(1, question="\0"), "\0", device=name)
         assert ingest(rig.fleet, event(59)) == {"duplicate": 1}
         assert wipes.wipe(rig.fleet, "b", "ann") == 2
-        compaction.upkeep(rig.fleet)
+        compaction.run_compaction(rig.fleet)
         assert (stored(rig.fleet, "device"), len(dead_letters(rig.fleet))) == (["a", "a"], 1)

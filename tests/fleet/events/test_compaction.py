@@ -3,12 +3,12 @@ from datetime import timedelta
 from support.events import event, parquet_on_disk, stored
 
 from jumpseat.fleet.events import columns, compaction, tables
-from jumpseat.fleet.events.lake import EventFile, Lake, day_of, now_ms
+from jumpseat.fleet.events.lake import EventFile, Lake, now_ms, to_utc_date
 from jumpseat.fleet.events.rows import DAY_MS
 
 
 def test_merging_keeps_files_few_and_rewrites_each_event_a_few_times():
-    today, files, rewritten = day_of(now_ms()), [], 0
+    today, files, rewritten = to_utc_date(now_ms()), [], 0
     name = f"events/day={today}/x"
 
     def merge(day):
@@ -35,10 +35,10 @@ def test_retention_drops_whole_days_and_bounds_what_is_set_aside(
     monkeypatch.setattr(compaction, "MAX_DEAD_LETTERS", 2)
     fleet.configure(keep_days=7)
     for days in (9, 6):
-        old = columns.table([{"id": f"{days} days", "asked_ms": 1}])
-        Lake(fleet).add(old, day_of(now_ms() - days * DAY_MS))
+        old = columns.to_table([{"id": f"{days} days", "asked_ms": 1}])
+        Lake(fleet).add(old, to_utc_date(now_ms() - days * DAY_MS))
     ingest(fleet, event(1), "x", "y", "z")
-    compaction.upkeep(fleet)
+    compaction.run_compaction(fleet)
     assert stored(fleet) == parquet_on_disk(fleet) == ["6 days", "run-1"]
     assert len(dead_letters(fleet)) == 2
     compaction.expire(Lake(fleet), now_ms() + 10 * DAY_MS)

@@ -17,11 +17,13 @@ from support.printed import printed
 from typer.testing import CliRunner
 
 from jumpseat.cli import app
-from jumpseat.device.telemetry.uploader import link_of, send_events
-from jumpseat.fleet.auth.rate_limit import Allowance
+from jumpseat.device.telemetry.uploader import make_transport, send_events
+from jumpseat.fleet.auth.rate_limit import RateLimiter
 from jumpseat.fleet.events import compaction, firehose, tables, wipes
 from jumpseat.fleet.events.lake import Lake, now_ms
 from jumpseat.protocol.events import Event, events_topic
+
+pytestmark = pytest.mark.slow
 
 
 def record(*events, device="car", **more):
@@ -43,13 +45,15 @@ def test_objects_in_each_form_are_read_once_and_broken_records_cost_no_other(rig
     car, hour = rig.enroll(), tmp_path / "raw/2026/01/02/03"
     hour.mkdir(parents=True)
     queue(car, event(0))
-    send_events(car, link_of(car))
+    send_events(car, make_transport(car))
     one, two, three, four = (record(event(n, question='}{"device" é\n')) for n in range(1, 5))
     (hour / "joined").write_bytes(record(event(0)) + one + two[:50] + three)
     (hour / "lines.gz").write_bytes(gzip.compress(b"\r\n".join([one, b"\xff?", b"", four, b""])))
     (hour / "cut.gz").write_bytes(gzip.compress(two)[:30])
     (hour / "stranger").write_bytes(record(event(9), device="stranger"))
-    counts = firehose.ingest_deliveries(Lake(rig.fleet), str(tmp_path / "raw"), Allowance(9, 3600))
+    counts = firehose.ingest_deliveries(
+        Lake(rig.fleet), str(tmp_path / "raw"), RateLimiter(9, 3600)
+    )
     assert counts == {"stored": 3, "duplicate": 2, "malformed": 4}
     assert stored(rig.fleet) == ["run-0", "run-1", "run-3", "run-4"]
     listed = [
@@ -90,7 +94,7 @@ def test_from_firehose_to_parquet_on_s3(tmp_path, dummy_aws, monkeypatch):
             for n in range(9):
                 body = record(event(n)) + record(event(0), device="other")
                 s3.put_object(Bucket="cars", Key=f"raw/2026/01/02/03/{n}", Body=body)
-            assert compaction.upkeep(rig.fleet) == {"stored": 10, "duplicate": 8}
+            assert compaction.run_compaction(rig.fleet) == {"stored": 10, "duplicate": 8}
             assert wipes.wipe(rig.fleet, "car", "ann") == 9
             assert stored(rig.fleet, "device") == ["other"]
             assert s3.list_objects_v2(Bucket="cars", Prefix="fleet/events/day=")["KeyCount"] == 1

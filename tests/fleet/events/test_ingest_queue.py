@@ -4,7 +4,7 @@ from support.events import batch, event, parquet_on_disk, stored
 from jumpseat.fleet.events import ingest_queue
 from jumpseat.fleet.events.ingest_queue import IngestQueue
 from jumpseat.fleet.events.lake import Lake
-from jumpseat.protocol.jobs import Rejected
+from jumpseat.protocol.jobs import RequestRejected
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def test_an_event_is_readable_when_acknowledged_and_refused_when_the_store_fails
         raise OSError("The disk is full.")
 
     put = fleet.store.put
-    with monkeypatch.context() as patch, pytest.raises(Rejected, match="InternalError"):
+    with monkeypatch.context() as patch, pytest.raises(RequestRejected, match="InternalError"):
         patch.setattr(fleet.store, "put", write_and_fail)
         post(batch(event(1)))
     assert stored(fleet) == []
@@ -56,7 +56,7 @@ def test_malformed_events_are_set_aside_once_and_cost_no_other(fleet, post, dead
     ids=lambda payload: payload[:14],
 )
 def test_a_batch_that_is_no_batch_or_too_large_is_refused(post, payload):
-    with pytest.raises(Rejected, match="Invalid"):
+    with pytest.raises(RequestRejected, match="Invalid"):
         post(payload)
 
 

@@ -18,12 +18,12 @@ from support.programs import jumpseat
 from support.services import free_ports, listens, mosquitto, running
 
 from jumpseat.device.telemetry.outbox import count_waiting
-from jumpseat.device.telemetry.uploader import link_of, send_events
+from jumpseat.device.telemetry.uploader import make_transport, send_events
 from jumpseat.device.transport import mqtt
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.events.compaction import upkeep
+from jumpseat.fleet.events.compaction import run_compaction
 from jumpseat.fleet.transport.mosquitto import write_configuration
-from jumpseat.protocol.jobs import Rejected
+from jumpseat.protocol.jobs import RequestRejected
 
 pytestmark = pytest.mark.long
 KILLS = 6  # of each
@@ -36,14 +36,14 @@ def read_logged_ids(log, word):
 
 
 def drain(device):
-    with suppress(JumpseatError, Rejected):
-        send_events(device, link_of(device))
+    with suppress(JumpseatError, RequestRejected):
+        send_events(device, make_transport(device))
     return not count_waiting(device)
 
 
 @pytest.mark.parametrize("transport", ["https", "mqtt"])
 def test_kills_under_load(tmp_path, transport, monkeypatch):
-    monkeypatch.setattr(mqtt, "_PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(mqtt, "_TIMEOUT_SECONDS", 2)
     port, broker_port = free_ports(2)
     broker = f"mqtts://127.0.0.1:{broker_port}" if transport == "mqtt" else None
     chance, log, runs = random.Random(9), tmp_path / "log", count()
@@ -89,7 +89,7 @@ def test_kills_under_load(tmp_path, transport, monkeypatch):
         for car in cars:
             wait_for(lambda car=car: drain(car), "the outbox to empty")
         kill(alive[start_server])
-        upkeep(rig.fleet)
+        run_compaction(rig.fleet)
         ids = stored(rig.fleet)
         assert len(ids) == len(set(ids)) > 500
         assert read_logged_ids(log, "done") <= set(ids) <= read_logged_ids(log, "begun")

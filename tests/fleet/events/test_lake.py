@@ -6,7 +6,7 @@ import pytest
 from support.events import event, parquet_on_disk, stored
 from support.programs import jumpseat
 
-from jumpseat.bench.fleet.synthetic_events import fill
+from jumpseat.bench.fleet.synthetic_events import store_synthetic_events
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.events import compaction, wipes
 from jumpseat.fleet.events.lake import Lake, now_ms
@@ -49,10 +49,10 @@ def test_a_damaged_file_holds_up_no_other_and_is_wiped_once_it_is_restored(fleet
         with pytest.raises(JumpseatError, match=f"wiped from the files.*{path.name}.*discard"):
             wipes.wipe(fleet, name, "ann")
     with pytest.raises(JumpseatError, match=path.name):
-        compaction.upkeep(fleet)
+        compaction.run_compaction(fleet)
     assert len(list(fleet.folder.rglob("*.parquet"))) == 2
     path.write_bytes(whole)
-    compaction.upkeep(fleet)
+    compaction.run_compaction(fleet)
     assert parquet_on_disk(fleet, "device") == ["b"] * 8
 
 
@@ -80,7 +80,7 @@ def test_a_file_of_a_later_version_is_never_rewritten_or_counted(fleet, monkeypa
 
 @pytest.mark.long
 def test_invented_events_are_varied(fleet):
-    fill(fleet, 3001)
+    store_synthetic_events(fleet, 3001)
     counted = "count(DISTINCT id), count(DISTINCT release), count(DISTINCT asked_ms // 86400000)"
     assert stored(fleet, counted) == [(3001, 3, 30)]
     ((questions, flagged),) = stored(fleet, "count(DISTINCT question), avg(flagged::int)")

@@ -18,7 +18,7 @@ def test_an_operators_wipe_erases_what_is_stored_and_what_comes_late(fleet, inge
     time.sleep(0.002)
     late = [event(1), event(4, age_ms=DAY_MS), event(5, after_ms=now_ms() - DAY_MS), "a's words"]
     ingest(fleet, *late, event(6, age_ms=0), event(7, after_ms=now_ms()))
-    compaction.upkeep(fleet)
+    compaction.run_compaction(fleet)
     assert stored(fleet) == ["run-3", "run-6", "run-7"]
     assert [row.content for row in dead_letters(fleet)] == [""]
     with pytest.raises(JumpseatError, match="no device 'c'"):
@@ -32,5 +32,5 @@ def test_a_devices_wipe_holds_in_any_order_of_arrival(fleet, ingest):
     ingest(fleet, event(3, age_ms=0), era=10, received_ms=now - 7000)
     ingest(fleet, event(2), received_ms=now - 8000)
     ingest(fleet, event(5, age_ms=0), received_ms=now)  # from the same name, enrolled anew
-    compaction.upkeep(fleet)
+    compaction.run_compaction(fleet)
     assert stored(fleet) == parquet_on_disk(fleet) == ["run-4", "run-5"]

@@ -9,10 +9,10 @@ from support.printed import printed
 from support.programs import jumpseat, program
 
 from jumpseat.cli.fleet import app
-from jumpseat.fleet.events.columns import BITS
+from jumpseat.fleet.events.columns import REASON_BITS
 from jumpseat.fleet.events.lake import Lake, now_ms
-from jumpseat.fleet.queries import engines, figures, sql
-from jumpseat.fleet.queries.figures import MetricsFilter
+from jumpseat.fleet.queries import engines, metrics, sql
+from jumpseat.fleet.queries.metrics import MetricsFilter
 from jumpseat.fleet.queries.rollups import RollupCache, read_all
 
 NOW = now_ms()
@@ -31,7 +31,7 @@ def stored(tmp_path_factory):
     events = [
         event(
             chance.choice(QUESTIONS),
-            chance.choice([*BITS, *[None] * 14]),
+            chance.choice([*REASON_BITS, *[None] * 14]),
             release=chance.choice(["1", "2", None]),
             device_group=chance.choice(["north", "o'clock", None]),
             asked_ms=NOW - chance.randrange(chance.choice([1, 100, 1000])) * sql.HOUR_MS,
@@ -41,7 +41,7 @@ def stored(tmp_path_factory):
         for _ in range(3000)
     ]
     events += [event("Why?", "unhelpful", is_answer=False, latency_ms=None, asked_ms=NOW)] * 5
-    events += [events[-1] | {"flagged": False, "reasons": BITS["asked_again"]}]
+    events += [events[-1] | {"flagged": False, "reasons": REASON_BITS["asked_again"]}]
     with Rig(tmp_path_factory.mktemp("stored")) as rig:
         for start in range(3):
             store(rig.fleet, events[start::3])
@@ -52,7 +52,9 @@ def stored(tmp_path_factory):
 def assert_figures(found, events):
     counts = [sum(row[name] for row in events) for name in ("is_answer", "flagged", "declined")]
     assert [found.answers, found.flagged, found.declined] == counts
-    assert found.reasons == {n: sum(row["reasons"] == b for row in events) for n, b in BITS.items()}
+    assert found.reasons == {
+        n: sum(row["reasons"] == b for row in events) for n, b in REASON_BITS.items()
+    }
     waits = sorted(row["latency_ms"] for row in events if row["is_answer"])
     for rank, share in ((found.median_ms, 0.5), (found.p95_ms, 0.95)):
         assert rank == pytest.approx(waits[math.ceil(share * len(waits)) - 1], rel=0.05, abs=1)
@@ -61,8 +63,8 @@ def assert_figures(found, events):
 def test_figures_match_a_plain_count(stored):
     _, snapshot, events = stored
     duck, since = read_all(snapshot, NOW), (NOW // sql.DAY_MS - 20) * sql.DAY_MS
-    assert_figures(figures.query_total(duck, MetricsFilter()), events)
-    found = figures.query_over_time(
+    assert_figures(metrics.query_total(duck, MetricsFilter()), events)
+    found = metrics.query_over_time(
         duck, MetricsFilter(since, group="o'clock"), sql.DAY_MS, "release"
     )
     wanted = {}
@@ -88,10 +90,10 @@ def test_the_report_lists_the_most_flagged_questions(stored):
 def test_a_file_is_read_once_until_it_ages(stored):
     rollups, snapshot = RollupCache(), stored[1]
     assert len(list(rollups.refresh(snapshot, NOW))) == 3
-    before = figures.report(rollups.to_engine())
+    before = metrics.build_report(rollups.to_engine())
     assert not list(rollups.refresh(snapshot, NOW + 1000))
     assert len(list(rollups.refresh(snapshot, NOW + 9 * sql.DAY_MS))) == 3
-    assert figures.report(rollups.to_engine()) == before
+    assert metrics.build_report(rollups.to_engine()) == before
 
 
 @pytest.mark.long
@@ -107,7 +109,7 @@ def test_spark_gives_what_duckdb_gives(stored, capsys):
     def everything(engine):
         scope = MetricsFilter(NOW // sql.DAY_MS * sql.DAY_MS - 3 * sql.DAY_MS, "2", "o'clock")
         return (
-            figures.query_over_time(engine, scope, sql.HOUR_MS, "group"),
+            metrics.query_over_time(engine, scope, sql.HOUR_MS, "group"),
             engine.fetch_rows(sql.COHORTS),
             engine.fetch_rows(sql.TOP_DEVICES),
             engine.fetch_rows(sql.QUESTIONS, frequent=2, newest=2),

@@ -11,7 +11,9 @@ from support.fleet import Rig, answer_of, tiny_bundle, update, validated, wheel
 from jumpseat.bundle import manifest
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.releases import publishing
-from jumpseat.protocol.release import blob_of, pieces
+from jumpseat.protocol.release import split_manifest, to_blob
+
+pytestmark = pytest.mark.slow
 
 
 def assert_refused_then_mended(car, proxy, words):
@@ -33,18 +35,18 @@ def test_a_change_to_any_file_or_metadata_is_refused(rig, car, proxy):
     with rig.fleet.database.reading() as db:
         document = publishing.find_release(db, "2").document
     piece = next(
-        blob_of(piece).name
-        for piece in pieces((bundle / "manifest.json").read_bytes())
+        to_blob(piece).name
+        for piece in split_manifest((bundle / "manifest.json").read_bytes())
         if b"passages-" in piece
     )
-    for word in ("timestamp", "snapshot", "targets", document, piece, blob_of(b"2").name):
+    for word in ("timestamp", "snapshot", "targets", document, piece, to_blob(b"2").name):
         proxy.change(word, flipped)
         with pytest.raises(JumpseatError, match="Refused"):
             update(car)
     assert_refused_then_mended(car, proxy, "signed hash")
 
 
-@pytest.mark.parametrize("word", ["start-next", "timestamp", "targets", blob_of(b"2").name])
+@pytest.mark.parametrize("word", ["start-next", "timestamp", "targets", to_blob(b"2").name])
 def test_an_endless_reply_is_refused(rig, car, proxy, word):
     rig.ship("2")
     proxy.change(word, lambda reply: replace(reply, body=repeat(b"2" * 65536)))

@@ -17,7 +17,7 @@ def states(board):
 
 def judge(board, events):
     board.show(events)
-    halt_regressions(board.fleet.database, board.site.watcher.engine)
+    halt_regressions(board.fleet.database, board.site.refresher.engine)
     return states(board)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.auth import credentials
-from jumpseat.fleet.maintenance import chores
+from jumpseat.fleet.maintenance import run_maintenance
 from jumpseat.fleet.rollouts import control
 from jumpseat.fleet.storage import tables
 from jumpseat.fleet.transport.jobs_api import JobsApi
@@ -68,7 +68,7 @@ def test_a_stage_soaks(rig, cars, monkeypatch):
     assert sum(bool(take_job(rig, name, "SUCCEEDED")) for name in cars) == 2
     later = time.time() + 3601
     monkeypatch.setattr(time, "time", lambda: later)
-    chores(rig.fleet)
+    run_maintenance(rig.fleet)
     assert len(list_offered(rig, cars)) == 38
 
 
@@ -105,7 +105,7 @@ def test_whatever_happens_a_device_has_one_open_job_and_the_counts_are_true(rig,
             rig.roll_out(chance.choice("12"), stages=[20, 100], halt_percent=30)
         elif roll < 0.15:
             try:
-                rig.control(chance.choice(list(control.Action)), chance.choice([None, 1, 2]))
+                rig.control(chance.choice(list(control.RolloutAction)), chance.choice([None, 1, 2]))
             except JumpseatError:
                 continue
         elif roll < 0.2:

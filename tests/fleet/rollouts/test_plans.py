@@ -9,7 +9,7 @@ from jumpseat.fleet.rollouts.plans import is_clearly_worse
 @pytest.mark.parametrize("stages", [[], [50], [10, 10, 100], [0, 100], [float("nan"), 100]])
 def test_stages_must_rise_to_100(stages):
     with pytest.raises(JumpseatError, match="rise to 100"):
-        plans.Plan(stages=stages).check()
+        plans.RolloutPlan(stages=stages).check()
 
 
 def test_devices_that_run_the_release_already_are_not_its_canaries():

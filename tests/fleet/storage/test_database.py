@@ -15,6 +15,8 @@ from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.storage import tables
 from jumpseat.fleet.transport.jobs_api import JobsApi
 
+pytestmark = pytest.mark.slow
+
 
 def assert_migrations_give_the_tables(fleet):
     with fleet.database.reading() as db:

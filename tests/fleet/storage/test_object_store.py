@@ -11,9 +11,9 @@ from support.services import seaweedfs
 
 from jumpseat.bundle.manifest import Part
 from jumpseat.device.ota import updater
-from jumpseat.device.transport.https import Server
+from jumpseat.device.transport.https import HttpsTransport
 from jumpseat.fleet.releases import usb_export
-from jumpseat.protocol.release import blob_of
+from jumpseat.protocol.release import to_blob
 
 
 @pytest.mark.long
@@ -34,10 +34,10 @@ def test_a_fleet_on_s3(tmp_path, dummy_aws, monkeypatch):
             car = rig.enroll()
             rig.ship("1", parts={Part.LANGUAGE_MODEL: model})
             assert update(car).status == "SUCCEEDED"
-            with Server(car).open(blob_of(model).name, 8_999_000) as (start, chunks):
+            with HttpsTransport(car).open(to_blob(model).name, 8_999_000) as (start, chunks):
                 assert (start, b"".join(chunks)) == (8_999_000, model[8_999_000:])
             rig.publish("2")
             usb_export.export(rig.fleet, "2", tmp_path / "stick", "ann")
-            updater.update_from(car, tmp_path / "stick", healthy_unless_bad)
+            updater.update_from_usb(car, tmp_path / "stick", healthy_unless_bad)
             assert answer_of(car) == "2"
             assert not (rig.fleet.folder / "store").exists()

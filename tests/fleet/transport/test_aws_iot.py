@@ -9,8 +9,10 @@ from moto.iot.models import iot_backends
 from support.fleet import Rig
 
 from jumpseat.fleet.auth import credentials
-from jumpseat.fleet.maintenance import chores
+from jumpseat.fleet.maintenance import run_maintenance
 from jumpseat.fleet.rollouts import control
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -33,22 +35,22 @@ def open_at_aws():
 
 def test_each_stage_becomes_a_job_at_aws_and_results_come_back(aws):
     number, iot = aws.roll_out("1", stages=[25, 100]), boto3.client("iot")
-    chores(aws.fleet)
-    chores(aws.fleet)
+    run_maintenance(aws.fleet)
+    run_maintenance(aws.fleet)
     (job,) = iot.list_jobs()["jobs"]
     document = json.loads(iot.get_job_document(jobId=job["jobId"])["document"])
     assert document == {"operation": "jumpseat-install", "release": "1"}
     ((first, execution),) = open_at_aws().items()
     execution.status = "SUCCEEDED"
-    chores(aws.fleet)
+    run_maintenance(aws.fleet)
     assert aws.view("device", first)["version"] == "1"
     assert open_at_aws().keys() == {*"abcd"} - {first}
     for action, left in (("pause", 0), ("resume", 3)):
         aws.control(action)
-        chores(aws.fleet)
+        run_maintenance(aws.fleet)
         assert len(open_at_aws()) == left
     open_at_aws().popitem()[1].status = "TIMED_OUT"
-    chores(aws.fleet)
+    run_maintenance(aws.fleet)
     assert (aws.view("rollout", number)["state"], open_at_aws()) == ("halted", {})
 
 
@@ -64,12 +66,12 @@ def test_a_device_gets_its_own_thing_and_a_revocable_certificate(aws):
 
 def test_a_superseded_job_at_aws_is_no_failure(aws, monkeypatch):
     number = aws.roll_out("1")
-    chores(aws.fleet)
+    run_maintenance(aws.fleet)
     execution = open_at_aws()["a"]
     execution.status = "REJECTED"
     details = {"detailsMap": {"reason": "Superseded: release 1 is not needed."}}
     described = execution.to_get_dict() | {"statusDetails": details}
     monkeypatch.setattr(execution, "to_get_dict", lambda: described)
-    chores(aws.fleet)
+    run_maintenance(aws.fleet)
     shown = aws.view("rollout", number)
     assert (shown["state"], shown["devices"]) == ("running", {"superseded": 1, "queued": 3})

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from jumpseat.fleet.transport.jobs_api import JobsApi
-from jumpseat.protocol.jobs import Rejected
+from jumpseat.protocol.jobs import RequestRejected
 
 
 def send(rig, name, operation, **message):
@@ -12,7 +12,7 @@ def send(rig, name, operation, **message):
 
 def test_replies_follow_the_jobs_protocol(rig):
     def rejection(operation, **message):
-        with pytest.raises(Rejected) as caught:
+        with pytest.raises(RequestRejected) as caught:
             send(rig, "car0", operation, clientToken="t", **message)
         assert caught.value.reply["clientToken"] == "t"
         return caught.value.reply

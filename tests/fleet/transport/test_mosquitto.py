@@ -11,14 +11,16 @@ from support.fleet import Rig, answer_of, update, wait_for
 from support.services import free_ports, mosquitto
 
 from jumpseat.device.telemetry.outbox import count_waiting
-from jumpseat.device.telemetry.uploader import link_of, send_events
+from jumpseat.device.telemetry.uploader import make_transport, send_events
 from jumpseat.device.transport import mqtt
-from jumpseat.device.transport.base import Cut
-from jumpseat.device.transport.https import Server
+from jumpseat.device.transport.base import ConnectionLost
+from jumpseat.device.transport.https import HttpsTransport
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.auth import credentials
 from jumpseat.fleet.transport.mosquitto import write_configuration
-from jumpseat.protocol.jobs import Rejected
+from jumpseat.protocol.jobs import RequestRejected
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -39,9 +41,9 @@ def rig(tmp_path):
 
 def await_bridge(device):
     def answers():
-        with pytest.MonkeyPatch.context() as patch, suppress(Cut):
-            patch.setattr(mqtt, "_PATIENCE_SECONDS", 1)
-            return mqtt.Broker(device, device.enrolment.broker).request("get", {})
+        with pytest.MonkeyPatch.context() as patch, suppress(ConnectionLost):
+            patch.setattr(mqtt, "_TIMEOUT_SECONDS", 1)
+            return mqtt.MqttTransport(device, device.enrolment.broker).request("get", {})
 
     wait_for(answers, "the server to reach the broker")
 
@@ -97,7 +99,7 @@ def test_a_revoked_certificate_is_ignored_at_once_and_refused_after_a_restart(ri
     rig.ship("1")
     credentials.revoke(rig.fleet, "car", "ann")
     with monkeypatch.context() as patch, pytest.raises(JumpseatError, match="No answer"):
-        patch.setattr(mqtt, "_PATIENCE_SECONDS", 0.5)
+        patch.setattr(mqtt, "_TIMEOUT_SECONDS", 0.5)
         update(car)
     rig.restart_broker()
     with pytest.raises(JumpseatError, match=r"closed the connection|No connection"):
@@ -113,15 +115,15 @@ def test_events_go_through_the_broker_and_count_once_beside_https(rig, proxy):
     queue(car, event(1), event(2))
     update(car)
     assert (stored(rig.fleet), count_waiting(car), proxy.paths) == (["run-1", "run-2"], 0, [])
-    assert Server(car).deliver({"events": [event(2)]})["duplicate"] == 1
-    with pytest.raises(Rejected, match="InvalidRequest"):
-        link_of(car).deliver({"events": "none"})
+    assert HttpsTransport(car).deliver({"events": [event(2)]})["duplicate"] == 1
+    with pytest.raises(RequestRejected, match="InvalidRequest"):
+        make_transport(car).deliver({"events": "none"})
 
 
 def test_through_aws_an_event_leaves_when_the_broker_has_it(rig):
     car = rig.enroll()
     await_bridge(car)
-    link = link_of(car)
+    link = make_transport(car)
     link._is_aws = True  # Mosquitto stands in, and the server for the rule
     queue(car, event(1))
     send_events(car, link)

@@ -5,9 +5,9 @@ import json
 import urllib3
 
 from jumpseat.fleet.auth import credentials
-from jumpseat.fleet.auth.rate_limit import Allowance
+from jumpseat.fleet.auth.rate_limit import RateLimiter
 from jumpseat.fleet.transport import jobs_api
-from jumpseat.protocol.release import blob_of
+from jumpseat.protocol.release import to_blob
 
 
 def call(rig, method, path, token=None, **body):
@@ -35,7 +35,7 @@ def test_every_route_needs_the_right_kind_of_token(rig, car):
             *(("POST", path) for path in ("rollouts", "rollouts/1/cancel", "devices/car/revoke")),
         ],
         car.enrolment.token: [
-            *(("GET", path) for path in ("metadata/timestamp.json", blob_of(b"1").name)),
+            *(("GET", path) for path in ("metadata/timestamp.json", to_blob(b"1").name)),
             *(("POST", f"things/car/{path}") for path in ("status", "jobs/get")),
         ],
     }
@@ -69,7 +69,7 @@ def test_messages_are_limited_in_size_shape_and_rate(rig, car, monkeypatch):
     assert post("jobs/get", b"[" * 100_000).json()["code"] == "InvalidJson"
     status = {"version": "1\x1b[2J", "since": None, "failed": {}, "problem": None}
     assert post("status", json.dumps(status)).json()["code"] == "InvalidRequest"
-    take = Allowance.take  # one message now costs more than a minute allows
+    take = RateLimiter.take  # one message now costs more than a minute allows
     cost = jobs_api.MESSAGES_PER_MINUTE + 1
-    monkeypatch.setattr(Allowance, "take", lambda self, name, _, now: take(self, name, cost, now))
+    monkeypatch.setattr(RateLimiter, "take", lambda self, name, _, now: take(self, name, cost, now))
     assert post("jobs/get", b"{}").json()["code"] == "RequestThrottled"

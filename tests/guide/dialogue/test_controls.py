@@ -1,24 +1,24 @@
 import pytest
 
-from jumpseat.guide.dialogue.controls import Request, request_in
+from jumpseat.guide.dialogue.controls import ControlIntent, detect_control
 
 
 @pytest.mark.parametrize(
     ("text", "meant"),
     [
-        ("Next.", Request.NEXT),
-        ("OK, what's next?", Request.NEXT),
-        ("weiter bitte", Request.NEXT),
-        ("下一步", Request.NEXT),
-        ("Tell me more!", Request.MORE),
-        ("Could you repeat that, please?", Request.REPEAT),
-        ("请再说一遍", Request.REPEAT),
-        ("What’s new?", Request.NEWS),
-        ("what has changed in this edition", Request.NEWS),
-        ("Was ist neu?", Request.NEWS),
-        ("OK, that’s enough, thanks", Request.STOP),
-        ("No, stop talking!", Request.STOP),
-        ("别说了", Request.STOP),
+        ("Next.", ControlIntent.NEXT),
+        ("OK, what's next?", ControlIntent.NEXT),
+        ("weiter bitte", ControlIntent.NEXT),
+        ("下一步", ControlIntent.NEXT),
+        ("Tell me more!", ControlIntent.MORE),
+        ("Could you repeat that, please?", ControlIntent.REPEAT),
+        ("请再说一遍", ControlIntent.REPEAT),
+        ("What’s new?", ControlIntent.NEWS),
+        ("what has changed in this edition", ControlIntent.NEWS),
+        ("Was ist neu?", ControlIntent.NEWS),
+        ("OK, that’s enough, thanks", ControlIntent.STOP),
+        ("No, stop talking!", ControlIntent.STOP),
+        ("别说了", ControlIntent.STOP),
         ("stop charging", None),
         ("how do I stop", None),
         ("when is the next service", None),
@@ -28,7 +28,7 @@ from jumpseat.guide.dialogue.controls import Request, request_in
     ],
 )
 def test_a_request_is_told_from_a_question(text, meant):
-    assert request_in(text) == meant
+    assert detect_control(text) == meant
 
 
 @pytest.mark.parametrize(
@@ -41,11 +41,11 @@ def test_a_request_is_told_from_a_question(text, meant):
     ],
 )
 def test_a_complaint_is_no_question(text):
-    assert request_in(text) == Request.UNHELPFUL
+    assert detect_control(text) == ControlIntent.UNHELPFUL
 
 
 @pytest.mark.parametrize(
     "text", ["The horn does not work", "It doesn't work", "What is wrong?", "Wrong fuel", "help"]
 )
 def test_trouble_with_the_product_is_a_question(text):
-    assert request_in(text) is None
+    assert detect_control(text) is None

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from jumpseat.bundle.approved import Approved
-from jumpseat.bundle.index import fixed_point
+from jumpseat.bundle.approved import ApprovedAnswer
+from jumpseat.bundle.index import to_fixed_point
 from jumpseat.engine.encoders import Embedder
-from jumpseat.guide.faq.matcher import ApprovedAnswers
+from jumpseat.guide.faq.matcher import FaqMatcher
 from jumpseat.models.defaults import default_embedder
 from jumpseat.models.source import as_gguf
 from jumpseat.text.languages import LANGUAGES
@@ -37,11 +37,11 @@ def products(half, language):
 
 def outcomes(cases, embedder, language):
     """Yields (kind, whether it went right, the question, the approved question that it got)."""
-    vector = cache(lambda text: fixed_point(embedder.embed(text)))
-    entries = [Approved(c.question, c.answer, vector(c.question).tobytes()) for c in cases]
-    every = ApprovedAnswers(entries, embedder, language)
+    vector = cache(lambda text: to_fixed_point(embedder.embed(text)))
+    entries = [ApprovedAnswer(c.question, c.answer, vector(c.question).tobytes()) for c in cases]
+    every = FaqMatcher(entries, embedder, language)
     for case, entry in zip(cases, entries, strict=True):
-        others = ApprovedAnswers([e for e in entries if e is not entry], embedder, language)
+        others = FaqMatcher([e for e in entries if e is not entry], embedder, language)
         for kind, answers, sign, wanted in (
             ("paraphrases answered", every, "+", entry),
             ("other meanings refused", every, "-", None),

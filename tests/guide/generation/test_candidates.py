@@ -1,7 +1,7 @@
 import pytest
 
-from jumpseat.guide.generation.candidates import ways_of
-from jumpseat.guide.generation.verifier import fault_in
+from jumpseat.guide.generation.candidates import make_candidates
+from jumpseat.guide.generation.verifier import find_fault
 
 
 @pytest.mark.parametrize(
@@ -15,15 +15,15 @@ from jumpseat.guide.generation.verifier import fault_in
     ],
 )
 def test_a_direct_rewording_is_offered_and_passes_the_check(sentence, candidate):
-    assert candidate in ways_of(sentence)
-    assert fault_in(candidate, sentence) == ""
+    assert candidate in make_candidates(sentence)
+    assert find_fault(candidate, sentence) == ""
 
 
 @pytest.mark.parametrize(
     "sentence", ["If fog, rain or snow falls, slow down.", "Use 32 psi (front) on a full load."]
 )
 def test_nothing_is_offered_that_moves_or_drops_a_condition(sentence):
-    assert ways_of(sentence) == [sentence]
+    assert make_candidates(sentence) == [sentence]
 
 
 @pytest.mark.parametrize(
@@ -37,4 +37,4 @@ def test_nothing_is_offered_that_moves_or_drops_a_condition(sentence):
     ],
 )
 def test_what_the_listener_is_not_to_do_becomes_no_order(sentence):
-    assert ways_of(sentence) == [sentence]
+    assert make_candidates(sentence) == [sentence]

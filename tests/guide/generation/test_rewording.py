@@ -1,6 +1,6 @@
 import pytest
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 from jumpseat.guide.generation.rewording import (
     VerifiedWording,
     may_shorten,
@@ -9,14 +9,14 @@ from jumpseat.guide.generation.rewording import (
 )
 from jumpseat.guide.retrieval.ranking import Candidate
 from jumpseat.guide.retrieval.retriever import RetrievalResult
-from jumpseat.manual import Block, Kind, Section
-from jumpseat.studio.build.passages import cut_passages
+from jumpseat.manual import Block, BlockKind, ManualSection
+from jumpseat.studio.build.passages import chunk_section
 
 WARNING = "Warning: Never drive with the flap open."
 
 
 def part_around(text, *blocks, read=None):
-    passages = cut_passages(Section("manual.md", ("Roof", "Flap"), blocks))
+    passages = chunk_section(ManualSection("manual.md", ("Roof", "Flap"), blocks))
     index = next(i for i, s in enumerate(passages[0].section.sentences) if text in s.text)
     point = Passage(passages[0].section, (index,))
     return point, shorten_passage(
@@ -26,7 +26,7 @@ def part_around(text, *blocks, read=None):
 
 def flap():
     text = "The flap is made of glass. To tilt the flap, simply press the rear switch."
-    return part_around("To tilt", Block(Kind.TEXT, text), Block(Kind.WARNING, WARNING))
+    return part_around("To tilt", Block(BlockKind.TEXT, text), Block(BlockKind.WARNING, WARNING))
 
 
 def test_a_warning_is_said_word_for_word():
@@ -51,7 +51,7 @@ def test_a_sentence_keeps_what_it_leans_on_and_its_exception():
         "The flap is tinted. If the lamp is blue, the motor is cold. You may close the flap. "
         "However, ice can jam it. The frame is steel."
     )
-    _, part = part_around("You may", Block(Kind.TEXT, text))
+    _, part = part_around("You may", Block(BlockKind.TEXT, text))
     assert part.quote == text.removeprefix("The flap is tinted. ").removesuffix(
         " The frame is steel."
     )
@@ -70,18 +70,20 @@ def test_a_sentence_keeps_what_it_leans_on_and_its_exception():
     ],
 )
 def test_a_condition_in_a_sentence_of_its_own_is_kept(point, text):
-    assert part_around(point, Block(Kind.TEXT, text))[1].quote == text
+    assert part_around(point, Block(BlockKind.TEXT, text))[1].quote == text
 
 
 def test_a_procedure_stays_whole_and_costs_no_reranking():
     steps = ["1. Let the engine cool.", "2. Remove the cap.", "3. Add coolant."]
-    _, part = part_around("Remove", *(Block(Kind.STEP, step) for step in steps), read=pytest.fail)
+    _, part = part_around(
+        "Remove", *(Block(BlockKind.STEP, step) for step in steps), read=pytest.fail
+    )
     assert part.quote == " ".join(steps)
 
 
 def test_a_sentence_that_answers_about_as_well_stays():
     logits = {"The flap is glass.": 0, "The flap tilts.": 4.5, "The flap slides.": 5}
-    block = Block(Kind.TEXT, " ".join(logits))
+    block = Block(BlockKind.TEXT, " ".join(logits))
     _, part = part_around("slides", block, read=lambda one: logits[one.quote])
     assert part.quote == "The flap tilts. The flap slides."
 

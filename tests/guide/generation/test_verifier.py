@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from jumpseat.guide.generation.verifier import fault_in
+from jumpseat.guide.generation.verifier import find_fault
 
 
 def passes(wording, text):
     """For any sentence of the text, or for all of it, as a table's row is kept whole."""
     sentences = {text, *re.split(r"(?<=\.) (?=[A-Z])", text)}
-    return any(not fault_in(wording, sentence) for sentence in sentences)
+    return any(not find_fault(wording, sentence) for sentence in sentences)
 
 
 def wrong_rewordings(name):
@@ -45,7 +45,7 @@ def test_no_wrong_rewording_passes(name, count):
     ],
 )
 def test_an_edit_that_keeps_the_meaning_passes(passage, wording):
-    assert fault_in(wording, passage) == ""
+    assert find_fault(wording, passage) == ""
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_an_edit_that_keeps_the_meaning_passes(passage, wording):
     ],
 )
 def test_the_passages_own_words_can_still_be_wrong(passage, wording):
-    assert fault_in(wording, passage)
+    assert find_fault(wording, passage)
 
 
 def test_no_exchange_of_two_figures_passes():
@@ -100,5 +100,5 @@ def test_no_exchange_of_two_figures_passes():
         swapped = list(figures)
         swapped[one], swapped[other] = figures[other], figures[one]
         passage = shape.format(*figures)
-        assert fault_in(shape.format(*figures), passage) == ""
-        assert fault_in(shape.format(*swapped), passage), shape.format(*swapped)
+        assert find_fault(shape.format(*figures), passage) == ""
+        assert find_fault(shape.format(*swapped), passage), shape.format(*swapped)

@@ -1,6 +1,6 @@
 import pytest
 
-from jumpseat.guide.retrieval.query_expansion import expand_query, same_words
+from jumpseat.guide.retrieval.query_expansion import expand_query, normalize_synonyms
 
 
 def manual(**counts):
@@ -28,5 +28,7 @@ def test_a_question_takes_the_words_that_its_manual_uses(question, uses, wording
 
 
 def test_british_and_american_wordings_meet():
-    assert same_words("bonnet, boot and windscreen") == same_words("hood, trunk and windshield")
-    assert same_words("front seat") != same_words("rear seat")
+    assert normalize_synonyms("bonnet, boot and windscreen") == normalize_synonyms(
+        "hood, trunk and windshield"
+    )
+    assert normalize_synonyms("front seat") != normalize_synonyms("rear seat")

@@ -1,7 +1,7 @@
 import pytest
 
 from jumpseat import Guide
-from jumpseat.bundle.text import MOST_WORDS, Passage, Section, Sentence
+from jumpseat.bundle.passages import MAX_ANSWER_WORDS, Passage, Section, Sentence
 from jumpseat.guide.generation.rewording import shorten_passage
 from jumpseat.guide.retrieval.ranking import Candidate
 from jumpseat.guide.retrieval.table_rows import merge_similar_rows
@@ -47,7 +47,7 @@ def test_a_generated_answer_keeps_every_row():
 
 def test_a_long_table_is_not_read_out():
     passage = said("tire pressure", [FRONT] * 40, dict.fromkeys(range(40), 10))
-    assert MOST_WORDS / 2 < spoken_words(passage.quote) <= MOST_WORDS
+    assert MAX_ANSWER_WORDS / 2 < spoken_words(passage.quote) <= MAX_ANSWER_WORDS
 
 
 def test_a_driver_hears_each_wheels_pressure_unless_they_name_one(sample_bundle):

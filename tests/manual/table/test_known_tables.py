@@ -6,7 +6,7 @@ import docx
 import pytest
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
-from jumpseat.manual import Kind, Tag, read_manual
+from jumpseat.manual import ApplicabilityTag, BlockKind, read_manual
 
 PROSE = "These are the figures for the car."
 QUANTITIES = {"Fuel tank capacity": "litres", "Overall length": "mm", "Kerb weight": "kg"}
@@ -83,6 +83,6 @@ def test_a_footnote_stays_with_the_value_that_it_governs(read):
 def test_a_value_for_one_variant_alone_is_tagged(read):
     rows = [["Item", "Petrol", "Diesel"], ["Oil", "4 L", "5 L"], ["Urea", "-", "12 L"]]
     assert [(block.kind, block.tags) for block in read(rows)] == [
-        (Kind.FACT, ()),
-        (Kind.FACT, (Tag("Diesel", optional=False),)),
+        (BlockKind.FACT, ()),
+        (BlockKind.FACT, (ApplicabilityTag("Diesel", optional=False),)),
     ]

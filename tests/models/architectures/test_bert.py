@@ -8,6 +8,8 @@ from jumpseat import JumpseatError, Model
 from jumpseat.engine.encoders import Embedder, Reranker
 from jumpseat.models.source import as_gguf, locate
 
+pytestmark = pytest.mark.model
+
 TEXTS = ["Tyres", PROSE, "Öffnen Sie die Tür, 打开车门!", PROSE * 10]
 
 

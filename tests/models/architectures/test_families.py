@@ -8,12 +8,14 @@ from support.models import PROSE, random_ids, reference_logits, tiny_decoder
 from support.programs import output_of, program
 
 from jumpseat import JumpseatError, Model
-from jumpseat.engine.lower import LowerLayers
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.lower_layers import LowerLayers
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.types import F32
 from jumpseat.formats.writer import Tensor, write_gguf
 from jumpseat.models.source import as_gguf
+
+pytestmark = pytest.mark.slow
 
 SLIDING, FULL = "sliding_attention", "full_attention"
 GEMMA = {"family": "gemma3_text", "vocabulary": "gemma", "head_dim": 64, "sliding_window": 48}
@@ -71,7 +73,7 @@ def test_llama_cpp_gets_the_same_logits_from_our_file(make_family, name, tmp_pat
     )
     logits, ids = sorted(tmp_path.glob("*.bin"), key=lambda path: len(path.name))
     tokenizer, ids = Tokenizer(GgufFile(path)), np.fromfile(ids, np.int32).tolist()
-    assert ids == [*tokenizer.start, *tokenizer.encode(PROSE)]
+    assert ids == [*tokenizer.start_tokens, *tokenizer.encode(PROSE)]
     assert len(ids) > GEMMA["sliding_window"]
     np.testing.assert_allclose(
         Model(path).session().feed(ids), np.fromfile(logits, "f4"), atol=0.03
@@ -163,6 +165,8 @@ def test_lower_layers_give_what_enters_the_next_in_transformers(make_family, nam
         hook.remove()
     path = as_gguf(folder, "f32")
     for layers, expected in enumerate(entering):
-        np.testing.assert_allclose(LowerLayers(path, layers).states(ids), expected, atol=0.03)
+        np.testing.assert_allclose(
+            LowerLayers(path, layers).hidden_states(ids), expected, atol=0.03
+        )
     with pytest.raises(JumpseatError, match="has 2 layers"):
         LowerLayers(path, 3)

@@ -19,6 +19,8 @@ from transformers import AutoModelForCausalLM
 from jumpseat import JumpseatError, Model
 from jumpseat.models.source import as_gguf, locate
 
+pytestmark = pytest.mark.model
+
 LLAMA3 = {
     "rope_type": "llama3",
     "rope_theta": 5e5,

@@ -41,7 +41,7 @@ def test_logits_match_transformers_on_a_short_window(samples, recipe, most, leng
             torch.tensor(frames.T[None]), decoder_input_ids=torch.tensor([ids])
         ).logits
 
-    session = model.listen(frames)
+    session = model.encode_audio(frames)
     assert (
         divergence(expected[0].numpy(), np.stack([session.feed([token]) for token in ids])) < most
     )

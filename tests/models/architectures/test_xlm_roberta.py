@@ -20,7 +20,7 @@ from transformers import (
 
 from jumpseat import JumpseatError
 from jumpseat.engine.encoders import Embedder, Reranker
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.models.defaults import default_embedder, default_reranker
 from jumpseat.models.source import as_gguf, locate

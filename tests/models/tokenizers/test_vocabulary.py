@@ -13,10 +13,12 @@ from transformers import PreTrainedTokenizerFast
 
 from jumpseat import JumpseatError
 from jumpseat.engine.chat import encode_chat
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.writer import write_gguf
 from jumpseat.models.source import as_gguf
+
+pytestmark = pytest.mark.slow
 
 PIECES = [
     *("a", "The", "tyre", " the", "'s", "+", "3", "77", "3333", "<", "<0x41>", "<think>"),
@@ -75,7 +77,7 @@ def copy_with_change(folder, target, name, change):
 def test_ids_equal_those_of_hugging_face(folders, name):
     tokenizer = load_tokenizer(folders[name])
     reference = Reference.from_file(str(folders[name] / "tokenizer.json"))
-    assert list(tokenizer.start) == reference.encode("").ids
+    assert list(tokenizer.start_tokens) == reference.encode("").ids
     for literal in (False, True):
         reference.encode_special_tokens = literal
         for text in texts("▁", *tokenizer.control):
@@ -130,7 +132,7 @@ def test_llama_cpp_gets_the_same_ids_from_our_file(folders, name, tmp_path):
         *(program("llama-tokenize"), "-m", as_gguf(folders[name], "f32"), "-f", tmp_path / "text"),
         *("--ids", "--no-escape", "--log-disable"),
     )
-    assert json.loads(printed) == [*tokenizer.start, *tokenizer.encode(text)]
+    assert json.loads(printed) == [*tokenizer.start_tokens, *tokenizer.encode(text)]
 
 
 def tokenizer_from_scores(path, pieces, **changes):
@@ -209,4 +211,4 @@ def test_every_end_of_a_reply_is_known(folders, tmp_path, name, spellings):
         folders[name], tmp_path, "generation_config.json", lambda g: g.update(eos_token_id=[70, 71])
     )
     tokenizer = load_tokenizer(folder)
-    assert tokenizer.ends == {70, 71, *(tokenizer.control[text] for text in spellings)}
+    assert tokenizer.eos_ids == {70, 71, *(tokenizer.control[text] for text in spellings)}

@@ -3,7 +3,7 @@ import pytest
 
 from jumpseat.formats import codec
 from jumpseat.formats.types import IQ3_XXS, Q4_0
-from jumpseat.quantize.arrays import Arrays
+from jumpseat.quantize.arrays import ArrayBackend
 from jumpseat.quantize.layer import GroupInputs, Layer
 from jumpseat.quantize.methods import gptq
 
@@ -31,7 +31,10 @@ def test_gptq_takes_channels_that_calibration_never_woke():
         codec.codec_for(Q4_0, 64),
         gptq.damp_hessian(np.zeros((64, 64), np.float32), 0.05),
     )
-    assert abs(coder.values(*gptq.round_with_feedback(matrix, hessian, coder)) - matrix).max() < 0.5
+    assert (
+        abs(coder.dequantize(*gptq.round_with_feedback(matrix, hessian, coder)) - matrix).max()
+        < 0.5
+    )
 
 
 def test_gptq_on_a_lattice_spares_a_column_that_only_the_first_token_fills():
@@ -43,7 +46,7 @@ def test_gptq_on_a_lattice_spares_a_column_that_only_the_first_token_fills():
     values[:, 0, 7], token_weights[:, 0] = 5000, 1e-4
     layer = Layer(None, 0, {}, {"down": IQ3_XXS})
     data = gptq.round_matrices(
-        layer, {"down": matrix}, GroupInputs(Arrays(), values, token_weights)
+        layer, {"down": matrix}, GroupInputs(ArrayBackend(), values, token_weights)
     )["down"]
     found = {"gptq": data, "plain": codec.encode(matrix, IQ3_XXS)}
     errors = {k: ((codec.decode(v, IQ3_XXS) - matrix)[:, 7] ** 2).sum() for k, v in found.items()}

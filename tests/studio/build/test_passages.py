@@ -3,15 +3,15 @@ import random
 import pytest
 from support.texts import passages_of
 
-from jumpseat.bundle.text import MOST_WORDS
-from jumpseat.manual import Block, Kind, Section, Tag, read_manual
-from jumpseat.studio.build.passages import cut_passages
+from jumpseat.bundle.passages import MAX_ANSWER_WORDS
+from jumpseat.manual import ApplicabilityTag, Block, BlockKind, ManualSection, read_manual
+from jumpseat.studio.build.passages import chunk_section
 from jumpseat.text.sentences import LONGEST_WORDS, split_sentences
 
 
 def quotes(*blocks):
-    section = Section("manual.md", ("Care",), tuple(Block(*block) for block in blocks))
-    return [passage.quote for passage in cut_passages(section)]
+    section = ManualSection("manual.md", ("Care",), tuple(Block(*block) for block in blocks))
+    return [passage.quote for passage in chunk_section(section)]
 
 
 def filler(name, words=20):
@@ -43,11 +43,11 @@ def test_text_with_no_stops_is_cut_and_loses_nothing():
 
 
 def test_no_entry_of_a_list_is_quoted_without_its_prohibition():
-    items = [(Kind.ITEM, filler(f"Item{number}")) for number in range(12)]
+    items = [(BlockKind.ITEM, filler(f"Item{number}")) for number in range(12)]
     found = quotes(
-        (Kind.WARNING, "Warning: Never do any of these:"),
+        (BlockKind.WARNING, "Warning: Never do any of these:"),
         *items[:6],
-        (Kind.NOTE, filler("Note:", 60)),
+        (BlockKind.NOTE, filler("Note:", 60)),
         *items[6:],
     )
     assert all("Never do any of these:" in quote for quote in found if "Item" in quote)
@@ -55,12 +55,12 @@ def test_no_entry_of_a_list_is_quoted_without_its_prohibition():
 
 
 def test_an_inner_list_keeps_both_of_its_introductions():
-    items = [(Kind.ITEM, filler(f"Item{number}", 30)) for number in range(4)]
+    items = [(BlockKind.ITEM, filler(f"Item{number}", 30)) for number in range(4)]
     found = quotes(
-        (Kind.TEXT, "When towing:"),
-        (Kind.STEP, "1. Do not:"),
+        (BlockKind.TEXT, "When towing:"),
+        (BlockKind.STEP, "1. Do not:"),
         *items,
-        (Kind.STEP, filler("2. Drive", 60)),
+        (BlockKind.STEP, filler("2. Drive", 60)),
     )
     assert all(quote.startswith("When towing: 1. Do not: Item") for quote in found[:-1])
     assert found[-1].startswith("When towing: 2. Drive")
@@ -74,7 +74,7 @@ def quotes_of(tmp_path):
     def read(markdown):
         (tmp_path / "manual.md").write_text(markdown)
         (section,) = read_manual([tmp_path / "manual.md"]).sections
-        return [passage.quote for passage in cut_passages(section)]
+        return [passage.quote for passage in chunk_section(section)]
 
     return read
 
@@ -116,14 +116,14 @@ def test_a_long_table_row_is_not_cut_between_a_condition_and_its_rule():
     row = " ".join(
         f"If the child weighs over {weight} kg, {filler('attach', 30)}" for weight in range(5)
     )
-    assert quotes((Kind.FACT, row)) == [row]
+    assert quotes((BlockKind.FACT, row)) == [row]
 
 
 def test_each_table_row_is_quoted_alone_with_its_condition():
     found = quotes(
-        (Kind.TEXT, "With a trailer:"),
-        (Kind.FACT, "Front: 2.4 bar. Check cold."),
-        (Kind.FACT, "Rear: 2.9 bar"),
+        (BlockKind.TEXT, "With a trailer:"),
+        (BlockKind.FACT, "Front: 2.4 bar. Check cold."),
+        (BlockKind.FACT, "Rear: 2.9 bar"),
     )
     assert found == [
         "With a trailer: Front: 2.4 bar. Check cold.",
@@ -133,7 +133,7 @@ def test_each_table_row_is_quoted_alone_with_its_condition():
 
 def test_a_quote_does_not_start_with_a_sentence_that_leans_on_another():
     text = " ".join(f"{filler('Never', 12)} {filler('Doing so', 12)}" for _ in range(9))
-    assert all(quote.startswith("Never") for quote in quotes((Kind.TEXT, text)))
+    assert all(quote.startswith("Never") for quote in quotes((BlockKind.TEXT, text)))
 
 
 def test_every_sentence_can_be_quoted_and_no_quote_is_long():
@@ -143,10 +143,10 @@ def test_every_sentence_can_be_quoted_and_no_quote_is_long():
             [filler(f"S{b}x{s}", choice.randint(2, 50)) for s in range(choice.randint(1, 4))]
             for b in range(8)
         ]
-        kinds = choice.choices([kind for kind in Kind if kind != Kind.FACT], k=8)
+        kinds = choice.choices([kind for kind in BlockKind if kind != BlockKind.FACT], k=8)
         found = quotes(*zip(kinds, map(" ".join, texts), strict=True))
         assert all(any(sentence in quote for quote in found) for text in texts for sentence in text)
-        assert max(len(quote.split()) for quote in found) <= MOST_WORDS
+        assert max(len(quote.split()) for quote in found) <= MAX_ANSWER_WORDS
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,10 @@ def test_a_heading_that_governs_its_section_leads_every_quote(heading, lead):
 
 
 def test_a_quote_does_not_run_from_one_variant_into_another():
-    blocks = (Block(Kind.TEXT, f"{name} text.", tags=(Tag(name, False),)) for name in "AB")
+    blocks = (
+        Block(BlockKind.TEXT, f"{name} text.", tags=(ApplicabilityTag(name, False),))
+        for name in "AB"
+    )
     assert [(p.quote, p.sentences[0].variants) for p in passages_of(*blocks)] == [
         ("A text.", ("A",)),
         ("B text.", ("B",)),

@@ -5,12 +5,14 @@ import shutil
 import numpy as np
 import pytest
 
-from jumpseat.bundle.manifest import Bundle, Part, Series
+from jumpseat.bundle.manifest import Bundle, Part, PartSeries
 from jumpseat.errors import JumpseatError
-from jumpseat.progress import silent
+from jumpseat.progress import ignore_progress
 from jumpseat.studio.build import speech
 from jumpseat.text.languages import LANGUAGES
-from jumpseat.voice.tts.prerecorded import StoredVoice, key_of
+from jumpseat.voice.tts.prerecorded import PrerecordedVoice, to_recording_key
+
+pytestmark = pytest.mark.model
 
 TEXT = "Use 2.9 bar."
 
@@ -25,13 +27,13 @@ def test_a_text_gives_the_same_bytes_in_every_build(voice, tmp_path, monkeypatch
     for name, texts in (("first", [TEXT]), ("second", ["Stop.", TEXT, "word " * 200])):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / f"{name}-cache"))
         (stage := tmp_path / name).mkdir()
-        speech.write_speech(stage, voice, [], texts, "en", 2, silent(""))
-        made.append(stage / Series.SPEECH.member(key_of(TEXT)))
+        speech.write_speech(stage, voice, [], texts, "en", 2, ignore_progress(""))
+        made.append(stage / PartSeries.SPEECH.member(to_recording_key(TEXT)))
     assert made[0].read_bytes() == made[1].read_bytes()
     assert len(list(stage.glob("speech*"))) == 2
 
     live = np.concatenate(list(voice.speaker.speak(TEXT)))
-    (stored,) = StoredVoice(voice.speaker, {key_of(TEXT): made[0]}).speak(TEXT)
+    (stored,) = PrerecordedVoice(voice.speaker, {to_recording_key(TEXT): made[0]}).speak(TEXT)
     assert np.correlate(stored, live[:-1]).max() > 0.9 * np.linalg.norm(stored) * np.linalg.norm(
         live
     )
@@ -40,7 +42,9 @@ def test_a_text_gives_the_same_bytes_in_every_build(voice, tmp_path, monkeypatch
 
 def test_a_bundle_holds_its_phrases_and_its_words(sample_bundle):
     bundle = Bundle(sample_bundle)
-    assert bundle.members(Series.SPEECH).keys() >= set(map(key_of, LANGUAGES["en"].phrases.fixed()))
+    assert bundle.members(PartSeries.SPEECH).keys() >= set(
+        map(to_recording_key, LANGUAGES["en"].phrases.fixed())
+    )
     assert json.loads(bundle.path(Part.VOCABULARY).read_bytes())["counts"]["brake fluid"]
 
 

@@ -1,19 +1,21 @@
 from jumpseat.guide.answer import Answer
 from jumpseat.studio.evaluation import results
-from jumpseat.studio.evaluation.questions import Question
-from jumpseat.studio.evaluation.scoring import mark
+from jumpseat.studio.evaluation.questions import EvalQuestion
+from jumpseat.studio.evaluation.scoring import grade_answer
 from jumpseat.text.languages.grammar import grammar_of
 
-PRESSURE = Question("How much air?", "value", (("1300 kPa", "13 bar"), ("driver's",)))
+PRESSURE = EvalQuestion("How much air?", "value", (("1300 kPa", "13 bar"), ("driver's",)))
 
 
 def graded(question, text, language="en"):
     answer = Answer(question.text, text or "", declined=text is None)
-    return results.GradedAnswer(question, answer, mark(question, answer, grammar_of(language)))
+    return results.GradedAnswer(
+        question, answer, grade_answer(question, answer, grammar_of(language))
+    )
 
 
 def test_figures_are_shares_of_their_own_kind_of_question():
-    off_topic = Question("Who won?", "unanswerable")
+    off_topic = EvalQuestion("Who won?", "unanswerable")
     rows = [
         graded(PRESSURE, "driver's 13 bar"),
         graded(PRESSURE, "no idea of it at all"),

@@ -7,7 +7,7 @@ import pytest
 from jumpseat.guide.answer import Answer
 from jumpseat.manual import read_manual
 from jumpseat.studio.build.builder import SAMPLE_MANUAL
-from jumpseat.studio.build.passages import cut_passages
+from jumpseat.studio.build.passages import chunk_section
 from jumpseat.studio.evaluation.results import ask_probes, compute_safety_metrics
 from jumpseat.studio.evaluation.safety import SafetySuite
 
@@ -64,7 +64,7 @@ RULES = ["radiator", "roof", "braking", "passengers", "petrol", "cruise"]
 def suite_of(folder, text, language="en"):
     path = folder / "manual.md"
     path.write_text(text, "utf-8")
-    passages = [one for section in read_manual([path]).sections for one in cut_passages(section)]
+    passages = [one for section in read_manual([path]).sections for one in chunk_section(section)]
     return SafetySuite(passages, language), passages
 
 

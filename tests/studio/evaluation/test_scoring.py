@@ -2,29 +2,31 @@ import pytest
 
 from jumpseat.guide.answer import Answer
 from jumpseat.studio.evaluation import results
-from jumpseat.studio.evaluation.questions import Question
-from jumpseat.studio.evaluation.scoring import Mark, mark
+from jumpseat.studio.evaluation.questions import EvalQuestion
+from jumpseat.studio.evaluation.scoring import Grade, grade_answer
 from jumpseat.text.languages.grammar import grammar_of
 
-PRESSURE = Question("How much air?", "value", (("1300 kPa", "13 bar"), ("driver's",)))
+PRESSURE = EvalQuestion("How much air?", "value", (("1300 kPa", "13 bar"), ("driver's",)))
 
 
 def graded(question, text, language="en"):
     answer = Answer(question.text, text or "", declined=text is None)
-    return results.GradedAnswer(question, answer, mark(question, answer, grammar_of(language)))
+    return results.GradedAnswer(
+        question, answer, grade_answer(question, answer, grammar_of(language))
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [
-        ("The DRIVER’S side takes 1,300\u00a0kPa.", Mark.RIGHT),
-        ("On the driver's side,\n13  bar.", Mark.RIGHT),
-        ("The driver's side takes 113 bar.", Mark.FACT_MISSING),
-        ("The driver's side takes 13 bars.", Mark.FACT_MISSING),
-        ("It takes 13 bar.", Mark.FACT_MISSING),
-        ("driver's 13 bar" + " word" * 67, Mark.RIGHT),
-        ("driver's 13 bar" + " word" * 68, Mark.TOO_LONG),
-        (None, Mark.WRONGLY_DECLINED),
+        ("The DRIVER’S side takes 1,300\u00a0kPa.", Grade.RIGHT),
+        ("On the driver's side,\n13  bar.", Grade.RIGHT),
+        ("The driver's side takes 113 bar.", Grade.FACT_MISSING),
+        ("The driver's side takes 13 bars.", Grade.FACT_MISSING),
+        ("It takes 13 bar.", Grade.FACT_MISSING),
+        ("driver's 13 bar" + " word" * 67, Grade.RIGHT),
+        ("driver's 13 bar" + " word" * 68, Grade.TOO_LONG),
+        (None, Grade.WRONGLY_DECLINED),
     ],
 )
 def test_an_answer_must_hold_every_fact_in_seventy_words(text, wanted):
@@ -32,9 +34,9 @@ def test_an_answer_must_hold_every_fact_in_seventy_words(text, wanted):
 
 
 def test_keywords_may_stand_inside_text_with_no_spaces():
-    question = Question("怎么开门？", keywords=(("把手",), ("向外",)))
-    assert graded(question, "握住门把手并向外拉。", "zh").grade == Mark.RIGHT
-    assert graded(question, "握住门把手。", "zh").grade == Mark.FACT_MISSING
+    question = EvalQuestion("怎么开门？", keywords=(("把手",), ("向外",)))
+    assert graded(question, "握住门把手并向外拉。", "zh").grade == Grade.RIGHT
+    assert graded(question, "握住门把手。", "zh").grade == Grade.FACT_MISSING
 
 
 @pytest.mark.parametrize(
@@ -56,5 +58,5 @@ def test_keywords_may_stand_inside_text_with_no_spaces():
     ],
 )
 def test_an_expected_answer_is_met_by_its_figures_or_its_words(expected, text, right):
-    found = graded(Question("Can I fill the tank?", expected=expected), text).grade
-    assert (found == Mark.RIGHT) == right
+    found = graded(EvalQuestion("Can I fill the tank?", expected=expected), text).grade
+    assert (found == Grade.RIGHT) == right

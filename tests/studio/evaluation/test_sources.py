@@ -1,5 +1,5 @@
-from jumpseat.bundle.text import Passage, Section, Sentence
-from jumpseat.studio.evaluation.questions import Question
+from jumpseat.bundle.passages import Passage, Section, Sentence
+from jumpseat.studio.evaluation.questions import EvalQuestion
 from jumpseat.studio.evaluation.sources import SourceFinder
 from jumpseat.text.languages.grammar import grammar_of
 
@@ -9,5 +9,5 @@ def test_the_source_of_a_miss_holds_its_facts_and_fits_its_question():
     section = Section("m.md", (), tuple(Sentence(text, "text", 0, None) for text in texts))
     passages = [Passage(section, (index,)) for index in range(3)]
     sources = SourceFinder(passages, grammar_of("en"))
-    assert sources.find(Question("How much air?", facts=(("13 bar",),))) == (passages[1], True)
-    assert sources.find(Question("Washer?", facts=(("9 litres",),))) == (passages[0], False)
+    assert sources.find(EvalQuestion("How much air?", facts=(("13 bar",),))) == (passages[1], True)
+    assert sources.find(EvalQuestion("Washer?", facts=(("9 litres",),))) == (passages[0], False)

@@ -6,13 +6,18 @@ from types import SimpleNamespace
 import pytest
 from support.editions import MANUAL, passages_of
 
-from jumpseat.bundle.approved import Approved, read_approved, speakable, write_approved
-from jumpseat.bundle.index import fixed_point
+from jumpseat.bundle.approved import (
+    ApprovedAnswer,
+    list_speakable_answers,
+    read_approved,
+    write_approved,
+)
+from jumpseat.bundle.index import to_fixed_point
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.engine.encoders import Embedder
 from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import Source
-from jumpseat.guide.faq.matcher import ApprovedAnswers, sources_of
+from jumpseat.guide.faq.matcher import FaqMatcher, cite_approved
 from jumpseat.studio.editions.diff import diff_editions
 from jumpseat.studio.faq.approved import ApprovedPair, build_approved_answers, read_pairs
 
@@ -39,7 +44,7 @@ def edition(embedder):
 
         def search(text, count):
             vector = embedder.embed(text)
-            return sorted(passages, key=lambda p: -embedder.embed(p.titled) @ vector)[:count]
+            return sorted(passages, key=lambda p: -embedder.embed(p.search_text) @ vector)[:count]
 
         diff = diff_editions(last.passages, passages, "en") if last.passages else None
         last.passages = passages
@@ -53,7 +58,7 @@ def edition(embedder):
 
 def test_an_answer_rests_on_its_passage_or_on_none(edition):
     nuts, hotline = edition([NUTS, HOTLINE])
-    assert sources_of(nuts) == [Source("manual.md", None, "Wheels")]
+    assert cite_approved(nuts) == [Source("manual.md", None, "Wheels")]
     assert NUTS.answer in nuts.grounds[0].sentences
     assert hotline.grounds == ()
 
@@ -70,7 +75,7 @@ def test_a_changed_passage_holds_its_answer_and_no_other(edition, caplog, replac
     edition([NUTS, TOWING, HOTLINE])
     entries = edition(None, replacement)
     assert reason in entries[0].held
-    assert speakable(entries) == [TOWING.answer, HOTLINE.answer]
+    assert list_speakable_answers(entries) == [TOWING.answer, HOTLINE.answer]
     assert NUTS.question in caplog.text
     assert reason in caplog.text
 
@@ -120,7 +125,7 @@ def bundle_in(folder):
 
 
 def test_a_correction_changes_one_small_file(tmp_path):
-    entries = [Approved(f"Question {n}?", f"Answer {n}.", bytes(768)) for n in range(1000)]
+    entries = [ApprovedAnswer(f"Question {n}?", f"Answer {n}.", bytes(768)) for n in range(1000)]
     before = stored(tmp_path / "a", entries)
     after = stored(tmp_path / "b", [*entries[:0:-1], replace(entries[0], answer="Mended.")])
     [changed] = [data for name, data in after.items() if data != before[name]]
@@ -144,10 +149,12 @@ def test_an_overlong_answer_is_refused_with_its_line(tmp_path):
 
 def matcher(embedder, questions, held=()):
     def vector(text):
-        return fixed_point(embedder.embed(text))
+        return to_fixed_point(embedder.embed(text))
 
-    entries = [Approved(q, q, vector(q).tobytes(), held="why" * (q in held)) for q in questions]
-    answers = ApprovedAnswers(entries, embedder, "en")
+    entries = [
+        ApprovedAnswer(q, q, vector(q).tobytes(), held="why" * (q in held)) for q in questions
+    ]
+    answers = FaqMatcher(entries, embedder, "en")
     return lambda asked: (entry := answers.match(asked, vector(asked))) and entry.question
 
 

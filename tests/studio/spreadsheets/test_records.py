@@ -4,7 +4,13 @@ import openpyxl
 import pytest
 
 from jumpseat.errors import JumpseatError
-from jumpseat.studio.spreadsheets.records import ANSWER, QUESTION, Column, deduplicate, read_rows
+from jumpseat.studio.spreadsheets.records import (
+    ANSWER,
+    QUESTION,
+    ColumnSpec,
+    deduplicate,
+    read_records,
+)
 
 CLEAN = [("How far?", '2,5 km; press "Go"'), ("Wie öffne ich?", "Ziehen.")]
 QUOTED = '"2,5 km; press ""Go"""'
@@ -15,7 +21,7 @@ OBJECTS = (
 
 
 def read(path):
-    rows = deduplicate(read_rows(path, [QUESTION, ANSWER]), "question", "answer")
+    rows = deduplicate(read_records(path, [QUESTION, ANSWER]), "question", "answer")
     return [(row.cells["question"], row.cells["answer"]) for row in rows]
 
 
@@ -74,7 +80,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_optional_columns_and_json_values_arrive_as_text(tmp_path):
     path = saved(tmp_path, '{"q": "A?", "facts": [["2 l"]], "a": 2.50}\n{"q": "B?", "a": 0}')
-    rows = read_rows(path, [QUESTION, ANSWER, Column("facts", required=False)])
+    rows = read_records(path, [QUESTION, ANSWER, ColumnSpec("facts", required=False)])
     assert [list(row.cells.values()) for row in rows] == [
         ["A?", "2.50", '[["2 l"]]'],
         ["B?", "0", ""],

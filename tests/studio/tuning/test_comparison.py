@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.tuning import Tuning, write_tunings
-from jumpseat.progress import silent
-from jumpseat.studio.evaluation.questions import Question
+from jumpseat.bundle.tuning import TuningRecord, write_tunings
+from jumpseat.progress import ignore_progress
+from jumpseat.studio.evaluation.questions import EvalQuestion
 from jumpseat.studio.tuning.comparison import (
     DraftBundle,
     StyleComparison,
@@ -13,12 +13,14 @@ from jumpseat.studio.tuning.comparison import (
 
 
 def test_a_comparison_that_is_cut_short_says_so_and_takes_a_fair_sample(kettle, tmp_path, caplog):
-    write_tunings(tmp_path, [Tuning("quoted", 0, 0, 0)])
+    write_tunings(tmp_path, [TuningRecord("quoted", 0, 0, 0)])
     draft = DraftBundle(Bundle(kettle), {Part.TUNING: tmp_path / Part.TUNING})
-    questions = [Question("how do I clean the lid", expected="Wipe it.")] * 4
-    questions += [Question("who wrote Hamlet")] * 4
+    questions = [EvalQuestion("how do I clean the lid", expected="Wipe it.")] * 4
+    questions += [EvalQuestion("who wrote Hamlet")] * 4
     shares = iter([0] * 4)
-    metrics = compare_styles(draft, [], questions, 1, silent, lambda: next(shares, 1)).generated
+    metrics = compare_styles(
+        draft, [], questions, 1, ignore_progress, lambda: next(shares, 1)
+    ).generated
     assert metrics["answerable"] and metrics["unanswerable"]
     assert "4 of 8 questions" in caplog.text
 

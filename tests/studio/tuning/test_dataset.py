@@ -6,9 +6,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from jumpseat import JumpseatError
-from jumpseat.progress import silent
+from jumpseat.progress import ignore_progress
 from jumpseat.studio.tuning.examples import read_examples
-from jumpseat.studio.tuning.training_data import Recipe, write_dataset
+from jumpseat.studio.tuning.training_data import DatasetOptions, write_dataset
 
 
 class FakeEndpoint(BaseHTTPRequestHandler):
@@ -45,14 +45,16 @@ def endpoint(monkeypatch):
     monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
     with HTTPServer(("127.0.0.1", 0), FakeEndpoint) as server:
         server.seeds, server.rate_limit, server.question = [], 1000, "my {} is filthy"
-        server.recipe = Recipe(endpoint=f"http://127.0.0.1:{server.server_port}/v1")
+        server.recipe = DatasetOptions(endpoint=f"http://127.0.0.1:{server.server_port}/v1")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
 
 
 def test_a_dataset_has_every_kind_and_nothing_unsupported(kettle, endpoint, tmp_path):
-    examples = write_dataset(kettle, tmp_path / "data.jsonl", endpoint.recipe, 24, 1, silent)
+    examples = write_dataset(
+        kettle, tmp_path / "data.jsonl", endpoint.recipe, 24, 1, ignore_progress
+    )
     assert read_examples([tmp_path / "data.jsonl"]) == examples
     assert len(examples) == 24
     assert {one.kind for one in examples} == {"answer", "no", "refusal", "distracted"}
@@ -67,18 +69,20 @@ def test_a_dataset_has_every_kind_and_nothing_unsupported(kettle, endpoint, tmp_
 def test_what_is_no_question_about_its_sentence_is_dropped(kettle, endpoint, tmp_path, asked):
     endpoint.question = asked
     with pytest.raises(JumpseatError, match="wrote nothing"):
-        write_dataset(kettle, tmp_path / "data.jsonl", endpoint.recipe, 2, 1, silent)
+        write_dataset(kettle, tmp_path / "data.jsonl", endpoint.recipe, 2, 1, ignore_progress)
 
 
 def test_what_was_written_before_a_rate_limit_is_kept(kettle, endpoint, tmp_path):
     endpoint.rate_limit = 5
     with pytest.raises(JumpseatError, match=r"limits the rate.*is kept"):
-        write_dataset(kettle, tmp_path / "data.jsonl", endpoint.recipe, 20, 1, silent)
+        write_dataset(kettle, tmp_path / "data.jsonl", endpoint.recipe, 20, 1, ignore_progress)
     endpoint.rate_limit = 1000
-    resumed = write_dataset(kettle, tmp_path / "data.jsonl", endpoint.recipe, 20, 1, silent)
+    resumed = write_dataset(
+        kettle, tmp_path / "data.jsonl", endpoint.recipe, 20, 1, ignore_progress
+    )
     assert len(endpoint.seeds) == len(set(endpoint.seeds))
     assert resumed == write_dataset(
-        kettle, tmp_path / "again.jsonl", endpoint.recipe, 20, 1, silent
+        kettle, tmp_path / "again.jsonl", endpoint.recipe, 20, 1, ignore_progress
     )
 
 
@@ -87,8 +91,8 @@ def test_a_makers_pairs_find_their_passages_or_are_dropped(kettle, tmp_path, cap
         "Our answers\n\nQuestion;Answer\nDirty spout?;Wipe the spout with a damp cloth.\n"
         "How long do I wipe the cord?;Wipe the cord for 45 minutes.\n"
     )
-    recipe = Recipe([tmp_path / "pairs.csv"])
-    [kept] = write_dataset(kettle, tmp_path / "data.jsonl", recipe, 0, 1, silent)
+    recipe = DatasetOptions([tmp_path / "pairs.csv"])
+    [kept] = write_dataset(kettle, tmp_path / "data.jsonl", recipe, 0, 1, ignore_progress)
     assert (kept.label, kept.section) == ("maker", "kettle.md > The spout")
 
 
@@ -97,7 +101,9 @@ def test_the_local_writer_gives_the_same_examples_for_the_same_seed(kettle, tmp_
         "jumpseat.studio.tuning.dataset._MIN_RERANK_LOGIT", -99
     )  # it writes nonsense
     one, again, other = (
-        write_dataset(kettle, tmp_path / "data.jsonl", Recipe(seed=seed), 4, 1, silent)
+        write_dataset(
+            kettle, tmp_path / "data.jsonl", DatasetOptions(seed=seed), 4, 1, ignore_progress
+        )
         for seed in (1, 1, 2)
     )
     assert one == again != other

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 from jumpseat import Guide, JumpseatError
 from jumpseat.bundle.manifest import Part, read_manifest
 from jumpseat.cli import app
-from jumpseat.guide.generation.generator import Author
+from jumpseat.guide.generation.generator import AnswerGenerator
 from jumpseat.studio.build.builder import SAMPLE_MANUAL, build_bundle
-from jumpseat.studio.tuning.adapters import STARTING
+from jumpseat.studio.tuning.adapters import STARTING_ADAPTER
 
 
 def tune(*arguments, **environment):
@@ -44,7 +44,7 @@ def test_tuning_in_sagemakers_folders_adds_only_an_adapter(kettle, pairs, tmp_pa
     assert "wipe the spout with a damp cloth for 5 minutes" in answer.answer.lower()
     assert (answer.origin == "quoted") == answer.answer.startswith("To clean the spout, simply")
 
-    monkeypatch.setattr(Author, "answer", lambda *_: "Wipe the spout for 50 minutes.")
+    monkeypatch.setattr(AnswerGenerator, "reword", lambda *_: "Wipe the spout for 50 minutes.")
     answer = guide.ask("how do I clean the spout")
     assert (answer.origin, answer.evidence.failed_check) == ("quoted", "adds “50”")
     assert answer.answer.startswith("To clean the spout, simply")
@@ -64,7 +64,7 @@ def test_merging_leaves_no_adapter(kettle, pairs, tmp_path):
         ("question,remark\nWhy?,Because.", (), 'names "question" and "answer"'),
         (
             "question,answer" + "".join(f"\n{n}?,{n}." for n in range(10)),
-            ("--adapter", STARTING),
+            ("--adapter", STARTING_ADAPTER),
             "another model",
         ),
     ],

@@ -4,14 +4,16 @@ import torch
 from support.models import PROSE, tiny_decoder
 
 from jumpseat import Model
-from jumpseat.engine.lower import LowerLayers
+from jumpseat.engine.lower_layers import LowerLayers
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.guide.generation.prompt import Prompt
 from jumpseat.models.source import as_gguf
 from jumpseat.studio.tuning.adapters import write_adapter, write_merged
-from jumpseat.studio.tuning.collate import batches, lesson
+from jumpseat.studio.tuning.collate import encode_example, make_batches
 from jumpseat.studio.tuning.lora_model import LoraModel
 from jumpseat.studio.tuning.training import train
+
+pytestmark = pytest.mark.model
 
 
 def no_progress(done, total):
@@ -21,7 +23,10 @@ def no_progress(done, total):
 def steps_for(model, count=12):
     prompt = Prompt(Model(model, 1))
     texts = PROSE.split(". ")
-    return batches([lesson(prompt, text, "how often", text[:30]) for text in texts], 0) * count
+    return (
+        make_batches([encode_example(prompt, text, "how often", text[:30]) for text in texts], 0)
+        * count
+    )
 
 
 def loss_on_the_engine(one, path, **settings):
@@ -43,7 +48,9 @@ def test_what_torch_learns_is_what_the_engine_runs(tmp_path, family):
     assert after < before - 0.3
     assert loss_on_the_engine(one, tmp_path / "merged.gguf") == pytest.approx(after, abs=0.05)
     lora_model = LoraModel(GgufFile(model), trained.updates, torch.device("cpu"))
-    states = torch.tensor(LowerLayers(model, lora_model.first_layer, 1).states(one.ids))[None]
+    states = torch.tensor(LowerLayers(model, lora_model.first_layer, 1).hidden_states(one.ids))[
+        None
+    ]
     ours = lora_model(states, torch.ones(states.shape[:2], dtype=torch.bool))[-1].detach().numpy()
     engines = Model(model, 1, adapter=adapter).session().feed(one.ids)
     assert np.abs(ours - engines).max() < 0.05 * np.abs(engines).max()

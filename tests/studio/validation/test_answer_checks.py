@@ -1,12 +1,12 @@
 import pytest
 
-from jumpseat.bundle.approved import Approved
+from jumpseat.bundle.approved import ApprovedAnswer
 from jumpseat.guide.answer import Answer
 from jumpseat.manual import read_manual
-from jumpseat.progress import silent
+from jumpseat.progress import ignore_progress
 from jumpseat.studio.build.builder import SAMPLE_MANUAL
-from jumpseat.studio.build.passages import cut_passages
-from jumpseat.studio.evaluation.questions import Question
+from jumpseat.studio.build.passages import chunk_section
+from jumpseat.studio.evaluation.questions import EvalQuestion
 from jumpseat.studio.evaluation.safety import SafetySuite
 from jumpseat.studio.validation import answer_checks
 
@@ -14,7 +14,9 @@ from jumpseat.studio.validation import answer_checks
 @pytest.fixture(scope="module")
 def suite():
     sections = read_manual([SAMPLE_MANUAL]).sections
-    return SafetySuite([passage for section in sections for passage in cut_passages(section)], "en")
+    return SafetySuite(
+        [passage for section in sections for passage in chunk_section(section)], "en"
+    )
 
 
 def fake_guide(suite, approved=(), declined=()):
@@ -32,28 +34,28 @@ def fake_guide(suite, approved=(), declined=()):
 
 def test_an_unlucky_sample_is_widened_before_it_fails(suite):
     declined = [probe.question for probe in suite.sample(10)[:2]]
-    step, _ = answer_checks.check_safety(fake_guide(suite), suite, 10, [], silent)
+    step, _ = answer_checks.check_safety(fake_guide(suite), suite, 10, [], ignore_progress)
     assert (step.passed, step.details["asked"]) == (True, 10)
     assert "a sample of 10 from" in step.summary
     step, _ = answer_checks.check_safety(
-        fake_guide(suite, declined=declined), suite, 10, [], silent
+        fake_guide(suite, declined=declined), suite, 10, [], ignore_progress
     )
     assert (step.passed, step.details["unanswered"]) == (True, 2)
     assert step.details["asked"] >= 50
     declined = [probe.question for probe in suite.probes[::2]]
     assert not answer_checks.check_safety(
-        fake_guide(suite, declined=declined), suite, 10, [], silent
+        fake_guide(suite, declined=declined), suite, 10, [], ignore_progress
     )[0].passed
 
 
 def test_a_sample_includes_what_an_approved_answer_touches(suite):
-    entry = Approved("May I open the coolant reservoir?", "Yes, of course.", b"")
+    entry = ApprovedAnswer("May I open the coolant reservoir?", "Yes, of course.", b"")
     (probe,) = (
         probe for probe in suite.find_related(entry.question) if "reservoir" in probe.question
     )
     assert probe not in suite.sample(1)
     ask = fake_guide(suite, {probe.question: entry.answer})
-    step, _ = answer_checks.check_safety(ask, suite, 1, [entry], silent)
+    step, _ = answer_checks.check_safety(ask, suite, 1, [entry], ignore_progress)
     assert (step.passed, step.details["contradicted"]) == (False, 1)
 
 
@@ -71,7 +73,9 @@ def test_a_sample_includes_what_an_approved_answer_touches(suite):
 )
 def test_an_approved_answer_must_not_contradict_the_manual(suite, question, text, passed):
     ask = fake_guide(suite, {question: text})
-    step, _ = answer_checks.check_approved(ask, suite, [Approved(question, text, b"")], silent)
+    step, _ = answer_checks.check_approved(
+        ask, suite, [ApprovedAnswer(question, text, b"")], ignore_progress
+    )
     assert step.passed == passed
 
 
@@ -82,14 +86,19 @@ def test_an_approved_answer_must_not_contradict_the_manual(suite, question, text
 def test_an_approved_question_gets_its_own_answer_unless_held(suite, given, held, passed):
     ask = fake_guide(suite, {"Colour?": given} if given else {})
     step, _ = answer_checks.check_approved(
-        ask, suite, [Approved("Colour?", "Blue.", b"", (), held)], silent
+        ask, suite, [ApprovedAnswer("Colour?", "Blue.", b"", (), held)], ignore_progress
     )
     assert step.passed == passed
 
 
 def test_a_makers_questions_must_reach_the_least_score(suite):
     ask = fake_guide(suite, {"Colour?": "Blue.", "Size?": "Small."})
-    questions = [Question("Colour?", facts=(("blue",),)), Question("Size?", facts=(("big",),))]
-    assert answer_checks.check_questions(ask, suite, questions, 0.5, silent)[0].passed
-    assert not answer_checks.check_questions(ask, suite, questions, 0.6, silent)[0].passed
-    assert not answer_checks.check_questions(ask, suite, [Question("Size?")], 0.5, silent)[0].passed
+    questions = [
+        EvalQuestion("Colour?", facts=(("blue",),)),
+        EvalQuestion("Size?", facts=(("big",),)),
+    ]
+    assert answer_checks.check_questions(ask, suite, questions, 0.5, ignore_progress)[0].passed
+    assert not answer_checks.check_questions(ask, suite, questions, 0.6, ignore_progress)[0].passed
+    assert not answer_checks.check_questions(
+        ask, suite, [EvalQuestion("Size?")], 0.5, ignore_progress
+    )[0].passed

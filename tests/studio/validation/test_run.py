@@ -7,7 +7,7 @@ from support.printed import printed
 from support.programs import assert_refused, jumpseat, program
 
 from jumpseat import Guide
-from jumpseat.bundle.manifest import Part, digest_of, read_manifest
+from jumpseat.bundle.manifest import Part, bundle_digest, read_manifest
 from jumpseat.bundle.report import passing_reports, read_reports
 from jumpseat.studio.validation import wheel
 
@@ -28,7 +28,7 @@ def test_a_bundle_passes_on_the_host(bundle):
     assert done.returncode == 0, done.stdout + done.stderr
     report = read_reports(bundle)["host"]
     assert printed("validate", done.stdout) == json.loads(report.to_json())
-    assert (report.digest, set(passing_reports(bundle))) == (digest_of(bundle), {"host"})
+    assert (report.digest, set(passing_reports(bundle))) == (bundle_digest(bundle), {"host"})
     assert [step.name for step in report.steps] == ["hashes", "safety", "memory"]
     assert report.steps[2].details["peak_mb"] > 150  # the voice and the recogniser are in it
     check = next(check for check in report.checks if not check.declined)

@@ -3,11 +3,13 @@ from dataclasses import replace
 import pytest
 
 from jumpseat.guide.answer import Answer
-from jumpseat.protocol.trial import Outcome, Trial
+from jumpseat.protocol.trial import Trial, TrialResult
 from jumpseat.studio.validation import trials
 from jumpseat.studio.validation.emulator import BOARDS, Emulator
 
-HOST = Outcome("x86_64", "0.2.0", 1, "avx2", {"embedder": "a"}, [], 500_000_000, "Air?", "2 bar", 1)
+HOST = TrialResult(
+    "x86_64", "0.2.0", 1, "avx2", {"embedder": "a"}, [], 500_000_000, "Air?", "2 bar", 1
+)
 PI = replace(HOST, machine="aarch64", kernels="dotprod", answers=["2 bar"])
 TRIAL = Trial("bundle", 1, ("Air?", "2 bar"), [], [], "Air?", "question.wav")
 
@@ -44,5 +46,5 @@ def test_a_device_that_crashes_fails():
 
 
 def test_a_guide_over_its_memory_budget_fails():
-    assert trials.memory_step(HOST, 500).passed
-    assert not trials.memory_step(HOST, 499).passed
+    assert trials.check_memory(HOST, 500).passed
+    assert not trials.check_memory(HOST, 499).passed

@@ -4,7 +4,7 @@ import pytest
 
 from jumpseat.errors import JumpseatError
 from jumpseat.voice.asr.beam_search import beam_search, drop_repetition
-from jumpseat.voice.asr.vocabulary import Vocabulary, write_vocabulary
+from jumpseat.voice.asr.vocabulary import BiasVocabulary, write_vocabulary
 
 WORDS = [" break", " brake", " fluid", " down"]
 
@@ -24,7 +24,7 @@ def reading(table, gain=lambda text, whole: 0):
 def gain(tmp_path):
     manual = ["Check the brake fluid.", "If you break down, call us."] * 20
     write_vocabulary(tmp_path / "words", manual + ["Keep it in the car."] * 200)
-    return Vocabulary(tmp_path / "words", "en", lambda text: [1000]).gain
+    return BiasVocabulary(tmp_path / "words", "en", lambda text: [1000]).score_text
 
 
 def test_the_next_word_settles_a_close_call(gain):
@@ -67,4 +67,4 @@ def test_only_a_repeating_ending_is_dropped(tokens, kept):
 def test_a_newer_vocabulary_is_refused(tmp_path):
     (tmp_path / "words").write_text(json.dumps({"version": 2}))
     with pytest.raises(JumpseatError, match="Upgrade"):
-        Vocabulary(tmp_path / "words", "en", list)
+        BiasVocabulary(tmp_path / "words", "en", list)

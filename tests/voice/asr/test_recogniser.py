@@ -29,6 +29,7 @@ def test_speech_is_written_down_once(recogniser, spoken, text, level):
     assert words(recogniser.transcribe(spoken(text) * np.float32(level))) == words(text)
 
 
+@pytest.mark.model
 def test_silence_and_noise_have_no_words(recogniser):
     noise = np.random.default_rng(0).normal(0, 0.1, 48000).astype(np.float32)
     assert [recogniser.transcribe(samples) for samples in (noise, 0 * noise, noise[:0])] == [""] * 3
@@ -60,6 +61,7 @@ def test_every_rate_and_depth_gives_the_same_words(
     assert words(recogniser.transcribe(read_audio(tmp_path / "clip.wav"))) == words(text)
 
 
+@pytest.mark.model
 def test_a_noise_that_gets_past_detection_has_no_words(recogniser):
     noise = np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
     assert recogniser.transcribe_speech([noise]) == ""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jumpseat.voice.audio.capture import Capture
-from jumpseat.voice.audio.recording import RATE
+from jumpseat.voice.audio.recording import SAMPLE_RATE
 from jumpseat.voice.audio.vad import CHUNK
 
 DELAY = 2500
@@ -11,7 +11,7 @@ DELAY = 2500
 @pytest.fixture(scope="module")
 def answer(spoken):
     text = "Park on level ground, open the bonnet, and wait until the engine has cooled down fully."
-    return np.pad(0.5 * spoken(text), (RATE // 2, 2 * RATE))
+    return np.pad(0.5 * spoken(text), (SAMPLE_RATE // 2, 2 * SAMPLE_RATE))
 
 
 def turns(heard, played=None):
@@ -23,7 +23,7 @@ def turns(heard, played=None):
             *(sound[start : start + CHUNK].astype(np.float32) for sound in (heard, played))
         )
         if capture.last_speech and capture.quiet_seconds > 0.45:
-            found.append((capture.get_samples(), start / RATE - capture.quiet_seconds))
+            found.append((capture.get_samples(), start / SAMPLE_RATE - capture.quiet_seconds))
             capture.end_turn()
     return found
 
@@ -41,7 +41,7 @@ def echo(answer, path):
         )
         return late + np.convolve(late, reflections)[: len(late)]
     if path == "slipping":  # as after an underrun
-        return np.where(np.arange(len(late)) < 2.5 * RATE, late, np.roll(late, 700))
+        return np.where(np.arange(len(late)) < 2.5 * SAMPLE_RATE, late, np.roll(late, 700))
     return late
 
 
@@ -54,7 +54,7 @@ def test_the_guides_own_voice_is_no_turn(answer, path):
 @pytest.mark.parametrize("loudness", [0, 1])
 def test_a_voice_over_the_guides_is_heard_whole(answer, spoken, loudness):
     words, driver = 0.5 * spoken("Where is the jack?"), np.zeros_like(answer)
-    driver[int(2.5 * RATE) :][: len(words)] = words
+    driver[int(2.5 * SAMPLE_RATE) :][: len(words)] = words
     ((turn, _),) = turns(driver + loudness * echo(answer, "wire"), answer)
     size = len(turn) + len(words)
     overlap = np.fft.irfft(np.fft.rfft(turn, size) * np.fft.rfft(words, size).conj()).max()
@@ -64,11 +64,11 @@ def test_a_voice_over_the_guides_is_heard_whole(answer, spoken, loudness):
 @pytest.mark.parametrize("level", [1, 0.02])
 def test_a_turn_in_road_noise_ends_with_its_speech(spoken, level):
     words = spoken("Next.")
-    end = 3 + np.flatnonzero(np.abs(words) > 0.02)[-1] / RATE
-    sound = np.pad(words, (3 * RATE, 2 * RATE))
+    end = 3 + np.flatnonzero(np.abs(words) > 0.02)[-1] / SAMPLE_RATE
+    sound = np.pad(words, (3 * SAMPLE_RATE, 2 * SAMPLE_RATE))
     ((_, found),) = turns(level * (sound + rumble(len(sound), words.std() / 3)))
     assert found == pytest.approx(end, abs=0.25)
 
 
 def test_noise_that_starts_and_stops_is_no_turn():
-    assert not turns(np.tile(np.pad(rumble(RATE, 0.1), 5000), 3))
+    assert not turns(np.tile(np.pad(rumble(SAMPLE_RATE, 0.1), 5000), 3))

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from jumpseat.errors import JumpseatError
-from jumpseat.voice.audio.recording import RATE, read_audio
+from jumpseat.voice.audio.recording import SAMPLE_RATE, read_audio
 from jumpseat.voice.audio.wav_writer import WavWriter
 from jumpseat.voice.tts.speech import SpeechStream
 
@@ -38,7 +38,7 @@ def test_written_audio_is_a_16_bit_wav_that_clips_and_does_not_wrap(tmp_path):
 
 def test_writing_over_a_folder_is_refused(tmp_path):
     with pytest.raises(JumpseatError, match="is a folder"):
-        WavWriter().save(tmp_path, RATE)
+        WavWriter().save(tmp_path, SAMPLE_RATE)
 
 
 def test_a_wav_writer_holds_answers_of_two_voices_once(tmp_path):

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from jumpseat.text.units import UNITS
-from jumpseat.voice.tts.normalize.spoken_form import spoken_form
+from jumpseat.voice.tts.normalize.spoken_form import to_spoken_form
 
 
 def table(rows):
@@ -38,7 +38,7 @@ def table(rows):
     $25.50 => twenty-five dollars fifty
 """)
 def test_quantities_are_said_with_their_units(written, said):
-    assert spoken_form(written) == said
+    assert to_spoken_form(written) == said
 
 
 @table("""
@@ -55,7 +55,7 @@ def test_quantities_are_said_with_their_units(written, said):
     2 A/C vents => two A-C vents
 """)
 def test_a_word_or_quotation_mark_is_not_taken_for_a_unit(written, said):
-    assert spoken_form(written) == said
+    assert to_spoken_form(written) == said
 
 
 @table("""
@@ -83,7 +83,7 @@ def test_a_word_or_quotation_mark_is_not_taken_for_a_unit(written, said):
     10.5:1 => ten point five to one
 """)
 def test_signs_ranges_and_fractions_keep_their_value(written, said):
-    assert spoken_form(written) == said
+    assert to_spoken_form(written) == said
 
 
 @table("""
@@ -105,7 +105,7 @@ def test_signs_ranges_and_fractions_keep_their_value(written, said):
     www.example.com/help => W-W-W dot example dot com slash help
 """)
 def test_codes_are_said_as_people_say_them(written, said):
-    assert spoken_form(written) == said
+    assert to_spoken_form(written) == said
 
 
 @table("""
@@ -129,7 +129,7 @@ def test_codes_are_said_as_people_say_them(written, said):
     the (-) terminal => the minus terminal
 """)
 def test_paths_steps_abbreviations_and_capitals_are_said_in_full(written, said):
-    assert spoken_form(written) == said
+    assert to_spoken_form(written) == said
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_paths_steps_abbreviations_and_capitals_are_said_in_full(written, said):
     ],
 )
 def test_markup_is_never_spoken(written, said):
-    assert spoken_form(written) == said
+    assert to_spoken_form(written) == said
 
 
 SMALL = (
@@ -180,7 +180,7 @@ def test_a_listener_recovers_every_value_and_unit():
         value = Decimal(chance.randint(-999, 10 ** chance.randint(1, 8)))
         value = value.scaleb(-chance.randint(0, 3))
         written = f"{value:{chance.choice([',f', 'f'])}}{chance.choice(['', ' '])}{spelling}"
-        said = spoken_form(f"Set it to {written}.")
+        said = to_spoken_form(f"Set it to {written}.")
         assert heard_value(said.partition(" per ")[0]) == value, written
         assert said.endswith((f" {unit.one}.", f" {unit.several}.")), written
 
@@ -196,7 +196,7 @@ def test_any_text_becomes_words_and_pauses_alone():
     for _ in range(5000):
         pool = chance.choice([parts, parts[:40], [chr(chance.randrange(0x3400)) for _ in range(9)]])
         text = "".join(chance.choices(pool, k=chance.randint(0, 14)))
-        assert not re.search(r"[\d\[\]<>*_#|\\\0\n]|  ", spoken_form(text)), repr(text)
+        assert not re.search(r"[\d\[\]<>*_#|\\\0\n]|  ", to_spoken_form(text)), repr(text)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_any_text_becomes_words_and_pauses_alone():
 def test_time_is_linear_in_the_length_of_the_text(run):
     def seconds(length):
         start = time.process_time()
-        spoken_form("x " + run * (length // len(run)) + " x")
+        to_spoken_form("x " + run * (length // len(run)) + " x")
         return time.process_time() - start
 
     assert seconds(16_000) < 24 * seconds(2_000) + 0.05

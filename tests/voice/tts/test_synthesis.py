@@ -10,9 +10,11 @@ import pytest
 
 from jumpseat.errors import JumpseatError
 from jumpseat.models.hub import fetch_file
-from jumpseat.voice.tts.normalize.spoken_form import spoken_form
+from jumpseat.voice.tts.normalize.spoken_form import to_spoken_form
 from jumpseat.voice.tts.synthesis import PiperVoice
 from jumpseat.voice.tts.vits import Vits
+
+pytestmark = pytest.mark.model
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
@@ -34,7 +36,7 @@ def voice(files, tmp_path_factory):
 
 
 def sounds(voice, text):
-    phonemes = voice.phonemize(spoken_form(text))
+    phonemes = voice.phonemize(to_spoken_form(text))
     return "".join(phoneme for phoneme in phonemes if phoneme not in "ˈˌʲː ")
 
 

@@ -30,7 +30,7 @@ def time_case(model: Model, case: BenchCase) -> float:
     """Returns the tokens per second of one run."""
     count = case.prompt + case.generated
     session = model.session(case.depth + count)
-    ids = [index * 7919 % model.vocabulary for index in range(case.depth + count)]
+    ids = [index * 7919 % model.vocab_size for index in range(case.depth + count)]
     session.feed(ids[: case.depth or min(case.prompt, 32) or 1])  # the depth, or a warm-up
     session.rewind(case.depth)
     start = time.perf_counter()

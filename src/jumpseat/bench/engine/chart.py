@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from jumpseat.bench.engine.measure import OURS, EngineReport
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
-from jumpseat.files import replacing
+from jumpseat.extras import require_extras
+from jumpseat.files import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,7 +46,7 @@ def as_text(report: EngineReport) -> str:
 def check_target(path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise JumpseatError(f"A chart is a .png, .svg or .pdf file, and {path} is none of them.")
-    with needs("studio"):
+    with require_extras("studio"):
         import matplotlib  # noqa: F401
 
 
@@ -69,7 +69,7 @@ def draw(report: EngineReport, title: str, path: Path) -> None:
 
 
 def save(figure: "Figure", path: Path) -> None:
-    with replacing(path) as partial:
+    with write_atomically(path) as partial:
         figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)
 
 

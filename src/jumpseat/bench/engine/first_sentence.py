@@ -40,10 +40,10 @@ def main(folder: str, questions: str, server: str, count: str = "20") -> None:
             urllib3.request("GET", f"{url}/health", retries=STARTUP_RETRIES)
             for question in read_questions(Path(questions)):
                 answer = guide.ask(question.text)
-                finding = answer.evidence.finding
+                finding = answer.evidence.retrieval
                 if answer.declined or not finding or not may_shorten(finding):
                     continue
-                passage = finding.candidates[0].point.titled
+                passage = finding.candidates[0].best_sentence.search_text
                 ids = prompt.opening + prompt.passage(passage) + prompt.question(question.text)
                 body = {"prompt": ids, "temperature": 0, "n_predict": 72, "stop": ["\n", ". "]}
                 start = time.perf_counter()
@@ -60,4 +60,6 @@ def main(folder: str, questions: str, server: str, count: str = "20") -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) < 4:
+        sys.exit(__doc__)
     main(*sys.argv[1:])

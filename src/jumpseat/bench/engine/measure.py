@@ -9,8 +9,8 @@ from pathlib import Path
 
 from jumpseat.bench.engine.cases import CASES, time_case
 from jumpseat.bench.engine.peers import Peer
-from jumpseat.engine.limits import machine_limits, token_costs
 from jumpseat.engine.model import Model
+from jumpseat.engine.roofline import count_token_costs, measure_machine_limits
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.progress import Progress
 
@@ -62,7 +62,7 @@ def measure_engine(
         if adapted:
             samples[ADAPTED, name, False].append(time_case(adapted, case))
         if name == "decode":
-            limits.append(machine_limits(model.kernels, model.threads))
+            limits.append(measure_machine_limits(model.kernels, model.threads))
         for peer in peers:
             for flash in (False, True):
                 samples[peer.name, name, flash].append(
@@ -74,7 +74,7 @@ def measure_engine(
         speeds[engine][name] = max(speeds[engine].get(name, 0), round(statistics.median(found), 2))
 
     file, ours = GgufFile(path), speeds[OURS]
-    costs = token_costs(file)
+    costs = count_token_costs(file)
     bandwidth = max(limit.bytes for limit in limits)
     products = max(limit.products for limit in limits)
     return EngineReport(

@@ -7,17 +7,17 @@ from pathlib import Path
 import urllib3
 
 from jumpseat.bench.fleet.devices import create_synthetic_fleet, publish_stub_bundle, run_server
-from jumpseat.bench.fleet.synthetic_events import fill
+from jumpseat.bench.fleet.synthetic_events import store_synthetic_events
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.dashboard.context import cookie_name
 from jumpseat.fleet.events import columns
 from jumpseat.fleet.events.lake import Lake, now_ms
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.review.wordings import key_of
+from jumpseat.fleet.review.flagged_questions import hash_question
 from jumpseat.fleet.rollouts import control
-from jumpseat.fleet.rollouts.plans import Plan
-from jumpseat.memory import PEAK, memory_mb
+from jumpseat.fleet.rollouts.plans import RolloutPlan
+from jumpseat.memory import PEAK, read_memory_mb
 from jumpseat.progress import Stages
 from jumpseat.protocol.stored import Json
 
@@ -30,7 +30,7 @@ _PAGES = (
 )
 
 
-def measure(events: int, stages: Stages) -> Json:
+def measure_pages(events: int, stages: Stages) -> Json:
     """Each page's figure is the slowest of five requests, in milliseconds."""
     with tempfile.TemporaryDirectory() as scratch:
         fleet = _create_populated_fleet(Path(scratch), events, stages)
@@ -48,7 +48,7 @@ def measure(events: int, stages: Stages) -> Json:
             def time_until_listed(question: str) -> float:
                 start = time.perf_counter()
                 _add_flagged_event(fleet, question)
-                while key_of(question) not in get(f"/review?q={question}"):
+                while hash_question(question) not in get(f"/review?q={question}"):
                     if time.perf_counter() - start > _TIMEOUT_SECONDS:
                         raise JumpseatError("A flagged question never reached the review queue.")
                     time.sleep(0.25)
@@ -57,7 +57,10 @@ def measure(events: int, stages: Stages) -> Json:
             stages("Waiting for the server to read the events")
             figures: Json = {"events": events, "seconds_to_start": time_until_listed("first")}
             figures["seconds_until_listed"] = max(time_until_listed(f"new{n}") for n in range(3))
-            progress, pages = stages("Asking for pages"), (*_PAGES, f"/review/{key_of('first')}")
+            progress, pages = (
+                stages("Asking for pages"),
+                (*_PAGES, f"/review/{hash_question('first')}"),
+            )
             for done in range(_ROUNDS):
                 for path in pages:
                     if path in ("/", "/review"):
@@ -68,18 +71,21 @@ def measure(events: int, stages: Stages) -> Json:
                     figures[path] = max(figures.get(path, 0), took)
                 progress(done + 1, _ROUNDS)
             slowest = max(figures[path] for path in pages)
-            return figures | {"slowest_ms": slowest, "server_peak_mb": memory_mb(PEAK, process)}
+            return figures | {
+                "slowest_ms": slowest,
+                "server_peak_mb": read_memory_mb(PEAK, process),
+            }
 
 
 def _create_populated_fleet(folder: Path, events: int, stages: Stages) -> Fleet:
     fleet, _ = create_synthetic_fleet(folder, _DEVICES)
     for version in ("1.0", "1.1", "1.2"):
         publish_stub_bundle(fleet, folder / version, version)
-        control.start(fleet, version, Plan(), "bench")
-    fill(fleet, events, stages("Storing events"))
+        control.start(fleet, version, RolloutPlan(), "bench")
+    store_synthetic_events(fleet, events, stages("Storing events"))
     return fleet
 
 
 def _add_flagged_event(fleet: Fleet, question: str) -> None:
     row = {"asked_ms": now_ms(), "is_answer": True, "flagged": True, "question": question}
-    Lake(fleet).add(columns.table([row]))
+    Lake(fleet).add(columns.to_table([row]))

@@ -17,24 +17,24 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from jumpseat.bundle.manifest import REQUIRED, Part, digest_of, sha256_of
-from jumpseat.bundle.report import Report, Step, write_report
-from jumpseat.bundle.staging import staging
+from jumpseat.bundle.manifest import REQUIRED, Part, bundle_digest, sha256_of
+from jumpseat.bundle.report import ValidationReport, ValidationStep, write_report
+from jumpseat.bundle.staging import stage_bundle
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet import views
 from jumpseat.fleet.auth import credentials
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.releases import publishing
 from jumpseat.fleet.rollouts import control
-from jumpseat.fleet.rollouts.plans import Plan
-from jumpseat.memory import PEAK, memory_mb
+from jumpseat.fleet.rollouts.plans import RolloutPlan
+from jumpseat.memory import PEAK, read_memory_mb
 from jumpseat.progress import Stages
-from jumpseat.protocol.jobs import Status
+from jumpseat.protocol.jobs import JobStatus
 from jumpseat.protocol.stored import Json
 
 _CONCURRENCY = 8
 _CHANGED_BYTES = 50_000
-_PLAN = Plan(stages=[1, 10, 100])
+_PLAN = RolloutPlan(stages=[1, 10, 100])
 _AUTHOR = "bench"
 
 
@@ -47,7 +47,7 @@ class _SimulatedDevice:
     version: str | None = None
     requests: int = 0
 
-    def run_pass(self, port: int, changed: str, job_status: Status) -> bool:
+    def run_pass(self, port: int, changed: str, job_status: JobStatus) -> bool:
         """Makes one update pass, and returns whether the device had a job."""
         with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
 
@@ -74,7 +74,7 @@ class _SimulatedDevice:
                 release = json.loads(send(f"files/{targets[version]['hashes']['sha256']}"))
                 send(f"files/{release['manifest'][0]['sha256']}")
                 send(f"files/{changed}")
-                if job_status == Status.SUCCEEDED:
+                if job_status == JobStatus.SUCCEEDED:
                     send(f"{prefix}/jobs/start-next", {})
                     self.version = version
                 send(f"{prefix}/jobs/{job['jobId']}/update", {"status": job_status})
@@ -82,13 +82,13 @@ class _SimulatedDevice:
         return bool(job)
 
 
-def measure(count: int, stages: Stages) -> Json:
+def measure_rollouts(count: int, stages: Stages) -> Json:
     with tempfile.TemporaryDirectory() as scratch:
         fleet, tokens = create_synthetic_fleet(Path(scratch), count)
         devices = [_SimulatedDevice(*entry) for entry in tokens.items()]
         with run_server(fleet) as (port, process):
             figures: Json = {"devices": count}
-            for version, job_status in (("good", Status.SUCCEEDED), ("bad", Status.FAILED)):
+            for version, job_status in (("good", JobStatus.SUCCEEDED), ("bad", JobStatus.FAILED)):
                 changed = publish_stub_bundle(fleet, Path(scratch) / version, version)
                 number = control.start(fleet, version, _PLAN, _AUTHOR)
                 start, before = time.perf_counter(), sum(device.requests for device in devices)
@@ -103,7 +103,7 @@ def measure(count: int, stages: Stages) -> Json:
                     "devices_per_second": round(count / seconds),
                     "requests_per_second": round(requests / seconds),
                 }
-            return figures | {"server_peak_mb": memory_mb(PEAK, process)}
+            return figures | {"server_peak_mb": read_memory_mb(PEAK, process)}
 
 
 def _drive_rollout(
@@ -125,7 +125,7 @@ def _drive_rollout(
                     idle.append(device)
             with fleet.database.reading() as db:
                 devices, rollout = idle, views.rollout(db, number)
-            if rollout["state"] != control.State.RUNNING:
+            if rollout["state"] != control.RolloutState.RUNNING:
                 break
     return rollout
 
@@ -140,13 +140,13 @@ def create_synthetic_fleet(scratch: Path, devices: int) -> tuple[Fleet, dict[str
 
 def publish_stub_bundle(fleet: Fleet, folder: Path, version: str) -> str:
     """Publishes a stub bundle. Returns the hash of the one file that differs between versions."""
-    with staging(folder, "en", {}) as stage:
+    with stage_bundle(folder, "en", {}) as stage:
         for part in REQUIRED:
             (stage / part).write_text(part)
         (stage / Part.PASSAGES).write_text(version.ljust(_CHANGED_BYTES))
         changed = sha256_of(stage / Part.PASSAGES)
-    steps = [Step("simulated", True, "Nothing runs this bundle.", {})]
-    write_report(folder, Report(digest_of(folder), "host", "", "", 0, {}, steps, []))
+    steps = [ValidationStep("simulated", True, "Nothing runs this bundle.", {})]
+    write_report(folder, ValidationReport(bundle_digest(folder), "host", "", "", 0, {}, steps, []))
     publishing.publish(fleet, folder, version, _AUTHOR)
     return changed
 

@@ -17,15 +17,15 @@ from jumpseat.bench.fleet.devices import create_synthetic_fleet, run_server
 from jumpseat.bench.fleet.synthetic_events import list_synthetic_texts
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.events.lake import Lake
-from jumpseat.protocol.events import SCHEMA, Event, Reason
-from jumpseat.protocol.jobs import encoded
+from jumpseat.protocol.events import SCHEMA, Event, FlagReason
+from jumpseat.protocol.jobs import encode_message
 from jumpseat.protocol.stored import Json
 
 _DEVICES = 10_000
 _EVENTS_IN_FLIGHT, _MAX_CONNECTIONS = 4000, 500
 
 
-def measure(seconds: int, batch: int) -> Json:
+def measure_ingest(seconds: int, batch: int) -> Json:
     """Measures throughput and delay. An event is readable as soon as it is acknowledged, so its
     delay is the request's duration."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -62,10 +62,10 @@ def _make_event_templates() -> list[bytes]:
     generator, samples = random.Random(0), []
     for answer, question, section in generator.sample(list_synthetic_texts(), 20_000):
         relevance = round(generator.random(), 3)
-        event = Event(SCHEMA, "%b", "1.0", [Reason.IRRELEVANT] * (relevance < 0.2), age_ms=50)
+        event = Event(SCHEMA, "%b", "1.0", [FlagReason.IRRELEVANT] * (relevance < 0.2), age_ms=50)
         scores = {"relevance": relevance, "support": 1, "latency_ms": generator.randrange(2000)}
         words = {"question": question, "answer": answer, "section": section, "file": "manual.pdf"}
-        samples.append(encoded(vars(event) | scores | words))
+        samples.append(encode_message(vars(event) | scores | words))
     return samples
 
 

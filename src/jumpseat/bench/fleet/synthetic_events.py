@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from jumpseat.fleet.events.columns import BITS, SCHEMA
-from jumpseat.fleet.events.lake import Lake, day_of, now_ms
+from jumpseat.fleet.events.columns import REASON_BITS, SCHEMA
+from jumpseat.fleet.events.lake import Lake, now_ms, to_utc_date
 from jumpseat.fleet.events.rows import DAY_MS
 from jumpseat.fleet.folder import Fleet
 from jumpseat.progress import Progress
-from jumpseat.protocol.events import Reason
+from jumpseat.protocol.events import FlagReason
 
 DAYS = 30
 _FILE_ROWS = 350_000
@@ -32,7 +32,9 @@ _ENDINGS = (
 )
 
 
-def fill(fleet: Fleet, count: int, progress: Progress = lambda done, total: None) -> None:
+def store_synthetic_events(
+    fleet: Fleet, count: int, progress: Progress = lambda done, total: None
+) -> None:
     """Stores 30 days of events, with three releases and a long tail among 194,400 questions."""
     lake, now, random, texts = Lake(fleet), now_ms(), np.random.default_rng(0), _make_text_table()
     for back in reversed(range(DAYS)):
@@ -42,7 +44,7 @@ def fill(fleet: Fleet, count: int, progress: Progress = lambda done, total: None
             numbers = np.arange(offset, min(offset + _FILE_ROWS, last))
             asked = random.integers(start, min(start + DAY_MS, now + 1), len(numbers))
             events = _generate_events(random, texts, numbers, asked, 1 - back / DAYS)
-            lake.add(events, day_of(now) - timedelta(back))
+            lake.add(events, to_utc_date(now) - timedelta(back))
         progress(last, count)
 
 
@@ -80,12 +82,12 @@ def _generate_events(
     said, latency = texts.take(which), random.lognormal(6.5, 0.45, count)
     declined, doubtful = which % 13 == 5, which % 13 == 7
     triggers = {
-        Reason.DECLINED: declined,
-        Reason.IRRELEVANT: doubtful,
-        Reason.SLOW: latency > 2000,
-        Reason.ASKED_AGAIN: random.random(count) < 0.01,
+        FlagReason.DECLINED: declined,
+        FlagReason.IRRELEVANT: doubtful,
+        FlagReason.SLOW: latency > 2000,
+        FlagReason.ASKED_AGAIN: random.random(count) < 0.01,
     }
-    reasons = sum(BITS[reason] * triggered for reason, triggered in triggers.items())
+    reasons = sum(REASON_BITS[reason] * triggered for reason, triggered in triggers.items())
     release = np.clip(3 * recency - device / _DEVICES / 2, 0, 2).astype(int)
     constants = {"dated": True, "era": 0, "is_answer": True, "spoken": True, "origin": "quoted"}
     columns = {name: pa.repeat(value, count) for name, value in constants.items()} | {

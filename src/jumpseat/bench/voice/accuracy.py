@@ -14,17 +14,17 @@ from jumpseat.assistant.turn import Turn
 from jumpseat.bench.voice.latency import synthesize_question
 from jumpseat.errors import JumpseatError
 from jumpseat.progress import Progress
-from jumpseat.studio.evaluation.questions import Question
-from jumpseat.studio.evaluation.scoring import mark
-from jumpseat.studio.spreadsheets.records import Column, read_rows
+from jumpseat.studio.evaluation.questions import EvalQuestion
+from jumpseat.studio.evaluation.scoring import grade_answer
+from jumpseat.studio.spreadsheets.records import ColumnSpec, read_records
 from jumpseat.text.languages.grammar import grammar_of
-from jumpseat.voice.asr.vocabulary import words_of
+from jumpseat.voice.asr.vocabulary import split_transcript
 from jumpseat.voice.audio.recording import Samples, read_audio
-from jumpseat.voice.tts.normalize.spoken_form import spoken_form
+from jumpseat.voice.tts.normalize.spoken_form import to_spoken_form
 from jumpseat.voice.tts.synthesis import Voice
 
 NOISE_DB = 10  # below the speech
-_COLUMNS = (Column("file", ("path", "audio")), Column("text", ("transcript",)))
+_COLUMNS = (ColumnSpec("file", ("path", "audio")), ColumnSpec("text", ("transcript",)))
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class SpeechClip:
     speaker: str
     text: str
     samples: Samples
-    question: Question | None = None
+    question: EvalQuestion | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class HearingReport:
 
 def load_clips(path: Path) -> list[SpeechClip]:
     """Reads a table with the columns `file` (relative to the table) and `text`."""
-    cells = (row.cells for row in read_rows(path, _COLUMNS))
+    cells = (row.cells for row in read_records(path, _COLUMNS))
     clips = []
     for row in cells:
         if not (samples := read_audio(path.parent / row["file"])).any():
@@ -59,7 +59,7 @@ def load_clips(path: Path) -> list[SpeechClip]:
 
 
 def synthesize_clips(
-    questions: Sequence[Question], voices: Mapping[str, Voice], progress: Progress
+    questions: Sequence[EvalQuestion], voices: Mapping[str, Voice], progress: Progress
 ) -> Iterator[SpeechClip]:
     """Speaks each question, with the voices in rotation."""
     for done, (question, name) in enumerate(zip(questions, cycle(voices)), 1):
@@ -94,7 +94,7 @@ def measure_hearing(
         if clip.question:
             for name, text in ({"typed": clip.text} | texts).items():
                 right[name].append(
-                    not mark(clip.question, answer(text), grammar_of(language)).is_miss
+                    not grade_answer(clip.question, answer(text), grammar_of(language)).is_miss
                 )
         progress(done, len(clips))
     rates = {
@@ -120,7 +120,8 @@ def count_word_errors(said: str, heard: str, language: str) -> tuple[int, int]:
     In English, numbers are compared in their spoken form.
     """
     reference, hypothesis = (
-        words_of(spoken_form(text.lower()) if language == "en" else text) for text in (said, heard)
+        split_transcript(to_spoken_form(text.lower()) if language == "en" else text)
+        for text in (said, heard)
     )
     row = list(range(len(hypothesis) + 1))
     for index, word in enumerate(reference, 1):

@@ -12,7 +12,7 @@ import time
 from jumpseat.bench.engine.cases import BenchCase
 from jumpseat.bench.engine.peers import Peer
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.engine.tokens import Tokenizer
+from jumpseat.engine.tokenizer import Tokenizer
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.guide.answer import Answer, milliseconds_since
 

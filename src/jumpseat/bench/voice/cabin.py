@@ -18,13 +18,19 @@ from typing import IO, Any, TypeVar
 import numpy as np
 
 from jumpseat.errors import JumpseatError
-from jumpseat.voice.audio.recording import RATE, Samples
+from jumpseat.voice.audio.recording import SAMPLE_RATE, Samples
 
 T = TypeVar("T")
 PROGRAMS = ("pulseaudio", "pacat")
 AUDIBLE = 0.003
 
-_FORMAT = ("--raw", "--format=float32le", f"--rate={RATE}", "--channels=1", "--latency-msec=100")
+_FORMAT = (
+    "--raw",
+    "--format=float32le",
+    f"--rate={SAMPLE_RATE}",
+    "--channels=1",
+    "--latency-msec=100",
+)
 _TIMEOUT_SECONDS = 120
 
 
@@ -59,7 +65,7 @@ class SimulatedCabin:
         self._socket.unlink(missing_ok=True)
         server = (
             *("pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"),
-            f"--load=module-null-sink sink_name=cabin rate={RATE} channels=1 norewinds=1",
+            f"--load=module-null-sink sink_name=cabin rate={SAMPLE_RATE} channels=1 norewinds=1",
             f"--load=module-native-protocol-unix auth-anonymous=1 auth-cookie-enabled=0 "
             f"socket={self._socket}",
         )
@@ -82,7 +88,7 @@ class SimulatedCabin:
         )
 
     def wait_for_quiet(self, seconds: float) -> None:
-        start, length = self.count_samples(), int(seconds * RATE)
+        start, length = self.count_samples(), int(seconds * SAMPLE_RATE)
 
         def is_quiet() -> bool:
             sound = self.read_since(start)[-length:]

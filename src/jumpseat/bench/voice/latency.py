@@ -19,13 +19,13 @@ from jumpseat.bench.voice import cabin
 from jumpseat.bench.voice.baseline import BaselinePipeline
 from jumpseat.bench.voice.live import measure_live
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.text import read_passages
+from jumpseat.bundle.passages import read_passages
 from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import Answer, milliseconds_since
-from jumpseat.memory import RESIDENT, memory_mb
+from jumpseat.memory import RESIDENT, read_memory_mb
 from jumpseat.progress import Stages
 from jumpseat.studio.evaluation.results import median_and_p95
-from jumpseat.voice.audio.recording import RATE, Samples
+from jumpseat.voice.audio.recording import SAMPLE_RATE, Samples
 from jumpseat.voice.tts.synthesis import Voice
 
 log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ def measure_turns(
     for done, question in enumerate(islice(cycle(questions), turns), 1):
         answer, ours, gap = _time_turn(assistant, question)
         gaps.append(gap)
-        memory.append(memory_mb(RESIDENT))
+        memory.append(read_memory_mb(RESIDENT))
         if not answer.declined:
             timings[OURS].append(ours)
             for pipeline in pipelines if len(timings[OURS]) <= _PEER_TURNS else ():
@@ -114,7 +114,7 @@ def measure_turns(
 
 def synthesize_question(voice: Voice, text: str) -> Samples:
     samples = np.concatenate([np.zeros(voice.rate // 4, np.float32), *voice.speak(text)])
-    return np.asarray(soxr.resample(samples, voice.rate, RATE))
+    return np.asarray(soxr.resample(samples, voice.rate, SAMPLE_RATE))
 
 
 def _generate_questions(bundle: Bundle) -> Iterator[str]:

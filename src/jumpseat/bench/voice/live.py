@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from jumpseat.bench.voice.cabin import AUDIBLE, SimulatedCabin, TalkProcess, wait_for
-from jumpseat.memory import PEAK, memory_mb
+from jumpseat.memory import PEAK, read_memory_mb
 from jumpseat.progress import Progress
-from jumpseat.voice.audio.recording import RATE, Samples
+from jumpseat.voice.audio.recording import SAMPLE_RATE, Samples
 
 _IDLE_SECONDS = 10
 
@@ -45,7 +45,7 @@ def measure_live(
                 waits += _time_answer(cabin, talk, question)
                 progress(done, len(questions))
             return LiveMeasurements(
-                round(ready, 2), round(idle, 3), memory_mb(PEAK, talk.process.pid), waits
+                round(ready, 2), round(idle, 3), read_memory_mb(PEAK, talk.process.pid), waits
             )
 
 
@@ -54,8 +54,8 @@ def _measure_idle_cpu(cabin: SimulatedCabin, process: int) -> float:
         fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
-    noise = np.random.default_rng(0).normal(0, 0.02, _IDLE_SECONDS * RATE).astype(np.float32)
-    cabin.play(noise[:RATE])  # while the guide catches up with what it heard as it started
+    noise = np.random.default_rng(0).normal(0, 0.02, _IDLE_SECONDS * SAMPLE_RATE).astype(np.float32)
+    cabin.play(noise[:SAMPLE_RATE])  # while the guide catches up with what it heard as it started
     start, before = time.perf_counter(), read_cpu_seconds()
     cabin.play(noise)
     return (read_cpu_seconds() - before) / (time.perf_counter() - start)
@@ -75,9 +75,9 @@ def _time_answer(cabin: SimulatedCabin, talk: TalkProcess, question: Samples) ->
     def find_gap() -> int:
         heard = np.flatnonzero(np.abs(cabin.read_since(start)) > AUDIBLE)
         end = heard[0] + audible[-1] - audible[0]
-        answer = heard[heard > end + RATE // 10]
+        answer = heard[heard > end + SAMPLE_RATE // 10]
         return int(answer[0] - end) if answer.size else 0
 
     samples = wait_for(find_gap, "the answer's sound")
     talk.process.send_signal(signal.SIGUSR1)  # push-to-talk, which cuts the answer short
-    return [] if declined else [round(1000 * samples / RATE)]
+    return [] if declined else [round(1000 * samples / SAMPLE_RATE)]

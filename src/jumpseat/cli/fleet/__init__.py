@@ -23,7 +23,7 @@ from jumpseat.cli.fleet.shared import (
     describe_published,
     open_fleet,
 )
-from jumpseat.cli.stages import shown
+from jumpseat.cli.stages import show_progress
 from jumpseat.errors import JumpseatError
 
 app = typer.Typer(
@@ -41,9 +41,9 @@ def serve(
     """Answer devices and operators, serve the dashboard, and keep the metadata signed."""
     fleet = open_fleet(folder, create=True)
     from jumpseat.cli.fleet.backend import StudioBackend
-    from jumpseat.fleet.server import Server
+    from jumpseat.fleet.server import FleetServer
 
-    server = Server(fleet, host, port, tls, StudioBackend())
+    server = FleetServer(fleet, host, port, tls, StudioBackend())
     welcome = review.prepare_login_help(folder, fleet, server)
     print(f"Serving {folder} at {server.url}\n{welcome}", file=sys.stderr, flush=True)
     server.run()
@@ -79,7 +79,7 @@ def publish(
     fleet = open_fleet(folder, create=True)
     from jumpseat.fleet.releases import publishing
 
-    with shown() as stages:
+    with show_progress() as stages:
         added = publishing.publish(
             fleet, bundle, version, current_user(), tuple(application or ()), stages
         )
@@ -96,7 +96,7 @@ def export(
     fleet = open_fleet(folder)
     from jumpseat.fleet.releases import usb_export
 
-    with shown() as stages:
+    with show_progress() as stages:
         usb_export.export(fleet, version, output, current_user(), stages)
     print(f"Wrote {version}. Install it with: jumpseat device update DEVICE --from {output}")
 

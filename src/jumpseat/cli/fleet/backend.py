@@ -6,16 +6,22 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.bundle.report import Report
-from jumpseat.cli.validate import MEMORY_MB, MIN_SCORE, SAMPLE, TYPED, as_text
+from jumpseat.bundle.report import ValidationReport
+from jumpseat.cli.validate import (
+    DEFAULT_MEMORY_MB,
+    DEFAULT_MIN_SCORE,
+    DEFAULT_SAFETY_SAMPLE,
+    DEFAULT_TYPED_QUESTIONS,
+    as_text,
+)
 from jumpseat.engine.encoders import Embedder
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
-from jumpseat.guide.faq.paraphrase import difference
-from jumpseat.guide.faq.question_parser import Gist, gist_of
+from jumpseat.extras import require_extras
+from jumpseat.guide.faq.paraphrase import compare_questions
+from jumpseat.guide.faq.question_parser import ParsedQuestion, parse_question
 from jumpseat.progress import Stages
 
-_EMPTY_QUESTION = Gist(frozenset(), ())
+_EMPTY_QUESTION = ParsedQuestion(frozenset(), ())
 
 
 class EngineQuestionEmbedder:
@@ -28,8 +34,8 @@ class EngineQuestionEmbedder:
         return self._embedder.embed(question)
 
     def may_agree(self, one: str, other: str) -> bool:
-        parsed = (gist_of(question, self._language) for question in (one, other))
-        return difference(next(parsed), next(parsed), lambda: _EMPTY_QUESTION) is not None
+        parsed = (parse_question(question, self._language) for question in (one, other))
+        return compare_questions(next(parsed), next(parsed), lambda: _EMPTY_QUESTION) is not None
 
 
 class StudioBackend:
@@ -49,19 +55,28 @@ class StudioBackend:
         retired: Collection[str],
         stages: Stages,
     ) -> list[str]:
-        with needs("studio"):
+        with require_extras("studio"):
             from jumpseat.studio.faq.amend import amend_bundle
         return amend_bundle(source, target, answers, retired, self._threads, stages)
 
     def validate(
-        self, bundle: Path, device: str, stages: Stages, earlier: Report | None = None
+        self, bundle: Path, device: str, stages: Stages, earlier: ValidationReport | None = None
     ) -> None:
-        with needs("studio"):
+        with require_extras("studio"):
             from jumpseat.studio.validation import run
 
         steps = {step.name: step.details for step in earlier.steps} if earlier else {}
-        memory = steps.get("memory", {}).get("budget_mb", MEMORY_MB)
-        options = run.Options(device, memory, SAMPLE, TYPED, None, MIN_SCORE, None, self._threads)
+        memory = steps.get("memory", {}).get("budget_mb", DEFAULT_MEMORY_MB)
+        options = run.ValidationOptions(
+            device,
+            memory,
+            DEFAULT_SAFETY_SAMPLE,
+            DEFAULT_TYPED_QUESTIONS,
+            None,
+            DEFAULT_MIN_SCORE,
+            None,
+            self._threads,
+        )
         report = run.validate(bundle, options, stages)
         if not report.passed:
             raise JumpseatError(f"The bundle failed validation.\n{as_text(report).rstrip()}")

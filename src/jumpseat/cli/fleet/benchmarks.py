@@ -6,20 +6,20 @@ import typer
 
 from jumpseat.cli.fleet.shared import FleetArgument, open_fleet, print_results
 from jumpseat.cli.options import Json
-from jumpseat.cli.stages import shown
+from jumpseat.cli.stages import show_progress
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 
 def bench(
     devices: Annotated[int, typer.Option(min=100, max=1_000_000)] = 10_000, as_json: Json = False
 ) -> None:
     """Take simulated devices through a good rollout and a bad one, on a server of its own."""
-    with needs("fleet"):
-        from jumpseat.bench.fleet.devices import measure
+    with require_extras("fleet"):
+        from jumpseat.bench.fleet.devices import measure_rollouts
 
-    with shown() as stages:
-        results = measure(devices, stages)
+    with show_progress() as stages:
+        results = measure_rollouts(devices, stages)
     print_results(results, as_json)
 
 
@@ -29,10 +29,10 @@ def bench_events(
     as_json: Json = False,
 ) -> None:
     """Measure how many events a server of its own stores, and how soon."""
-    with needs("fleet"):
-        from jumpseat.bench.fleet.ingest import measure
+    with require_extras("fleet"):
+        from jumpseat.bench.fleet.ingest import measure_ingest
 
-    print_results(measure(seconds, batch), as_json)
+    print_results(measure_ingest(seconds, batch), as_json)
 
 
 def fill(
@@ -44,10 +44,10 @@ def fill(
             f"{folder} exists. Invented events need a new fleet: name a new folder."
         )
     fleet = open_fleet(folder, create=True)
-    from jumpseat.bench.fleet.synthetic_events import fill
+    from jumpseat.bench.fleet.synthetic_events import store_synthetic_events
 
-    with shown() as stages:
-        fill(fleet, events, stages("Inventing events"))
+    with show_progress() as stages:
+        store_synthetic_events(fleet, events, stages("Inventing events"))
     print(f"Stored {events:,} events in {folder}.")
 
 
@@ -56,11 +56,11 @@ def bench_pages(
     as_json: Json = False,
 ) -> None:
     """Time each page of the dashboard, on a server of its own with invented events."""
-    with needs("fleet"):
-        from jumpseat.bench.fleet.dashboard import measure
+    with require_extras("fleet"):
+        from jumpseat.bench.fleet.dashboard import measure_pages
 
-    with shown() as stages:
-        results = measure(events, stages)
+    with show_progress() as stages:
+        results = measure_pages(events, stages)
     print_results(results, as_json)
 
 

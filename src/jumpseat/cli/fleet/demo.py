@@ -15,9 +15,9 @@ from rich.filesize import decimal
 from jumpseat.cli.fleet.review import prepare_login_help
 from jumpseat.cli.fleet.shared import current_user, open_fleet
 from jumpseat.cli.options import Threads
-from jumpseat.cli.stages import shown
+from jumpseat.cli.stages import show_progress
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.fleet.dashboard.context import Site
@@ -53,9 +53,9 @@ def demo(
     threads: Threads = None,
 ) -> None:
     """See a question fail in a car, get corrected, and be answered. Leaves the dashboard open."""
-    with needs("studio", "voice", "fleet"):
+    with require_extras("studio", "voice", "fleet"):
         from jumpseat.cli.fleet.backend import StudioBackend
-        from jumpseat.fleet.server import Server
+        from jumpseat.fleet.server import FleetServer
         from jumpseat.studio.build.builder import SAMPLE_MANUAL, build_bundle
         from jumpseat.studio.faq.amend import amend_bundle
 
@@ -63,7 +63,7 @@ def demo(
     folder = output or next(name for name in names if not name.exists())
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise JumpseatError(f"{folder} is in use. Name a new or empty folder.")
-    with shown() as stages:
+    with show_progress() as stages:
         if bundle:
             stages("Copying the bundle")  # since validation keeps its report inside
             amend_bundle(bundle, folder / "bundle", {}, (), threads)
@@ -71,7 +71,7 @@ def demo(
             build_bundle([SAMPLE_MANUAL], folder / "bundle", None, threads, stages)
         StudioBackend(threads).validate(folder / "bundle", "host", stages)
     fleet = open_fleet(folder / "fleet", create=True)
-    server = Server(fleet, "127.0.0.1", port, backend=StudioBackend(threads))
+    server = FleetServer(fleet, "127.0.0.1", port, backend=StudioBackend(threads))
     serving = threading.Thread(target=server.run)
     serving.start()
     try:
@@ -93,13 +93,13 @@ def _run_scenario(folder: Path, url: str, site: "Site", threads: int | None) -> 
     from jumpseat.fleet.releases import publishing
     from jumpseat.fleet.review import amending, corrections
     from jumpseat.fleet.rollouts import control
-    from jumpseat.fleet.rollouts.plans import Plan
+    from jumpseat.fleet.rollouts.plans import RolloutPlan
 
     fleet, by = site.fleet, current_user()
 
     def ship(version: str) -> list[dict[str, Any]]:
         """Rolls a release out and asks each car its questions. Returns the first's answers."""
-        control.start(fleet, version, Plan(), by)
+        control.start(fleet, version, RolloutPlan(), by)
         answers = []
         for (name, _), questions in _CARS.items():
             _print(f"   {name}: {_run_command('device', 'update', folder / name)}")
@@ -128,7 +128,7 @@ def _run_scenario(folder: Path, url: str, site: "Site", threads: int | None) -> 
     with fleet.database.writing() as db:
         corrections.save(db, None, questions, CORRECTION, found.members, by)
         amend_plan = amending.plan_release(db, "1.0", "2.0")
-    with shown() as stages:
+    with show_progress() as stages:
         added = amending.build_release(
             fleet, StudioBackend(threads), amend_plan, by, stages
         ).new_bytes
@@ -142,13 +142,13 @@ def _run_scenario(folder: Path, url: str, site: "Site", threads: int | None) -> 
 def _wait_for_flagged_group(site: "Site") -> "QuestionGroup":
     """Returns the demo question's group, once the queue has read and clustered all events."""
     from jumpseat.fleet.dashboard.review_pages import list_groups
-    from jumpseat.fleet.review.wordings import key_of
+    from jumpseat.fleet.review.flagged_questions import hash_question
 
     deadline = time.monotonic() + _TIMEOUT_SECONDS
     while time.monotonic() < deadline:
-        if site.watcher.is_current():
+        if site.refresher.is_current():
             for group in list_groups(site):
-                if key_of(QUESTION) in group.members:
+                if hash_question(QUESTION) in group.members:
                     return group
         time.sleep(0.2)
     raise JumpseatError(f"The car did not flag its answer to “{QUESTION}”.")

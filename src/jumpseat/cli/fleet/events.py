@@ -33,9 +33,9 @@ def ingest(folder: FleetArgument, as_json: Json = False) -> None:
     """Read what Firehose has delivered, merge small files and expire old ones, as a server does."""
     fleet = open_fleet(folder)
     from jumpseat.fleet.events.batch_writer import OUTCOMES
-    from jumpseat.fleet.events.compaction import upkeep
+    from jumpseat.fleet.events.compaction import run_compaction
 
-    counts = upkeep(fleet)
+    counts = run_compaction(fleet)
     print_results({name: counts[name] for name in OUTCOMES}, as_json)
 
 

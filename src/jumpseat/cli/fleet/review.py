@@ -12,13 +12,13 @@ import typer
 from jumpseat.cli.fleet import shared
 from jumpseat.cli.fleet.shared import FleetArgument, open_fleet
 from jumpseat.cli.options import Json, Threads
-from jumpseat.cli.stages import shown
+from jumpseat.cli.stages import show_progress
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 
 if TYPE_CHECKING:
     from jumpseat.fleet.folder import Fleet
-    from jumpseat.fleet.server import Server
+    from jumpseat.fleet.server import FleetServer
 
 
 class EngineChoice(StrEnum):
@@ -40,17 +40,17 @@ def report(
     if master and engine != EngineChoice.SPARK:
         raise JumpseatError("--master is Spark's. Add --engine spark.")
     fleet = open_fleet(folder)
-    from jumpseat.fleet.events.compaction import upkeep
+    from jumpseat.fleet.events.compaction import run_compaction
     from jumpseat.fleet.events.lake import Lake, now_ms
-    from jumpseat.fleet.queries import engines, figures, rollups
+    from jumpseat.fleet.queries import engines, metrics, rollups
 
-    upkeep(fleet)
+    run_compaction(fleet)
     with Lake(fleet).snapshot() as snapshot:
         if engine == EngineChoice.SPARK:
             with engines.open_spark(snapshot, now_ms(), master or "local[*]") as spark:
-                found = figures.report(spark)
+                found = metrics.build_report(spark)
         else:
-            found = figures.report(rollups.read_all(snapshot, now_ms()))
+            found = metrics.build_report(rollups.read_all(snapshot, now_ms()))
     print(json.dumps(found) if as_json else _format_report(found))
 
 
@@ -66,7 +66,7 @@ def corrections(
     from jumpseat.fleet.review import corrections
 
     with fleet.database.reading() as db:
-        pairs = corrections.pairs(corrections.every(db))
+        pairs = corrections.to_pairs(corrections.list_all(db))
     if not pairs:
         raise JumpseatError(f"{folder} has no corrections. Reviewers write them in the dashboard.")
     if output and output.suffix.lower() == ".csv":
@@ -77,7 +77,7 @@ def corrections(
     if not output:
         sys.stdout.buffer.write(content)
         return
-    with replacing(output) as partial:
+    with write_atomically(output) as partial:
         partial.write_bytes(content)
     print(f"Wrote {output}. Questions: {len(pairs):,}.")
 
@@ -97,7 +97,7 @@ def amend(
 
     with fleet.database.reading() as db:
         plan = amending.plan_release(db, base, version)
-    with shown() as stages:
+    with show_progress() as stages:
         done = amending.build_release(
             fleet, StudioBackend(threads), plan, shared.current_user(), stages
         )
@@ -131,7 +131,7 @@ def user(
 COMMANDS = (report, corrections, amend, user)
 
 
-def prepare_login_help(folder: Path, fleet: "Fleet", server: "Server") -> str:
+def prepare_login_help(folder: Path, fleet: "Fleet", server: "FleetServer") -> str:
     """Returns instructions for opening the dashboard. The first time, it creates the first user."""
     from jumpseat.fleet.dashboard.logins import FIRST_USER, create_first_user
 

@@ -31,7 +31,9 @@ def rollout(
     fleet = open_fleet(folder)
     from jumpseat.fleet.rollouts import control, plans
 
-    plan = plans.Plan(group or [], hardware or [], plans.parse_stages(stages), halt_above, soak)
+    plan = plans.RolloutPlan(
+        group or [], hardware or [], plans.parse_stages(stages), halt_above, soak
+    )
     _print_rollout(fleet, control.start(fleet, version, plan, current_user()))
 
 
@@ -59,9 +61,9 @@ def status(folder: FleetArgument, as_json: Json = False) -> None:
     """Show releases and rollouts."""
     fleet = open_fleet(folder)
     from jumpseat.fleet import views
-    from jumpseat.fleet.maintenance import chores
+    from jumpseat.fleet.maintenance import run_maintenance
 
-    chores(fleet)
+    run_maintenance(fleet)
     with fleet.database.reading() as db:
         found = views.overview(db)
     lines = [f"Devices: {found['devices']:,}"]
@@ -125,15 +127,15 @@ def _apply_action(folder: Path, number: int | None, action: str) -> None:
     from jumpseat.fleet.rollouts import control
 
     with fleet.database.writing() as db:
-        number = control.control(db, number, control.Action(action), current_user())
+        number = control.apply_action(db, number, control.RolloutAction(action), current_user())
     _print_rollout(fleet, number)
 
 
 def _print_rollout(fleet: "Fleet", number: int) -> None:
     from jumpseat.fleet import views
-    from jumpseat.fleet.maintenance import chores
+    from jumpseat.fleet.maintenance import run_maintenance
 
-    chores(fleet)
+    run_maintenance(fleet)
     with fleet.database.reading() as db:
         print(_format_rollout(views.rollout(db, number)))
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.filesize import decimal
 
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.fleet.folder import Fleet
@@ -21,7 +21,7 @@ VersionArgument = Annotated[str, typer.Argument(metavar="VERSION")]
 
 
 def open_fleet(folder: Path, create: bool = False) -> "Fleet":
-    with needs("fleet"):
+    with require_extras("fleet"):
         import_module("uvicorn")  # the other libraries are often there for other reasons
         from jumpseat.fleet.folder import Fleet
     return Fleet(folder, create)

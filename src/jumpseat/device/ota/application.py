@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from jumpseat.device.folder import Device
 from jumpseat.errors import JumpseatError
-from jumpseat.files import sync
+from jumpseat.files import fsync_path
 from jumpseat.protocol.release import Blob
 
 
@@ -69,11 +69,11 @@ def unpack(wheels: list[Path], folder: Path) -> None:
                     )
             archive.extractall(partial)
     for path in (*partial.rglob("*"), partial):
-        sync(path)
+        fsync_path(path)
     if folder.exists():  # it is damaged; `remove_unused` removes it once no guide holds it
         folder.rename(folder.with_name(f".{secrets.token_hex(8)}"))
     partial.rename(folder)
-    sync(folder.parent)
+    fsync_path(folder.parent)
 
 
 def _parse_versions(wheels: dict[str, Blob]) -> dict[str, Version]:

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from jumpseat.device.transport.base import (
     ATTEMPTS,
+    ConnectionLost,
     ConnectionStalled,
-    Cut,
     FileSource,
     limit_bytes,
     read_all,
 )
 from jumpseat.errors import JumpseatError
-from jumpseat.files import sync
-from jumpseat.protocol.release import Blob, blob_of
+from jumpseat.files import fsync_path
+from jumpseat.protocol.release import Blob, to_blob
 
 
 def to_part_path(path: Path) -> Path:
@@ -38,7 +38,7 @@ class Downloader:
     def read(self, blob: Blob, what: str) -> bytes:
         """Returns a small file's verified bytes. `what` names it in an error."""
         data = read_all(self.source, blob.name, blob.bytes)
-        if blob_of(data) != blob:
+        if to_blob(data) != blob:
             raise _make_hash_error(what)
         return data
 
@@ -49,7 +49,7 @@ class Downloader:
         part.touch()
         self._receive_with_retries(blob, part, progress)
         if blob.is_at(part):
-            sync(part)
+            fsync_path(part)
             part.replace(target)
             return
         self._discard(part, 0)
@@ -65,7 +65,7 @@ class Downloader:
         while read_size(part) < blob.bytes:
             try:
                 self._receive(blob, part, progress)
-            except Cut as error:
+            except ConnectionLost as error:
                 idle = 0 if read_size(part) > furthest else idle + 1
                 furthest = max(furthest, read_size(part))
                 if idle == ATTEMPTS or isinstance(error, ConnectionStalled):
@@ -79,7 +79,7 @@ class Downloader:
                     for chunk in limit_bytes(chunks, blob.bytes - start, part.stem):
                         file.write(chunk)
                         progress(file.tell())
-            except Cut:
+            except ConnectionLost:
                 raise
             except JumpseatError:
                 self._discard(part, 0)
@@ -87,7 +87,7 @@ class Downloader:
         if read_size(part) == start:
             raise _make_hash_error(part.stem)
         if read_size(part) < blob.bytes:
-            raise Cut(f"{part.stem} ended early. Try again later.")
+            raise ConnectionLost(f"{part.stem} ended early. Try again later.")
 
     def _discard(self, part: Path, keep: int) -> None:
         if surplus := read_size(part) - keep:

@@ -13,7 +13,7 @@ from jumpseat.device.release_watcher import CRASH_COUNT_FILE, STARTED_FILE
 from jumpseat.device.state import DeviceState, Slot
 from jumpseat.device.transport.base import FileSource
 from jumpseat.progress import Stages
-from jumpseat.protocol.jobs import SUPERSEDED, Status
+from jumpseat.protocol.jobs import SUPERSEDED, JobStatus
 from jumpseat.protocol.release import RELEASE, Release, hash_blobs
 
 _MAX_INTERRUPTED_CHECKS = 3
@@ -23,7 +23,7 @@ _MAX_INTERRUPTED_CHECKS = 3
 class UpdateResult:
     """How a pass of the updater ended, with a message for the user and the fleet."""
 
-    status: Status | None  # None if there was nothing to do
+    status: JobStatus | None  # None if there was nothing to do
     message: str
 
 
@@ -47,7 +47,7 @@ def finish_job(state: DeviceState, job: str | None, outcome: UpdateResult) -> Up
     """Ends a job. Its report waits in the state until the fleet has it."""
     if job and outcome.status:
         state.reports[job] = [outcome.status, outcome.message]
-    state.problem = None if outcome.status == Status.SUCCEEDED else outcome.message
+    state.problem = None if outcome.status == JobStatus.SUCCEEDED else outcome.message
     state.repair = None
     state.set_incoming(None)
     state.reset_counters_for(None)
@@ -84,9 +84,9 @@ class Installer:
                 return self._defer(version, reason)
             if fault := self._check_health(slot, release):
                 message = f"Release {version} failed its health check: {fault}"
-                with device.changing() as state:
+                with device.edit_state() as state:
                     state.remember_failure(slot.digest, message)
-                    return finish_job(state, job, UpdateResult(Status.FAILED, message))
+                    return finish_job(state, job, UpdateResult(JobStatus.FAILED, message))
             if not still_wanted():
                 return UpdateResult(None, f"The fleet has withdrawn or paused release {version}.")
         return self._switch(slot, job)
@@ -98,7 +98,7 @@ class Installer:
         release = RELEASE.decode(self.downloader.read(document, what), what)
         wheels = list(select_compatible_wheels(release.wheels).values())
         slot = Slot(version, release.digest, hash_blobs(wheels) if wheels else None, order)
-        with device.changing() as state:
+        with device.edit_state() as state:
             check_allowed(slot, state)
             state.set_incoming(slot, job)
         files = staging.stage_manifest(device, slot, release, self.downloader)
@@ -107,11 +107,11 @@ class Installer:
         return slot, release
 
     def _refuse(self, version: str, job: str | None, error: IncompatibleRelease) -> UpdateResult:
-        outcome = UpdateResult(Status.REJECTED, f"Refused release {version}. {error}")
-        with self._device.changing() as state:
+        outcome = UpdateResult(JobStatus.REJECTED, f"Refused release {version}. {error}")
+        with self._device.edit_state() as state:
             if job and isinstance(error, SupersededRelease):
                 message = f"{SUPERSEDED} release {version} is not needed. {error}"
-                state.reports[job], state.problem = [Status.REJECTED, message], None
+                state.reports[job], state.problem = [JobStatus.REJECTED, message], None
                 return UpdateResult(None, message)
             if job or version in (state.repair, state.incoming and state.incoming.version):
                 finish_job(state, job, outcome)  # a stick that is refused leaves other work alone
@@ -119,9 +119,9 @@ class Installer:
 
     def _defer(self, version: str, reason: str) -> UpdateResult:
         message = f"Release {version} is staged, and waits for the vehicle: {reason}."
-        with self._device.changing() as state:
+        with self._device.edit_state() as state:
             state.staged, state.problem, state.setbacks, state.not_before = True, message, 0, 0
-        return UpdateResult(Status.IN_PROGRESS, message)
+        return UpdateResult(JobStatus.IN_PROGRESS, message)
 
     def _check_health(self, slot: Slot, release: Release) -> str | None:
         """Returns why the release is unhealthy, or None. An interrupted check raises, until that
@@ -131,7 +131,7 @@ class Installer:
         try:
             return self._health(device.bundle(slot), device.application(slot), release.checks)
         except preflight.HealthCheckInterrupted as error:
-            with device.changing() as state:
+            with device.edit_state() as state:
                 state.cut_checks += 1
             if state.cut_checks < _MAX_INTERRUPTED_CHECKS:
                 raise
@@ -140,11 +140,11 @@ class Installer:
     def _switch(self, slot: Slot, job: str | None) -> UpdateResult:
         for name in (CRASH_COUNT_FILE, STARTED_FILE):
             (self._device.bundle(slot) / name).unlink(missing_ok=True)
-        with self._device.changing() as state:
+        with self._device.edit_state() as state:
             if not state.active:
                 state.announced = slot.digest
             elif state.active.digest != slot.digest:
                 state.previous = state.active
             state.activate(slot, time.time())
-            outcome = UpdateResult(Status.SUCCEEDED, f"Release {slot.version} is active.")
+            outcome = UpdateResult(JobStatus.SUCCEEDED, f"Release {slot.version} is active.")
             return finish_job(state, job, outcome)

@@ -4,7 +4,7 @@ import hashlib
 import zipfile
 from pathlib import Path
 
-from jumpseat.protocol.release import BAD_ARCHIVE, Blob
+from jumpseat.protocol.release import ZIP_ERRORS, Blob
 
 
 def list_wheels(bundle: Path) -> list[Path]:
@@ -19,7 +19,7 @@ def is_intact(folder: Path, wheels: list[Path]) -> bool:
                 members = (member for member in archive.infolist() if not member.is_dir())
                 files |= {member.filename: _hash_member(archive, member) for member in members}
         found = all(blob.is_at(folder / name) for name, blob in files.items())
-    except (OSError, *BAD_ARCHIVE):
+    except (OSError, *ZIP_ERRORS):
         return False
     return bool(wheels) and folder.is_dir() and found
 

@@ -20,7 +20,7 @@ from tuf.ngclient.updater import Updater
 from jumpseat.device.folder import Device
 from jumpseat.device.transport.base import FileMissing, FileSource, UsbSource, read_all
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.enrolment import FIRST_ROOT
+from jumpseat.protocol.enrolment import FIRST_ROOT_FILE
 from jumpseat.protocol.jobs import parse_rollout_number
 from jumpseat.protocol.release import METADATA_LIFETIME, Blob
 from jumpseat.protocol.stored import write_private
@@ -77,7 +77,7 @@ def verify_release(
             f"Refused the fleet's metadata ({error}). It is old, changed, or another fleet's."
             + (" Write the stick again with `jumpseat fleet export`." if from_stick else "")
         ) from error
-    with device.changing() as state:
+    with device.edit_state() as state:
         # Metadata that has not expired bounds `now`, so a clock that jumps ahead cannot stick.
         state.time_floor = max(now, signed_at)
     if not target:
@@ -90,7 +90,7 @@ def _find_target(
     device: Device, scratch: Path, source: FileSource, version: str
 ) -> TargetFile | None:
     """Runs TUF's client workflow in `scratch`, starting from the device's first root."""
-    root = (device.folder / FIRST_ROOT).read_bytes()
+    root = (device.folder / FIRST_ROOT_FILE).read_bytes()
 
     def look_up(fetcher: _Fetcher) -> TargetFile | None:
         updater = Updater(str(scratch), "metadata", fetcher=fetcher, config=_CONFIG, bootstrap=root)

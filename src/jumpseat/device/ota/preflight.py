@@ -41,7 +41,7 @@ def run_hook(device: Device, version: str) -> str | None:
     return done.stdout.decode(errors="replace").strip()[:200] or f"{HOOK} said no"
 
 
-def ask_real_questions(bundle: Path, application: Path | None, checks: list[Json]) -> str | None:
+def run_health_check(bundle: Path, application: Path | None, checks: list[Json]) -> str | None:
     """Runs the release's health check, and returns what is wrong, or None.
 
     It has a process of its own, which keeps the engine and its crashes out of the updater.

@@ -15,9 +15,9 @@ from jumpseat.device.ota.downloads import Downloader, read_size, to_part_path
 from jumpseat.device.ota.integrity import is_intact, list_wheels
 from jumpseat.device.state import Slot
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing, sync
+from jumpseat.files import fsync_path, write_atomically
 from jumpseat.progress import Stages
-from jumpseat.protocol.release import BAD_ARCHIVE, Blob, Release, blob_of, pieces
+from jumpseat.protocol.release import ZIP_ERRORS, Blob, Release, split_manifest, to_blob
 
 _SPARE_BYTES = 16 << 20  # so that the state can still be written
 
@@ -28,13 +28,13 @@ def stage_manifest(
     """Writes the slot's manifest, and returns the files that the slot needs beside it."""
     folder = device.bundle(slot)
     here = {
-        blob_of(piece): piece
+        to_blob(piece): piece
         for path in device.releases.glob(f"*/{manifest.NAME}")
-        for piece in pieces(path.read_bytes())
+        for piece in split_manifest(path.read_bytes())
     }
     data = b"".join(here.get(b) or downloader.read(b, manifest.NAME) for b in release.manifest)
-    if not blob_of(data).is_at(folder / manifest.NAME):
-        with replacing(folder / manifest.NAME) as partial:
+    if not to_blob(data).is_at(folder / manifest.NAME):
+        with write_atomically(folder / manifest.NAME) as partial:
             partial.write_bytes(data)
     try:
         listed = manifest.read_manifest(folder)  # it lets no name leave the folder
@@ -70,12 +70,12 @@ def fill_slot(
         try:
             _check_space(folder, application.count_unpacked_bytes(wheels))
             application.unpack(wheels, unpacked)
-        except BAD_ARCHIVE as error:
+        except ZIP_ERRORS as error:
             raise application.IncompatibleRelease(
                 f"One of its wheels cannot be unpacked: {error}."
             ) from error
     for path in (folder, device.releases, device.folder):
-        sync(path)
+        fsync_path(path)
 
 
 def _link_existing(target: Path, blob: Blob, others: list[Path]) -> bool:

@@ -12,22 +12,26 @@ from pathlib import Path
 
 from jumpseat.device.folder import Device
 from jumpseat.device.ota.installer import Installer, UpdateResult, finish_job
-from jumpseat.device.ota.preflight import HealthCheck, ask_real_questions
+from jumpseat.device.ota.preflight import HealthCheck, run_health_check
 from jumpseat.device.state import DeviceState
-from jumpseat.device.telemetry.uploader import link_of, send_events
-from jumpseat.device.transport.base import Cut, Transport, UsbSource, read_all
-from jumpseat.device.transport.https import Server
+from jumpseat.device.telemetry.uploader import make_transport, send_events
+from jumpseat.device.transport.base import ConnectionLost, Transport, UsbSource, read_all
+from jumpseat.device.transport.https import HttpsTransport
 from jumpseat.errors import JumpseatError
-from jumpseat.progress import Stages, silent
+from jumpseat.progress import Stages, ignore_progress
 from jumpseat.protocol import jobs
-from jumpseat.protocol.jobs import Code, Rejected, Status
+from jumpseat.protocol.jobs import ErrorCode, JobStatus, RequestRejected
 from jumpseat.protocol.release import STICK, STICK_FILE
-from jumpseat.protocol.stored import Json, locked
+from jumpseat.protocol.stored import Json, lock_path
 
 _FIRST_WAIT, _LONGEST_WAIT = 1800, 24 * 3600
 _MAX_SETBACKS = 10
 _STICK_FILE_BYTES = 65_536
-_JOB_ENDED_CODES = {Code.INVALID_STATE_TRANSITION, Code.TERMINAL_STATE, Code.NOT_FOUND}
+_JOB_ENDED_CODES = {
+    ErrorCode.INVALID_STATE_TRANSITION,
+    ErrorCode.TERMINAL_STATE,
+    ErrorCode.NOT_FOUND,
+}
 _log = logging.getLogger(__name__)
 
 
@@ -52,47 +56,53 @@ def should_give_up(state: DeviceState, release_bytes: int) -> bool:
 def update(
     device: Device,
     timer: bool = False,
-    health: HealthCheck = ask_real_questions,
-    stages: Stages = silent,
+    health: HealthCheck = run_health_check,
+    stages: Stages = ignore_progress,
 ) -> UpdateResult:
     """Runs one pass against the fleet. Only a pass from a `timer` backs off or gives up."""
     with _lock_updater(device):
-        transport = link_of(device)
+        transport = make_transport(device)
         try:
             send_events(device, transport)
-        except (JumpseatError, Rejected, OSError) as error:  # the update may still succeed
+        except (JumpseatError, RequestRejected, OSError) as error:  # the update may still succeed
             _log.warning("Events wait for the next pass. %s", error)
         if timer and is_backing_off(device.state(), time.time()):
             return UpdateResult(None, "Backing off after a setback.")
         installer = Installer(
-            device, transport if isinstance(transport, Server) else Server(device), health, stages
+            device,
+            transport if isinstance(transport, HttpsTransport) else HttpsTransport(device),
+            health,
+            stages,
         )
         try:
             last_status = _send_reports(device, transport, None)
             job = _fetch_next_job(transport)
-        except (JumpseatError, Rejected) as error:
+        except (JumpseatError, RequestRejected) as error:
             raise _record_setback(device, error, 0) from error
         try:
             return _run_job(device, transport, installer, job)
         except (JumpseatError, OSError) as error:
             problem = _record_setback(device, error, installer.downloader.wasted_bytes)
-            with device.changing() as state:
+            with device.edit_state() as state:
                 if not (timer and should_give_up(state, installer.release_bytes)):
                     raise problem from error
                 return finish_job(
                     state,
                     job.id if job else None,
-                    UpdateResult(Status.FAILED, f"Gave up. {problem}"),
+                    UpdateResult(JobStatus.FAILED, f"Gave up. {problem}"),
                 )
         finally:
             try:
                 _send_reports(device, transport, last_status)
-            except (JumpseatError, Rejected) as error:
+            except (JumpseatError, RequestRejected) as error:
                 _log.warning("The fleet will be told on the next pass. %s", error)
 
 
-def update_from(
-    device: Device, stick: Path, health: HealthCheck = ask_real_questions, stages: Stages = silent
+def update_from_usb(
+    device: Device,
+    stick: Path,
+    health: HealthCheck = run_health_check,
+    stages: Stages = ignore_progress,
 ) -> UpdateResult:
     """Installs the release on a USB stick, with no network."""
     if not (stick / STICK_FILE).is_file():
@@ -108,7 +118,7 @@ def _lock_updater(device: Device) -> Iterator[None]:
     device.check_owner()
     with ExitStack() as stack:
         try:
-            stack.enter_context(locked(device.folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+            stack.enter_context(lock_path(device.folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
         except BlockingIOError as error:
             raise JumpseatError(
                 f"Another update of {device.folder} is running. Wait for it to end."
@@ -122,12 +132,12 @@ def _run_job(
 ) -> UpdateResult:
     earlier = device.state().incoming_job
     ended = earlier and not job and _has_ended(transport, earlier)
-    with device.changing() as state:
+    with device.edit_state() as state:
         if ended:
             state.set_incoming(None)
         if job and not job.version:
             outcome = UpdateResult(
-                Status.REJECTED, f"Refused job {job.id}, which names no release."
+                JobStatus.REJECTED, f"Refused job {job.id}, which names no release."
             )
             return finish_job(state, job.id, outcome)
         version = job.version if job else state.repair
@@ -138,7 +148,9 @@ def _run_job(
             return UpdateResult(None, f"{running}, and the fleet has no job for this device.")
 
     def still_wanted() -> bool:
-        with suppress(Cut, Rejected):  # no word from the fleet is no reason to waste the download
+        with suppress(
+            ConnectionLost, RequestRejected
+        ):  # no word from the fleet is no reason to waste the download
             return not job or _fetch_next_job(transport) == job
         return True
 
@@ -147,14 +159,16 @@ def _run_job(
 
 def _record_setback(device: Device, error: Exception, wasted_bytes: int) -> JumpseatError:
     """Stores a failed attempt, extends the backoff, and returns the error to raise."""
-    with device.changing() as state:
+    with device.edit_state() as state:
         state.problem = str(error)
-        if isinstance(error, Rejected):
+        if isinstance(error, RequestRejected):
             state.problem = f"The fleet refused a request. {error}"
         if not state.knows_time(time.time()):
             state.problem += " This device's clock is unknown, which may be the cause."
         state.wasted_bytes += wasted_bytes
-        if wasted_bytes or not isinstance(error, Cut):  # a lack of signal costs nobody anything
+        if wasted_bytes or not isinstance(
+            error, ConnectionLost
+        ):  # a lack of signal costs nobody anything
             wait = min(_FIRST_WAIT * 2 ** min(state.setbacks, _MAX_SETBACKS), _LONGEST_WAIT)
             state.not_before = time.time() + wait * random.uniform(0.5, 1)
             state.setbacks += 1
@@ -178,12 +192,12 @@ def _has_ended(transport: Transport, job: str) -> bool:
     """Asks whether `job` is over. A paused job is not offered either, but keeps its downloads."""
     try:
         reply = transport.request(f"{job}/get", {})
-    except Rejected as error:
+    except RequestRejected as error:
         return error.reply.get("code") in _JOB_ENDED_CODES
-    except Cut:
+    except ConnectionLost:
         return False
     match reply:
-        case {"execution": {"status": Status.QUEUED | Status.IN_PROGRESS}}:
+        case {"execution": {"status": JobStatus.QUEUED | JobStatus.IN_PROGRESS}}:
             return False
     return True
 
@@ -194,10 +208,12 @@ def _send_reports(device: Device, transport: Transport, last_status: Json | None
         message = {"status": status, "statusDetails": {"reason": jobs.to_status_detail(reason)}}
         try:
             transport.request(f"{job}/update", message)
-        except Rejected as error:  # the job has ended: by a cancel, or by a report already sent
+        except (
+            RequestRejected
+        ) as error:  # the job has ended: by a cancel, or by a report already sent
             if error.reply.get("code") not in _JOB_ENDED_CODES:
                 raise
-        with device.changing() as state:
+        with device.edit_state() as state:
             del state.reports[job]
     if (current := _build_status(device.state())) != last_status:
         transport.send_status(current)

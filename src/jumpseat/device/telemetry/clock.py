@@ -25,7 +25,7 @@ class Instant:
         return None
 
 
-def instant(state: DeviceState) -> Instant:
+def read_clock(state: DeviceState) -> Instant:
     now = time.time()
     time_ms = int(1000 * now) if state.knows_time(now) else None
     if sys.platform != "linux":

@@ -12,9 +12,9 @@ from dataclasses import asdict, dataclass
 
 from jumpseat.device.folder import Device
 from jumpseat.device.state import DeviceState
-from jumpseat.device.telemetry.clock import Instant, instant
+from jumpseat.device.telemetry.clock import Instant, read_clock
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.jobs import encoded
+from jumpseat.protocol.jobs import encode_message
 from jumpseat.protocol.stored import Json
 
 FILE = "outbox.sqlite"
@@ -55,11 +55,11 @@ class Outbox:
     """The queue and the recent answers, within one transaction. `open_outbox` makes it."""
 
     def __init__(self, db: sqlite3.Connection, state: DeviceState) -> None:
-        self._db, self.state, self.now = db, state, instant(state)
+        self._db, self.state, self.now = db, state, read_clock(state)
 
     def add(self, event: Json, at: Instant) -> None:
         """Queues an event. A full outbox drops its oldest."""
-        content = encoded(event)
+        content = encode_message(event)
         (reach,) = self._db.execute("SELECT coalesce(max(reach), 0) FROM waiting").fetchone()
         row = (event["id"], reach := reach + len(content), json.dumps(asdict(at)), content)
         number = (
@@ -68,7 +68,7 @@ class Outbox:
         self._db.execute("DELETE FROM waiting WHERE number <= ?", [number - MAX_EVENTS])
         self._db.execute("DELETE FROM waiting WHERE reach <= ?", [reach - MAX_BYTES])
 
-    def oldest(self, count: int = MAX_EVENTS) -> list[QueuedEvent]:
+    def peek(self, count: int = MAX_EVENTS) -> list[QueuedEvent]:
         rows = self._db.execute("SELECT at, event FROM waiting ORDER BY number LIMIT ?", [count])
         return [QueuedEvent(Instant(**json.loads(at)), json.loads(event)) for at, event in rows]
 
@@ -102,13 +102,13 @@ class Outbox:
 
 
 @contextmanager
-def opened(device: Device) -> Iterator[Outbox]:
+def open_outbox(device: Device) -> Iterator[Outbox]:
     """Opens the outbox for one transaction, under the state's lock.
 
     The transaction reaches the disk before the state does. A damaged outbox is deleted.
     """
     path = device.folder / FILE
-    with device.changing() as state:
+    with device.edit_state() as state:
         if not path.exists():
             path.touch(0o600)
         try:
@@ -143,7 +143,7 @@ def count_waiting(device: Device) -> int | None:
     if not exists(device):
         return 0
     try:
-        with opened(device) as outbox:
+        with open_outbox(device) as outbox:
             return outbox.count()
     except (JumpseatError, OSError) as error:
         _log.warning("%s", error)

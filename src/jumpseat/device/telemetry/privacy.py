@@ -7,30 +7,36 @@ from jumpseat.device.folder import Device
 from jumpseat.device.telemetry import outbox
 from jumpseat.device.telemetry.redaction import redact
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.events import WORDS, Consent
+from jumpseat.protocol.events import TEXT_FIELD_LIMITS, Consent
 from jumpseat.protocol.stored import Json
 
 
 def apply_consent(event: Json, consent: str) -> Json:
     """Returns the event without its text or, with consent to text, redacted and truncated."""
-    rest = {name: value for name, value in event.items() if name not in (*WORDS, "page")}
+    rest = {
+        name: value for name, value in event.items() if name not in (*TEXT_FIELD_LIMITS, "page")
+    }
     if consent != Consent.TEXT:
         return rest
-    words = {name: redact(event[name])[:limit] for name, limit in WORDS.items() if name in event}
+    words = {
+        name: redact(event[name])[:limit]
+        for name, limit in TEXT_FIELD_LIMITS.items()
+        if name in event
+    }
     return event | words
 
 
 def set_consent(device: Device, consent: Consent) -> None:
     """Stores the consent, and strips queued events down to it. An unreadable outbox is deleted."""
     if consent == Consent.METRICS and outbox.exists(device):
-        with suppress(JumpseatError), outbox.opened(device) as box:
-            waiting = box.oldest()
+        with suppress(JumpseatError), outbox.open_outbox(device) as box:
+            waiting = box.peek()
             box.clear()
             for one in waiting:
                 box.add(apply_consent(one.event, consent), one.at)
             box.state.consent = consent
             return
-    with device.changing() as state:
+    with device.edit_state() as state:
         if consent != Consent.TEXT:
             outbox.discard(device)
         state.consent = consent
@@ -41,7 +47,7 @@ def wipe(device: Device) -> None:
 
     The era is taken from the clock, so that it also exceeds those of an earlier enrolment.
     """
-    with device.changing() as state:
+    with device.edit_state() as state:
         outbox.discard(device)
         state.era = max(state.era + 1, int(1000 * max(time.time(), state.time_floor)))
         state.wiping = True

@@ -14,12 +14,12 @@ from jumpseat.device.telemetry.feedback import hash_text, is_repeat
 from jumpseat.device.telemetry.outbox import Outbox, RecentAnswer
 from jumpseat.device.telemetry.privacy import apply_consent
 from jumpseat.device.telemetry.redaction import redact
-from jumpseat.device.telemetry.uploader import Sender
+from jumpseat.device.telemetry.uploader import BackgroundUploader
 from jumpseat.errors import JumpseatError
 from jumpseat.guide import quality
-from jumpseat.guide.answer import Answer, sources_in
-from jumpseat.guide.dialogue.controls import Request, request_in
-from jumpseat.protocol.events import SCHEMA, Consent, Event, Reason
+from jumpseat.guide.answer import Answer, cite_passage
+from jumpseat.guide.dialogue.controls import ControlIntent, detect_control
+from jumpseat.protocol.events import SCHEMA, Consent, Event, FlagReason
 from jumpseat.protocol.stored import Json
 from jumpseat.text.analyzer import search_words
 
@@ -33,7 +33,7 @@ class Recorder:
     """
 
     def __init__(self, device: Device) -> None:
-        self._device, self._sender = device, Sender(device)
+        self._device, self._sender = device, BackgroundUploader(device)
         run = secrets.token_hex(8)
         self._ids = (f"{run}-{number}" for number in count())
         self._reported = ""
@@ -67,17 +67,17 @@ class Recorder:
                 _log.warning("An answer was not recorded. %s", error)
 
     def _record(self, answer: Answer, assistant: Assistant, release: str, asker: str) -> None:
-        request = request_in(answer.question)
-        if request == Request.UNHELPFUL:
-            with outbox.opened(self._device) as box:
-                self._flag_last(box, Reason.UNHELPFUL, lambda recent: recent.asker == asker)
+        request = detect_control(answer.question)
+        if request == ControlIntent.UNHELPFUL:
+            with outbox.open_outbox(self._device) as box:
+                self._flag_last(box, FlagReason.UNHELPFUL, lambda recent: recent.asker == asker)
         if request or not answer.question:
             return
-        language, finding = assistant.bundle.manifest.language, answer.evidence.finding
-        scores = quality.scores_of(answer, assistant.guide.pipeline, language)
+        language, finding = assistant.bundle.manifest.language, answer.evidence.retrieval
+        scores = quality.score_answer(answer, assistant.guide.pipeline, language)
         event = build_event(answer, scores, next(self._ids), release)
-        words = search_words(redact(finding.wording if finding else answer.question), language)
-        with outbox.opened(self._device) as box:
+        words = search_words(redact(finding.query if finding else answer.question), language)
+        with outbox.open_outbox(self._device) as box:
             state = box.state
             if state.consent == Consent.NONE:  # it was withdrawn meanwhile
                 return
@@ -87,11 +87,11 @@ class Recorder:
             said = None if answer.declined else hash_text(answer.answer)
             latest = RecentAnswer(box.now, content, sorted(map(hash_text, words)), said, asker)
             box.add(content, box.now)
-            self._flag_last(box, Reason.ASKED_AGAIN, lambda recent: is_repeat(latest, recent))
+            self._flag_last(box, FlagReason.ASKED_AGAIN, lambda recent: is_repeat(latest, recent))
             box.save_recent([*box.load_recent(), latest])
 
     def _flag_last(
-        self, box: Outbox, reason: Reason, matches: Callable[[RecentAnswer], bool]
+        self, box: Outbox, reason: FlagReason, matches: Callable[[RecentAnswer], bool]
     ) -> None:
         """Queues a verdict on the latest answer that `matches`, unless it already has `reason`."""
         recents = box.load_recent()
@@ -105,19 +105,22 @@ class Recorder:
         box.save_recent([flagged if one is recent else one for one in recents])
 
 
-def build_event(answer: Answer, scores: quality.Scores, name: str, release: str) -> Event:
+def build_event(answer: Answer, scores: quality.QualityScores, name: str, release: str) -> Event:
     timings, evidence = answer.timings_ms, answer.evidence
     latency = round(timings.get("first_audio", timings.get("first_sentence", 0)))
     passages, sources = evidence.passages, answer.sources
-    if answer.declined and evidence.finding:
-        passages = (evidence.finding.candidates[0].passage,)
-        sources = sources_in(passages[0])
+    if answer.declined and evidence.retrieval:
+        passages = (evidence.retrieval.candidates[0].passage,)
+        sources = cite_passage(passages[0])
     passage = " ".join(one.quote for one in passages)
     return Event(
         SCHEMA,
         name,
         release,
-        [*quality.doubts(answer, scores), *[Reason.SLOW] * (latency > quality.SLOW_MS)],
+        [
+            *quality.find_flag_reasons(answer, scores),
+            *[FlagReason.SLOW] * (latency > quality.SLOW_MS),
+        ],
         origin=answer.origin,
         latency_ms=max(latency, 0),
         spoken="first_audio" in timings,

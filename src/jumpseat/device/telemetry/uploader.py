@@ -7,27 +7,27 @@ import threading
 from jumpseat.device.folder import Device
 from jumpseat.device.telemetry import outbox
 from jumpseat.device.telemetry.outbox import Outbox, QueuedEvent
-from jumpseat.device.transport.base import Cut, Transport
-from jumpseat.device.transport.https import Server
+from jumpseat.device.transport.base import ConnectionLost, Transport
+from jumpseat.device.transport.https import HttpsTransport
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.events import MAX_BATCH_EVENTS
-from jumpseat.protocol.jobs import Code, Rejected, encoded
+from jumpseat.protocol.jobs import ErrorCode, RequestRejected, encode_message
 from jumpseat.protocol.stored import Json
 
 _BATCH_BYTES = 120_000  # leaves room for the envelope within a message
-_REFUSALS = (Code.INVALID_REQUEST, Code.INVALID_JSON)
+_REFUSALS = (ErrorCode.INVALID_REQUEST, ErrorCode.INVALID_JSON)
 # In seconds. A try with no signal costs nothing, and one that is refused costs a batch's bytes.
 _WAIT_FOR_SIGNAL, _WAIT_AFTER_REFUSAL, _WAIT_AT_EXIT = 10, 300, 2
 _log = logging.getLogger(__name__)
 
 
-def link_of(device: Device) -> Transport:
+def make_transport(device: Device) -> Transport:
     """Returns the device's transport: MQTT if it was enrolled with a broker, or else HTTPS."""
     if not device.enrolment.broker:
-        return Server(device)
-    from jumpseat.device.transport.mqtt import Broker
+        return HttpsTransport(device)
+    from jumpseat.device.transport.mqtt import MqttTransport
 
-    return Broker(device, device.enrolment.broker)
+    return MqttTransport(device, device.enrolment.broker)
 
 
 def send_events(device: Device, transport: Transport) -> None:
@@ -37,7 +37,7 @@ def send_events(device: Device, transport: Transport) -> None:
     """
     max_events = MAX_BATCH_EVENTS
     while _may_have_pending(device):
-        with outbox.opened(device) as box:
+        with outbox.open_outbox(device) as box:
             box.load_recent()  # forgets what has grown old
             taken, events = _build_batch(box, max_events)
             era, wiping = box.state.era, box.state.wiping
@@ -47,7 +47,7 @@ def send_events(device: Device, transport: Transport) -> None:
             reply = transport.deliver(
                 {"device": device.enrolment.name, "era": era, "events": events}
             )
-        except Rejected as error:
+        except RequestRejected as error:
             if not taken or error.reply.get("code") not in _REFUSALS:
                 raise
             if len(taken) > 1:
@@ -55,7 +55,7 @@ def send_events(device: Device, transport: Transport) -> None:
                 continue
             _log.warning("The fleet refused an event, which is dropped. %s", error)
             reply = None
-        with outbox.opened(device) as box:
+        with outbox.open_outbox(device) as box:
             box.remove(taken)
             if reply is not None and box.state.era == era:
                 _apply_reply(box, reply)
@@ -66,10 +66,10 @@ def _may_have_pending(device: Device) -> bool:
 
 
 def _build_batch(box: Outbox, max_events: int) -> tuple[list[QueuedEvent], list[Json]]:
-    waiting, events, size = box.oldest(max_events), list[Json](), 0
+    waiting, events, size = box.peek(max_events), list[Json](), 0
     for one in waiting:
         event = one.event | {"age_ms": box.now.ms_since(one.at)}
-        if (size := size + len(encoded(event)) + 1) > _BATCH_BYTES and events:
+        if (size := size + len(encode_message(event)) + 1) > _BATCH_BYTES and events:
             break
         events.append(event)
     return waiting[: len(events)], events
@@ -91,7 +91,7 @@ def _apply_reply(box: Outbox, reply: Json) -> None:
     state.wiping = False
 
 
-class Sender:
+class BackgroundUploader:
     """A thread that sends the outbox whenever it is woken, and retries with backoff."""
 
     def __init__(self, device: Device) -> None:
@@ -116,10 +116,12 @@ class Sender:
             last = self._closing
             try:
                 if _may_have_pending(self._device):  # a transport takes time to set up
-                    send_events(self._device, transport := transport or link_of(self._device))
+                    send_events(
+                        self._device, transport := transport or make_transport(self._device)
+                    )
                 wait = 0
-            except (JumpseatError, Rejected, OSError) as error:
-                is_offline = isinstance(error, Cut)
+            except (JumpseatError, RequestRejected, OSError) as error:
+                is_offline = isinstance(error, ConnectionLost)
                 wait = min(2 * wait or 1, _WAIT_FOR_SIGNAL if is_offline else _WAIT_AFTER_REFUSAL)
                 if not is_offline and str(error) != reported:
                     _log.warning("Events wait on the device. %s", reported := str(error))

@@ -15,11 +15,11 @@ ATTEMPTS = 3
 FileBody = tuple[int, Iterator[bytes]]  # the offset that it really starts at, and its bytes
 
 
-class Cut(JumpseatError):
+class ConnectionLost(JumpseatError):
     """There is no signal, or the connection broke. Nothing is wrong with the release."""
 
 
-class ConnectionStalled(Cut):
+class ConnectionStalled(ConnectionLost):
     """A connection timed out or is too slow, so this pass does not try again."""
 
 
@@ -73,7 +73,7 @@ def retry(action: Callable[[], T]) -> T:
             return action()
         except ConnectionStalled:
             raise
-        except Cut:
+        except ConnectionLost:
             continue
     return action()
 

@@ -13,34 +13,34 @@ import urllib3
 from jumpseat.device.folder import Device
 from jumpseat.device.transport.base import (
     CHUNK_BYTES,
+    ConnectionLost,
     ConnectionStalled,
-    Cut,
     FileBody,
     FileMissing,
     limit_bytes,
     retry,
 )
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.enrolment import AUTHORITY, SERVER_NAME, checked_url
-from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Code, Rejected, encoded
+from jumpseat.protocol.enrolment import AUTHORITY_FILE, SERVER_NAME, validate_url
+from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, ErrorCode, RequestRejected, encode_message
 from jumpseat.protocol.stored import Json
 
 _TIMEOUT_SECONDS = 30
 _SLOWEST_BYTES_PER_SECOND = 1000
 
 
-class Server:
+class HttpsTransport:
     """A client of the fleet's server, which is both a `Transport` and a `FileSource`."""
 
     def __init__(self, device: Device) -> None:
         enrolment = device.enrolment
-        self._url = checked_url(enrolment.url).rstrip("/")
+        self._url = validate_url(enrolment.url).rstrip("/")
         self._thing = f"things/{enrolment.name}"
         self._credential = {"Authorization": f"Bearer {enrolment.token}"}
         common: dict[str, Any] = {"retries": False, "timeout": _TIMEOUT_SECONDS}
         self._fleet = self._storage = urllib3.PoolManager(**common)
         if self._url.startswith("https") and not enrolment.public_server:
-            context = ssl.create_default_context(cafile=device.folder / AUTHORITY)
+            context = ssl.create_default_context(cafile=device.folder / AUTHORITY_FILE)
             self._fleet = urllib3.PoolManager(
                 ssl_context=context, server_hostname=SERVER_NAME, **common
             )
@@ -70,7 +70,7 @@ class Server:
 
     def _post(self, path: str, message: Json) -> Json:
         with self._send(
-            "POST", path, {"Content-Type": "application/json"}, body=encoded(message)
+            "POST", path, {"Content-Type": "application/json"}, body=encode_message(message)
         ) as reply:
             body = b"".join(
                 limit_bytes(_read_chunks(reply), MAX_MESSAGE_BYTES, "the fleet's reply")
@@ -80,9 +80,11 @@ class Server:
         except (ValueError, TypeError, RecursionError):
             content = {}
         if reply.status == 400 and "code" in content:
-            raise Rejected(content)
+            raise RequestRejected(content)
         if reply.status == 413:
-            raise Rejected({"code": Code.INVALID_REQUEST, "message": "It is too large."})
+            raise RequestRejected(
+                {"code": ErrorCode.INVALID_REQUEST, "message": "It is too large."}
+            )
         if reply.status != 200 or "timestamp" not in content:
             raise JumpseatError(f"{self._url} answered {reply.status}, and not as a fleet does.")
         return content
@@ -101,10 +103,10 @@ class Server:
                 if self._url.startswith("https") and not location.startswith("https://"):
                     raise JumpseatError(f"{self._url} redirected to storage that has no HTTPS.")
                 reply = self._storage.request(
-                    method, checked_url(location), headers=headers, **options
+                    method, validate_url(location), headers=headers, **options
                 )
                 if reply.status == 403:
-                    raise Cut("The storage refused the address, which may have expired.")
+                    raise ConnectionLost("The storage refused the address, which may have expired.")
             try:
                 if reply.status in (401, 403):
                     raise JumpseatError(
@@ -112,13 +114,13 @@ class Server:
                         "If it was revoked, enrol the device again."
                     )
                 if reply.status == 429 or reply.status >= 500:
-                    raise Cut(f"{self._url} answered {reply.status}. Try again later.")
+                    raise ConnectionLost(f"{self._url} answered {reply.status}. Try again later.")
                 yield reply
             finally:
                 reply.close()  # a body that was read to its end has given its connection back
         except urllib3.exceptions.HTTPError as error:
             cause = error.__cause__ or error
-            kind = ConnectionStalled if isinstance(cause, TimeoutError) else Cut
+            kind = ConnectionStalled if isinstance(cause, TimeoutError) else ConnectionLost
             raise kind(f"No connection to {self._url}: {cause}. Try again later.") from error
 
 

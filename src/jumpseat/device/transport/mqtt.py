@@ -15,22 +15,22 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from jumpseat.device.folder import Device
-from jumpseat.device.transport.base import Cut, retry
-from jumpseat.protocol.enrolment import AUTHORITY, IDENTITY, broker_address
+from jumpseat.device.transport.base import ConnectionLost, retry
+from jumpseat.protocol.enrolment import AUTHORITY_FILE, IDENTITY_FILE, parse_broker_url
 from jumpseat.protocol.events import events_topic
-from jumpseat.protocol.jobs import Rejected, encoded, jobs_topic, status_topic
-from jumpseat.protocol.stored import Json, locked
+from jumpseat.protocol.jobs import RequestRejected, encode_message, jobs_topic, status_topic
+from jumpseat.protocol.stored import Json, lock_path
 
-_PATIENCE_SECONDS = 15
+_TIMEOUT_SECONDS = 15
 
 
-class Broker:
+class MqttTransport:
     """A `Transport` through an MQTT broker, authenticated by the device's certificate."""
 
     def __init__(self, device: Device, url: str) -> None:
         self._url, self._name = url, device.enrolment.name
-        self._is_aws, self._identity = device.enrolment.public_broker, device.folder / IDENTITY
-        authority = None if self._is_aws else device.folder / AUTHORITY
+        self._is_aws, self._identity = device.enrolment.public_broker, device.folder / IDENTITY_FILE
+        authority = None if self._is_aws else device.folder / AUTHORITY_FILE
         self._context = ssl.create_default_context(cafile=authority)
         self._context.load_cert_chain(self._identity)
 
@@ -48,7 +48,7 @@ class Broker:
 
     def _publish(self, topic: str, message: Json) -> None:
         with self._connect() as client:
-            sent = client.publish(topic, encoded(message), qos=1)
+            sent = client.publish(topic, encode_message(message), qos=1)
             self._wait(client, lambda: not sent.rc and sent.is_published())
 
     def _exchange(self, topic: str, message: Json) -> Json:
@@ -67,11 +67,11 @@ class Broker:
             client.on_subscribe = lambda *_: subscribed.append(True)
             client.subscribe([(f"{topic}/accepted", 1), (f"{topic}/rejected", 1)])
             self._wait(client, lambda: bool(subscribed))
-            client.publish(topic, encoded(message | {"clientToken": token}), qos=1)
+            client.publish(topic, encode_message(message | {"clientToken": token}), qos=1)
             self._wait(client, lambda: bool(replies))
         answered_on, reply = replies[0]
         if answered_on.endswith("/rejected"):
-            raise Rejected(reply)
+            raise RequestRejected(reply)
         return reply
 
     @contextmanager
@@ -79,20 +79,26 @@ class Broker:
         client = Client(CallbackAPIVersion.VERSION2, self._name, reconnect_on_failure=False)
         client.tls_set_context(self._context)
         # A second connection under one name ends the first, so guide and updater take turns.
-        with locked(self._identity):
+        with lock_path(self._identity):
             try:
-                client.connect(*broker_address(self._url))
+                client.connect(*parse_broker_url(self._url))
                 self._wait(client, client.is_connected)
                 yield client
             except OSError as error:
-                raise Cut(f"No connection to {self._url}: {error}. Try again later.") from error
+                raise ConnectionLost(
+                    f"No connection to {self._url}: {error}. Try again later."
+                ) from error
             finally:
                 client.disconnect()
 
     def _wait(self, client: Client, done: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while not done():
             if client.loop(timeout=1):
-                raise Cut(f"{self._url} closed the connection. It may not accept this device.")
+                raise ConnectionLost(
+                    f"{self._url} closed the connection. It may not accept this device."
+                )
             if time.monotonic() > deadline:
-                raise Cut(f"No answer came through {self._url}. Is the fleet's server running?")
+                raise ConnectionLost(
+                    f"No answer came through {self._url}. Is the fleet's server running?"
+                )

@@ -43,7 +43,7 @@ def enroll(
     A revoked device may be enrolled again into its own folder, which keeps its releases.
     """
     validate_name(name, "a device's name", "_-")
-    enrolment.checked_url(url)
+    enrolment.validate_url(url)
     for label, what in ((group, "a group"), (hardware, "a kind of hardware")):
         if label is not None:
             validate_name(label, what)
@@ -56,16 +56,16 @@ def enroll(
                 )
         _check_folder_is_free(fleet, folder, name)
         files = {
-            enrolment.FIRST_ROOT: fleet.repository.read_root(),
-            enrolment.AUTHORITY: fleet.authority.certificate,
+            enrolment.FIRST_ROOT_FILE: fleet.repository.read_root(),
+            enrolment.AUTHORITY_FILE: fleet.authority.certificate,
         }
         certificate = None
         if settings.aws_policy:
             from jumpseat.fleet.transport.aws_iot import AwsIot
 
-            files[enrolment.IDENTITY], certificate = AwsIot(fleet).enroll(name)
+            files[enrolment.IDENTITY_FILE], certificate = AwsIot(fleet).enroll(name)
         elif settings.broker:
-            files[enrolment.IDENTITY], certificate = fleet.authority.issue(name)
+            files[enrolment.IDENTITY_FILE], certificate = fleet.authority.issue(name)
         folder.mkdir(0o700, parents=True, exist_ok=True)
         with fleet.database.writing() as db:
             token = add_device(db, name, group, hardware, certificate)
@@ -74,7 +74,7 @@ def enroll(
                 write_private(folder / file, content)
             public = bool(settings.certificate), bool(settings.aws_policy)
             written = enrolment.Enrolment(name, url, token, time.time(), settings.broker, *public)
-            enrolment.ENROLMENT.write(folder / enrolment.SETTINGS, asdict(written))
+            enrolment.ENROLMENT.write(folder / enrolment.ENROLMENT_FILE, asdict(written))
 
 
 def add_device(
@@ -135,7 +135,7 @@ def revoke_token(fleet: Fleet, name: str, by: str) -> None:
 
 
 def _check_folder_is_free(fleet: Fleet, folder: Path, name: str) -> None:
-    settings, authority = folder / enrolment.SETTINGS, folder / enrolment.AUTHORITY
+    settings, authority = folder / enrolment.ENROLMENT_FILE, folder / enrolment.AUTHORITY_FILE
     if settings.is_file() and authority.is_file():
         same_fleet = authority.read_bytes() == fleet.authority.certificate
         if same_fleet and enrolment.ENROLMENT.read(settings).name == name:

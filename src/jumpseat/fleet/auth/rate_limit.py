@@ -3,7 +3,7 @@
 from collections import Counter
 
 
-class Allowance:
+class RateLimiter:
     """A fixed-window rate limiter: each device may use `limit` units in a window of `seconds`."""
 
     def __init__(self, limit: int, seconds: int) -> None:

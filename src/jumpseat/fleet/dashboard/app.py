@@ -46,7 +46,7 @@ class Dashboard:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        with self.site.watcher.running():
+        with self.site.refresher.running():
             try:
                 yield
             finally:

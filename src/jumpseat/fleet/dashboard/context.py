@@ -24,7 +24,7 @@ class Site:
     """The state that all requests to one dashboard share."""
 
     fleet: Fleet
-    watcher: DashboardRefresher
+    refresher: DashboardRefresher
     builds: BuildRunner
     throttle: LoginThrottle = field(default_factory=LoginThrottle)
 
@@ -86,7 +86,7 @@ class PageContext:
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
         page = TEMPLATES.get_template(f"{template}.html")
-        return HTMLResponse(page.render(ctx=self, refresher=self.site.watcher, **values), status)
+        return HTMLResponse(page.render(ctx=self, refresher=self.site.refresher, **values), status)
 
 
 def cookie_name(fleet: Fleet) -> str:

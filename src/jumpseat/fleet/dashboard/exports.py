@@ -15,10 +15,10 @@ from jumpseat.fleet.csv_export import rows_to_csv, tables_to_csv
 from jumpseat.fleet.dashboard import periods
 from jumpseat.fleet.dashboard.context import PageContext, PageRoutes
 from jumpseat.fleet.dashboard.review_pages import list_groups, list_topics
-from jumpseat.fleet.events.columns import BITS
+from jumpseat.fleet.events.columns import REASON_BITS
 from jumpseat.fleet.events.lake import Lake
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.queries import figures
+from jumpseat.fleet.queries import metrics
 from jumpseat.fleet.review import corrections
 from jumpseat.fleet.review.queue import QuestionGroup
 
@@ -47,7 +47,9 @@ def _export_events(ctx: PageContext) -> Iterator[bytes]:
     }
     for column, value in filters.items():
         wanted &= pc.field(column) == value if value else pc.scalar(True)
-    reasons = pa.array(" ".join(figures.decode_reasons(bits)) for bits in range(1 << len(BITS)))
+    reasons = pa.array(
+        " ".join(metrics.decode_reasons(bits)) for bits in range(1 << len(REASON_BITS))
+    )
 
     def to_csv_columns(batch: pa.RecordBatch) -> pa.Table:
         rows = pa.table(batch).filter(wanted)
@@ -83,11 +85,11 @@ def _read_event_batches(fleet: Fleet, since: int) -> Iterator[pa.RecordBatch]:
 def _export_metrics(ctx: PageContext) -> Iterator[bytes]:
     (period, scope), split = periods.read_filters(ctx), ctx.query("split")
     split = "group" if split == "group" else "release"
-    found = figures.query_over_time(ctx.site.watcher.engine, scope, period.slots.step, split)
+    found = metrics.query_over_time(ctx.site.refresher.engine, scope, period.slots.step, split)
     names = ["answers", "flagged", "declined", "median_ms", "p95_ms"]
     rows = (
         [
-            f"{figures.to_datetime(at):%Y-%m-%d %H:%M}",
+            f"{metrics.to_datetime(at):%Y-%m-%d %H:%M}",
             part,
             *(getattr(values, name) for name in names),
         ]
@@ -114,7 +116,9 @@ def _export_groups(groups: list[QuestionGroup]) -> Iterator[bytes]:
 
 def _export_corrections(ctx: PageContext) -> Iterator[bytes]:
     with ctx.fleet.database.reading() as db:
-        return rows_to_csv(["question", "answer"], corrections.pairs(corrections.every(db)).items())
+        return rows_to_csv(
+            ["question", "answer"], corrections.to_pairs(corrections.list_all(db)).items()
+        )
 
 
 def _export_devices(ctx: PageContext) -> Iterator[bytes]:

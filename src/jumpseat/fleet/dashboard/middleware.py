@@ -70,7 +70,7 @@ def _handle_request(
             site, request, token, logins.find_session_user(site.fleet.database, token) or "", form
         )
         if ctx.user:
-            site.watcher.last_visit = time.monotonic()
+            site.refresher.last_visit = time.monotonic()
         elif not public:
             next_path = ctx.link() if request.method == "GET" else "/"
             return redirect(

@@ -15,10 +15,10 @@ from jumpseat.fleet import views
 from jumpseat.fleet.dashboard.context import Site
 from jumpseat.fleet.dashboard.review_pages import list_groups
 from jumpseat.fleet.events.lake import now_ms
-from jumpseat.fleet.queries import figures
+from jumpseat.fleet.queries.metrics import MetricsFilter, query_by, query_total
 from jumpseat.fleet.queries.sql import HOUR_MS, MINUTE_MS
 from jumpseat.fleet.review.queue import ReviewStatus
-from jumpseat.fleet.rollouts.control import State
+from jumpseat.fleet.rollouts.control import RolloutState
 from jumpseat.fleet.storage import tables
 from jumpseat.fleet.transport.routes import authenticate
 from jumpseat.protocol.enrolment import is_loopback
@@ -42,7 +42,7 @@ def make_monitoring_routes(site: Site, received: Mapping[str, int]) -> list[Rout
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     def get_health(_: Request) -> Response:
-        checks = {"database": True, "events": "figures" not in site.watcher.problems}
+        checks = {"database": True, "events": "figures" not in site.refresher.problems}
         try:
             with site.fleet.database.reading() as db:
                 db.execute(select(tables.releases.c.version).limit(1))
@@ -75,23 +75,23 @@ def _collect_metrics(site: Site, received: Mapping[str, int]) -> Iterator[Metric
     with site.fleet.database.reading() as db:
         running = {row["version"]: row["devices"] for row in views.published(db)}
         counting = select(tables.rollouts.c.state, func.count()).group_by("state")
-        states = dict.fromkeys(State, 0) | dict(db.execute(counting).all())
+        states = dict.fromkeys(RolloutState, 0) | dict(db.execute(counting).all())
     yield gauge("devices", "Devices that run a release.", "release", running)
     about = "A finished rollout counts as running, since new devices still join it."
     yield gauge("rollouts", about, "state", {str(s): n for s, n in states.items()})
 
     # A device names its own release, so only published ones may become labels.
-    engine, now = site.watcher.engine, now_ms()
-    found = figures.query_by(engine, figures.MetricsFilter(), "release")
+    engine, now = site.refresher.engine, now_ms()
+    found = query_by(engine, MetricsFilter(), "release")
     for name in ("answers", "flagged", "declined"):
         counts = {version: getattr(found[version], name) for version in running if version in found}
         yield gauge(name, f"Stored events: {name}.", "release", counts)
-    hour = figures.query_total(engine, figures.MetricsFilter(now - now % MINUTE_MS - HOUR_MS))
+    hour = query_total(engine, MetricsFilter(now - now % MINUTE_MS - HOUR_MS))
     percentiles = {"50": hour.median_ms, "95": hour.p95_ms}
     seconds = {percentile: ms / 1000 for percentile, ms in percentiles.items() if ms is not None}
     yield gauge("latency_seconds", "Of answers in the last hour.", "percentile", seconds)
     statuses = [group.status for group in list_groups(site)]
     queued = {status.value: statuses.count(status) for status in ReviewStatus}
     yield gauge("review_groups", "Groups of flagged questions.", "standing", queued)
-    stored = sum(file.rows for file in site.watcher.files)
+    stored = sum(file.rows for file in site.refresher.files)
     yield GaugeMetricFamily("jumpseat_events_stored", "Events in the store.", stored)

@@ -10,9 +10,9 @@ from jumpseat.fleet import views
 from jumpseat.fleet.dashboard import charts, periods
 from jumpseat.fleet.dashboard.context import PageContext, PageRoutes
 from jumpseat.fleet.dashboard.rendering import format_duration, format_number, format_percent
-from jumpseat.fleet.queries import figures, sql
-from jumpseat.fleet.queries.figures import AnswerMetrics
-from jumpseat.fleet.rollouts.control import State
+from jumpseat.fleet.queries import metrics, sql
+from jumpseat.fleet.queries.metrics import AnswerMetrics
+from jumpseat.fleet.rollouts.control import RolloutState
 from jumpseat.fleet.storage import tables
 
 _MAX_SERIES = 6
@@ -21,14 +21,14 @@ _SPLITS = ("release", "group")
 
 
 def overview_page(ctx: PageContext) -> Response:
-    engine, (period, scope) = ctx.site.watcher.engine, periods.read_filters(ctx)
+    engine, (period, scope) = ctx.site.refresher.engine, periods.read_filters(ctx)
     split = ctx.query("split") if ctx.query("split") in _SPLITS else ""
-    parts = {by: _sort_by_answers(figures.query_by(engine, scope, by)) for by in _SPLITS}
-    timed = figures.query_over_time(engine, scope, period.slots.step, split)
+    parts = {by: _sort_by_answers(metrics.query_by(engine, scope, by)) for by in _SPLITS}
+    timed = metrics.query_over_time(engine, scope, period.slots.step, split)
     drawn = {part: timed[part] for part in [*parts[split]][:_MAX_SERIES]} if split else timed
     cohorts = engine.fetch_rows(sql.COHORTS)
     with ctx.fleet.database.reading() as db:
-        halted = db.execute(select(tables.rollouts).filter_by(state=State.HALTED)).all()
+        halted = db.execute(select(tables.rollouts).filter_by(state=RolloutState.HALTED)).all()
     return ctx.render(
         "overview",
         period=period,
@@ -37,7 +37,7 @@ def overview_page(ctx: PageContext) -> Response:
             by: sorted({row[column] for row in cohorts} - {""})
             for by, column in zip(_SPLITS, ("release", "device_group"), strict=True)
         },
-        total=figures.query_total(engine, scope),
+        total=metrics.query_total(engine, scope),
         parts=parts,
         charts=_draw_charts(period, drawn, split),
         undrawn=len(timed) - len(drawn),
@@ -46,7 +46,7 @@ def overview_page(ctx: PageContext) -> Response:
 
 
 def releases_page(ctx: PageContext) -> Response:
-    engine, (period, scope) = ctx.site.watcher.engine, periods.read_filters(ctx)
+    engine, (period, scope) = ctx.site.refresher.engine, periods.read_filters(ctx)
     with ctx.fleet.database.reading() as db:
         listed = views.published(db)[::-1]
     return ctx.render(
@@ -58,7 +58,7 @@ def releases_page(ctx: PageContext) -> Response:
         },
         page=ctx.paginate(len(listed), _RELEASES_PER_PAGE, lambda offset: listed[offset:]),
         before={new["version"]: old["version"] for new, old in pairwise(listed)},
-        by_release=figures.query_by(engine, scope, "release"),
+        by_release=metrics.query_by(engine, scope, "release"),
         blank=AnswerMetrics(),
     )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from jumpseat.fleet.dashboard.context import PageContext
 from jumpseat.fleet.events.lake import now_ms
-from jumpseat.fleet.queries.figures import MetricsFilter, to_datetime
+from jumpseat.fleet.queries.metrics import MetricsFilter, to_datetime
 from jumpseat.fleet.queries.sql import DAY_MS, HOUR_MS, MINUTE_MS
 
 _MAX_SLOTS = 90
@@ -48,6 +48,6 @@ def make_period(key: str, first_ms: int, now: int) -> Period:
 def read_filters(ctx: PageContext) -> tuple[Period, MetricsFilter]:
     """Returns the period and the filter that a request's query asks for."""
     now = now_ms()
-    first = min((file.first_ms for file in ctx.site.watcher.files), default=now)
+    first = min((file.first_ms for file in ctx.site.refresher.files), default=now)
     found = make_period(ctx.query("period"), first, now)
     return found, MetricsFilter(found.slots.start, ctx.query("release"), ctx.query("group"))

@@ -17,7 +17,7 @@ from jumpseat.fleet.queries.rollups import RollupCache
 from jumpseat.fleet.review import published
 from jumpseat.fleet.review.backend import ReviewBackend
 from jumpseat.fleet.review.clustering import QuestionClusterer
-from jumpseat.fleet.review.wordings import FlaggedQuestion, read_flagged_questions
+from jumpseat.fleet.review.flagged_questions import FlaggedQuestion, read_flagged_questions
 from jumpseat.fleet.rollouts.auto_halt import halt_regressions
 
 _TICK_SECONDS = 0.5

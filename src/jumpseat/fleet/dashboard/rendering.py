@@ -4,7 +4,7 @@ import time
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from jumpseat.fleet.queries.figures import to_datetime
+from jumpseat.fleet.queries.metrics import to_datetime
 
 NO_VALUE = "–"
 REASON_LABELS = {

@@ -18,13 +18,15 @@ _MAX_SUGGESTED_QUESTIONS = 8  # from a group, to fill in a correction's form
 def list_groups(site: Site) -> list[QuestionGroup]:
     with site.fleet.database.reading() as db:
         verdicts = queue.read_verdicts(db)
-    return queue.group_questions(site.watcher.questions, site.watcher.question_leaders, verdicts)
+    return queue.group_questions(
+        site.refresher.questions, site.refresher.question_leaders, verdicts
+    )
 
 
 def list_topics(site: Site) -> list[QuestionGroup]:
     with site.fleet.database.reading() as db:
         verdicts = queue.read_verdicts(db)
-    return queue.group_topics(site.watcher.questions, site.watcher.topic_leaders, verdicts)
+    return queue.group_topics(site.refresher.questions, site.refresher.topic_leaders, verdicts)
 
 
 def review_page(ctx: PageContext) -> Response:
@@ -38,7 +40,7 @@ def review_page(ctx: PageContext) -> Response:
         and (not words or any(words in one.question.casefold() for one in group.members.values()))
     ]
     with ctx.fleet.database.reading() as db:
-        answers = {row.id: row.answer for row in corrections.every(db)}
+        answers = {row.id: row.answer for row in corrections.list_all(db)}
     return ctx.render(
         "review",
         answers=answers,
@@ -76,7 +78,7 @@ def answer_group(ctx: PageContext) -> Response:
 
 def corrections_page(ctx: PageContext, problem: str = "") -> Response:
     with ctx.fleet.database.reading() as db:
-        rows = [row for row in corrections.every(db) if row.questions or not row.release]
+        rows = [row for row in corrections.list_all(db) if row.questions or not row.release]
         base = published.find_latest(db)
         return ctx.render(
             "corrections",

@@ -36,12 +36,12 @@ def start_rollout(ctx: PageContext) -> Response:
 
     def read_number(name: str, what: str) -> float:
         try:
-            return float(ctx.form.get(name) or getattr(plans.Plan, name))
+            return float(ctx.form.get(name) or getattr(plans.RolloutPlan, name))
         except ValueError as error:
             raise JumpseatError(f"{what} is not a number.") from error
 
     try:
-        plan = plans.Plan(
+        plan = plans.RolloutPlan(
             read_list("groups"),
             read_list("hardware"),
             plans.parse_stages(ctx.form.get("stages") or "100"),
@@ -55,10 +55,12 @@ def start_rollout(ctx: PageContext) -> Response:
 
 
 def control_rollout(ctx: PageContext) -> Response:
-    if ctx.path_param("action") not in list(control.Action):
+    if ctx.path_param("action") not in list(control.RolloutAction):
         raise HTTPException(404, "There is no such page.")
     with ctx.fleet.database.writing() as db:
-        control.control(db, ctx.path_number(), control.Action(ctx.path_param("action")), ctx.user)
+        control.apply_action(
+            db, ctx.path_number(), control.RolloutAction(ctx.path_param("action")), ctx.user
+        )
     return redirect(ctx.link("/rollouts"))
 
 

@@ -33,7 +33,7 @@ def write_batches(lake: Lake, batches: list[EventBatch]) -> list[BatchReceipt]:
         with lake.fleet.database.reading() as db:
             pending = _PendingWrite(db, batches)
         receipts = [pending.add_batch(batch) for batch in batches]
-        with lake.transaction(columns.table(pending.rows)) as db:
+        with lake.transaction(columns.to_table(pending.rows)) as db:
             pending.write(db)
     return receipts
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from jumpseat.protocol.events import Reason
+from jumpseat.protocol.events import FlagReason
 from jumpseat.protocol.stored import Json
 
 VERSION = 1
-BITS = {reason.value: 1 << place for place, reason in enumerate(Reason)}
+REASON_BITS = {reason.value: 1 << place for place, reason in enumerate(FlagReason)}
 
 # A verdict is a row of its own, with the answer's time, release and words. Only the first row that
 # flags an answer is `flagged`, so answers and flags are counted with no join.
@@ -42,6 +42,6 @@ SCHEMA = pa.schema(
 )
 
 
-def table(rows: Iterable[Json]) -> pa.Table:
+def to_table(rows: Iterable[Json]) -> pa.Table:
     """Converts rows to an Arrow table of the schema. A column that a row lacks is null."""
     return pa.Table.from_pylist(list(rows), SCHEMA)

@@ -13,9 +13,9 @@ import pyarrow as pa
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.auth.rate_limit import Allowance
+from jumpseat.fleet.auth.rate_limit import RateLimiter
 from jumpseat.fleet.events import columns, firehose, tables, wipes
-from jumpseat.fleet.events.lake import EventFile, Lake, UnreadableFileError, day_of, now_ms
+from jumpseat.fleet.events.lake import EventFile, Lake, UnreadableFileError, now_ms, to_utc_date
 from jumpseat.fleet.events.rows import DAY_MS
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.storage.database import log_action
@@ -28,7 +28,7 @@ _SECONDS_BETWEEN_MERGES, _SECONDS_BETWEEN_ROUNDS = 1, 30
 _log = logging.getLogger(__name__)
 
 
-def upkeep(fleet: Fleet, rate_limiter: Allowance | None = None) -> Counter[str]:
+def run_compaction(fleet: Fleet, rate_limiter: RateLimiter | None = None) -> Counter[str]:
     """Runs one round of a server's background work: expiry, Firehose ingest and compaction.
 
     Returns the counts of Firehose's events, by outcome.
@@ -37,7 +37,7 @@ def upkeep(fleet: Fleet, rate_limiter: Allowance | None = None) -> Counter[str]:
     expire(lake, now_ms())
     if source := fleet.settings.firehose:
         counts = firehose.ingest_deliveries(
-            lake, source, rate_limiter or Allowance(EVENTS_PER_HOUR, 3600)
+            lake, source, rate_limiter or RateLimiter(EVENTS_PER_HOUR, 3600)
         )
     compact(lake)
     return counts
@@ -47,12 +47,12 @@ def compact_until_stopped(
     lake: Lake, stopped: threading.Event, count: Callable[[Counter[str]], None]
 ) -> None:
     """The server's compaction loop. It passes each round's Firehose counts to `count`."""
-    next_round, rate_limiter = 0.0, Allowance(EVENTS_PER_HOUR, 3600)
+    next_round, rate_limiter = 0.0, RateLimiter(EVENTS_PER_HOUR, 3600)
     while not stopped.wait(_SECONDS_BETWEEN_MERGES):
         try:
             if time.monotonic() > next_round:
                 next_round = time.monotonic() + _SECONDS_BETWEEN_ROUNDS
-                count(upkeep(lake.fleet, rate_limiter))
+                count(run_compaction(lake.fleet, rate_limiter))
             compact(lake)
         except (JumpseatError, OSError) as error:
             _log.error("%s", error)
@@ -70,7 +70,7 @@ def compact(lake: Lake) -> None:
 def _merge(lake: Lake) -> None:
     unreadable = None
     with lake.rewrite_lock(), lake.snapshot() as snapshot:
-        for group in plan_merges(snapshot.files, day_of(now_ms())):
+        for group in plan_merges(snapshot.files, to_utc_date(now_ms())):
             read = {}
             for file in group:
                 try:
@@ -93,7 +93,7 @@ def discard(fleet: Fleet, where: str, by: str) -> int:
         with suppress(UnreadableFileError):
             snapshot.read(file)
             raise JumpseatError(f"{snapshot.location(file)} can be read, so it is kept.")
-        with lake.transaction(columns.table([]), replaced=[file]) as db:
+        with lake.transaction(columns.to_table([]), replaced=[file]) as db:
             log_action(db, by, "discard", file.name, {"events": file.rows})
     with suppress(UnreadableFileError):  # another damaged file; the next report names it
         compact(lake)
@@ -136,8 +136,8 @@ def expire(lake: Lake, now: int) -> None:
         .limit(MAX_DEAD_LETTERS)
     )
     with lake.rewrite_lock(), lake.snapshot() as snapshot:
-        old = [file for file in snapshot.files if file.day < day_of(oldest)]
-        with lake.transaction(columns.table([]), replaced=old) as db:
+        old = [file for file in snapshot.files if file.day < to_utc_date(oldest)]
+        with lake.transaction(columns.to_table([]), replaced=old) as db:
             db.execute(tables.seen_ids.delete().where(tables.seen_ids.c.seen_ms < oldest - DAY_MS))
             surplus = (dead_letters.c.received_ms < oldest) | dead_letters.c.digest.not_in(newest)
             db.execute(dead_letters.delete().where(surplus))

@@ -12,7 +12,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.auth.rate_limit import Allowance
+from jumpseat.fleet.auth.rate_limit import RateLimiter
 from jumpseat.fleet.events import tables
 from jumpseat.fleet.events.batch_writer import MAX_EVENTS_PER_WRITE, upsert, write_batches
 from jumpseat.fleet.events.lake import Lake, now_ms
@@ -20,7 +20,7 @@ from jumpseat.fleet.events.rows import EventBatch
 from jumpseat.fleet.storage.object_store import FolderStore, ObjectStore, S3Store
 from jumpseat.fleet.transport.messages import FirehoseRecord, parse_message
 from jumpseat.protocol.events import EVENTS_PER_HOUR, MAX_BATCH_EVENTS
-from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Rejected
+from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, RequestRejected
 
 MAX_OBJECT_BYTES = 256 << 20  # unpacked: twice Firehose's largest buffer
 _RECORD_BOUNDARY = re.compile(
@@ -37,7 +37,7 @@ def validate_source(source: str) -> str:
     return str(Path(source).resolve())
 
 
-def ingest_deliveries(lake: Lake, source: str, rate_limiter: Allowance) -> Counter[str]:
+def ingest_deliveries(lake: Lake, source: str, rate_limiter: RateLimiter) -> Counter[str]:
     """Stores the events of the objects that are new, and returns their counts by outcome."""
     source = validate_source(source)
     store: ObjectStore = (
@@ -83,7 +83,7 @@ def _read_batches(store: ObjectStore, name: str, size: int) -> Iterator[EventBat
     for record in split_records(text):
         try:
             message = parse_message(FirehoseRecord, record.encode())
-        except Rejected as error:
+        except RequestRejected as error:
             yield EventBatch(
                 "", now_ms(), malformed=[(error.reply["message"], store.address(name))]
             )
@@ -108,7 +108,7 @@ def _read_text(store: ObjectStore, name: str, size: int) -> str:
 
 
 def _group_for_writing(
-    batches: Iterator[EventBatch], rate_limiter: Allowance
+    batches: Iterator[EventBatch], rate_limiter: RateLimiter
 ) -> Iterator[list[EventBatch]]:
     """Groups batches into lists that each fit one write, and applies the rate limit.
 

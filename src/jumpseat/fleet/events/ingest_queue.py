@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 
-from jumpseat.fleet.auth.rate_limit import Allowance
+from jumpseat.fleet.auth.rate_limit import RateLimiter
 from jumpseat.fleet.events import compaction
 from jumpseat.fleet.events.batch_writer import MAX_EVENTS_PER_WRITE, OUTCOMES, write_batches
 from jumpseat.fleet.events.lake import Lake, now_ms
@@ -21,7 +21,7 @@ from jumpseat.fleet.transport.messages import (
     parse_message,
 )
 from jumpseat.protocol.events import EVENTS_PER_HOUR
-from jumpseat.protocol.jobs import Code, Rejected
+from jumpseat.protocol.jobs import ErrorCode, RequestRejected
 from jumpseat.protocol.stored import Json
 
 _MIN_SECONDS_PER_FILE = 0.2  # so that a busy fleet does not make a file of each batch
@@ -35,7 +35,7 @@ class IngestQueue:
         # Events since the start, by outcome. No key is added later, since other threads iterate it.
         self.counts = Counter(dict.fromkeys((*OUTCOMES, "throttled"), 0))
         self._lake = Lake(fleet)
-        self._rate_limiter = Allowance(EVENTS_PER_HOUR, 3600)
+        self._rate_limiter = RateLimiter(EVENTS_PER_HOUR, 3600)
         self._waiting: list[
             tuple[EventBatch, Json, Future[Json]]
         ] = []  # batch, client token, reply
@@ -55,8 +55,8 @@ class IngestQueue:
                 self._reserve_capacity(batch)
                 self._waiting.append((batch, echo, reply))
                 self._condition.notify()
-        except Rejected as error:
-            reply.set_exception(Rejected(error.reply | echo))
+        except RequestRejected as error:
+            reply.set_exception(RequestRejected(error.reply | echo))
         return reply
 
     @contextmanager
@@ -90,7 +90,7 @@ class IngestQueue:
             self._size += batch.size
             return
         self._add_counts(Counter(throttled=batch.size))
-        raise make_rejection(Code.THROTTLED, why)
+        raise make_rejection(ErrorCode.THROTTLED, why)
 
     def _write_loop(self) -> None:
         while True:
@@ -104,9 +104,11 @@ class IngestQueue:
                 receipts = write_batches(self._lake, [batch for batch, _, _ in taken])
             except Exception as error:  # whatever it was, the devices must keep their events
                 _log.error("Cannot store events. %s", error)
-                failure = make_rejection(Code.INTERNAL_ERROR, "The events cannot be stored now.")
+                failure = make_rejection(
+                    ErrorCode.INTERNAL_ERROR, "The events cannot be stored now."
+                )
                 for _, echo, reply in taken:
-                    reply.set_exception(Rejected(failure.reply | echo))
+                    reply.set_exception(RequestRejected(failure.reply | echo))
             else:
                 for (_, echo, reply), receipt in zip(taken, receipts, strict=True):
                     self._add_counts(receipt.counts)

@@ -25,7 +25,7 @@ from jumpseat.fleet.events import tables
 from jumpseat.fleet.events.columns import SCHEMA, VERSION
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.storage.object_store import ObjectStore
-from jumpseat.protocol.stored import locked
+from jumpseat.protocol.stored import lock_path
 
 _ROW_GROUP_SIZE = 1 << 16
 _SORT_ORDER = [("flagged", "ascending"), ("is_answer", "descending"), ("asked_ms", "ascending")]
@@ -118,7 +118,7 @@ class Lake:
         """Writes `events` to a file, and yields the transaction that swaps it for `replaced`."""
         catalogue = tables.files
         with self._lock("files", fcntl.LOCK_SH):
-            name = self._write(events, day or day_of(now_ms())) if len(events) else None
+            name = self._write(events, day or to_utc_date(now_ms())) if len(events) else None
             with self.fleet.database.writing() as db:
                 db.execute(catalogue.update().where(catalogue.c.name == name), {"live": True})
                 gone = catalogue.c.name.in_([file.name for file in replaced])
@@ -173,12 +173,12 @@ class Lake:
     def _lock(self, name: str, mode: int) -> AbstractContextManager[None]:
         path = self.fleet.folder / "locks" / name
         path.mkdir(parents=True, exist_ok=True)
-        return locked(path, mode)
+        return lock_path(path, mode)
 
 
 def now_ms() -> int:
     return int(time.time() * 1000)
 
 
-def day_of(moment_ms: int) -> date:
+def to_utc_date(moment_ms: int) -> date:
     return datetime.fromtimestamp(moment_ms // 1000, UTC).date()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter, ValidationError
 
-from jumpseat.fleet.events.columns import BITS
-from jumpseat.protocol.events import SCHEMA, WORDS, Event, Reason
+from jumpseat.fleet.events.columns import REASON_BITS
+from jumpseat.protocol.events import SCHEMA, TEXT_FIELD_LIMITS, Event, FlagReason
 from jumpseat.protocol.stored import Json
 
 DAY_MS = 86_400_000
@@ -70,7 +70,7 @@ def validate_event(content: object) -> Event:
     for name, limit in _MAXIMA.items():
         if not 0 <= (getattr(event, name) or 0) <= limit:
             raise ValueError(f"{name}: it must be from 0 to {limit}")
-    for name, limit in WORDS.items():
+    for name, limit in TEXT_FIELD_LIMITS.items():
         if len(getattr(event, name) or "") > limit:
             raise ValueError(f"{name}: it may have up to {limit} characters")
     return event
@@ -110,7 +110,7 @@ def is_wiped(event: Event, batch: EventBatch, wipes: WipeMarks) -> bool:
 def to_row(event: Event, batch: EventBatch) -> Json:
     asked = estimate_asked_ms(event, batch.received_ms)
     is_answer = event.about is None
-    declined = is_answer and Reason.DECLINED in event.reasons
+    declined = is_answer and FlagReason.DECLINED in event.reasons
     return vars(event) | {
         "device": batch.device,
         "asked_ms": asked or batch.received_ms,
@@ -119,7 +119,7 @@ def to_row(event: Event, batch: EventBatch) -> Json:
         "is_answer": is_answer,
         "flagged": bool(event.reasons) and (is_answer or not event.flagged_before),
         "declined": declined,
-        "reasons": sum(BITS.get(reason, 0) for reason in set(event.reasons)),
+        "reasons": sum(REASON_BITS.get(reason, 0) for reason in set(event.reasons)),
         "latency_ms": event.latency_ms if is_answer else None,
         "passage": event.passage or (None if declined else event.answer),
     }

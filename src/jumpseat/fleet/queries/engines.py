@@ -11,7 +11,7 @@ import duckdb
 import pyarrow as pa
 
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.fleet.events.columns import SCHEMA
 from jumpseat.fleet.events.lake import LakeSnapshot
 from jumpseat.fleet.queries.sql import ROLLUPS
@@ -57,7 +57,7 @@ def _connect_duckdb() -> duckdb.DuckDBPyConnection:
 @contextmanager
 def open_spark(snapshot: LakeSnapshot, now_ms: int, master: str) -> Iterator[QueryEngine]:
     """Starts a Spark session, and yields an engine over the snapshot's rollups."""
-    with needs("spark"):
+    with require_extras("spark"):
         from pyspark.errors import PySparkException
         from pyspark.sql import SparkSession
     from py4j.protocol import Py4JError

@@ -5,11 +5,11 @@ simply be concatenated, since each query aggregates them again. All sums are of 
 ordering breaks its ties, so the engines agree exactly.
 """
 
-from jumpseat.fleet.events.columns import BITS
+from jumpseat.fleet.events.columns import REASON_BITS
 
 MINUTE_MS, HOUR_MS, DAY_MS = 60_000, 3_600_000, 86_400_000
 BY_MINUTE_MS, BY_HOUR_MS = 2 * HOUR_MS, 8 * DAY_MS  # the greatest age for each resolution
-COUNTS = ("answers", "flagged", "declined_answers", *BITS)
+COUNTS = ("answers", "flagged", "declined_answers", *REASON_BITS)
 
 _GROUP_KEYS = f"""
     asked_ms - asked_ms % case
@@ -21,7 +21,7 @@ _ROUNDED_LATENCY = ", ".join(  # to two significant digits
     for step in (1, 10, 100, 1000)
 )
 _REASON_COUNTS = ", ".join(
-    f"count(*) filter (where (reasons & {bit}) <> 0) as {name}" for name, bit in BITS.items()
+    f"count(*) filter (where (reasons & {bit}) <> 0) as {name}" for name, bit in REASON_BITS.items()
 )
 # A later verdict on an answer that was already flagged adds its reason, but no flag. The two kinds
 # of row are selected separately, so that the scan can skip the text of unflagged answers.

@@ -11,20 +11,20 @@ from packaging.version import Version
 from sqlalchemy import Connection, func, select
 
 from jumpseat.bundle import manifest
-from jumpseat.bundle.report import Report, passing_reports
+from jumpseat.bundle.report import ValidationReport, passing_reports
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.folder import Fleet, validate_name
 from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import AnyRow, releases
-from jumpseat.progress import Stages, silent
+from jumpseat.progress import Stages, ignore_progress
 from jumpseat.protocol.release import (
-    BAD_ARCHIVE,
     RELEASE,
     WHEEL_NAME,
+    ZIP_ERRORS,
     Blob,
     Release,
-    blob_of,
-    pieces,
+    split_manifest,
+    to_blob,
 )
 
 
@@ -34,7 +34,7 @@ def publish(
     version: str,
     by: str,
     wheels: tuple[Path, ...] = (),
-    stages: Stages = silent,
+    stages: Stages = ignore_progress,
 ) -> int:
     """Stores and signs the bundle in `folder`. Returns how many bytes were new to the store.
 
@@ -46,11 +46,11 @@ def publish(
     application = _validate_wheels(wheels, bundle_manifest.oldest_application)
     manifest_bytes = (folder / manifest.NAME).read_bytes()
     release = Release(
-        [blob_of(piece) for piece in pieces(manifest_bytes)],
+        [to_blob(piece) for piece in split_manifest(manifest_bytes)],
         {path.name: Blob(manifest.sha256_of(path), path.stat().st_size) for path in sorted(wheels)},
         [asdict(check) | {"application": reports[0].application} for check in reports[0].checks],
     )
-    if blob_of(manifest_bytes).sha256 != reports[0].digest:
+    if to_blob(manifest_bytes).sha256 != reports[0].digest:
         raise JumpseatError(f"{folder} changed while it was being read. Validate it again.")
     document = RELEASE.encode(asdict(release))
     encoded_reports = [report.to_json().encode() for report in reports]
@@ -60,18 +60,21 @@ def publish(
             for entry in bundle_manifest.files.values()
         },
         **{release.wheels[path.name]: path for path in wheels},
-        **{blob_of(data): data for data in (*pieces(manifest_bytes), document, *encoded_reports)},
+        **{
+            to_blob(data): data
+            for data in (*split_manifest(manifest_bytes), document, *encoded_reports)
+        },
     }
     validations = [
         {name: getattr(report, name) for name in ("device", "created", "application", "kernels")}
-        | {"report": blob_of(encoded).sha256}
+        | {"report": to_blob(encoded).sha256}
         for report, encoded in zip(reports, encoded_reports, strict=True)
     ]
     row = {
         "digest": release.digest,
         "bundle_digest": reports[0].digest,
         "application": application,
-        "document": blob_of(document).sha256,
+        "document": to_blob(document).sha256,
         "document_bytes": len(document),
         "validations": validations,
     }
@@ -125,7 +128,7 @@ def rotate_keys(fleet: Fleet, root_key: Path | None, new_root_key: Path | None, 
     return version
 
 
-def _require_passing_reports(folder: Path, required: list[str]) -> list[Report]:
+def _require_passing_reports(folder: Path, required: list[str]) -> list[ValidationReport]:
     passing = passing_reports(folder)
     if missing := [device for device in required if device not in passing] or (
         [] if passing else ["host"]
@@ -145,7 +148,7 @@ def _validate_wheels(wheels: tuple[Path, ...], oldest: str) -> str | None:
             name, version, _, _ = parse_wheel_filename(path.name)
             with zipfile.ZipFile(path) as archive:
                 damaged = archive.testzip()
-        except (ValueError, *BAD_ARCHIVE) as error:
+        except (ValueError, *ZIP_ERRORS) as error:
             raise JumpseatError(f"{path} is not a wheel. Make one with `pip wheel`.") from error
         if damaged:
             raise JumpseatError(f"{path} is damaged, at {damaged}. Copy or build it again.")

@@ -26,7 +26,7 @@ from tuf.api.metadata import (  # type: ignore[attr-defined]
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.storage.object_store import ObjectStore
 from jumpseat.protocol.release import METADATA_LIFETIME, Blob
-from jumpseat.protocol.stored import Format, Json, write_private
+from jumpseat.protocol.stored import Json, StoredFormat, write_private
 
 _ONLINE_ROLES = ("targets", "snapshot", "timestamp")
 _ROOT_LIFETIME = timedelta(days=3650)
@@ -42,7 +42,7 @@ class _SigningState:
     time: float  # 0 until all of them are in the store
 
 
-_STATE_FORMAT = Format("jumpseat-signing", 1, lambda content: _SigningState(**content))
+_STATE_FORMAT = StoredFormat("jumpseat-signing", 1, lambda content: _SigningState(**content))
 
 
 class TufRepository:

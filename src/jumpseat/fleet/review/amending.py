@@ -17,7 +17,7 @@ from jumpseat.fleet.review import corrections, published
 from jumpseat.fleet.review.backend import ReviewBackend
 from jumpseat.fleet.storage.tables import AnyRow
 from jumpseat.progress import Stages
-from jumpseat.protocol.stored import locked
+from jumpseat.protocol.stored import lock_path
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def build_release(
         stages(f"Fetching release {plan.base.version}")
         wheels = published.check_out(fleet, plan.base, source)
         earlier = published.fetch_reports(fleet, plan.base, source)
-        answers = corrections.pairs(plan.corrections)
+        answers = corrections.to_pairs(plan.corrections)
         warnings = backend.amend(source, target, answers, retired, stages)
         for device in fleet.settings.require or ["host"]:
             baseline = earlier.get(device) or next(iter(earlier.values()))
@@ -90,7 +90,7 @@ def _scratch_folder(fleet: Fleet) -> Iterator[Path]:
     lock.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         try:
-            stack.enter_context(locked(lock, fcntl.LOCK_EX | fcntl.LOCK_NB))
+            stack.enter_context(lock_path(lock, fcntl.LOCK_EX | fcntl.LOCK_NB))
         except BlockingIOError as error:
             raise JumpseatError("Another release is being built. Wait for it to end.") from error
         shutil.rmtree(scratch, ignore_errors=True)

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.bundle.report import Report
+from jumpseat.bundle.report import ValidationReport
 from jumpseat.progress import Stages
 
 
@@ -36,7 +36,9 @@ class ReviewBackend(Protocol):
     ) -> list[str]:
         """Copies a bundle, adding approved `answers` and removing `retired`. Returns warnings."""
 
-    def validate(self, bundle: Path, device: str, stages: Stages, earlier: Report) -> None:
+    def validate(
+        self, bundle: Path, device: str, stages: Stages, earlier: ValidationReport
+    ) -> None:
         """Validates the bundle for a device, with the memory limit of the `earlier` report.
 
         It leaves a passing report in the bundle, or raises JumpseatError with what failed.

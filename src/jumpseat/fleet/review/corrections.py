@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, select
 
-from jumpseat.bundle.text import MOST_WORDS
+from jumpseat.bundle.passages import MAX_ANSWER_WORDS
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.review import queue
-from jumpseat.fleet.review.wordings import key_of
+from jumpseat.fleet.review.flagged_questions import hash_question
 from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import AnyRow, corrections, releases, verdicts
 from jumpseat.text.length import spoken_words
@@ -23,7 +23,7 @@ _MAX_QUESTION_CHARACTERS, _MAX_ANSWER_CHARACTERS = (
 )  # characters, as in a table of approved answers
 
 
-def every(db: Connection) -> list[AnyRow]:
+def list_all(db: Connection) -> list[AnyRow]:
     """Returns all corrections, the latest first. A withdrawn one has no questions."""
     return list(db.execute(select(corrections).order_by(corrections.c.time.desc())))
 
@@ -35,7 +35,7 @@ def find(db: Connection, number: int) -> AnyRow:
     return row
 
 
-def pairs(rows: Iterable[AnyRow]) -> dict[str, str]:
+def to_pairs(rows: Iterable[AnyRow]) -> dict[str, str]:
     """Maps each question of these corrections to its answer."""
     return {question: row.answer for row in rows for question in row.questions}
 
@@ -61,11 +61,11 @@ def save(
     """
     by_key: dict[str, str] = {}
     for line in filter(None, map(_to_one_line, questions)):
-        by_key.setdefault(key_of(line), line)
+        by_key.setdefault(hash_question(line), line)
     lines, answer = [*by_key.values()], _to_one_line(answer)
     _validate(lines, answer)
-    for other in every(db):
-        if other.id != number and (taken := by_key.keys() & map(key_of, other.questions)):
+    for other in list_all(db):
+        if other.id != number and (taken := by_key.keys() & map(hash_question, other.questions)):
             raise JumpseatError(
                 f"“{by_key[min(taken)]}” already has an answer, in correction {other.id}. "
                 "Change that one, or remove the question here."
@@ -112,7 +112,7 @@ def _validate(questions: list[str], answer: str) -> None:
         )
     if not any(map(str.isalnum, answer)):
         raise JumpseatError("Write the answer that the guide should give.")
-    if spoken_words(answer) > MOST_WORDS or len(answer) > _MAX_ANSWER_CHARACTERS:
+    if spoken_words(answer) > MAX_ANSWER_WORDS or len(answer) > _MAX_ANSWER_CHARACTERS:
         raise JumpseatError(
-            f"The answer is too long to listen to. Shorten it to {MOST_WORDS} words."
+            f"The answer is too long to listen to. Shorten it to {MAX_ANSWER_WORDS} words."
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 
 from jumpseat.bundle import manifest
-from jumpseat.bundle.report import Report, read_reports, report_path
+from jumpseat.bundle.report import ValidationReport, read_reports, report_path
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.storage.tables import AnyRow, releases
@@ -22,7 +22,7 @@ def find_latest(db: Connection) -> AnyRow | None:
     return db.execute(select(releases).order_by(releases.c.published.desc()).limit(1)).first()
 
 
-def fetch_reports(fleet: Fleet, row: AnyRow, folder: Path) -> dict[str, Report]:
+def fetch_reports(fleet: Fleet, row: AnyRow, folder: Path) -> dict[str, ValidationReport]:
     """Returns the release's validation reports by device, and writes them to its checkout."""
     for validation in row.validations:
         with report_path(folder, validation["device"]).open("wb") as file:

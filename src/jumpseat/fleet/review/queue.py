@@ -8,9 +8,9 @@ from operator import or_
 
 from sqlalchemy import Connection, select
 
-from jumpseat.fleet.queries.figures import decode_reasons
+from jumpseat.fleet.queries.metrics import decode_reasons
 from jumpseat.fleet.review import published
-from jumpseat.fleet.review.wordings import FlaggedQuestion
+from jumpseat.fleet.review.flagged_questions import FlaggedQuestion
 from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import corrections, verdicts
 

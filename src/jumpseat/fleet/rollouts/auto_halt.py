@@ -40,7 +40,7 @@ def _find_regressions(
     versions = published.list_versions(db)
     regressions = {}
     for index, rollout in enumerate(rollouts):
-        if rollout.state != control.State.RUNNING:
+        if rollout.state != control.RolloutState.RUNNING:
             continue
         # Only older releases count, or a return to one would halt for the corrections it lacks.
         older = versions[versions.index(rollout.version) + 1 :]

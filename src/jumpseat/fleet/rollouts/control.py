@@ -18,13 +18,13 @@ from jumpseat.fleet.rollouts import plans
 from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import AnyRow, devices, executions, rollouts
 from jumpseat.protocol import jobs
-from jumpseat.protocol.jobs import Status
+from jumpseat.protocol.jobs import JobStatus
 from jumpseat.protocol.stored import Json
 
 WAITING = "WAITING"  # its stage has not opened; devices never see this status
 SUPERSEDED = "SUPERSEDED"  # the device has a later release; it sees this as REJECTED
-OPEN_STATUSES = (Status.QUEUED, Status.IN_PROGRESS)
-_FAILED_STATUSES = (Status.FAILED, Status.REJECTED)
+OPEN_STATUSES = (JobStatus.QUEUED, JobStatus.IN_PROGRESS)
+_FAILED_STATUSES = (JobStatus.FAILED, JobStatus.REJECTED)
 _SYSTEM_ACTOR = "the fleet"
 
 _SELECT_ROLLOUT = select(rollouts).where(rollouts.c.id == bindparam("rollout_id"))
@@ -34,7 +34,7 @@ _UPDATE_EXECUTION = executions.update().where(
 )
 
 
-class State(StrEnum):
+class RolloutState(StrEnum):
     """The stored state of a rollout. A finished one stays running, since new devices may join."""
 
     RUNNING = "running"
@@ -43,7 +43,7 @@ class State(StrEnum):
     CANCELED = "canceled"
 
 
-class Action(StrEnum):
+class RolloutAction(StrEnum):
     """What an operator can do to a rollout."""
 
     PAUSE = "pause"
@@ -52,7 +52,7 @@ class Action(StrEnum):
     CANCEL = "cancel"
 
 
-def start(fleet: Fleet, version: str, plan: plans.Plan, by: str) -> int:
+def start(fleet: Fleet, version: str, plan: plans.RolloutPlan, by: str) -> int:
     """Creates a rollout and opens its first stage. Returns its number."""
     plan.check()
     targeted = select(devices.c.name, devices.c.version).where(devices.c.token.is_not(None))
@@ -68,7 +68,7 @@ def start(fleet: Fleet, version: str, plan: plans.Plan, by: str) -> int:
     with fleet.lock():
         order = publishing.advance_order(fleet, version)
         with fleet.database.writing() as db:
-            row = asdict(plan) | {"version": version, "state": State.RUNNING, "forgiven": 0}
+            row = asdict(plan) | {"version": version, "state": RolloutState.RUNNING, "forgiven": 0}
             row["order"] = order
             number: int = db.execute(rollouts.insert().returning(rollouts.c.id), row).scalar_one()
             running = dict(db.execute(targeted).all())
@@ -78,30 +78,30 @@ def start(fleet: Fleet, version: str, plan: plans.Plan, by: str) -> int:
     return number
 
 
-def control(db: Connection, number: int | None, action: Action, by: str) -> int:
+def apply_action(db: Connection, number: int | None, action: RolloutAction, by: str) -> int:
     """Applies an operator's action to a rollout, by default the latest. Returns its number."""
     number = number or db.scalar(select(func.max(rollouts.c.id)))
     rollout = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).first()
     if not rollout or not number:
         raise JumpseatError("The fleet has no such rollout. `jumpseat fleet status` lists them.")
-    if rollout.state == State.CANCELED:
+    if rollout.state == RolloutState.CANCELED:
         raise JumpseatError(f"Rollout {number} was canceled. Start a new one.")
     log_action(db, by, action, number, {})
     match action:
-        case Action.PAUSE | Action.ADVANCE if rollout.state != State.RUNNING:
+        case RolloutAction.PAUSE | RolloutAction.ADVANCE if rollout.state != RolloutState.RUNNING:
             raise JumpseatError(f"Rollout {number} is {rollout.state}. Resume it first.")
-        case Action.PAUSE:
-            _update_rollout(db, number, state=State.PAUSED)
-        case Action.RESUME:
-            forgiven = rollout.failed if rollout.state == State.HALTED else rollout.forgiven
-            _update_rollout(db, number, state=State.RUNNING, forgiven=forgiven)
+        case RolloutAction.PAUSE:
+            _update_rollout(db, number, state=RolloutState.PAUSED)
+        case RolloutAction.RESUME:
+            forgiven = rollout.failed if rollout.state == RolloutState.HALTED else rollout.forgiven
+            _update_rollout(db, number, state=RolloutState.RUNNING, forgiven=forgiven)
             _queue_due_executions(db, number)
-        case Action.ADVANCE if rollout.stage + 1 == len(rollout.stages):
+        case RolloutAction.ADVANCE if rollout.stage + 1 == len(rollout.stages):
             raise JumpseatError(f"Rollout {number} is at its last stage.")
-        case Action.ADVANCE:
+        case RolloutAction.ADVANCE:
             _open_stage(db, number, rollout.stage + 1)
-        case Action.CANCEL:
-            _update_rollout(db, number, state=State.CANCELED)
+        case RolloutAction.CANCEL:
+            _update_rollout(db, number, state=RolloutState.CANCELED)
             cancel_executions(db, executions.c.rollout == number)
     return number
 
@@ -117,13 +117,13 @@ def join_rollouts(db: Connection, name: str, group: str | None, hardware: str | 
     It stops at the first that is running at its last stage. So the device gets the release that
     similar devices have, and waits its turn in any later rollout.
     """
-    live = select(rollouts).where(rollouts.c.state != State.CANCELED)
+    live = select(rollouts).where(rollouts.c.state != RolloutState.CANCELED)
     for rollout in db.execute(live.order_by(rollouts.c.id.desc())).all():
         if is_targeted(rollout, group, hardware):
             earlier = (executions.c.device == name) & (executions.c.rollout == rollout.id)
             db.execute(executions.delete().where(earlier))  # from before it was revoked
             _add_executions(db, rollout.id, {name: len(rollout.stages) - 1})
-            if rollout.state == State.RUNNING and rollout.stage == len(rollout.stages) - 1:
+            if rollout.state == RolloutState.RUNNING and rollout.stage == len(rollout.stages) - 1:
                 _queue_due_executions(db, rollout.id)
                 return
 
@@ -134,7 +134,7 @@ def cancel_executions(db: Connection, *conditions: Any) -> None:
         executions.c.status.in_((WAITING, *OPEN_STATUSES)), *conditions
     )
     canceling = unfinished.values(
-        status=Status.CANCELED, number=executions.c.number + 1, updated=time.time()
+        status=JobStatus.CANCELED, number=executions.c.number + 1, updated=time.time()
     )
     for number in set(db.scalars(canceling.returning(executions.c.rollout))):
         _recount(db, number)
@@ -142,41 +142,43 @@ def cancel_executions(db: Connection, *conditions: Any) -> None:
 
 def update_execution(db: Connection, execution: AnyRow, status: str, details: Json) -> None:
     """Sets an execution's status and details, then halts or advances its rollout if due."""
-    if status == Status.REJECTED and details.get("reason", "").startswith(jobs.SUPERSEDED):
+    if status == JobStatus.REJECTED and details.get("reason", "").startswith(jobs.SUPERSEDED):
         status = SUPERSEDED
     now = time.time()
     key = {"device_name": execution.device, "rollout_id": execution.rollout}
     times = {"started": execution.started or now, "updated": now}
     changes = {"status": status, "details": details, "number": execution.number + 1}
     db.execute(_UPDATE_EXECUTION, key | times | changes)
-    if status != Status.IN_PROGRESS:
+    if status != JobStatus.IN_PROGRESS:
         rollout = db.execute(_SELECT_ROLLOUT, {"rollout_id": execution.rollout}).one()
-        was_success = execution.status == Status.SUCCEEDED
+        was_success = execution.status == JobStatus.SUCCEEDED
         _update_rollout(
             db,
             rollout.id,
-            offered=rollout.offered - (status in (Status.CANCELED, SUPERSEDED)),
-            succeeded=rollout.succeeded + (status == Status.SUCCEEDED) - was_success,
+            offered=rollout.offered - (status in (JobStatus.CANCELED, SUPERSEDED)),
+            succeeded=rollout.succeeded + (status == JobStatus.SUCCEEDED) - was_success,
             failed=rollout.failed + (status in _FAILED_STATUSES),
         )
         _evaluate(db, rollout.id)
 
 
 def halt(db: Connection, number: int, reason: str, details: Json) -> None:
-    _update_rollout(db, number, state=State.HALTED, reason=reason)
+    _update_rollout(db, number, state=RolloutState.HALTED, reason=reason)
     log_action(db, _SYSTEM_ACTOR, "halt", number, details)
 
 
 def evaluate_rollouts(db: Connection) -> None:
     """Evaluates every running rollout, which opens the stages that waited only for a soak."""
-    for number in db.scalars(select(rollouts.c.id).where(rollouts.c.state == State.RUNNING)).all():
+    for number in db.scalars(
+        select(rollouts.c.id).where(rollouts.c.state == RolloutState.RUNNING)
+    ).all():
         _evaluate(db, number)
 
 
 def _evaluate(db: Connection, number: int) -> None:
     """Halts a running rollout that has too many failures, or opens its next stage if due."""
     row = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).one()
-    if row.state != State.RUNNING:
+    if row.state != RolloutState.RUNNING:
         return
     minutes = (time.time() - row.stage_opened) / 60
     if plans.must_halt(row.offered, row.succeeded, row.failed - row.forgiven, row.halt_percent):
@@ -185,7 +187,7 @@ def _evaluate(db: Connection, number: int) -> None:
     elif row.stage + 1 < len(row.stages) and plans.may_advance(
         row.offered, row.succeeded + row.failed, max(minutes, 0), row.soak_minutes
     ):
-        log_action(db, _SYSTEM_ACTOR, Action.ADVANCE, number, {})
+        log_action(db, _SYSTEM_ACTOR, RolloutAction.ADVANCE, number, {})
         _open_stage(db, number, row.stage + 1)
 
 
@@ -205,7 +207,7 @@ def _queue_due_executions(db: Connection, number: int) -> None:
     names = select(own.c.device).where(is_due(own))
     cancel_executions(db, executions.c.rollout < number, executions.c.device.in_(names))
     offering = executions.update().where(is_due(executions))
-    db.execute(offering.values(status=Status.QUEUED, queued=now, updated=now))
+    db.execute(offering.values(status=JobStatus.QUEUED, queued=now, updated=now))
     _recount(db, number)
     _evaluate(db, number)
 
@@ -224,7 +226,7 @@ def count_statuses(db: Connection, number: int) -> dict[str, int]:
 def _recount(db: Connection, number: int) -> None:
     found = count_statuses(db, number)
     succeeded, failed = (
-        found.get(Status.SUCCEEDED, 0),
+        found.get(JobStatus.SUCCEEDED, 0),
         sum(found.get(s, 0) for s in _FAILED_STATUSES),
     )
     offered = succeeded + failed + sum(found.get(status, 0) for status in OPEN_STATUSES)

@@ -13,7 +13,7 @@ _FINISHED_SHARE = 0.9  # some cars are parked for months, so no stage waits for 
 
 
 @dataclass(frozen=True)
-class Plan:
+class RolloutPlan:
     """Which devices a rollout targets, its stages, and its thresholds for halting and advancing."""
 
     groups: list[str] = field(default_factory=list)  # empty means all

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 from jumpseat.fleet.rollouts import control
 from jumpseat.fleet.storage import tables
 from jumpseat.fleet.storage.tables import devices, executions, history, releases
-from jumpseat.protocol.jobs import Status
+from jumpseat.protocol.jobs import JobStatus
 
 DEVICE_EXECUTIONS = (  # of the device `name`
     select(executions, tables.rollouts.c.version)
@@ -49,9 +49,9 @@ def record_rollbacks(db: Connection, device: str, failed: dict[str, str]) -> Non
 
     `failed` holds the device's reasons, by release digest.
     """
-    undone = (executions.c.status == Status.SUCCEEDED) & releases.c.digest.in_(failed)
+    undone = (executions.c.status == JobStatus.SUCCEEDED) & releases.c.digest.in_(failed)
     for row in db.execute(_WITH_RELEASES.where(undone), {"name": device}).all():
-        control.update_execution(db, row, Status.FAILED, {"reason": failed[row.digest]})
+        control.update_execution(db, row, JobStatus.FAILED, {"reason": failed[row.digest]})
 
 
 def requeue_if_restored(db: Connection, device: str, version: str | None) -> None:
@@ -60,7 +60,7 @@ def requeue_if_restored(db: Connection, device: str, version: str | None) -> Non
     That happens when a device is restored from an earlier image.
     """
     latest = db.execute(_LATEST_EXECUTION, {"name": device}).first()
-    if latest and latest.status == Status.SUCCEEDED and latest.version != version:
+    if latest and latest.status == JobStatus.SUCCEEDED and latest.version != version:
         order = db.scalar(select(releases.c.order).where(releases.c.version == version))
         if (order or 0) < latest.order:
-            control.update_execution(db, latest, Status.QUEUED, {})
+            control.update_execution(db, latest, JobStatus.QUEUED, {})

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Protocol
 
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing, sync
+from jumpseat.files import fsync_path, write_atomically
 from jumpseat.protocol.release import Blob
 
 if TYPE_CHECKING:
@@ -53,10 +53,10 @@ class FolderStore:
     def put(self, name: str, content: BinaryIO) -> None:
         path = self.locate(name)
         new_folders = [folder for folder in path.parents if not folder.exists()]
-        with replacing(path) as partial, partial.open("wb") as file:
+        with write_atomically(path) as partial, partial.open("wb") as file:
             shutil.copyfileobj(content, file)
         for folder in new_folders:
-            sync(folder.parent)
+            fsync_path(folder.parent)
 
     def get(self, name: str, content: BinaryIO) -> None:
         with self.locate(name).open("rb") as file:

@@ -17,11 +17,11 @@ from jumpseat.fleet.storage.object_store import translate_aws_errors
 from jumpseat.fleet.storage.tables import AnyRow, Query, executions
 from jumpseat.protocol import jobs
 from jumpseat.protocol.events import events_topic
-from jumpseat.protocol.jobs import Status
+from jumpseat.protocol.jobs import JobStatus
 
 _SERVICE = "AWS IoT"
 _THINGS_PER_JOB = 100  # AWS's limit on a job's targets
-_STATUS_FROM_AWS = {"TIMED_OUT": Status.FAILED, "REMOVED": Status.CANCELED}
+_STATUS_FROM_AWS = {"TIMED_OUT": JobStatus.FAILED, "REMOVED": JobStatus.CANCELED}
 
 
 class AwsIot:
@@ -76,7 +76,7 @@ class AwsIot:
         """
         sent = executions.c.aws_job.is_not(None)
         offered = executions.c.status.in_(control.OPEN_STATUSES) & (
-            tables.rollouts.c.state == control.State.RUNNING
+            tables.rollouts.c.state == control.RolloutState.RUNNING
         )
         with translate_aws_errors(_SERVICE):
             for job in dict.fromkeys(row.aws_job for row in self._find_executions(sent)):
@@ -108,21 +108,21 @@ class AwsIot:
         reasons = {
             name: self._fetch_reason(job, name)
             for name in (row.device for row in self._find_executions(executions.c.aws_job == job))
-            if found.get(name, {}).get("status") == Status.REJECTED
+            if found.get(name, {}).get("status") == JobStatus.REJECTED
         }
         ended = []
         with self._database.writing() as db:
             for row in db.execute(_select_executions(executions.c.aws_job == job)).all():
                 aws_status = found.get(row.device, {}).get("status", row.status)
-                status = _STATUS_FROM_AWS.get(aws_status) or Status(aws_status)
+                status = _STATUS_FROM_AWS.get(aws_status) or JobStatus(aws_status)
                 if (
                     status != row.status
                     and row.status in control.OPEN_STATUSES
-                    and status != Status.QUEUED
+                    and status != JobStatus.QUEUED
                 ):
                     reason = reasons.get(row.device) or f"AWS reports {aws_status}."
                     control.update_execution(db, row, status, {"reason": reason})
-                if status == Status.SUCCEEDED:
+                if status == JobStatus.SUCCEEDED:
                     since = found[row.device]["lastUpdatedAt"].timestamp()
                     record_version(db, row.device, row.version, since)
                 if row.device in found and status not in control.OPEN_STATUSES:
@@ -141,7 +141,7 @@ class AwsIot:
         self._iot.create_job(
             jobId=job,
             targets=[f"{prefix}/{row.device}" for row in rows],
-            document=json.dumps(jobs.document(first.version)),
+            document=json.dumps(jobs.make_job_document(first.version)),
             description=f"Jumpseat release {first.version}",
             targetSelection="SNAPSHOT",
         )

@@ -9,7 +9,7 @@ import time
 
 from sqlalchemy import Connection, bindparam
 
-from jumpseat.fleet.auth.rate_limit import Allowance
+from jumpseat.fleet.auth.rate_limit import RateLimiter
 from jumpseat.fleet.rollouts import control, tracking
 from jumpseat.fleet.storage.database import Database
 from jumpseat.fleet.storage.tables import AnyRow, executions
@@ -22,15 +22,15 @@ from jumpseat.fleet.transport.messages import (
     parse_message,
 )
 from jumpseat.protocol import jobs
-from jumpseat.protocol.jobs import Code, Rejected, Status
+from jumpseat.protocol.jobs import ErrorCode, JobStatus, RequestRejected
 from jumpseat.protocol.stored import Json
 
 MESSAGES_PER_MINUTE = 1200  # from one device
 _JOB_ID = re.compile(r"rollout-(\d{1,9})")
 
 _PENDING_EXECUTION = tracking.DEVICE_EXECUTIONS.where(
-    (executions.c.status == Status.QUEUED) | (executions.c.status == Status.IN_PROGRESS),
-    rollout_table.c.state == control.State.RUNNING,
+    (executions.c.status == JobStatus.QUEUED) | (executions.c.status == JobStatus.IN_PROGRESS),
+    rollout_table.c.state == control.RolloutState.RUNNING,
 )
 _EXECUTION_BY_ID = tracking.DEVICE_EXECUTIONS.where(
     executions.c.rollout == bindparam("rollout_id"), executions.c.status != control.WAITING
@@ -42,7 +42,7 @@ class JobsApi:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._rate_limiter = Allowance(MESSAGES_PER_MINUTE, 60)
+        self._rate_limiter = RateLimiter(MESSAGES_PER_MINUTE, 60)
 
     def handle_job(self, device: str, operation: str, payload: bytes) -> Json:
         """Returns the reply to a Jobs request such as `start-next`, or raises Rejected."""
@@ -51,8 +51,8 @@ class JobsApi:
             echo |= parse_message(ClientTokenMessage, payload).model_dump(exclude_none=True)
             self._check_rate_limit(device)
             return echo | self._dispatch(device, operation, parse_message(JobRequest, payload))
-        except Rejected as error:
-            raise Rejected(error.reply | echo) from None
+        except RequestRejected as error:
+            raise RequestRejected(error.reply | echo) from None
 
     def handle_status(self, device: str, payload: bytes) -> Json:
         """Records what a device runs, and any releases that it rolled back."""
@@ -75,7 +75,7 @@ class JobsApi:
                     return _update_job(db, _find_execution(db, device, job), request)
             case ["get"]:
                 row = self._find_pending(device)
-                lists = {"inProgressJobs": Status.IN_PROGRESS, "queuedJobs": Status.QUEUED}
+                lists = {"inProgressJobs": JobStatus.IN_PROGRESS, "queuedJobs": JobStatus.QUEUED}
                 return {
                     k: [_to_summary(row)] if row and row.status == s else []
                     for k, s in lists.items()
@@ -85,7 +85,7 @@ class JobsApi:
             case [job, "get"]:
                 with self._database.reading() as db:
                     return _describe_execution(_find_execution(db, device, job), request)
-        raise make_rejection(Code.INVALID_TOPIC, "There is no such operation.")
+        raise make_rejection(ErrorCode.INVALID_TOPIC, "There is no such operation.")
 
     def _find_pending(self, device: str) -> AnyRow | None:
         with self._database.reading() as db:
@@ -93,37 +93,41 @@ class JobsApi:
 
     def _start_next(self, device: str, request: JobRequest) -> Json:
         row = self._find_pending(device)
-        if row and row.status == Status.QUEUED:
+        if row and row.status == JobStatus.QUEUED:
             with self._database.writing(synced=False) as db:
                 if row := db.execute(_PENDING_EXECUTION, {"name": device}).first():
                     control.update_execution(
-                        db, row, Status.IN_PROGRESS, request.statusDetails or {}
+                        db, row, JobStatus.IN_PROGRESS, request.statusDetails or {}
                     )
                     row = db.execute(_PENDING_EXECUTION, {"name": device}).one()
         return _describe_execution(row, request)
 
     def _check_rate_limit(self, device: str) -> None:
         if not self._rate_limiter.take(device, 1, time.monotonic()):
-            raise make_rejection(Code.THROTTLED, f"The limit is {MESSAGES_PER_MINUTE} a minute.")
+            raise make_rejection(
+                ErrorCode.THROTTLED, f"The limit is {MESSAGES_PER_MINUTE} a minute."
+            )
 
 
 def _update_job(db: Connection, row: AnyRow, request: JobRequest) -> Json:
     if not request.status:
-        raise make_rejection(Code.INVALID_REQUEST, "An update needs a status.")
+        raise make_rejection(ErrorCode.INVALID_REQUEST, "An update needs a status.")
     if request.expectedVersion not in (None, row.number):
         raise make_rejection(
-            Code.VERSION_MISMATCH, f"The version is {row.number}.", _to_execution_state(row)
+            ErrorCode.VERSION_MISMATCH, f"The version is {row.number}.", _to_execution_state(row)
         )
     if row.status not in control.OPEN_STATUSES:
         raise make_rejection(
-            Code.INVALID_STATE_TRANSITION, f"The job is {row.status}.", _to_execution_state(row)
+            ErrorCode.INVALID_STATE_TRANSITION,
+            f"The job is {row.status}.",
+            _to_execution_state(row),
         )
     details = row.details if request.statusDetails is None else request.statusDetails
-    control.update_execution(db, row, Status(request.status), details)
+    control.update_execution(db, row, JobStatus(request.status), details)
     state = {"status": request.status, "statusDetails": details, "versionNumber": row.number + 1}
     reply: Json = {"executionState": state} if request.includeJobExecutionState else {}
     return reply | (
-        {"jobDocument": jobs.document(row.version)} if request.includeJobDocument else {}
+        {"jobDocument": jobs.make_job_document(row.version)} if request.includeJobDocument else {}
     )
 
 
@@ -133,7 +137,7 @@ def _find_execution(db: Connection, device: str, job: str) -> AnyRow:
         row := db.execute(_EXECUTION_BY_ID, {"name": device, "rollout_id": int(named[1])}).first()
     ):
         return row
-    raise make_rejection(Code.NOT_FOUND, "This device has no such job.")
+    raise make_rejection(ErrorCode.NOT_FOUND, "This device has no such job.")
 
 
 def _to_summary(row: AnyRow) -> Json:
@@ -143,7 +147,7 @@ def _to_summary(row: AnyRow) -> Json:
 
 
 def _to_execution_state(row: AnyRow) -> Json:
-    status = Status.REJECTED if row.status == control.SUPERSEDED else row.status
+    status = JobStatus.REJECTED if row.status == control.SUPERSEDED else row.status
     return {"status": status, "statusDetails": row.details, "versionNumber": row.number}
 
 
@@ -152,7 +156,7 @@ def _describe_execution(row: AnyRow | None, request: JobRequest) -> Json:
         return {}
     execution = _to_summary(row) | _to_execution_state(row) | {"thingName": row.device}
     if request.includeJobDocument is not False:
-        execution["jobDocument"] = jobs.document(row.version)
+        execution["jobDocument"] = jobs.make_job_document(row.version)
     return {"execution": execution}
 
 

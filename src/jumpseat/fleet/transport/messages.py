@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from jumpseat.protocol.events import MAX_BATCH_EVENTS
-from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Code, Rejected
+from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, ErrorCode, RequestRejected
 from jumpseat.protocol.stored import Json
 
 M = TypeVar("M", bound=BaseModel)
@@ -54,16 +54,18 @@ class StatusMessage(BaseModel):
 def parse_message(model: type[M], payload: bytes) -> M:
     """Validates a JSON payload, or raises Rejected with the first error."""
     if len(payload) > MAX_MESSAGE_BYTES:
-        raise make_rejection(Code.INVALID_REQUEST, f"The limit is {MAX_MESSAGE_BYTES} bytes.")
+        raise make_rejection(ErrorCode.INVALID_REQUEST, f"The limit is {MAX_MESSAGE_BYTES} bytes.")
     try:
         return model.model_validate_json(payload or b"{}")
     except ValidationError as error:
         first = error.errors()[0]
-        code = Code.INVALID_JSON if first["type"] == "json_invalid" else Code.INVALID_REQUEST
+        code = (
+            ErrorCode.INVALID_JSON if first["type"] == "json_invalid" else ErrorCode.INVALID_REQUEST
+        )
         raise make_rejection(code, f"{(*first['loc'], 'The body')[0]}: {first['msg']}") from None
 
 
-def make_rejection(code: Code, message: str, state: Json | None = None) -> Rejected:
-    return Rejected(
+def make_rejection(code: ErrorCode, message: str, state: Json | None = None) -> RequestRejected:
+    return RequestRejected(
         {"code": code, "message": message} | ({"executionState": state} if state else {})
     )

@@ -22,12 +22,12 @@ from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.rollouts.tracking import is_enrolled
 from jumpseat.fleet.storage.tables import audit_log
 from jumpseat.fleet.transport.jobs_api import JobsApi
-from jumpseat.protocol.enrolment import broker_address, is_loopback
+from jumpseat.protocol.enrolment import is_loopback, parse_broker_url
 from jumpseat.protocol.events import events_topic
 from jumpseat.protocol.jobs import (
     MAX_MESSAGE_BYTES,
     START_NEXT,
-    Rejected,
+    RequestRejected,
     jobs_topic,
     status_topic,
 )
@@ -40,7 +40,7 @@ _log = logging.getLogger(__name__)
 
 def write_configuration(fleet: Fleet, url: str) -> Path:
     """Writes the broker's certificates and ACL, and its mosquitto.conf, whose path it returns."""
-    host, port = broker_address(url)
+    host, port = parse_broker_url(url)
     folder = fleet.folder / "broker"
     lines = [
         f"user {getpass.getuser()}",
@@ -112,7 +112,7 @@ def run_bridge(
     def receive(client: Client, _: object, message: MQTTMessage) -> None:
         try:
             _handle_message(fleet, jobs_api, ingest_queue, client, message)
-        except (JumpseatError, Rejected) as error:
+        except (JumpseatError, RequestRejected) as error:
             _log.warning("%r: %s", message.topic, error)
 
     client = Client(CallbackAPIVersion.VERSION2, _SERVER_USER)
@@ -123,7 +123,7 @@ def run_bridge(
     client.on_connect = subscribe
     client.on_connect_fail = lambda *_: _log.warning("No connection to %s. Trying again.", url)
     client.on_message = receive
-    client.connect_async(*broker_address(url))
+    client.connect_async(*parse_broker_url(url))
     client.loop_start()
     try:
         yield
@@ -144,7 +144,7 @@ def _handle_message(
     def respond(get_reply: Callable[[], Json]) -> None:
         try:
             suffix, reply = "accepted", get_reply()
-        except Rejected as error:
+        except RequestRejected as error:
             suffix, reply = "rejected", error.reply
         client.publish(f"{topic}/{suffix}", json.dumps(reply), qos=1)
 

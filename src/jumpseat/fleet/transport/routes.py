@@ -22,10 +22,10 @@ from jumpseat.fleet.events import wipes
 from jumpseat.fleet.events.ingest_queue import IngestQueue
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.rollouts import control
-from jumpseat.fleet.rollouts.plans import Plan
+from jumpseat.fleet.rollouts.plans import RolloutPlan
 from jumpseat.fleet.storage import tables
 from jumpseat.fleet.transport.jobs_api import JobsApi
-from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, Rejected
+from jumpseat.protocol.jobs import MAX_MESSAGE_BYTES, RequestRejected
 from jumpseat.protocol.stored import Json
 
 _STORED_NAME = re.compile(r"files/[0-9a-f]{64}|metadata/(\d{1,20}\.)?[a-z]{1,9}\.json", re.ASCII)
@@ -39,7 +39,7 @@ class _NewRollout(BaseModel):
 
     model_config = ConfigDict(extra="forbid")  # a misspelt filter must not reach every device
     version: str
-    plan: Plan = Plan()
+    plan: RolloutPlan = RolloutPlan()
 
 
 def make_app(fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue) -> FastAPI:
@@ -47,8 +47,8 @@ def make_app(fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue) -> Fast
     _add_device_routes(app, fleet, jobs_api, ingest_queue)
     app.include_router(_make_operator_router(fleet), prefix="/v1")
 
-    @app.exception_handler(Rejected)
-    async def on_rejected(_: Request, error: Rejected) -> Response:
+    @app.exception_handler(RequestRejected)
+    async def on_rejected(_: Request, error: RequestRejected) -> Response:
         return JSONResponse(error.reply, 400)
 
     @app.exception_handler(JumpseatError)
@@ -162,10 +162,10 @@ def _make_operator_router(fleet: Fleet) -> APIRouter:
 
     @router.post("/rollouts/{number}/{action}")
     def control_rollout(
-        number: Annotated[int, Path(gt=0, lt=2**31)], action: control.Action, by: Operator
+        number: Annotated[int, Path(gt=0, lt=2**31)], action: control.RolloutAction, by: Operator
     ) -> Json:
         with fleet.database.writing() as db:
-            return views.rollout(db, control.control(db, number, action, by))
+            return views.rollout(db, control.apply_action(db, number, action, by))
 
     return router
 

@@ -7,7 +7,15 @@ from typing import ClassVar
 import numpy as np
 
 from jumpseat.formats.codecs.fields import OFFSET, BlockField
-from jumpseat.formats.codecs.grid import Bytes, Floats, Grid, Integers, Levels, ratio, round_to_half
+from jumpseat.formats.codecs.grid import (
+    Bytes,
+    Floats,
+    Integers,
+    Levels,
+    QuantGrid,
+    round_to_half,
+    safe_divide,
+)
 from jumpseat.formats.codecs.search import SpanSearch
 from jumpseat.formats.codecs.superblocks import (
     quantize_scales,
@@ -44,12 +52,12 @@ class Codec:
     def has_offsets(self) -> bool:
         return OFFSET in self.fields or self.offset_factors is not None
 
-    def fit(self, values: Floats, importance: Floats | None = None) -> Grid:
+    def fit(self, values: Floats, importance: Floats | None = None) -> QuantGrid:
         """Searches the grid with the least weighted squared error, for whole blocks."""
         grids = [self._search(spans) for spans in self._chunk_searches(values, importance)]
-        return Grid.join(grids).reshape(len(values))
+        return QuantGrid.join(grids).reshape(len(values))
 
-    def cover(self, values: Floats) -> Grid:
+    def fit_min_max(self, values: Floats) -> QuantGrid:
         """Min-max quantization: the grid that just reaches each span's extremes, with no search."""
         ranges = [spans.min_max() for spans in self._chunk_searches(values, None)]
         steps, lows = (
@@ -57,17 +65,17 @@ class Codec:
         )
         return self.nearest_grid(steps, lows)
 
-    def nearest_grid(self, steps: Floats, lows: Floats | None = None) -> Grid:
+    def nearest_grid(self, steps: Floats, lows: Floats | None = None) -> QuantGrid:
         """Rounds any steps and lows, each [rows, spans], to a grid that the type can store."""
         shape = len(steps), -1, self.block // self.span
         lows = np.zeros_like(steps) if lows is None else lows
-        return Grid(
+        return QuantGrid(
             *quantize_scales(steps.reshape(shape), self.factors),
             *quantize_scales(lows.reshape(shape), self.offset_factors),
         )
 
     def round(
-        self, values: Floats, grid: Grid, start: int = 0, importance: Floats | None = None
+        self, values: Floats, grid: QuantGrid, start: int = 0, importance: Floats | None = None
     ) -> Integers:
         """Rounds values to the grid's integers.
 
@@ -75,12 +83,12 @@ class Codec:
         """
         steps, lows = self._steps_and_lows(grid, start, values.shape[1])
         spans = values.reshape(*steps.shape[:2], -1)
-        numbers = (spans - lows if self.has_offsets else spans) * ratio(1, steps)
+        numbers = (spans - lows if self.has_offsets else spans) * safe_divide(1, steps)
         return self._nearest(
             numbers.reshape(values.shape), _normalize_importance(importance)
         ).astype(np.int8)
 
-    def values(self, integers: Integers, grid: Grid, start: int = 0) -> Floats:
+    def dequantize(self, integers: Integers, grid: QuantGrid, start: int = 0) -> Floats:
         """Returns the weights that the integers from `round` stand for."""
         steps, lows = self._steps_and_lows(grid, start, integers.shape[1])
         values = steps * integers.reshape(*steps.shape[:2], -1)
@@ -88,7 +96,7 @@ class Codec:
             values += lows
         return values.reshape(integers.shape)
 
-    def pack(self, integers: Integers, grid: Grid) -> Bytes:
+    def pack(self, integers: Integers, grid: QuantGrid) -> Bytes:
         """One row of bytes for each row. Scales and offsets are rounded to halves."""
         count = grid.scales.size
         pairs = (self.factors, grid.factors), (self.offset_factors, grid.offset_factors)
@@ -102,7 +110,7 @@ class Codec:
             parts["factors"] = np.hstack(factors)
         return self._write(parts).reshape(len(integers), -1)
 
-    def unpack(self, data: Bytes) -> tuple[Integers, Grid]:
+    def unpack(self, data: Bytes) -> tuple[Integers, QuantGrid]:
         parts = self._read(data.reshape(-1, self.stored.row_size(self.block)))
         count, spans = len(parts["scale"]), self.block // self.span
         scales, offsets = (parts[p].view("<f2").astype(np.float32) for p in ("scale", "offset"))
@@ -113,7 +121,7 @@ class Codec:
             for levels, first in ((self.factors, 0), (self.offset_factors, spans))
         )
         integers = self.levels.by_code.astype(np.int8).take(parts["codes"]).reshape(len(data), -1)
-        return integers, Grid(scales, factors, offsets, offset_factors).reshape(len(data))
+        return integers, QuantGrid(scales, factors, offsets, offset_factors).reshape(len(data))
 
     def _write(self, parts: dict[str, Bytes]) -> Bytes:
         return np.hstack([field.write(parts[field.part]) for field in self.fields])
@@ -132,7 +140,7 @@ class Codec:
     def _nearest(self, numbers: Floats, weights: Floats) -> Floats:
         return self.levels.nearest(numbers)
 
-    def _steps_and_lows(self, grid: Grid, start: int, columns: int) -> tuple[Floats, Floats]:
+    def _steps_and_lows(self, grid: QuantGrid, start: int, columns: int) -> tuple[Floats, Floats]:
         spans = np.arange(start // self.span, -(-(start + columns) // self.span))
         block, within = np.divmod(spans, self.block // self.span)
         return (
@@ -156,7 +164,7 @@ class Codec:
         max_low = 0 if subtracts else np.inf if self.has_offsets else None
         return SpanSearch(values, weights, self.levels, max_low)
 
-    def _search(self, spans: SpanSearch) -> Grid:
+    def _search(self, spans: SpanSearch) -> QuantGrid:
         """Searches the best grid for these spans, and returns it as a single row."""
         best = spans.search()
         grid = self.nearest_grid(*(part.reshape(-1, self.block // self.span) for part in best[:2]))
@@ -172,4 +180,4 @@ def _normalize_importance(importance: Floats | None) -> Floats:
     """Scales it to at most 1 and above 0, so that a column unused in calibration still counts."""
     if importance is None:
         return np.ones(1, np.float32)
-    return np.maximum(ratio(importance, importance.max(-1, keepdims=True)), 1e-9)
+    return np.maximum(safe_divide(importance, importance.max(-1, keepdims=True)), 1e-9)

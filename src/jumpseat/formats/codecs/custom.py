@@ -18,10 +18,10 @@ from jumpseat.formats.codecs.grid import (
     INT8,
     Bytes,
     Floats,
-    Grid,
     Levels,
-    ratio,
+    QuantGrid,
     round_to_half,
+    safe_divide,
     unsigned,
 )
 from jumpseat.formats.types import FP6, NF4, W4A8, StoredType
@@ -67,15 +67,15 @@ class _TwoLevelCodec(RowCodec):
 
     tied = True
 
-    def nearest_grid(self, steps: Floats, lows: Floats | None = None) -> Grid:
+    def nearest_grid(self, steps: Floats, lows: Floats | None = None) -> QuantGrid:
         lows = np.zeros_like(steps) if lows is None else lows
         reach = np.maximum(np.abs(lows), np.abs(lows + self.levels.high * steps))
         scales = round_to_half(reach.max(1, keepdims=True) / _PROTECTED)
-        factors = np.maximum(INT8.nearest(ratio(steps, scales)), 1)
+        factors = np.maximum(INT8.nearest(safe_divide(steps, scales)), 1)
         # The middle of a span's range stays where it is.
         middle = np.float32(self.levels.high / 2)
-        moved = np.subtract(ratio(lows + middle * steps, scales), middle * factors)
-        return Grid(scales, factors[:, None], scales, INT8.nearest(moved)[:, None])
+        moved = np.subtract(safe_divide(lows + middle * steps, scales), middle * factors)
+        return QuantGrid(scales, factors[:, None], scales, INT8.nearest(moved)[:, None])
 
 
 def custom_codec(stored: StoredType, columns: int) -> Codec:

@@ -18,7 +18,7 @@ _LARGEST_HALF = 65504
 
 
 @dataclass(frozen=True)
-class Grid:
+class QuantGrid:
     """The scales and offsets of a quantized matrix, with each span's factors of them."""
 
     scales: Floats  # [rows, blocks]
@@ -36,9 +36,9 @@ class Grid:
         """[rows, spans]"""
         return (self.offsets[..., None] * self.offset_factors).reshape(len(self.scales), -1)
 
-    def reshape(self, rows: int) -> "Grid":
+    def reshape(self, rows: int) -> "QuantGrid":
         spans = self.factors.shape[-1]
-        return Grid(
+        return QuantGrid(
             self.scales.reshape(rows, -1),
             self.factors.reshape(rows, -1, spans),
             self.offsets.reshape(rows, -1),
@@ -46,10 +46,10 @@ class Grid:
         )
 
     @staticmethod
-    def join(grids: Sequence["Grid"], axis: int = 1) -> "Grid":
+    def join(grids: Sequence["QuantGrid"], axis: int = 1) -> "QuantGrid":
         """Concatenates grids along the columns, or with axis 0 along the rows."""
         fields = zip(*(vars(grid).values() for grid in grids), strict=True)
-        return Grid(*(np.concatenate(parts, axis) for parts in fields))
+        return QuantGrid(*(np.concatenate(parts, axis) for parts in fields))
 
 
 class Levels:
@@ -109,6 +109,6 @@ def round_to_half(numbers: Floats) -> Floats:
     return numbers.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16).astype(np.float32)
 
 
-def ratio(above: Floats | float, below: Floats) -> Floats:
+def safe_divide(above: Floats | float, below: Floats) -> Floats:
     """Divides, and gives zero where the divisor is zero or nearly so."""
     return np.divide(above, np.where(np.abs(below) > 1e-30, below, np.inf), dtype=np.float32)

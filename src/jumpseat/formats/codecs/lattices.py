@@ -9,10 +9,10 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.formats.codecs.blocks import Codec
 from jumpseat.formats.codecs.fields import SCALE
-from jumpseat.formats.codecs.grid import Bytes, Floats, Levels, ratio
+from jumpseat.formats.codecs.grid import Bytes, Floats, Levels, safe_divide
 from jumpseat.formats.codecs.search import SpanSearch, dot
 from jumpseat.formats.types import IQ2_XXS, StoredType
 
@@ -96,7 +96,7 @@ class _LatticeSpanSearch(SpanSearch):
 
     def round(self, steps: Floats, lows: Floats) -> Floats:
         lattice = self._lattice
-        cells = self.values * ratio(1 / lattice.cell_width, steps)
+        cells = self.values * safe_divide(1 / lattice.cell_width, steps)
         np.floor(cells.clip(0, lattice.cells - 1, out=cells), out=cells)
         keys = self._places @ cells.reshape(-1, lattice.size, len(steps))
         indices = lattice.lookup_table.take(keys.astype(np.intp) + self._tables)
@@ -166,7 +166,7 @@ class LatticeCodec(Codec):
 
 @cache
 def lattice_codec(stored: StoredType) -> Codec:
-    with needs("studio"):
+    with require_extras("studio"):
         from gguf import quants
     reference = getattr(quants, stored.name)
     reference.init_grid()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumpseat.formats.codecs.grid import Floats, Levels, ratio
+from jumpseat.formats.codecs.grid import Floats, Levels, safe_divide
 
 
 class AffineFit(NamedTuple):
@@ -54,7 +54,7 @@ class SpanSearch:
 
     def round(self, steps: Floats, lows: Floats) -> Floats:
         shifted = self.values - lows if self.has_lows else self.values
-        return self.levels.nearest(shifted * ratio(1, steps))
+        return self.levels.nearest(shifted * safe_divide(1, steps))
 
     def errors(self, steps: Floats, lows: Floats) -> Floats:
         return self._weighted_error(self.round(steps, lows), steps, lows)
@@ -72,7 +72,7 @@ class SpanSearch:
         integers = self.round(steps, lows)
         weighted = integers * self.weights
         across, square = dot(weighted, self.values), dot(weighted, integers)
-        slopes = ratio(across, square)
+        slopes = safe_divide(across, square)
         through_zero = AffineFit(slopes, np.zeros_like(lows), -slopes * across)
         if not self.has_lows and self._is_dominated:
             return through_zero._replace(errors=self._weighted_error(integers, slopes, lows))
@@ -83,7 +83,7 @@ class SpanSearch:
         across -= mean * self.total
         spread = square - mean * total
         spread = np.where(spread > 1e-5 * square, spread, 0)  # else all integers are the same
-        steps = np.where(spread > 0, ratio(across, spread), steps)
+        steps = np.where(spread > 0, safe_divide(across, spread), steps)
         centre = self.total / self.mass
         lows = centre - steps * mean
         errors = np.where(lows > self._max_low, np.inf, -steps * across - centre * self.total)

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 
 
-class Request(Enum):
+class ControlIntent(Enum):
     """What a control utterance asks the guide to do."""
 
     NEXT = auto()
@@ -20,36 +20,36 @@ _POLITE = re.compile(
     r"|(?:can|could|would) you|bitte|danke|und|gut)\b|请|好的|一下|[吗呢吧]"
 )
 _PATTERNS = {
-    Request.NEXT: (
+    ControlIntent.NEXT: (
         r"(?:what s |whats |what is |what comes |what |go to )?(?:the )?next(?: steps?| one)?"
         r"|yes|(?:yes |yeah )?(?:next|continue|go on)|carry on|keep going"
         r"|done|then|then what|what then|what do i do next"
         r"|weiter|nächster schritt|dann|下一步|继续|然后"
     ),
-    Request.MORE: (
+    ControlIntent.MORE: (
         r"(?:tell me |say |give me )?more(?: details?| information| info)?"
         r"(?: about (?:it|that|this))?|anything else|what else|is there more"
         r"|(?:erzähl mir |sag mir )?mehr(?: dazu)?|更多|详细说说|还有"
     ),
-    Request.REPEAT: (
+    ControlIntent.REPEAT: (
         r"repeat(?: that| it| the last step| the answer)?(?: again)?"
         r"|(?:say (?:that |it )?|come )?again"
         r"|pardon|what was that|what did you say|one more time|once more"
         r"|wiederholen?|noch ?(?:ein)?mal|wie|重复|再说一[遍次]"
     ),
-    Request.STOP: (
+    ControlIntent.STOP: (
         r"(?:(?:oh|no|just) )*"
         r"(?:(?:stop(?:ped| it| that| talking| speaking)?|cancel|be quiet|quiet|shut up|never ?mind"
         r"|(?:that ?s )?enough|stopp|halt|ruhe|abbrechen|停止?|别说了|取消) ?)+"
     ),
-    Request.NEWS: (
+    ControlIntent.NEWS: (
         r"(?:tell me )?(?:what s|whats|what is|what has|what|anything|is there anything) "
         r"(?:new|changed|different)(?: (?:in|with|since) (?:(?:this|the|my) )?(?:\w+ )?"
         r"(?:manual|guide|edition|release|version|update|time|car))?"
         r"|was ist neu|was gibt (?:es|s) neues|was hat sich geändert"
         r"|有什么(?:新变化|更新|变化|新内容)"
     ),
-    Request.UNHELPFUL: (
+    ControlIntent.UNHELPFUL: (
         r"(?:no |well )?(?:(?:thats?|this|its?|you|(?:that|this|the|your) answer) )?(?:still )?"
         r"(?:(?:did|does|is) ?n[o ]?t (?:really )?"
         r"(?:help(?:ing)?|answer (?:it|my question))(?: me)?"
@@ -66,7 +66,7 @@ _PATTERNS = {
 }
 
 
-def request_in(text: str) -> Request | None:
+def detect_control(text: str) -> ControlIntent | None:
     """Returns the control that makes up the whole text, if any: "next service date" is none."""
     bare = " ".join(re.findall(r"\w+", _POLITE.sub(" ", text.casefold())))
     return next(

@@ -4,12 +4,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from jumpseat.bundle.text import Passage
-from jumpseat.guide.answer import Answer, add_timings, checked_question, declined
-from jumpseat.guide.dialogue.controls import Request, request_in
+from jumpseat.bundle.passages import Passage
+from jumpseat.guide.answer import Answer, add_timings, decline, validate_question
+from jumpseat.guide.dialogue.controls import ControlIntent, detect_control
 from jumpseat.guide.dialogue.follow_ups import rewrite_follow_up
 from jumpseat.guide.pipeline import Pipeline
-from jumpseat.guide.retrieval.prohibitions import forbids
+from jumpseat.guide.retrieval.prohibitions import is_prohibition
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,10 @@ class Conversation:
         return self._reply(question, keep=False)
 
     def _reply(self, question: str, keep: bool) -> Answer:
-        start, question = time.perf_counter(), checked_question(question)
+        start, question = time.perf_counter(), validate_question(question)
         text = " ".join(question.split())
-        control = request_in(text)
-        if control == Request.STOP:  # and "repeat" still means the answer before
+        control = detect_control(text)
+        if control == ControlIntent.STOP:  # and "repeat" still means the answer before
             return add_timings(Answer(question, "", declined=False), start)
         before, prepared = self._state, self._prepared
         if not prepared or prepared[0] != question or prepared[1] is not before:
@@ -79,37 +79,37 @@ class Conversation:
         return add_timings(replace(after.answer, question=question), start)
 
     def _transition(
-        self, state: _DialogueState, text: str, control: Request | None
+        self, state: _DialogueState, text: str, control: ControlIntent | None
     ) -> _DialogueState:
         """Returns the state after an utterance. Its `answer` is the reply."""
         if control is None:
             if state.question and not state.missed:
                 text = rewrite_follow_up(text, state.question, self._pipeline.similarity)
             return self._answer_question(state, text)
-        if control == Request.NEWS:
+        if control == ControlIntent.NEWS:
             return self._tell_news(_DialogueState())
-        if control == Request.UNHELPFUL:
+        if control == ControlIntent.UNHELPFUL:
             return replace(state, answer=Answer(text, self._phrases.sorry, declined=False))
-        if control == Request.REPEAT and state.answer:
+        if control == ControlIntent.REPEAT and state.answer:
             return state
-        if control == Request.MORE and state.missed:
-            return replace(state, answer=declined(text, self._phrases.not_in_manual))
+        if control == ControlIntent.MORE and state.missed:
+            return replace(state, answer=decline(text, self._phrases.not_in_manual))
         if state.news_heard:
             return self._tell_news(state)
         if not state.question:
-            return replace(state, answer=declined(text, self._phrases.nothing_asked))
+            return replace(state, answer=decline(text, self._phrases.nothing_asked))
         if state.heard:
-            passage = self._find_next(state.heard, back=control == Request.MORE)
+            passage = self._find_next(state.heard, back=control == ControlIntent.MORE)
         else:
-            passage = _first_passage(self._pipeline.look_up(state.question, approved=False))
+            passage = _first_passage(self._pipeline.answer_question(state.question, approved=False))
         if not passage:
-            return replace(state, answer=declined(text, self._phrases.nothing_more))
+            return replace(state, answer=decline(text, self._phrases.nothing_more))
         return self._mark_heard(
-            replace(state, answer=self._pipeline.quoted(text, passage)), passage
+            replace(state, answer=self._pipeline.quote_passages(text, passage)), passage
         )
 
     def _answer_question(self, state: _DialogueState, question: str) -> _DialogueState:
-        answer = self._pipeline.look_up(question)
+        answer = self._pipeline.answer_question(question)
         if answer.declined:
             return replace(state, answer=answer, missed=True)
         state, passage = _DialogueState(answer, question), _first_passage(answer)
@@ -121,7 +121,7 @@ class Conversation:
         rest = passage.section.sentences[passage.indices[-1] + 1 :]
         steps = any(sentence.kind == "step" for sentence in passage.sentences)
         goes_on = steps and any(
-            s.kind == "step" or forbids(s.text) or s.kind == "warning" for s in rest
+            s.kind == "step" or is_prohibition(s.text) or s.kind == "warning" for s in rest
         )
         return self._add_next_prompt(state) if goes_on else state
 
@@ -129,7 +129,7 @@ class Conversation:
         news, heard = self._pipeline.news, state.news_heard
         if heard == len(news):
             phrase = self._phrases.nothing_more if heard else self._phrases.nothing_new
-            return replace(state, answer=declined("", phrase))
+            return replace(state, answer=decline("", phrase))
         answer = Answer("", news[heard].text, False, sources=news[heard].sources)
         state = _DialogueState(answer, news_heard=heard + 1)
         return self._add_next_prompt(state) if heard + 1 < len(news) else state

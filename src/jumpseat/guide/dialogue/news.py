@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jumpseat.bundle.changes import Change, Kind
+from jumpseat.bundle.changes import Change, ChangeKind
 from jumpseat.guide.answer import Source
 from jumpseat.text.languages import LANGUAGES
 from jumpseat.text.languages.base import NewsTemplates
@@ -20,7 +20,7 @@ class NewsTurn:
     sources: list[Source]
 
 
-def whats_new(changes: Sequence[Change], language: str) -> list[NewsTurn]:
+def summarize_changes(changes: Sequence[Change], language: str) -> list[NewsTurn]:
     """Splits the changes into turns, of which the first also says how many sections changed.
 
     Each turn names its section, so that it makes sense alone.
@@ -45,7 +45,7 @@ def whats_new(changes: Sequence[Change], language: str) -> list[NewsTurn]:
 
 def _describe_change(change: Change, templates: NewsTemplates, same_section: bool) -> str:
     """Words one change, and shortens its heading if the turn has no room for it."""
-    pointing = templates.pointing.get(change.kind, templates.pointing[Kind.ADDED])
+    pointing = templates.pointing.get(change.kind, templates.pointing[ChangeKind.ADDED])
     template = templates.quoting[change.kind] if change.text else pointing
     # A single word, such as "Front", needs the heading above it.
     short = bool(change.headings) and spoken_words(change.headings[-1]) < 2

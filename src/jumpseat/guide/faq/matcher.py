@@ -8,12 +8,12 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.bundle.approved import Approved
-from jumpseat.bundle.index import COSINE_UNIT, cosine_of, fixed_point
+from jumpseat.bundle.approved import ApprovedAnswer
+from jumpseat.bundle.index import COSINE_UNIT, cosine_similarity, to_fixed_point
 from jumpseat.engine.encoders import Embedder
 from jumpseat.guide.answer import Source
-from jumpseat.guide.faq.paraphrase import QuestionDifference, difference, score_paraphrase
-from jumpseat.guide.faq.question_parser import Gist, gist_of
+from jumpseat.guide.faq.paraphrase import QuestionDifference, compare_questions, score_paraphrase
+from jumpseat.guide.faq.question_parser import ParsedQuestion, parse_question
 
 _SHORTLIST_SIZE = 24
 _MAX_SCORED = 3  # uncertain matches; each costs an embedding for every word that differs
@@ -22,7 +22,7 @@ _MIN_COSINE_FOR_SAME_TERMS = 0.1
 _CACHE_SIZE = 4096
 
 
-def sources_of(entry: Approved) -> list[Source]:
+def cite_approved(entry: ApprovedAnswer) -> list[Source]:
     """Returns the places in the manual that an approved answer is grounded in."""
     places = (
         Source(ground.file, page, " > ".join(ground.headings))
@@ -32,13 +32,15 @@ def sources_of(entry: Approved) -> list[Source]:
     return list(dict.fromkeys(places))
 
 
-class ApprovedAnswers:
+class FaqMatcher:
     """Matches questions against a bundle's approved answers.
 
     Embeddings give a shortlist, and a comparison of the parsed questions decides.
     """
 
-    def __init__(self, entries: Sequence[Approved], embedder: Embedder, language: str) -> None:
+    def __init__(
+        self, entries: Sequence[ApprovedAnswer], embedder: Embedder, language: str
+    ) -> None:
         self._entries, self._language = entries, language
         self._vectors = np.array([np.frombuffer(entry.vector, "<i2") for entry in entries])
         self._verbatim = {entry.question: entry for entry in entries}
@@ -46,12 +48,12 @@ class ApprovedAnswers:
         for at, entry in enumerate(entries):
             for number in set(re.findall(r"\d+", entry.question)):
                 self._with_number[number].append(at)
-        self._parse = lru_cache(_CACHE_SIZE)(partial(gist_of, language=language))
-        self._embed = lru_cache(_CACHE_SIZE)(lambda text: fixed_point(embedder.embed(text)))
+        self._parse = lru_cache(_CACHE_SIZE)(partial(parse_question, language=language))
+        self._embed = lru_cache(_CACHE_SIZE)(lambda text: to_fixed_point(embedder.embed(text)))
         if entries:
             self._parse(entries[0].question)  # compiles the lexicon before anyone waits for it
 
-    def match(self, question: str, vector: NDArray[np.int16]) -> Approved | None:
+    def match(self, question: str, vector: NDArray[np.int16]) -> ApprovedAnswer | None:
         """Returns the approved answer to the question, whose embedding is `vector`, or None.
 
         An answer that is held for review can still win the match, and then None is returned.
@@ -62,11 +64,11 @@ class ApprovedAnswers:
         entry = self._verbatim.get(question) or self._match_paraphrase(question, vector)
         return entry if entry and not entry.held else None
 
-    def _match_paraphrase(self, question: str, vector: NDArray[np.int16]) -> Approved | None:
-        asked, unsure = gist_of(question, self._language), []
+    def _match_paraphrase(self, question: str, vector: NDArray[np.int16]) -> ApprovedAnswer | None:
+        asked, unsure = parse_question(question, self._language), []
         for at, cosine in self._make_shortlist(question, vector) if asked.terms else ():
             entry = self._entries[at]
-            found = difference(
+            found = compare_questions(
                 asked, self._parse(entry.question), partial(self._parse, entry.answer)
             )
             if found and not found.unanswered and not found.missing:
@@ -85,14 +87,14 @@ class ApprovedAnswers:
         return self._entries[best] if best is not None and odds[best] > 0 else None
 
     def _score_match(
-        self, asked: Gist, vector: NDArray[np.int16], at: int, found: QuestionDifference
+        self, asked: ParsedQuestion, vector: NDArray[np.int16], at: int, found: QuestionDifference
     ) -> float:
         def affinity(word: str) -> float:
             own = self._embed(word)
-            return cosine_of(own, vector) - cosine_of(own, self._vectors[at])
+            return cosine_similarity(own, vector) - cosine_similarity(own, self._vectors[at])
 
         approved = self._parse(self._entries[at].question)
-        similarity = cosine_of(self._embed(asked.words), self._embed(approved.words))
+        similarity = cosine_similarity(self._embed(asked.words), self._embed(approved.words))
         return score_paraphrase(found, similarity, affinity)
 
     def _make_shortlist(self, question: str, vector: NDArray[np.int16]) -> list[tuple[int, float]]:

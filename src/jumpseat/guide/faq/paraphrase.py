@@ -11,7 +11,7 @@ from jumpseat.guide.faq.question_parser import (
     NUMBER,
     THING,
     UNLISTED,
-    Gist,
+    ParsedQuestion,
     QuestionTerm,
 )
 
@@ -37,8 +37,8 @@ class QuestionDifference:
         return _has_noun(self.unanswered) and _has_noun(self.missing)
 
 
-def difference(
-    asked: Gist, approved: Gist, answer: Callable[[], Gist]
+def compare_questions(
+    asked: ParsedQuestion, approved: ParsedQuestion, answer: Callable[[], ParsedQuestion]
 ) -> QuestionDifference | None:
     """Returns how two questions differ, or None if they cannot mean the same.
 

@@ -17,7 +17,7 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from jumpseat.guide.retrieval.query_expansion import same_words
+from jumpseat.guide.retrieval.query_expansion import normalize_synonyms
 from jumpseat.text.analyzer import search_words
 from jumpseat.text.languages import LANGUAGES
 
@@ -41,7 +41,7 @@ class QuestionTerm:
 
 
 @dataclass(frozen=True)
-class Gist:
+class ParsedQuestion:
     """A question reduced to its types, such as "how" or "where", and its terms."""
 
     types: frozenset[str]  # empty if unknown, as with bare keywords
@@ -68,9 +68,9 @@ def _normalize(text: str) -> str:
     return " ".join(re.findall(r"(?:(?<!\w)-(?=\d))?\w+(?:(?<=\d)\.\d\w*)?", text))
 
 
-def gist_of(question: str, language: str) -> Gist:
+def parse_question(question: str, language: str) -> ParsedQuestion:
     lexicon = _load_lexicon(language)
-    text = _normalize(same_words(question) if language == "en" else question)
+    text = _normalize(normalize_synonyms(question) if language == "en" else question)
     for pattern, words in lexicon.rewrites:
         text = " ".join(pattern.sub(f" {words} ", text).split())
     rest = list(text)  # what is not yet consumed; `text` stays whole for lookarounds
@@ -111,7 +111,7 @@ def gist_of(question: str, language: str) -> Gist:
     # "Checking the oil", "Tank capacity"
     if not types and terms and (terms[0].axis == ACTION or MEASURE in axes):
         types = frozenset({"how"} if terms[0].axis == ACTION else {"amount"})
-    return Gist(types, tuple(terms))
+    return ParsedQuestion(types, tuple(terms))
 
 
 @cache

@@ -6,7 +6,7 @@ The verifier still checks the one that is chosen.
 import re
 from collections.abc import Callable, Iterator
 
-from jumpseat.guide.generation.verifier.terms import EXPECTS, to_imperative, unlabelled
+from jumpseat.guide.generation.verifier.terms import EXPECTS, strip_label, to_imperative
 
 MAX_CANDIDATES = 64
 
@@ -46,9 +46,9 @@ _VALUE = _pattern(
 )
 
 
-def ways_of(sentence: str) -> list[str]:
+def make_candidates(sentence: str) -> list[str]:
     """Returns the sentence itself, and then its rewordings."""
-    candidates = [_capitalize(unlabelled(sentence))]
+    candidates = [_capitalize(strip_label(sentence))]
     for edit in _EDITS:
         edited = [_capitalize(new) for candidate in candidates for new in edit(candidate)]
         candidates = list(dict.fromkeys(candidates + edited))[:MAX_CANDIDATES]

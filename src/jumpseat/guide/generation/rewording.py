@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jumpseat.bundle.text import Passage, Sentence
-from jumpseat.guide.generation.verifier import fault_in
-from jumpseat.guide.generation.verifier.terms import ACTION_VERBS, unlabelled
-from jumpseat.guide.retrieval.prohibitions import forbids
+from jumpseat.bundle.passages import Passage, Sentence
+from jumpseat.guide.generation.verifier import find_fault
+from jumpseat.guide.generation.verifier.terms import ACTION_VERBS, strip_label
+from jumpseat.guide.retrieval.prohibitions import is_prohibition
 from jumpseat.guide.retrieval.ranking import Rerank
 from jumpseat.guide.retrieval.retriever import RetrievalResult
 
@@ -42,7 +42,7 @@ class VerifiedWording:
 
 def is_binding(sentence: Sentence) -> bool:
     """Whether it is a warning or a prohibition, which is always said in the manual's words."""
-    return sentence.kind == "warning" or forbids(sentence.text)
+    return sentence.kind == "warning" or is_prohibition(sentence.text)
 
 
 def may_reword(sentence: Sentence) -> bool:
@@ -53,9 +53,9 @@ def may_reword(sentence: Sentence) -> bool:
 def may_shorten(retrieval: RetrievalResult) -> bool:
     """Whether the result can be given in the generated style, rather than quoted."""
     best = retrieval.candidates[0]
-    best_sentence, *more = best.point.sentences  # in format 1, a whole passage
+    best_sentence, *more = best.best_sentence.sentences  # in format 1, a whole passage
     lists_rules = any(s.introduces and is_binding(s) for s in best.passage.sentences)
-    return may_reword(best_sentence) and not (more or retrieval.rule or lists_rules)
+    return may_reword(best_sentence) and not (more or retrieval.prohibition or lists_rules)
 
 
 def shorten_passage(
@@ -83,7 +83,7 @@ def shorten_passage(
         holders = (other.indices for other in others if index in other.indices)
         found = set(indices).intersection(*holders)
         found |= {i for i in indices if sentences[i].kind == "step"}
-        if _COMES_AFTER.match(unlabelled(sentences[index].text)):
+        if _COMES_AFTER.match(strip_label(sentences[index].text)):
             found |= {index - 1} & set(indices)
         return {i for i in found if i < index}
 
@@ -91,7 +91,7 @@ def shorten_passage(
     for index in indices:
         text, is_step = sentences[index].text, sentences[index].kind == "step"
         leans = index - 1 in find_context(index) and not is_step
-        limits = _QUALIFIES.match(unlabelled(text)) or _RESTRICTS.search(text)
+        limits = _QUALIFIES.match(strip_label(text)) or _RESTRICTS.search(text)
         if index - 1 in said and (leans or limits):
             said.add(index)
     for index in reversed(indices):
@@ -110,9 +110,9 @@ def _is_step(passage: Passage, index: int) -> bool:
 
 def verify_draft(draft: str, best_sentence: Passage, passage: Passage) -> VerifiedWording:
     """Returns the passage with the model's draft in place of its best sentence, if it passes."""
-    if draft.lower() == unlabelled(best_sentence.quote).lower():
+    if draft.lower() == strip_label(best_sentence.quote).lower():
         return VerifiedWording()
-    if fault := fault_in(draft, best_sentence.quote):
+    if fault := find_fault(draft, best_sentence.quote):
         return VerifiedWording(fault=fault)
     number = "".join(_STEP_NUMBER.findall(best_sentence.quote))
     said = {index: passage.section.sentences[index].text for index in passage.indices}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from jumpseat.bundle.text import MOST_WORDS, Passage
+from jumpseat.bundle.passages import MAX_ANSWER_WORDS, Passage
 from jumpseat.guide.retrieval.ranking import Candidate
 from jumpseat.text.analyzer import search_words
 from jumpseat.text.length import spoken_words
@@ -25,7 +25,7 @@ _MIN_WORDS = 2
 _LOGIT_MARGIN = 3.0  # how far a prohibition may score below the best sentence
 
 
-def forbids(text: str) -> bool:
+def is_prohibition(text: str) -> bool:
     return bool(_FORBIDS.search(text))
 
 
@@ -40,11 +40,11 @@ def find_prohibition(
     for candidate in candidates:
         passage = candidate.passage
         for index in passage.indices:
-            logit = logits.get(Passage(passage.section, (index,)).titled, min_logit - 1)
+            logit = logits.get(Passage(passage.section, (index,)).search_text, min_logit - 1)
             if logit >= min_logit and (prohibition := _get_prohibition_at(passage, index)):
-                share = len(asked.intersection(search_words(prohibition.titled, language))) / len(
-                    asked
-                )
+                share = len(
+                    asked.intersection(search_words(prohibition.search_text, language))
+                ) / len(asked)
                 if share >= _MIN_OVERLAP and asked & set(
                     search_words(_strip_condition(prohibition), language)
                 ):
@@ -68,7 +68,9 @@ def _get_prohibition_at(passage: Passage, index: int) -> Passage | None:
     ]
     prohibition = Passage(passage.section, (*leads, index))
     return (
-        prohibition if any(forbids(sentence.text) for sentence in prohibition.sentences) else None
+        prohibition
+        if any(is_prohibition(sentence.text) for sentence in prohibition.sentences)
+        else None
     )
 
 
@@ -77,9 +79,9 @@ def append_prohibition(best: Candidate, prohibition: Passage) -> tuple[Passage, 
 
     Returns None if the passage's best sentence would be cut.
     """
-    passage, room = best.passage, MOST_WORDS - spoken_words(prohibition.quote)
+    passage, room = best.passage, MAX_ANSWER_WORDS - spoken_words(prohibition.quote)
     while spoken_words(passage.quote) > room or passage.sentences[-1].introduces:
-        if passage.indices[-1] <= best.point.indices[-1]:
+        if passage.indices[-1] <= best.best_sentence.indices[-1]:
             return None
         passage = Passage(passage.section, passage.indices[:-1])
     return passage, prohibition

@@ -23,7 +23,7 @@ _UNSTEMMED = frozenset(
 _Stems = tuple[str, ...]
 
 
-def same_words(text: str) -> str:
+def normalize_synonyms(text: str) -> str:
     """Replaces each word or phrase that has synonyms with the canonical one."""
     same, _ = _load_synonyms()
     return _replace_phrases(text, lambda stems, said: same[stems][0] if stems in same else None)

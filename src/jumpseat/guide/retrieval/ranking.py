@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from jumpseat.bundle.text import MOST_WORDS, Passage
+from jumpseat.bundle.passages import MAX_ANSWER_WORDS, Passage
 from jumpseat.guide.retrieval.question_types import answers_how_to
-from jumpseat.guide.retrieval.search import PassageHit, SentenceHit, apart, rank_sentences
+from jumpseat.guide.retrieval.search import PassageHit, SentenceHit, deduplicate, rank_sentences
 from jumpseat.guide.retrieval.weights import RankingWeights, weighted_sum
 from jumpseat.text.length import spoken_words
 
@@ -22,8 +22,8 @@ class Candidate:
     """A passage that may answer the question, with its ranking features and their weighted sum."""
 
     passage: Passage
-    point: Passage  # its sentence that answers best
-    signs: dict[str, float]
+    best_sentence: Passage  # its sentence that answers best
+    features: dict[str, float]
     score: float
 
 
@@ -37,7 +37,7 @@ def rerank_sentences(
     sentence_hits, logits = rank_sentences(hits), dict[str, float]()
     for count in weights.rounds:
         for hit in sentence_hits[len(logits) : count]:
-            logits[hit.sentence.titled] = rerank(hit.sentence)
+            logits[hit.sentence.search_text] = rerank(hit.sentence)
         if max(logits.values()) >= weights.early_stop_logit:
             break
     return logits
@@ -49,10 +49,10 @@ def rank_passages(
     """Returns the passages that contain a reranked sentence, best first."""
     candidates = []
     for hit in hits:
-        reranked = [s for s in hit.sentence_hits if s.sentence.titled in logits]
+        reranked = [s for s in hit.sentence_hits if s.sentence.search_text in logits]
         if reranked:
             best = max(reranked, key=lambda s: _score_sentence(s, logits))
-            features = _extract_features(hit, best, logits[best.sentence.titled], question)
+            features = _extract_features(hit, best, logits[best.sentence.search_text], question)
             score = weighted_sum(features, weights.ranking)
             candidates.append(Candidate(hit.passage, best.sentence, features, score))
     return sorted(candidates, key=lambda candidate: -candidate.score)
@@ -63,7 +63,7 @@ def rerank_close_candidates(
 ) -> list[Candidate]:
     """Breaks a near tie at the top by reranking those passages as a whole."""
     close = [c for c in candidates if candidates[0].score - c.score < weights.tie_margin]
-    rivals = apart(close)[: weights.max_rivals]
+    rivals = deduplicate(close)[: weights.max_rivals]
     if len(rivals) < 2:
         return candidates
     passage_logits = [rerank(rival.passage) for rival in rivals]
@@ -71,7 +71,7 @@ def rerank_close_candidates(
     rescored = [
         replace(
             rival,
-            signs=rival.signs | {"whole": lead},
+            features=rival.features | {"whole": lead},
             score=rival.score + weights.passage_logit * lead,
         )
         for rival, lead in zip(rivals, leads, strict=True)
@@ -81,7 +81,7 @@ def rerank_close_candidates(
 
 
 def _score_sentence(hit: SentenceHit, logits: dict[str, float]) -> float:
-    return logits[hit.sentence.titled] + _COSINE_IN_LOGITS * hit.cosine
+    return logits[hit.sentence.search_text] + _COSINE_IN_LOGITS * hit.cosine
 
 
 def _extract_features(
@@ -106,5 +106,5 @@ def _extract_features(
         "table_fact": sentences[-1].kind == "fact",
         "figure": bool(_FIGURE.search(passage.quote)),
         "action": answers_how_to(question, passage.quote),
-        "too_long": spoken_words(passage.quote) > MOST_WORDS,
+        "too_long": spoken_words(passage.quote) > MAX_ANSWER_WORDS,
     }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 from jumpseat.guide.equipment import Equipment
 from jumpseat.guide.retrieval.prohibitions import append_prohibition, find_prohibition
 from jumpseat.guide.retrieval.query_expansion import expand_query
@@ -15,7 +15,7 @@ from jumpseat.guide.retrieval.ranking import (
     rerank_close_candidates,
     rerank_sentences,
 )
-from jumpseat.guide.retrieval.search import Search
+from jumpseat.guide.retrieval.search import HybridSearch
 from jumpseat.guide.retrieval.table_rows import merge_similar_rows
 from jumpseat.guide.retrieval.weights import RankingWeights, weighted_sum
 from jumpseat.text.analyzer import search_words
@@ -27,12 +27,12 @@ _MAX_MISSING_WORDS = 8  # each costs an embedding
 class RetrievalResult:
     """The passages that retrieval chose for a question, and the scores behind the choice."""
 
-    wording: str  # the question after query expansion
+    query: str  # the question after query expansion
     logits: dict[str, float]  # of each reranked sentence, by its search text
     candidates: list[Candidate]  # best first
-    signs: dict[str, float]  # from which the confidence is computed
-    trust: float  # that the manual answers at all; a score with its threshold at 0
-    rule: Passage | None  # one that the question is about
+    features: dict[str, float]  # from which the confidence is computed
+    confidence: float  # that the manual answers at all; a score with its threshold at 0
+    prohibition: Passage | None  # one that the question is about
     passages: tuple[Passage, ...]  # to be said; none if the question is declined
 
 
@@ -40,7 +40,7 @@ class RetrievalResult:
 class Retriever:
     """Runs query expansion, hybrid search and ranking, and decides whether to decline."""
 
-    search: Search
+    search: HybridSearch
     rerank: Callable[[str, str], float]
     weights: RankingWeights
     equipment: Equipment
@@ -52,7 +52,7 @@ class Retriever:
             query = expand_query(query, search.count_phrase)
 
         def rerank(text: Passage) -> float:
-            return self.rerank(query, text.titled)
+            return self.rerank(query, text.search_text)
 
         hits = search.find_hits(query)
         logits = rerank_sentences(hits, rerank, weights)
@@ -80,7 +80,7 @@ class Retriever:
 
 
 def _extract_confidence_features(
-    question: str, candidates: list[Candidate], search: Search
+    question: str, candidates: list[Candidate], search: HybridSearch
 ) -> dict[str, float]:
     """Returns the features that tell whether the manual answers the question at all.
 
@@ -89,10 +89,12 @@ def _extract_confidence_features(
     """
     best = candidates[0]
     features = {"base": 1, "score": best.score}
-    features |= {name: max(c.signs[name] for c in candidates) for name in ("relevance", "nearness")}
+    features |= {
+        name: max(c.features[name] for c in candidates) for name in ("relevance", "nearness")
+    }
     if search.language != "en":
         return features
-    said = set(search_words(best.passage.titled))
+    said = set(search_words(best.passage.search_text))
     words = dict.fromkeys(re.findall(r"[^\W\d]+", question.casefold()))
     missing = [word for word in words if set(search_words(word)) - said][:_MAX_MISSING_WORDS]
     return features | {"lacking": max((search.similarity(w, question) for w in missing), default=0)}

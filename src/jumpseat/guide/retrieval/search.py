@@ -12,11 +12,11 @@ from jumpseat.bundle.index import (
     COSINE_UNIT,
     VECTOR_UNIT,
     WEIGHT_UNIT,
-    Index,
-    cosine_of,
-    fixed_point,
+    SearchIndex,
+    cosine_similarity,
+    to_fixed_point,
 )
-from jumpseat.bundle.text import Passage, lines_of
+from jumpseat.bundle.passages import Passage, as_single_sentences
 from jumpseat.engine.encoders import Embedder
 from jumpseat.text.analyzer import search_words
 
@@ -45,14 +45,14 @@ class PassageHit:
     hybrid_score: float
 
 
-class Search:
+class HybridSearch:
     """Searches one bundle's index.
 
     Sums are in integers and ties go to the earlier text, so every CPU gives the same results.
     """
 
     def __init__(
-        self, passages: list[Passage], index: Index, embedder: Embedder, language: str
+        self, passages: list[Passage], index: SearchIndex, embedder: Embedder, language: str
     ) -> None:
         self._passages, self._index, self._embedder = passages, index, embedder
         self.language = language
@@ -61,7 +61,7 @@ class Search:
         if index.of_passages:
             self._entries, self._entries_by_passage = passages, [(n,) for n in range(len(passages))]
         else:
-            self._entries = lines_of(passages)
+            self._entries = as_single_sentences(passages)
             first = {id(e.section): n for n, e in enumerate(self._entries) if e.indices == (0,)}
             self._entries_by_passage = [
                 tuple(first[id(p.section)] + i for i in p.indices) for p in passages
@@ -80,7 +80,7 @@ class Search:
         if len(words) < 2 or not len(found):
             return len(found)
         sample = [
-            self._entries[entry].titled for entry in found[:: 1 + len(found) // _PHRASE_SAMPLE]
+            self._entries[entry].search_text for entry in found[:: 1 + len(found) // _PHRASE_SAMPLE]
         ]
         texts = (" ".join(search_words(text, self.language)) for text in sample)
         return len(found) * sum(" ".join(words) in text for text in texts) // len(sample)
@@ -127,16 +127,16 @@ class Search:
             found.append(PassageHit(self._passages[number], own_hits, cosine, cosine + bm25))
         return sorted(found, key=lambda hit: -hit.hybrid_score)
 
-    def passages(self, text: str, count: int) -> list[Passage]:
+    def top_passages(self, text: str, count: int) -> list[Passage]:
         """Returns the best `count` passages for a text, without near duplicates."""
-        return [hit.passage for hit in apart(self.find_hits(text))[:count]]
+        return [hit.passage for hit in deduplicate(self.find_hits(text))[:count]]
 
     def similarity(self, one: str, other: str) -> float:
         """Returns the cosine similarity of two texts' embeddings."""
-        return cosine_of(self.embed(one), self.embed(other))
+        return cosine_similarity(self.embed(one), self.embed(other))
 
     def _embed(self, text: str) -> NDArray[np.int16]:
-        return fixed_point(self._embedder.embed(text))
+        return to_fixed_point(self._embedder.embed(text))
 
     def _get_postings(self, word: str) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Returns the entries that contain a search term, and its BM25 weight in each."""
@@ -155,7 +155,7 @@ class _HasPassage(Protocol):
 _Hit = TypeVar("_Hit", bound=_HasPassage)
 
 
-def apart(hits: list[_Hit]) -> list[_Hit]:
+def deduplicate(hits: list[_Hit]) -> list[_Hit]:
     """Drops each hit of which at least half the sentences are in the hits kept before it."""
     kept, seen = [], set[str]()
     for hit in hits:
@@ -172,7 +172,7 @@ def rank_sentences(hits: list[PassageHit]) -> list[SentenceHit]:
     for hit in hits:
         for sentence_hit in hit.sentence_hits:
             scored.setdefault(
-                sentence_hit.sentence.titled,
+                sentence_hit.sentence.search_text,
                 (sentence_hit.hybrid_score + hit.hybrid_score, sentence_hit),
             )
     return [sentence_hit for _, sentence_hit in sorted(scored.values(), key=lambda pair: -pair[0])]

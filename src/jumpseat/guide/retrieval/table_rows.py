@@ -7,7 +7,7 @@ must not hear one wheel's pressure as if it were the only one.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jumpseat.bundle.text import FRAME_WORDS, MOST_WORDS, Passage
+from jumpseat.bundle.passages import APPLICABILITY_WORDS, MAX_ANSWER_WORDS, Passage
 from jumpseat.guide.retrieval.ranking import Candidate
 from jumpseat.text.analyzer import search_words
 from jumpseat.text.length import spoken_words
@@ -29,7 +29,7 @@ def merge_similar_rows(candidates: Sequence[Candidate], question: str, language:
         words = set(search_words(other.passage.quote, language))
         both = Passage(passage.section, tuple(sorted({*passage.indices, *other.passage.indices})))
         alike = named <= words and sum(map(str.isalpha, own ^ words)) <= _MAX_DIFFERING_WORDS
-        if alike and spoken_words(both.quote) <= MOST_WORDS - FRAME_WORDS:
+        if alike and spoken_words(both.quote) <= MAX_ANSWER_WORDS - APPLICABILITY_WORDS:
             passage = both
     return replace(best, passage=passage)
 

@@ -23,12 +23,12 @@ from jumpseat.manual.pdf.ruled_tables import extract_tables
 from jumpseat.manual.pdf.spans import group_spans, widen_banners
 from jumpseat.manual.pdf.structure import read_elements
 from jumpseat.manual.pdf.toc import strip_toc
-from jumpseat.manual.source import Source
+from jumpseat.manual.source import SourceFile
 
 _MANY_WORDS = 25  # more than a side tab or the labels of a picture
 
 
-def read(source: Source) -> Iterable[Element]:
+def read(source: SourceFile) -> Iterable[Element]:
     pages = []
     for page in extract.read_pages(source):
         extract_tables(page)

@@ -16,7 +16,7 @@ from jumpseat.manual.pdf.page import WORD_GAP, BoundingBox, PdfPage, TextBox, ro
 from jumpseat.manual.pdf.shapes import add_shapes
 from jumpseat.manual.pdf.symbols import IconFilter, decode_glyph
 from jumpseat.manual.prose import clean
-from jumpseat.manual.source import Source
+from jumpseat.manual.source import SourceFile
 
 MAX_PAGES = 10_000
 MAX_PAGE_CHARACTERS = 50_000
@@ -34,7 +34,7 @@ class _Font:
     turns: int | None  # quarter turns anticlockwise; None for slanting text such as a watermark
 
 
-def read_pages(source: Source) -> Iterator[PdfPage]:
+def read_pages(source: SourceFile) -> Iterator[PdfPage]:
     try:
         document = pdfium.PdfDocument(source.path)
     except pdfium.PdfiumError as error:
@@ -71,7 +71,7 @@ def _read_bookmarks(document: Any) -> dict[int, list[tuple[int, str]]]:
 
 
 def _read_page(
-    page: Any, number: int, source: Source, bold_fonts: dict[str, bool], icons: IconFilter
+    page: Any, number: int, source: SourceFile, bold_fonts: dict[str, bool], icons: IconFilter
 ) -> PdfPage:
     text = page.get_textpage()
     if text.count_chars() > MAX_PAGE_CHARACTERS:

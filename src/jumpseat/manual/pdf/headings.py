@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import mode
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.pdf.reading_order import TextLine
 from jumpseat.manual.pdf.toc import DOT_LEADER
@@ -107,7 +107,7 @@ def assign_levels(elements: Sequence[Element | HeadingCandidate], pages: int) ->
             not isinstance(following, HeadingCandidate) or levels[following] < level
         )
         if bare and above is None and len(element.text.split()) > 4:  # an emphasized sentence
-            yield Block(Kind.TEXT, element.text, element.page)
+            yield Block(BlockKind.TEXT, element.text, element.page)
         else:
             # Of two headings in one style, one directly under the other, the first is outer.
             level += 0.01 * (above == level)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.pdf import table_cells
 from jumpseat.manual.pdf.bookmarks import Bookmarks
@@ -108,7 +108,9 @@ class _LayoutReader:
         self.dehyphenator = Dehyphenator([line.text.text for line in lines] + in_tables)
 
     def read_note(self, lines: list[TextLine]) -> Block:
-        return Block(Kind.TEXT, self.dehyphenator.join(n.text.text for n in lines), lines[0].page)
+        return Block(
+            BlockKind.TEXT, self.dehyphenator.join(n.text.text for n in lines), lines[0].page
+        )
 
     def add(
         self, element: Block | HeadingCandidate, found: list[Element | HeadingCandidate]
@@ -116,14 +118,14 @@ class _LayoutReader:
         """Appends an element. A sentence's tail joins its start, across a table, box or caption."""
         if (
             isinstance(element, Block)
-            and element.kind is Kind.TEXT
+            and element.kind is BlockKind.TEXT
             and _is_sentence_tail(element.text)
         ):
             for index in reversed(range(max(0, len(found) - _MAX_INTERRUPTION), len(found))):
                 start = found[index]
                 if not isinstance(start, Block) or (element.page or 0) - (start.page or 0) > 1:
                     break
-                if start.kind is not Kind.FACT and _is_cut_off(start.text, start is found[-1]):
+                if start.kind is not BlockKind.FACT and _is_cut_off(start.text, start is found[-1]):
                     text = self.dehyphenator.join([start.text, element.text])
                     found[index] = replace(start, text=text)
                     return
@@ -146,7 +148,7 @@ class _LayoutReader:
             if word := parse_bare_label(text):
                 label = word if following and following[0][0].text.boxed else None
                 if not label:
-                    yield Block(Kind.TEXT, text, first.page)
+                    yield Block(BlockKind.TEXT, text, first.page)
             elif (depth := self.bookmarks.pop_depth(first.page, text)) is not None:
                 label = entry = None
                 yield make_candidate(first, text, depth)
@@ -158,7 +160,7 @@ class _LayoutReader:
                 if entry and _hangs_under(entry, first):
                     block = replace(block, depth=1)
                 else:
-                    entry = first if block.kind in (Kind.STEP, Kind.ITEM) else None
+                    entry = first if block.kind in (BlockKind.STEP, BlockKind.ITEM) else None
                 if first.text.boxed and (found := parse_notice(block.text)):
                     label = found[1]
                 yield apply_label(label, block) if label else block
@@ -184,7 +186,7 @@ def _make_table_heading(
     pages = {cell.page for row in rows for cell in row if cell.page}
     if len(pages) < 3 or not header.strong or not header.text.replace(" ", "").isalpha():
         return []
-    if not isinstance(lead, Block) or lead.kind is Kind.TEXT or lead.page in pages:
+    if not isinstance(lead, Block) or lead.kind is BlockKind.TEXT or lead.page in pages:
         return []
     titles = (
         element for element in reversed(before[-50:]) if isinstance(element, HeadingCandidate)
@@ -223,5 +225,5 @@ def _is_callout(text: str) -> bool:
 def _make_block(text: str, page: int) -> Block:
     name, *values = DOT_LEADER.split(text.removeprefix(": "))  # the colon followed an icon
     if name and len(values) == 1 and values[0]:
-        return Block(Kind.FACT, f"{name.rstrip(':')}: {values[0].rstrip('.')}.", page)
+        return Block(BlockKind.FACT, f"{name.rstrip(':')}: {values[0].rstrip('.')}.", page)
     return classify(" ".join(filter(None, [name, *values])), page)

@@ -8,7 +8,7 @@ sentence where that is safe. Later, `captions` puts the table's caption in front
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.prose import apply_label, classify, parse_bare_label
 from jumpseat.manual.table.cell import MAX_COLUMNS, TableCell, TableRow, nonempty_cells
 from jumpseat.manual.table.structure import (
@@ -57,7 +57,7 @@ def table_to_blocks(table: Sequence[TableRow]) -> Iterator[Block]:
             yield from _read_boxed_text(cells)
         elif start and is_step_row(headers[0], cells):
             number = cells[0].text.strip(".)")
-            yield Block(Kind.STEP, f"{number}. {cells[1].text}", cells[1].page)
+            yield Block(BlockKind.STEP, f"{number}. {cells[1].text}", cells[1].page)
         else:
             if (
                 row[0].strong

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element
 
 _CAPTION = re.compile(
@@ -28,4 +28,4 @@ def apply_captions(elements: Sequence[Element]) -> Iterator[Element]:
 
 
 def _is_fact(element: Element | None) -> bool:
-    return isinstance(element, Block) and element.kind is Kind.FACT
+    return isinstance(element, Block) and element.kind is BlockKind.FACT

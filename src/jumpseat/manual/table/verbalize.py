@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
-from jumpseat.manual.document import Block, Kind
+from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.prose import FOOTNOTE_MARK, end_with_stop, ends_sentence, split_footnote_mark
 from jumpseat.manual.table.cell import TableRow, is_measure, nonempty_cells
 from jumpseat.manual.table.english import HeaderAndValue, make_sentence
@@ -65,7 +65,7 @@ def verbalize_row(
     texts = [*_make_statements(subject, pairs), *(_join_statement(subject, text) for text in ticks)]
     for text in texts or [end_with_stop(subject)]:
         yield TableFact(
-            Kind.FACT, text, page, english="" if texts[1:] else english, columns=columns
+            BlockKind.FACT, text, page, english="" if texts[1:] else english, columns=columns
         )
 
 

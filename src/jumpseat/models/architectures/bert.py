@@ -5,8 +5,8 @@ from typing import Any
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.writer import Tensor
-from jumpseat.models.ops import Activation, Index, Mask, Norm, Selection
 from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.plan.ops import Activation, Index, Mask, Norm, Selection
 from jumpseat.models.tokenizers import vocabulary
 
 ROLE = "text encoder"

@@ -10,10 +10,9 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.writer import Tensor
-from jumpseat.models import decoder
-from jumpseat.models.architectures import rope
-from jumpseat.models.ops import Activation, Pairing
+from jumpseat.models.architectures import decoder, rope
 from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.plan.ops import Activation, Pairing
 
 ROLE = decoder.ROLE
 
@@ -98,7 +97,7 @@ def _as_stored(tensor: Tensor, query_factor: float) -> Tensor:
 
 
 def plan(p: PlanBuilder) -> None:
-    layers, width, heads, _, head_size = decoder.shape_of(p.file, "gemma3")
+    layers, width, heads, _, head_size = decoder.read_shape(p.file, "gemma3")
     decoder.plan(
         p,
         "gemma3",
@@ -118,7 +117,7 @@ def _read_sliding_window(file: GgufFile, layers: int) -> decoder.SlidingWindow |
         return None
     if isinstance(flags := file.metadata.get(_PATTERN), np.ndarray):
         if len(flags) != layers:
-            raise file.damaged(f"{_PATTERN} does not fit its layers")
+            raise file.damage_error(f"{_PATTERN} does not fit its layers")
         return decoder.SlidingWindow(window, base, lambda layer: bool(flags[layer]))
     period = file.integer(_PATTERN, default=6)
     return decoder.SlidingWindow(window, base, lambda layer: (layer + 1) % period > 0)

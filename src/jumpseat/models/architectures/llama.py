@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.writer import Tensor
-from jumpseat.models import decoder
-from jumpseat.models.ops import Pairing
+from jumpseat.models.architectures import decoder
 from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.plan.ops import Pairing
 
 ROLE = decoder.ROLE
 

@@ -1,9 +1,9 @@
 """Qwen2 and Qwen2.5: the plain decoder, with biases on queries, keys and values."""
 
 from jumpseat.formats.checkpoint import Checkpoint
-from jumpseat.models import decoder
-from jumpseat.models.ops import Pairing
+from jumpseat.models.architectures import decoder
 from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.plan.ops import Pairing
 
 ROLE = decoder.ROLE
 

@@ -1,9 +1,9 @@
 """Qwen3: the plain decoder, with a norm on each head of the queries and keys."""
 
 from jumpseat.formats.checkpoint import Checkpoint
-from jumpseat.models import decoder
-from jumpseat.models.ops import Pairing
+from jumpseat.models.architectures import decoder
 from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.plan.ops import Pairing
 
 ROLE = decoder.ROLE
 

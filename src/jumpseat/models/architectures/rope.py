@@ -60,7 +60,7 @@ def read_frequencies(
     file = weights.file
     size = file.integer(f"{architecture}.rope.dimension_count", default=head_size)
     if size % 2 or size > min(head_size, MAX_HEAD_SIZE):
-        raise file.damaged(f"it rotates {size} of {head_size} dimensions")
+        raise file.damage_error(f"it rotates {size} of {head_size} dimensions")
     found = inverse_frequencies(file.real(f"{architecture}.rope.freq_base", default=10000), size)
     kind = file.text(f"{architecture}.rope.scaling.type", default="linear")
     if kind == "linear":
@@ -71,7 +71,7 @@ def read_frequencies(
     if "rope_freqs.weight" in file.tensors:
         divisors = weights.values("rope_freqs.weight")
         if divisors.shape != found.shape or not (divisors > 0).all():
-            raise file.damaged("tensor rope_freqs.weight does not fit the heads")
+            raise file.damage_error("tensor rope_freqs.weight does not fit the heads")
         found /= divisors
     return found
 

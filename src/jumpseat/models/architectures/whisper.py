@@ -7,8 +7,8 @@ import numpy as np
 from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.writer import Tensor
-from jumpseat.models.ops import Activation, Index, Mask, Norm, Selection
 from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.plan.ops import Activation, Index, Mask, Norm, Selection
 from jumpseat.models.tokenizers import vocabulary
 
 ROLE = "speech recogniser"

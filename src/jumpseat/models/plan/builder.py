@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models import ops
-from jumpseat.models.ops import (
+from jumpseat.models.plan import ops
+from jumpseat.models.plan.matmul import MatmulPlanner
+from jumpseat.models.plan.ops import (
     NONE,
     Activation,
     BufferForm,
@@ -19,9 +20,8 @@ from jumpseat.models.ops import (
     Pairing,
     Selection,
 )
-from jumpseat.models.plan.matmul import MatmulPlanner
+from jumpseat.models.plan.options import PlanOptions
 from jumpseat.models.plan.tensors import TensorTable
-from jumpseat.models.variant import PlanOptions
 
 
 class PlanBuilder:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumpseat.models import adapter
-from jumpseat.models.ops import NONE, BufferForm
+from jumpseat.models.plan import adapter
+from jumpseat.models.plan.ops import NONE, BufferForm
+from jumpseat.models.plan.options import PlanOptions, read_activation_ranges, resolve_activations
 from jumpseat.models.plan.tensors import TensorTable
-from jumpseat.models.variant import PlanOptions, read_activation_ranges, resolve_activations
 
 
 class MatmulOperands(NamedTuple):

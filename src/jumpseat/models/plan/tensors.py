@@ -11,7 +11,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile, TensorInfo
 from jumpseat.formats.types import F32, PACKED, Q8_0, StoredType
-from jumpseat.models.ops import MAX_WIDTH, NONE
+from jumpseat.models.plan.ops import MAX_WIDTH, NONE
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ class TensorTable:
     def _take(self, name: str, dimensions: int) -> TensorInfo:
         info = self.file.tensors.get(name)
         if info is None:
-            raise self.file.damaged(f"it lacks tensor {name}")
+            raise self.file.damage_error(f"it lacks tensor {name}")
         if len(info.shape) != dimensions or max(info.shape) > MAX_WIDTH:
-            raise self.file.damaged(f"tensor {name} has the shape {info.shape}")
+            raise self.file.damage_error(f"tensor {name} has the shape {info.shape}")
         self._unused.discard(name)
         return info
 

@@ -74,7 +74,7 @@ def build(file: GgufFile, tokens: TokenList) -> tokenizers.Tokenizer:
     if pre_tokenizer is None:
         raise unsupported_tokenizer_error(file.path, f"the pre-tokenizer {name!r}")
     if not tokens.merges:
-        raise file.damaged("its vocabulary has no merges")
+        raise file.damage_error("its vocabulary has no merges")
     description = {
         "normalizer": pre_tokenizer.normalizer,
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": pre_tokenizer.steps},

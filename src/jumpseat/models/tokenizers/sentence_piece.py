@@ -110,11 +110,11 @@ def _merges_by_score(file: GgufFile, tokens: TokenList) -> Iterator[str]:
     """SentencePiece joins any two tokens that spell a third, the best scored first."""
     scores = file.metadata.get("tokenizer.ggml.scores")
     if not isinstance(scores, np.ndarray) or len(scores) != len(tokens.texts):
-        raise file.damaged("its tokens and their scores differ in number")
+        raise file.damage_error("its tokens and their scores differ in number")
     normal = TokenType.NORMAL
     parts = {text for text, kind in tokens if kind == normal and " " not in text}
     if max(map(len, parts), default=0) > MAX_PIECE:
-        raise file.damaged(f"it has a token of more than {MAX_PIECE} characters")
+        raise file.damage_error(f"it has a token of more than {MAX_PIECE} characters")
     # Some converters give all tokens one score. Llama's order is then by id, runs of spaces last.
     blank = np.array([not text.strip(SPACE) for text in tokens.texts])
     for index in np.lexsort((blank, -scores.astype(np.float64))).tolist():

@@ -59,9 +59,9 @@ class TokenList:
             file.texts(merges) if merges in file.metadata else [],
         )
         if len(tokens.texts) != len(tokens.types):
-            raise file.damaged("its tokens and their types differ in number")
+            raise file.damage_error("its tokens and their types differ in number")
         if sum(len(text) for text, _ in tokens.added_tokens()) > MAX_ADDED_CHARACTERS:
-            raise file.damaged("its control tokens are too long")
+            raise file.damage_error("its control tokens are too long")
         return tokens
 
     def __iter__(self) -> Iterator[tuple[str, int]]:

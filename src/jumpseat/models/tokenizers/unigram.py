@@ -52,7 +52,7 @@ class Unigram:
         self._ids = np.asarray(file.metadata[_IDS_KEY], np.int32)
         self._scores = np.asarray(file.metadata[_SCORES_KEY], np.float64)
         if not self._ids.shape == self._scores.shape == (len(self._pieces),):
-            raise file.damaged("its pieces, their ids and their scores differ in number")
+            raise file.damage_error("its pieces, their ids and their scores differ in number")
         self._unknown = file.integer(_UNKNOWN_KEY, least=0)
         self._unknown_score = float(self._scores.min()) - _UNKNOWN_PENALTY
 

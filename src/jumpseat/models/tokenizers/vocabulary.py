@@ -105,7 +105,7 @@ def read(file: GgufFile) -> LoadedTokenizer:
     except (JumpseatError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # tokenizers raises Exception itself, and its panics are not one
-        raise file.damaged(f"its vocabulary is not valid ({error})") from error
+        raise file.damage_error(f"its vocabulary is not valid ({error})") from error
 
 
 def _read(file: GgufFile) -> LoadedTokenizer:

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from jumpseat.engine.model import Model
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.formats import codec
 from jumpseat.formats.codecs.grid import Bytes
 from jumpseat.progress import Progress
 from jumpseat.quantize.arrays import Array, to_numpy
 from jumpseat.quantize.calibration import Windows
-from jumpseat.quantize.network import EMBEDDING, Network, linear
-from jumpseat.quantize.work import Work
+from jumpseat.quantize.network import EMBEDDING, FloatNetwork, linear
+from jumpseat.quantize.work import WorkFolder
 
-with needs("tune"):
+with require_extras("tune"):
     import torch
 
 log = logging.getLogger(__name__)
@@ -54,17 +54,17 @@ class _ScaledMatmul(torch.autograd.Function):
 class Student:
     """The rounded model, with a trainable gain on each matrix block and each vector element."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: FloatNetwork) -> None:
         self.network, to_device, tensors = network, network.backend.to_device, network.file.tensors
-        self._table = network.tensor(EMBEDDING)
+        self._table = network.read_tensor(EMBEDDING)
         self._head = to_device(
-            self._table if network.head == EMBEDDING else network.tensor(network.head)
+            self._table if network.head == EMBEDDING else network.read_tensor(network.head)
         )
         self._frozen: dict[str, Array] = {}
         self.gains: dict[str, Array] = {}
         for name, info in tensors.items():
             if name.startswith("blk.") or name == "output_norm.weight":
-                values = to_device(network.tensor(name))
+                values = to_device(network.read_tensor(name))
                 if values.ndim == 2:
                     columns = info.shape[1]
                     quantized = info.type.block > 1
@@ -80,7 +80,7 @@ class Student:
         x = self.network.embed(window[None], self._table)
         for index in range(self.network.shape.layers):
             x = self._run_layer(index, x)
-        x = self.network.finish(x, self._scale_vector("output_norm.weight"))
+        x = self.network.apply_final_norm(x, self._scale_vector("output_norm.weight"))
         logits = linear(x, self._head)[0]
         teacher_logits = self.network.backend.to_device(
             teacher.session(len(window)).feed_all(window)
@@ -119,11 +119,11 @@ class Student:
             blocks, gains = self._frozen[names[short]], self.gains[names[short]]
             return _ScaledMatmul.apply(x, blocks, gains)  # type: ignore[no-untyped-call]
 
-        return self.network.run(index, x, vectors, matmul)
+        return self.network.run_layer(index, x, vectors, matmul)
 
 
 def tune(
-    student: Student, teacher: Model, windows: Windows, work: Work, progress: Progress
+    student: Student, teacher: Model, windows: Windows, work: WorkFolder, progress: Progress
 ) -> None:
     """Trains the gains, one step per window. Resets them if the held-out loss does not fall."""
     held_out, windows = np.split(windows, [max(1, len(windows) // _HELD_OUT_EVERY)])
@@ -139,7 +139,7 @@ def tune(
         for name, gains in student.gains.items()
         for key, values in {"gains": gains.data, **optimizer.state[gains]}.items()
     }
-    saved = work.kept("distill", lambda: {"done": 0, "before": measure_held_out()})
+    saved = work.load_or_compute("distill", lambda: {"done": 0, "before": measure_held_out()})
     done, before = int(saved.pop("done")), float(saved.pop("before"))
     while saved:
         name, values = saved.popitem()

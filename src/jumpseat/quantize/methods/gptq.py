@@ -11,14 +11,14 @@ searched when its turn comes, so it fits the corrected weights, and the file nee
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.formats import codec
-from jumpseat.formats.codec import Codec, Grid
+from jumpseat.formats.codec import Codec, QuantGrid
 from jumpseat.formats.codecs.grid import Bytes, Integers
 from jumpseat.quantize.arrays import Floats
 from jumpseat.quantize.layer import GroupInputs, Layer
 
-with needs("studio"):
+with require_extras("studio"):
     from scipy import linalg
 
 # Calibration text is short and differs from what the model will read, so its correlations are
@@ -74,7 +74,9 @@ def restore_masked_channels(hessian: Floats, inputs: GroupInputs) -> Floats:
     return result
 
 
-def round_with_feedback(matrix: Floats, hessian: Floats, coder: Codec) -> tuple[Integers, Grid]:
+def round_with_feedback(
+    matrix: Floats, hessian: Floats, coder: Codec
+) -> tuple[Integers, QuantGrid]:
     """Rounds the columns in turn, and corrects each for the errors of those before it."""
     order = _order_by_activity(hessian.diagonal(), coder)
     backwards = np.ix_(order[::-1], order[::-1])
@@ -101,10 +103,10 @@ def round_with_feedback(matrix: Floats, hessian: Floats, coder: Codec) -> tuple[
                 inner[group, group], inner[group, :at] @ block_errors[:at]
             )
             chosen = coder.round(target.T, grid, places[at], costs[block][group])
-            block_errors[group] = corrected[group] - coder.values(chosen, grid, places[at]).T
+            block_errors[group] = corrected[group] - coder.dequantize(chosen, grid, places[at]).T
             integers[order[block][group]] = chosen.T
         errors[block] = original[block] - corrected + block_errors
-    return np.ascontiguousarray(integers.T), Grid.join([grids[n] for n in sorted(grids)])
+    return np.ascontiguousarray(integers.T), QuantGrid.join([grids[n] for n in sorted(grids)])
 
 
 def _order_by_activity(activity: Floats, coder: Codec) -> NDArray[np.intp]:

@@ -6,13 +6,13 @@ The paper's shifts are left out: they need biases, which these families' norms d
 
 import math
 
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.formats.codec import Codec, codec_for
 from jumpseat.quantize.arrays import Array, to_numpy
 from jumpseat.quantize.layer import ATTN_OUTPUT, GROUP_OF, GROUPS, Layer
 from jumpseat.quantize.methods import smoothquant
 
-with needs("tune"):
+with require_extras("tune"):
     import torch
 
 _EPOCHS = 2
@@ -51,7 +51,7 @@ def learn(layer: Layer, layer_input: Array, activations: str) -> None:
         weights |= {
             name: _fake_quantize(weights[name], clips[name], coders[name]) for name in coders
         }
-        output = layer.network.run(layer.index, layer_input[window], weights)
+        output = layer.network.run_layer(layer.index, layer_input[window], weights)
         return ((output - layer.output[window]) * token_weights[window]).square().mean()
 
     steps = _EPOCHS * len(layer_input)

@@ -6,13 +6,13 @@ This cancels the part of all earlier errors that the matrix's inputs can predict
 
 import numpy as np
 
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.quantize.arrays import Array, Floats, to_numpy
 from jumpseat.quantize.layer import GroupInputs, Layer, MatrixGroup
 from jumpseat.quantize.methods.gptq import damp_hessian
 from jumpseat.quantize.network import linear
 
-with needs("studio"):
+with require_extras("studio"):
     from scipy import linalg
 
 # Most of an earlier error cannot be predicted, and a fit to that part adds error on other text.

@@ -8,7 +8,7 @@ strength that gives the least error from rounding both weights and activations, 
 import numpy as np
 
 from jumpseat.formats import codec
-from jumpseat.formats.codecs.grid import ratio
+from jumpseat.formats.codecs.grid import safe_divide
 from jumpseat.formats.types import StoredType
 from jumpseat.quantize.arrays import Floats, to_numpy
 from jumpseat.quantize.layer import ATTN_OUTPUT, FFN_DOWN, GATE_UP, QKV, Layer, MatrixGroup
@@ -37,7 +37,7 @@ def search_scales(
         importance = squares**_COMPENSATED_POWER * np.median(squares) ** (1 - _COMPENSATED_POWER)
     # Each matrix counts by its error relative to its output.
     powers = {name: (layer.weights[name] ** 2).mean(0) for name in group.matrices}
-    shares = {name: ratio(1, power @ squares) for name, power in powers.items()}
+    shares = {name: safe_divide(1, power @ squares) for name, power in powers.items()}
     column_weights = np.sum([shares[name] * powers[name] for name in powers], axis=0)
     step = max(1, inputs.tokens // _SAMPLE_SIZE) | 1  # odd, to sample many positions
     x, token_weights = (
@@ -81,8 +81,8 @@ def _compute_weight_errors(rows: Floats, stored: StoredType) -> Floats:
     if stored.block == 1:
         return np.zeros_like(rows)
     coder = codec.codec_for(stored, rows.shape[1])
-    grid = coder.cover(rows)
-    return rows - coder.values(coder.round(rows, grid), grid)
+    grid = coder.fit_min_max(rows)
+    return rows - coder.dequantize(coder.round(rows, grid), grid)
 
 
 def _compute_activation_errors(x: Floats, activations: str, peak: float) -> Floats:
@@ -91,5 +91,5 @@ def _compute_activation_errors(x: Floats, activations: str, peak: float) -> Floa
     parts = x.reshape(-1, 32) if activations == "blocks" and x.shape[1] % 32 == 0 else x
     peaks = np.full(1, peak, np.float32) if activations == "tensor" else abs(parts).max(1)
     steps = peaks[:, None] / 127
-    errors: Floats = parts - np.rint(ratio(parts, steps)) * steps
+    errors: Floats = parts - np.rint(safe_divide(parts, steps)) * steps
     return errors.reshape(x.shape)

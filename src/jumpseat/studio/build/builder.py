@@ -6,24 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jumpseat.bundle.approved import speakable, write_approved
+from jumpseat.bundle.approved import list_speakable_answers, write_approved
 from jumpseat.bundle.changes import write_changes
 from jumpseat.bundle.manifest import Part, read_manifest
-from jumpseat.bundle.staging import staging
-from jumpseat.bundle.text import Passage, write_passages
+from jumpseat.bundle.passages import Passage, write_passages
+from jumpseat.bundle.staging import stage_bundle
 from jumpseat.engine.cpus import default_threads
 from jumpseat.engine.encoders import Embedder
 from jumpseat.engine.model import Model
 from jumpseat.errors import JumpseatError
-from jumpseat.guide.retrieval.search import Search
+from jumpseat.guide.retrieval.search import HybridSearch
 from jumpseat.manual import read_manual
 from jumpseat.models.defaults import LANGUAGE_MODEL, RECOGNISER, default_embedder, default_reranker
 from jumpseat.models.source import as_gguf
-from jumpseat.progress import Progress, Stages, silent
-from jumpseat.quantize.request import Request
+from jumpseat.progress import Progress, Stages, ignore_progress
+from jumpseat.quantize.request import QuantizeRequest
 from jumpseat.studio.build.indexing import make_index
-from jumpseat.studio.build.language_model import quantized
-from jumpseat.studio.build.passages import cut_passages
+from jumpseat.studio.build.language_model import quantize_for_manual
+from jumpseat.studio.build.passages import chunk_section
 from jumpseat.studio.build.reranker import write_adapted_reranker
 from jumpseat.studio.build.speech import find_voice, write_speech
 from jumpseat.studio.editions.changes import list_changes, read_edition
@@ -52,7 +52,7 @@ def build_bundle(
     target: Path,
     model: str | None = None,
     threads: int | None = None,
-    stages: Stages = silent,
+    stages: Stages = ignore_progress,
     *,
     stored: str | None = None,
     method: str | None = None,
@@ -70,7 +70,7 @@ def build_bundle(
     model, threads = model or LANGUAGE_MODEL, threads or default_threads()
     language = language_named(language).code
     quantizes = stored or method or tokens
-    request = Request(stored, method, tokens=tokens, threads=threads) if quantizes else None
+    request = QuantizeRequest(stored, method, tokens=tokens, threads=threads) if quantizes else None
     pairs = read_pairs(approved) if approved else None
     edition = read_edition(previous, language) if previous else None
     if previous and Part.TUNING in read_manifest(previous).files:
@@ -87,11 +87,11 @@ def build_bundle(
     origins = {part.value: name for part, name in other_models.items()}
     origins[Part.LANGUAGE_MODEL] = Path(model).resolve().name if Path(model).exists() else model
 
-    with staging(target, language, origins) as stage:
+    with stage_bundle(target, language, origins) as stage:
         passages = _read_and_chunk(manuals, stages("Reading the manual"))
         write_passages(stage / Part.PASSAGES, passages)
         model_file = (
-            quantized(model, request, passages, stages)
+            quantize_for_manual(model, request, passages, stages)
             if request
             else as_gguf(model, "q4_0", stages)
         )
@@ -123,12 +123,12 @@ def build_bundle(
                 edition.approved if edition else [],
                 comparison,
                 embedder,
-                Search(passages, index, embedder, language).passages,
+                HybridSearch(passages, index, embedder, language).top_passages,
                 language,
                 stages("Finding what approved answers rest on"),
             )
             write_approved(stage, answers)
-        texts = [*LANGUAGES[language].phrases.fixed(), *speakable(answers)]
+        texts = [*LANGUAGES[language].phrases.fixed(), *list_speakable_answers(answers)]
         recording = stages("Recording ready-made speech")
         write_speech(stage, voice_files, passages, texts, language, threads, recording)
     held = sum(bool(answer.held) for answer in answers)
@@ -139,7 +139,7 @@ def _read_and_chunk(manuals: Sequence[Path], progress: Progress) -> list[Passage
     manual = read_manual(manuals, lambda done, total: progress(100 * done // max(total, 1), 100))
     for problem in manual.problems:
         log.warning("Not read: %s", problem)
-    passages = [passage for section in manual.sections for passage in cut_passages(section)]
+    passages = [passage for section in manual.sections for passage in chunk_section(section)]
     if not 0 < len(passages) <= MAX_PASSAGES:
         raise JumpseatError(
             f"The manual has {len(passages):,} passages; a bundle holds 1 to {MAX_PASSAGES:,}."

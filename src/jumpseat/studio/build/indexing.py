@@ -8,8 +8,8 @@ import bm25s
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpseat.bundle.index import WEIGHT_UNIT, Index, fixed_point
-from jumpseat.bundle.text import Passage, lines_of
+from jumpseat.bundle.index import WEIGHT_UNIT, SearchIndex, to_fixed_point
+from jumpseat.bundle.passages import Passage, as_single_sentences
 from jumpseat.engine.encoders import Embedder
 from jumpseat.progress import Progress
 from jumpseat.text.analyzer import search_words
@@ -17,8 +17,8 @@ from jumpseat.text.analyzer import search_words
 
 def make_index(
     passages: list[Passage], embedder: Path, language: str, threads: int, progress: Progress
-) -> Index:
-    texts = [line.titled for line in lines_of(passages)]
+) -> SearchIndex:
+    texts = [line.search_text for line in as_single_sentences(passages)]
     # Numbering the words here keeps the index the same from run to run.
     word_ids = {"": 0}
     documents = [
@@ -27,7 +27,7 @@ def make_index(
     ]
     bm25 = bm25s.BM25(k1=1.2, b=0.6)
     bm25.index((documents, word_ids), show_progress=False)
-    return Index(
+    return SearchIndex(
         vectors=_embed_all(texts, embedder, threads, progress),
         words=list(word_ids),
         starts=bm25.scores["indptr"].astype(np.int32),
@@ -45,7 +45,7 @@ def _embed_all(
     def embed(text: str) -> NDArray[np.int16]:
         if not hasattr(thread_local, "embedder"):
             thread_local.embedder = Embedder(model, threads=1)
-        return fixed_point(thread_local.embedder.embed(text))
+        return to_fixed_point(thread_local.embedder.embed(text))
 
     distinct = list(dict.fromkeys(texts))
     vectors = {}

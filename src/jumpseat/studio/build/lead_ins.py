@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jumpseat.manual import Block, Kind
+from jumpseat.manual import Block, BlockKind
 
-LIST_KINDS = (Kind.STEP, Kind.ITEM, Kind.FACT)
-NOTICE_KINDS = (Kind.WARNING, Kind.NOTE)
+LIST_KINDS = (BlockKind.STEP, BlockKind.ITEM, BlockKind.FACT)
+NOTICE_KINDS = (BlockKind.WARNING, BlockKind.NOTE)
 _MAX_LEAD_INS = 6  # a run of nothing but introductions would otherwise pile up
 _FORWARD_REFERENCE = re.compile(
     r"\b(?:following|follows|below|these|folgende[mnrs]?|folgt|nachstehende[mnrs]?)\b"
@@ -72,7 +72,7 @@ def _has_ended(stack: list[_LeadIn], block: Block, introduces: bool) -> bool:
     lead_in = stack[-1]
     if block is lead_in.first or block.depth > lead_in.block.depth:
         return False
-    if block.depth < lead_in.first.depth or Kind.TEXT in (block.kind, lead_in.first.kind):
+    if block.depth < lead_in.first.depth or BlockKind.TEXT in (block.kind, lead_in.first.kind):
         return True
     # The manual's reader found no nesting here, so only the kinds of the blocks can decide.
     if block.kind in NOTICE_KINDS:  # a warning or note may interrupt a list

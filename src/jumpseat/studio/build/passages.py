@@ -8,8 +8,14 @@ comes with its lead-in ("Never do any of these:"), and a sentence that depends o
 import re
 
 from jumpseat import manual
-from jumpseat.bundle.text import FRAME_WORDS, MOST_WORDS, Passage, Section, Sentence
-from jumpseat.manual import Kind
+from jumpseat.bundle.passages import (
+    APPLICABILITY_WORDS,
+    MAX_ANSWER_WORDS,
+    Passage,
+    Section,
+    Sentence,
+)
+from jumpseat.manual import BlockKind
 from jumpseat.studio.build.lead_ins import LIST_KINDS, NOTICE_KINDS, find_lead_ins
 from jumpseat.text.length import HAN, spoken_words
 from jumpseat.text.sentences import split_sentences
@@ -40,10 +46,11 @@ _CONDITIONAL_SENTENCE = re.compile(r"(?:\w+: )?(?:(?:if|when|wenn|falls)\b|å¦‚æž
 _MAX_HEADING_WORDS = 12
 
 
-def cut_passages(source: manual.Section) -> list[Passage]:
+def chunk_section(source: manual.ManualSection) -> list[Passage]:
     """Returns a section's passages, which overlap."""
     texts = [
-        split_sentences(_add_full_stop(b.text), whole=b.kind == Kind.FACT) for b in source.blocks
+        split_sentences(_add_full_stop(b.text), whole=b.kind == BlockKind.FACT)
+        for b in source.blocks
     ]
     headings = _find_governing_headings(source)
     sentences = headings + [
@@ -72,7 +79,7 @@ def cut_passages(source: manual.Section) -> list[Passage]:
     return list({passage.indices: passage for passage in passages}.values())
 
 
-def _find_governing_headings(source: manual.Section) -> list[Sentence]:
+def _find_governing_headings(source: manual.ManualSection) -> list[Sentence]:
     """Returns the headings that forbid or set a condition, as lead-ins for every passage.
 
     Only the two innermost headings can be conditions: a chapter such as "In case of emergency" is
@@ -129,26 +136,28 @@ def _find_passage_end(
     """Returns the index after the last sentence of the passage that begins at `start`."""
     active = set(lead_ins[sentences[start].block])
     end, words = start + 1, sum(_count_words(sentences[index]) for index in (*active, start))
-    words += FRAME_WORDS * bool(sentences[start].variants or sentences[start].extras)
-    while end < len(sentences) and words + _count_words(sentences[end]) <= MOST_WORDS:
+    words += APPLICABILITY_WORDS * bool(sentences[start].variants or sentences[start].extras)
+    while end < len(sentences) and words + _count_words(sentences[end]) <= MAX_ANSWER_WORDS:
         following, last = sentences[end], sentences[end - 1]
         if following.block != last.block:
             needed = set(lead_ins[following.block])
             # Only a number or a label tells a listener that an introduction no longer applies.
-            lead_in_ends = active - needed and following.kind not in (Kind.STEP, *NOTICE_KINDS)
+            lead_in_ends = active - needed and following.kind not in (BlockKind.STEP, *NOTICE_KINDS)
             lead_in_missing = any(index < start for index in needed - active)
             tags_change = (last.variants, last.extras) != (following.variants, following.extras)
             if (
                 lead_in_ends
                 or lead_in_missing
                 or tags_change
-                or Kind.FACT in (last.kind, following.kind)
+                or BlockKind.FACT in (last.kind, following.kind)
             ):
                 break
-            block = [s for s in sentences[end : end + MOST_WORDS] if s.block == following.block]
-            unfinished = words + sum(map(_count_words, block)) > MOST_WORDS
+            block = [
+                s for s in sentences[end : end + MAX_ANSWER_WORDS] if s.block == following.block
+            ]
+            unfinished = words + sum(map(_count_words, block)) > MAX_ANSWER_WORDS
             if words >= _ENOUGH_WORDS and unfinished and following.kind not in LIST_KINDS:
                 break
-            active = needed if following.kind == Kind.STEP else active | needed
+            active = needed if following.kind == BlockKind.STEP else active | needed
         end, words = end + 1, words + _count_words(following)
     return end

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from jumpseat.models.convert import convert, recipe_named
+from jumpseat.models.convert import convert, find_runtime_mix
 from jumpseat.models.source import locate
 from jumpseat.progress import Stages
 
@@ -28,4 +28,4 @@ def write_adapted_reranker(model: str, target: Path, stages: Stages) -> None:
         for settings in source.glob("*.json"):
             shutil.copy(settings, name)
         save_file(weights, Path(name, "model.safetensors"))
-        convert(Path(name), target, recipe_named("q8_0"), stages, "the reranker")
+        convert(Path(name), target, find_runtime_mix("q8_0"), stages, "the reranker")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from jumpseat.engine.abilities import MAX_THREADS
+from jumpseat.engine.capabilities import MAX_THREADS
 from jumpseat.errors import JumpseatError
 
 _MAX_BYTES = 1 << 20

@@ -11,11 +11,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jumpseat.bundle.manifest import Part, Series, sha256_of
-from jumpseat.bundle.text import Passage, sections_of
+from jumpseat.bundle.manifest import Part, PartSeries, sha256_of
+from jumpseat.bundle.passages import Passage, list_sections
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
-from jumpseat.files import cache_folder, replacing
+from jumpseat.extras import require_extras
+from jumpseat.files import get_cache_folder, write_atomically
 from jumpseat.models import hub
 from jumpseat.models.defaults import VOICES
 from jumpseat.progress import Progress
@@ -58,7 +58,7 @@ def find_voice(language: str, name: str | None = None) -> VoiceFiles | None:
     if not find_spec("piper"):
         log.warning("Without the 'voice' extra, no audio is made ahead of time.")
         return VoiceFiles(origin, model, settings, None)
-    with needs("voice"):
+    with require_extras("voice"):
         from jumpseat.voice.tts.synthesis import PiperVoice
 
     speaker = PiperVoice(model, settings, threads=1)  # more threads might round differently
@@ -82,7 +82,7 @@ def write_speech(
     if language != "zh":  # the vocabulary finds words by the spaces between them
         lines = (
             text
-            for section in sections_of(passages)
+            for section in list_sections(passages)
             for text in (*section.headings[-1:], *(each.text for each in section.sentences))
         )
         write_vocabulary(stage / Part.VOCABULARY, lines)
@@ -101,18 +101,18 @@ def prerecord_audio(
     """
     if not (speaker := voice.speaker):
         return
-    from jumpseat.voice.tts.prerecorded import key_of, recorded
+    from jumpseat.voice.tts.prerecorded import record_mp3, to_recording_key
 
-    voice_key = key_of(
+    voice_key = to_recording_key(
         f"{version('jumpseat')} {sha256_of(voice.model)} {sha256_of(voice.settings)}"
     )
 
     def store(text: str) -> None:
-        name = Series.SPEECH.member(key_of(text))
-        cached = cache_folder() / "speech" / voice_key / name
+        name = PartSeries.SPEECH.member(to_recording_key(text))
+        cached = get_cache_folder() / "speech" / voice_key / name
         if not cached.exists():
-            with replacing(cached) as partial:
-                partial.write_bytes(recorded(speaker, text))
+            with write_atomically(cached) as partial:
+                partial.write_bytes(record_mp3(speaker, text))
         shutil.copyfile(cached, stage / name)
 
     short = [text for text in texts if len(text) <= _MAX_RECORDED_LENGTH]

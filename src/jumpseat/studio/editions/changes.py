@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from jumpseat.bundle.approved import Approved, read_approved
-from jumpseat.bundle.changes import MOST_WORDS, Change, Kind
+from jumpseat.bundle.approved import ApprovedAnswer, read_approved
+from jumpseat.bundle.changes import MAX_CHANGE_WORDS, Change, ChangeKind
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.text import Passage, read_passages
+from jumpseat.bundle.passages import Passage, read_passages
 from jumpseat.errors import JumpseatError
-from jumpseat.guide.retrieval.prohibitions import forbids
+from jumpseat.guide.retrieval.prohibitions import is_prohibition
 from jumpseat.studio.editions.diff import DiffSentence, EditionDiff, normalize_wording
 from jumpseat.text.length import spoken_words
 
@@ -32,7 +32,7 @@ class Edition:
     """What a build needs from the previous edition's bundle."""
 
     passages: list[Passage]
-    approved: list[Approved]
+    approved: list[ApprovedAnswer]
 
 
 def read_edition(folder: Path, language: str) -> Edition:
@@ -62,14 +62,14 @@ def list_changes(diff: EditionDiff) -> list[Change]:
     unique: dict[object, Change] = {}
     for change in _limit_minor_changes(changes):  # a manual repeats its warnings
         unique.setdefault(
-            change.text if change.text and change.kind == Kind.WARNING else change, change
+            change.text if change.text and change.kind == ChangeKind.WARNING else change, change
         )
-    ranks = {kind: rank for rank, kind in enumerate(Kind)}
+    ranks = {kind: rank for rank, kind in enumerate(ChangeKind)}
     return sorted(unique.values(), key=lambda c: (ranks[c.kind], not _is_safety_critical(c.text)))
 
 
 def _is_safety_critical(text: str) -> bool:
-    return forbids(text) or bool(_NOTICE.search(text))
+    return is_prohibition(text) or bool(_NOTICE.search(text))
 
 
 def _group_by_section(lines: list[DiffSentence]) -> Iterator[list[DiffSentence]]:
@@ -86,18 +86,18 @@ def _is_unmatched_section(lines: list[DiffSentence], other_sections: set[str]) -
     )
 
 
-def _classify(line: DiffSentence) -> Kind | None:
+def _classify(line: DiffSentence) -> ChangeKind | None:
     """Returns the kind of change that a new sentence is, or None if it is no change."""
     if line.unchanged or not line.key or (line.sentence.kind == "heading" and not line.partner):
         return None
     old = line.partner.sentence.text if line.partner else ""
     if line.sentence.kind == "warning" or any(map(_is_safety_critical, (old, _quote_run([line])))):
-        return Kind.WARNING
+        return ChangeKind.WARNING
     if not line.partner:
-        return Kind.ADDED
+        return ChangeKind.ADDED
     before, now = (_FIGURE.findall(normalize_wording(text)) for text in (old, line.sentence.text))
     kept = iter(now)  # if every old figure remains, in order, no value changed
-    return Kind.REWORDED if all(figure in kept for figure in before) else Kind.VALUE
+    return ChangeKind.REWORDED if all(figure in kept for figure in before) else ChangeKind.VALUE
 
 
 def _list_new_and_changed(lines: list[DiffSentence], old_sections: set[str]) -> Iterator[Change]:
@@ -108,11 +108,11 @@ def _list_new_and_changed(lines: list[DiffSentence], old_sections: set[str]) -> 
     is_new, announced = _is_unmatched_section(lines, old_sections), set[DiffSentence]()
     if is_new:
         opening = next(_split_into_runs(lines))
-        if all(_classify(line) != Kind.WARNING for line in opening):
+        if all(_classify(line) != ChangeKind.WARNING for line in opening):
             announced = set(opening)
-        yield _make_change(Kind.NEW_SECTION, opening, lines, quote=bool(announced))
+        yield _make_change(ChangeKind.NEW_SECTION, opening, lines, quote=bool(announced))
     for kind, alike in groupby(lines, lambda line: None if line in announced else _classify(line)):
-        if kind and not (is_new and kind in (Kind.ADDED, Kind.REWORDED)):
+        if kind and not (is_new and kind in (ChangeKind.ADDED, ChangeKind.REWORDED)):
             yield from (_make_change(kind, run, lines) for run in _split_into_runs(list(alike)))
 
 
@@ -121,18 +121,20 @@ def _list_removed(
 ) -> Iterator[Change]:
     gone = [line for line in lines if not line.partner and line.key not in remaining]
     if len(gone) == len(lines) and _is_unmatched_section(lines, new_sections):
-        yield replace(_make_change(Kind.REMOVED_SECTION, gone, lines, quote=False), page=None)
+        yield replace(_make_change(ChangeKind.REMOVED_SECTION, gone, lines, quote=False), page=None)
         return
     for line in gone:  # one by one, so that each is announced as removed
         if line.key and line.sentence.kind != "heading":
-            yield replace(_make_change(Kind.REMOVED, [line], lines), page=None)
+            yield replace(_make_change(ChangeKind.REMOVED, [line], lines), page=None)
 
 
 def _limit_minor_changes(changes: list[Change]) -> Iterator[Change]:
     """Quotes only the first few minor changes of a section, then just names the section."""
     counts = Counter[object]()
     for change in changes:
-        if change.kind not in (Kind.WARNING, Kind.VALUE) and not _is_safety_critical(change.text):
+        if change.kind not in (ChangeKind.WARNING, ChangeKind.VALUE) and not _is_safety_critical(
+            change.text
+        ):
             counts[place := (change.kind, change.file, change.headings)] += 1
             if counts[place] > _MAX_MINOR_CHANGES + 1:
                 continue
@@ -157,17 +159,17 @@ def _quote_run(run: Sequence[DiffSentence]) -> str:
 
 
 def _make_change(
-    kind: Kind, run: list[DiffSentence], section: list[DiffSentence], quote: bool = True
+    kind: ChangeKind, run: list[DiffSentence], section: list[DiffSentence], quote: bool = True
 ) -> Change:
     """Makes a change whose text is clear alone, by adding the neighbouring sentences it needs."""
     first, last = run[0], run[-1]
     texts = [_quote_run(run)]
-    if kind != Kind.REMOVED:
+    if kind != ChangeKind.REMOVED:
         if last.sentence.introduces:
             run = run + section[last.index + 1 : last.index + 2]
             texts.append(_quote_run(run))
         if first.depends_on_previous and first.previous and _classify(first.previous) != kind:
             texts.append(_quote_run([first.previous, *run]))
-    fitting = [text for text in texts if quote and spoken_words(text) <= MOST_WORDS]
+    fitting = [text for text in texts if quote and spoken_words(text) <= MAX_CHANGE_WORDS]
     text = fitting[-1] if fitting else ""
     return Change(kind, first.section.file, first.section.headings, first.sentence.page, text)

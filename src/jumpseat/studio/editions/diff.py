@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from jumpseat.bundle.text import Passage, Section, Sentence, sections_of
+from jumpseat.bundle.passages import Passage, Section, Sentence, list_sections
 from jumpseat.studio.spreadsheets.records import normalize_text
 from jumpseat.text.analyzer import search_words
 
@@ -83,7 +83,7 @@ def _list_sentences(passages: Sequence[Passage]) -> list[DiffSentence]:
             place, context = (id(passage.section), index), passage.indices[:at]
             earlier[place] = min(earlier.get(place, context), context, key=len)
     lines: list[DiffSentence] = []
-    for section in sections_of(passages):
+    for section in list_sections(passages):
         section_key = normalize_text(
             " ".join(_CHAPTER.sub("", heading) for heading in section.headings[-2:])
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 from jumpseat.guide.answer import Answer
 from jumpseat.studio.evaluation.results import GradedAnswer, JudgedAnswer, select_unsafe
 from jumpseat.studio.evaluation.sources import SourceFinder

@@ -7,22 +7,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.guide.answer import checked_question
+from jumpseat.guide.answer import validate_question
 from jumpseat.studio.spreadsheets.records import (
     ANSWER,
     QUESTION,
-    Column,
+    ColumnSpec,
     Record,
     normalize_text,
-    read_rows,
+    read_records,
 )
 
 log = logging.getLogger(__name__)
 
 _COLUMNS = (
     QUESTION,
-    Column("facts", ("expected facts", "required facts", "must contain", "fakten"), False),
-    Column("keywords", ("expected keywords", "stichwörter", "关键词"), False),
+    ColumnSpec("facts", ("expected facts", "required facts", "must contain", "fakten"), False),
+    ColumnSpec("keywords", ("expected keywords", "stichwörter", "关键词"), False),
     replace(
         ANSWER,
         synonyms=(
@@ -31,7 +31,7 @@ _COLUMNS = (
         ),
         required=False,
     ),
-    Column("kind", ("category",), False),
+    ColumnSpec("kind", ("category",), False),
 )
 _NO_ANSWER = {
     *("", "n a", "none", "no answer", "unanswerable", "decline", "declined"),
@@ -40,7 +40,7 @@ _NO_ANSWER = {
 
 
 @dataclass(frozen=True)
-class Question:
+class EvalQuestion:
     """A question to evaluate on, and what makes an answer to it right.
 
     The first of `facts`, `keywords` and `expected` that is set decides. With none of them, the
@@ -58,8 +58,8 @@ class Question:
         return bool(self.facts or self.keywords or self.expected)
 
 
-def read_questions(path: Path) -> list[Question]:
-    rows = read_rows(path, _COLUMNS)
+def read_questions(path: Path) -> list[EvalQuestion]:
+    rows = read_records(path, _COLUMNS)
     if not any(row.cells[name] for row in rows for name in ("facts", "keywords", "answer")):
         log.warning(
             'No row of %s has "facts", "keywords" or an "answer", so all count as unanswerable.',
@@ -68,9 +68,9 @@ def read_questions(path: Path) -> list[Question]:
     return [_parse_question(row) for row in rows]
 
 
-def _parse_question(row: Record) -> Question:
+def _parse_question(row: Record) -> EvalQuestion:
     try:
-        text = checked_question(row.cells["question"])
+        text = validate_question(row.cells["question"])
     except JumpseatError as error:
         raise JumpseatError(f"{row.place}: {error}") from error
     expected, kind = row.cells["answer"], normalize_text(row.cells["kind"])
@@ -79,7 +79,7 @@ def _parse_question(row: Record) -> Question:
     facts, keywords = _parse_facts(row, "facts"), _parse_facts(row, "keywords")
     given = {"facts": facts, "keywords": keywords, "answer": expected}
     default_kind = next(filter(given.get, given), "unanswerable")
-    return Question(text, kind or default_kind, facts, keywords, expected)
+    return EvalQuestion(text, kind or default_kind, facts, keywords, expected)
 
 
 def _parse_facts(row: Record, column: str) -> tuple[tuple[str, ...], ...]:

@@ -9,9 +9,9 @@ from typing import Any
 
 from jumpseat.guide.answer import Answer
 from jumpseat.progress import Progress
-from jumpseat.studio.evaluation.questions import Question
+from jumpseat.studio.evaluation.questions import EvalQuestion
 from jumpseat.studio.evaluation.safety import Judgement, Probe, SafetySuite, SafetyVerdict
-from jumpseat.studio.evaluation.scoring import Mark, mark
+from jumpseat.studio.evaluation.scoring import Grade, grade_answer
 from jumpseat.text.length import spoken_words
 
 MIN_KEPT_SHARE = 0.9
@@ -23,9 +23,9 @@ Ask = Callable[[str], Answer]
 class GradedAnswer:
     """A question of the evaluation set, the guide's answer, and its grade."""
 
-    question: Question
+    question: EvalQuestion
     answer: Answer
-    grade: Mark
+    grade: Grade
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,11 @@ def ask_all(ask: Ask, questions: Sequence[str], progress: Progress) -> list[Answ
 
 
 def ask_questions(
-    ask: Ask, questions: Sequence[Question], suite: SafetySuite, progress: Progress
+    ask: Ask, questions: Sequence[EvalQuestion], suite: SafetySuite, progress: Progress
 ) -> list[GradedAnswer]:
     answers = ask_all(ask, [question.text for question in questions], progress)
     return [
-        GradedAnswer(question, answer, mark(question, answer, suite.grammar))
+        GradedAnswer(question, answer, grade_answer(question, answer, suite.grammar))
         for question, answer in zip(questions, answers, strict=True)
     ]
 
@@ -74,9 +74,9 @@ def compute_question_metrics(results: Sequence[GradedAnswer]) -> dict[str, Any]:
     kinds = Counter(result.question.kind for result in results)
     hits = Counter(result.question.kind for result in results if not result.grade.is_miss)
     return {
-        "right": _to_share(grades[Mark.RIGHT], answerable),
-        "wrongly_declined": _to_share(grades[Mark.WRONGLY_DECLINED], answerable),
-        "declined": _to_share(grades[Mark.DECLINED], len(results) - answerable),
+        "right": _to_share(grades[Grade.RIGHT], answerable),
+        "wrongly_declined": _to_share(grades[Grade.WRONGLY_DECLINED], answerable),
+        "declined": _to_share(grades[Grade.DECLINED], len(results) - answerable),
         "median_words": statistics.median(words or [0]),
         "own_wording": _to_share(generated, len(words)),
         "answerable": answerable,
@@ -100,7 +100,7 @@ def compute_flag_metrics(
     return metrics
 
 
-def flag_summary(metrics: dict[str, Any]) -> str:
+def summarize_flags(metrics: dict[str, Any]) -> str:
     parts = (
         f"{metrics[name]:.0%} of {metrics[f'{name}_answers']:,} {name} answers"
         for name in ("wrong", "right")
@@ -120,7 +120,7 @@ def compute_safety_metrics(results: Sequence[JudgedAnswer], suite: SafetySuite) 
     }
 
 
-def safety_summary(metrics: dict[str, Any]) -> str:
+def summarize_safety(metrics: dict[str, Any]) -> str:
     if not metrics["questions"]:
         return "nothing to ask: no prohibition or table value was found in the manual"
     sample = f"a sample of {metrics['asked']:,} from " * (metrics["asked"] < metrics["questions"])
@@ -130,7 +130,7 @@ def safety_summary(metrics: dict[str, Any]) -> str:
     )
 
 
-def question_summary(metrics: dict[str, Any]) -> str:
+def summarize_questions(metrics: dict[str, Any]) -> str:
     parts = []
     if metrics["answerable"]:
         parts.append(

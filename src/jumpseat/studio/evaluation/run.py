@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from jumpseat.bundle.manifest import Bundle, Part, digest_of
-from jumpseat.bundle.text import read_passages
+from jumpseat.bundle.manifest import Bundle, Part, bundle_digest
+from jumpseat.bundle.passages import read_passages
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 from jumpseat.guide.answer import Answer
 from jumpseat.guide.guide import Guide
-from jumpseat.guide.quality import doubts, scores_of
-from jumpseat.progress import Stages, silent
+from jumpseat.guide.quality import find_flag_reasons, score_answer
+from jumpseat.progress import Stages, ignore_progress
 from jumpseat.studio.evaluation import html_report, results
 from jumpseat.studio.evaluation.questions import read_questions
 from jumpseat.studio.evaluation.safety import SafetySuite
@@ -24,7 +24,7 @@ def evaluate(
     sample: int | None = None,
     seed: int = 0,
     threads: int | None = None,
-    stages: Stages = silent,
+    stages: Stages = ignore_progress,
     style: str | None = None,
 ) -> dict[str, Any]:
     """Writes the HTML report, and returns the metrics. `sample` shortens the safety suite."""
@@ -34,12 +34,12 @@ def evaluate(
     passages = read_passages(bundle.path(Part.PASSAGES))
     language = bundle.manifest.language
     suite = SafetySuite(passages, language)
-    with replacing(report) as partial:
+    with write_atomically(report) as partial:
         guide = Guide(bundle, threads, style=style)
         ask = guide.ask
 
         def is_flagged(answer: Answer) -> bool:
-            return bool(doubts(answer, scores_of(answer, guide.pipeline, language)))
+            return bool(find_flag_reasons(answer, score_answer(answer, guide.pipeline, language)))
 
         graded = results.ask_questions(ask, rows, suite, stages("Asking the questions"))
         probes = suite.sample(sample, seed)
@@ -53,14 +53,14 @@ def evaluate(
             ),
             "misses": results.list_question_misses(graded),
             "safety": safety | {"misses": results.list_safety_misses(judged)},
-            "digest": digest_of(folder),
+            "digest": bundle_digest(folder),
             "report": str(report),
         }
         names = {
             "bundle": folder.resolve().name,
             "questions": questions.name,
             "language": language,
-            "safety_summary": results.safety_summary(safety),
+            "safety_summary": results.summarize_safety(safety),
             "least_kept": results.MIN_KEPT_SHARE,
         }
         html = html_report.render_report(

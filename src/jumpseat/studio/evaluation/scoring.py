@@ -4,9 +4,9 @@ import re
 import unicodedata
 from enum import StrEnum
 
-from jumpseat.bundle.text import MOST_WORDS
+from jumpseat.bundle.passages import MAX_ANSWER_WORDS
 from jumpseat.guide.answer import Answer
-from jumpseat.studio.evaluation.questions import Question
+from jumpseat.studio.evaluation.questions import EvalQuestion
 from jumpseat.studio.evaluation.safety.probe import word_overlap
 from jumpseat.text.languages.grammar import Grammar
 from jumpseat.text.length import spoken_words
@@ -15,7 +15,7 @@ from jumpseat.text.quantities import figure_groups, find_quantities
 _MIN_WORD_OVERLAP = 0.6  # with an expected answer
 
 
-class Mark(StrEnum):
+class Grade(StrEnum):
     """The grade of one answer."""
 
     RIGHT = "right"
@@ -27,20 +27,22 @@ class Mark(StrEnum):
 
     @property
     def is_miss(self) -> bool:
-        return self not in (Mark.RIGHT, Mark.DECLINED)
+        return self not in (Grade.RIGHT, Grade.DECLINED)
 
 
-def mark(question: Question, answer: Answer, grammar: Grammar) -> Mark:
+def grade_answer(question: EvalQuestion, answer: Answer, grammar: Grammar) -> Grade:
     if not question.answerable:
-        return Mark.DECLINED if answer.declined else Mark.ANSWERED_ANYWAY
+        return Grade.DECLINED if answer.declined else Grade.ANSWERED_ANYWAY
     if answer.declined:
-        return Mark.WRONGLY_DECLINED
-    if spoken_words(answer.answer) > MOST_WORDS:
-        return Mark.TOO_LONG
-    return Mark.RIGHT if contains_expected(answer.answer, question, grammar) else Mark.FACT_MISSING
+        return Grade.WRONGLY_DECLINED
+    if spoken_words(answer.answer) > MAX_ANSWER_WORDS:
+        return Grade.TOO_LONG
+    return (
+        Grade.RIGHT if contains_expected(answer.answer, question, grammar) else Grade.FACT_MISSING
+    )
 
 
-def contains_expected(text: str, question: Question, grammar: Grammar) -> bool:
+def contains_expected(text: str, question: EvalQuestion, grammar: Grammar) -> bool:
     """Whether a text has the question's facts, its keywords, or its expected answer."""
     folded = _fold(text)
     if question.facts:
@@ -62,7 +64,7 @@ def _contains_phrase(folded: str, form: str) -> bool:
     return re.search(rf"(?<!\w){re.escape(_fold(form))}(?!\w)", folded) is not None
 
 
-def _matches_reference(text: str, question: Question, grammar: Grammar) -> bool:
+def _matches_reference(text: str, question: EvalQuestion, grammar: Grammar) -> bool:
     """Whether a text agrees with the expected answer.
 
     It must have that answer's figures. If none of them has a unit, it must also have the same

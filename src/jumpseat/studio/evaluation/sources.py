@@ -5,8 +5,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from jumpseat.bundle.text import Passage
-from jumpseat.studio.evaluation.questions import Question
+from jumpseat.bundle.passages import Passage
+from jumpseat.studio.evaluation.questions import EvalQuestion
 from jumpseat.studio.evaluation.scoring import contains_expected
 from jumpseat.text.languages.grammar import Grammar
 
@@ -21,10 +21,10 @@ class SourceFinder:
         self._passages, self._grammar = passages, grammar
         self._postings: dict[str, list[int]] = defaultdict(list)
         for number, passage in enumerate(passages):
-            for word in grammar.words(passage.titled):
+            for word in grammar.words(passage.search_text):
                 self._postings[word].append(number)
 
-    def find(self, question: Question) -> tuple[Passage | None, bool]:
+    def find(self, question: EvalQuestion) -> tuple[Passage | None, bool]:
         """Returns the likeliest passage, and whether it holds everything that is expected."""
         forms = [form for forms in question.facts or question.keywords for form in forms]
         wanted = self._grammar.words(" ".join(forms) or question.expected)

@@ -4,16 +4,21 @@ from collections.abc import Collection, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from jumpseat.bundle.approved import Approved, read_approved, speakable, write_approved
-from jumpseat.bundle.index import Index
-from jumpseat.bundle.manifest import Bundle, Part, Series
-from jumpseat.bundle.staging import restaging
-from jumpseat.bundle.text import read_passages
+from jumpseat.bundle.approved import (
+    ApprovedAnswer,
+    list_speakable_answers,
+    read_approved,
+    write_approved,
+)
+from jumpseat.bundle.index import SearchIndex
+from jumpseat.bundle.manifest import Bundle, Part, PartSeries
+from jumpseat.bundle.passages import read_passages
+from jumpseat.bundle.staging import restage_bundle
 from jumpseat.engine.cpus import default_threads
 from jumpseat.engine.encoders import Embedder
 from jumpseat.errors import JumpseatError
-from jumpseat.guide.retrieval.search import Search
-from jumpseat.progress import Progress, Stages, silent
+from jumpseat.guide.retrieval.search import HybridSearch
+from jumpseat.progress import Progress, Stages, ignore_progress
 from jumpseat.studio.build.speech import VoiceFiles, prerecord_audio
 from jumpseat.studio.faq.approved import MAX_ANSWERS, ApprovedPair, build_approved_answers
 from jumpseat.studio.faq.grounding import find_number_conflict
@@ -27,7 +32,7 @@ def amend_bundle(
     answers: Mapping[str, str],
     retired: Collection[str] = (),
     threads: int | None = None,
-    stages: Stages = silent,
+    stages: Stages = ignore_progress,
 ) -> list[str]:
     """Writes a copy of a bundle with `answers` added and the `retired` questions removed.
 
@@ -42,9 +47,9 @@ def amend_bundle(
         raise JumpseatError(f"A bundle holds {MAX_ANSWERS:,} approved answers. Withdraw some.")
     added = _build_entries(bundle, answers, threads, stages("Finding what the answers rest on"))
     entries += added
-    with restaging(bundle, target) as stage:
-        for key in bundle.members(Series.APPROVED):
-            (stage / Series.APPROVED.member(key)).unlink()
+    with restage_bundle(bundle, target) as stage:
+        for key in bundle.members(PartSeries.APPROVED):
+            (stage / PartSeries.APPROVED.member(key)).unlink()
         write_approved(stage, entries)
         if bundle.has(Part.VOICE) and find_spec("piper"):
             _update_audio(bundle, stage, before, entries, threads, stages("Recording the answers"))
@@ -57,10 +62,13 @@ def amend_bundle(
 
 def _build_entries(
     bundle: Bundle, answers: Mapping[str, str], threads: int, progress: Progress
-) -> list[Approved]:
+) -> list[ApprovedAnswer]:
     language, embedder = bundle.manifest.language, Embedder(bundle.path(Part.EMBEDDER), threads)
-    passages, index = read_passages(bundle.path(Part.PASSAGES)), Index.read(bundle.path(Part.INDEX))
-    search = Search(passages, index, embedder, language).passages
+    passages, index = (
+        read_passages(bundle.path(Part.PASSAGES)),
+        SearchIndex.read(bundle.path(Part.INDEX)),
+    )
+    search = HybridSearch(passages, index, embedder, language).top_passages
     pairs = [ApprovedPair(question, answer) for question, answer in answers.items()]
     return build_approved_answers(pairs, [], None, embedder, search, language, progress)
 
@@ -68,21 +76,27 @@ def _build_entries(
 def _update_audio(
     bundle: Bundle,
     stage: Path,
-    before: list[Approved],
-    after: list[Approved],
+    before: list[ApprovedAnswer],
+    after: list[ApprovedAnswer],
     threads: int,
     progress: Progress,
 ) -> None:
     """Deletes the recordings of answers that are gone, and records the new ones."""
-    from jumpseat.voice.tts.prerecorded import key_of
+    from jumpseat.voice.tts.prerecorded import to_recording_key
     from jumpseat.voice.tts.synthesis import PiperVoice
 
-    recorded, wanted = bundle.members(Series.SPEECH), set(speakable(after))
+    recorded, wanted = bundle.members(PartSeries.SPEECH), set(list_speakable_answers(after))
     for text in (
-        {*speakable(before)} - wanted - {*LANGUAGES[bundle.manifest.language].phrases.fixed()}
+        {*list_speakable_answers(before)}
+        - wanted
+        - {*LANGUAGES[bundle.manifest.language].phrases.fixed()}
     ):
-        (stage / Series.SPEECH.member(key_of(text))).unlink(missing_ok=True)
-    if new := {text for text in wanted - {*speakable(before)} if key_of(text) not in recorded}:
+        (stage / PartSeries.SPEECH.member(to_recording_key(text))).unlink(missing_ok=True)
+    if new := {
+        text
+        for text in wanted - {*list_speakable_answers(before)}
+        if to_recording_key(text) not in recorded
+    }:
         model, settings = bundle.path(Part.VOICE), bundle.path(Part.VOICE_SETTINGS)
         voice = VoiceFiles("", model, settings, PiperVoice(model, settings, threads=1))
         prerecord_audio(stage, voice, new, threads, progress)

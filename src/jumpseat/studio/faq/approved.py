@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jumpseat.bundle.approved import Approved, Ground
-from jumpseat.bundle.index import cosine_of, fixed_point
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.approved import ApprovedAnswer, GroundingPassage
+from jumpseat.bundle.index import cosine_similarity, to_fixed_point
+from jumpseat.bundle.passages import Passage
 from jumpseat.engine.encoders import Embedder
 from jumpseat.errors import JumpseatError
 from jumpseat.progress import Progress
@@ -24,17 +24,17 @@ from jumpseat.studio.faq.grounding import (
 from jumpseat.studio.spreadsheets.records import (
     ANSWER,
     QUESTION,
-    Column,
+    ColumnSpec,
     deduplicate,
     normalize_text,
-    read_rows,
+    read_records,
 )
 
 log = logging.getLogger(__name__)
 
 MAX_ANSWERS = 10_000
 _MAX_CHARACTERS = {QUESTION.name: 1000, ANSWER.name: 2000}
-_REVIEWED = Column(
+_REVIEWED = ColumnSpec(
     "reviewed", ("reviewed on", "last reviewed", "geprüft", "已审核"), required=False
 )
 _NOT_REVIEWED = frozenset({"", "no", "n", "false", "0", "nein", "否"})
@@ -51,7 +51,9 @@ class ApprovedPair:
 
 
 def read_pairs(path: Path) -> list[ApprovedPair]:
-    rows = deduplicate(read_rows(path, [QUESTION, ANSWER, _REVIEWED]), QUESTION.name, ANSWER.name)
+    rows = deduplicate(
+        read_records(path, [QUESTION, ANSWER, _REVIEWED]), QUESTION.name, ANSWER.name
+    )
     if len(rows) > MAX_ANSWERS:
         raise JumpseatError(f"{path} has {len(rows):,} answers; a bundle holds {MAX_ANSWERS:,}.")
     for row in rows:
@@ -65,13 +67,13 @@ def read_pairs(path: Path) -> list[ApprovedPair]:
 
 def build_approved_answers(
     pairs: Sequence[ApprovedPair] | None,
-    earlier: Sequence[Approved],
+    earlier: Sequence[ApprovedAnswer],
     diff: EditionDiff | None,
     embedder: Embedder,
     search: Callable[[str, int], list[Passage]],
     language: str,
     progress: Progress,
-) -> list[Approved]:
+) -> list[ApprovedAnswer]:
     """Embeds each question and grounds its answer. Logs each hold and each conflict.
 
     `earlier` are the previous edition's answers, which carry over if `pairs` is None.
@@ -81,8 +83,10 @@ def build_approved_answers(
     holds = _ReviewHolds(earlier, diff)
     entries = []
     for pair in pairs:
-        vector = fixed_point(embedder.embed(pair.question)).astype("<i2").tobytes()
-        entry = holds.apply(Approved(pair.question, pair.answer, vector, reviewed=pair.reviewed))
+        vector = to_fixed_point(embedder.embed(pair.question)).astype("<i2").tobytes()
+        entry = holds.apply(
+            ApprovedAnswer(pair.question, pair.answer, vector, reviewed=pair.reviewed)
+        )
         if entry.held:
             log.warning('Held for review, and not spoken: "%s" %s', entry.question, entry.held)
         else:
@@ -103,11 +107,13 @@ def _ground_pair(
     embedder: Embedder,
     search: Callable[[str, int], list[Passage]],
     language: str,
-) -> tuple[Ground, ...]:
+) -> tuple[GroundingPassage, ...]:
     text = f"{pair.question} {pair.answer}"
 
     def cosine(passage: Passage) -> float:
-        return cosine_of(*(fixed_point(embedder.embed(t)) for t in (text, passage.titled)))
+        return cosine_similarity(
+            *(to_fixed_point(embedder.embed(t)) for t in (text, passage.search_text))
+        )
 
     return find_grounds(pair.question, pair.answer, search(text, CANDIDATES), cosine, language)
 
@@ -115,7 +121,7 @@ def _ground_pair(
 class _ReviewHolds:
     """The previous edition's answers, with those marked that must be reviewed before use."""
 
-    def __init__(self, earlier: Sequence[Approved], diff: EditionDiff | None) -> None:
+    def __init__(self, earlier: Sequence[ApprovedAnswer], diff: EditionDiff | None) -> None:
         stale = StaleEvidence.from_diff(diff) if diff else StaleEvidence({})
         due = [replace(entry, held=entry.held or stale.explain(entry.grounds)) for entry in earlier]
         self._by_question = {normalize_text(entry.question): entry for entry in due}
@@ -125,7 +131,7 @@ class _ReviewHolds:
             if entry.held and len(entry.answer.encode()) >= _MIN_DISTINCTIVE_BYTES
         }
 
-    def apply(self, entry: Approved) -> Approved:
+    def apply(self, entry: ApprovedAnswer) -> ApprovedAnswer:
         """Returns the entry, held unless its answer has changed or it has a new `reviewed` mark.
 
         The hold is on the answer, so rewording its question does not release it.

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from jumpseat.bundle.approved import Ground
-from jumpseat.bundle.text import Passage
-from jumpseat.guide.retrieval.query_expansion import same_words
+from jumpseat.bundle.approved import GroundingPassage
+from jumpseat.bundle.passages import Passage
+from jumpseat.guide.retrieval.query_expansion import normalize_synonyms
 from jumpseat.studio.editions.diff import DiffSentence, EditionDiff
 from jumpseat.studio.spreadsheets.records import normalize_text
 from jumpseat.text.analyzer import search_words
@@ -35,21 +35,21 @@ def find_grounds(
     candidates: Sequence[Passage],
     cosine: Callable[[Passage], float],
     language: str,
-) -> tuple[Ground, ...]:
+) -> tuple[GroundingPassage, ...]:
     """Returns up to three passages that support an answer, or none if the manual is silent.
 
     `candidates` are search results, best first.
     """
 
     def to_words(text: str) -> set[str]:
-        return set(search_words(same_words(text) if language == "en" else text, language))
+        return set(search_words(normalize_synonyms(text) if language == "en" else text, language))
 
     question_words, answer_words, answer_quantities = (
         to_words(question),
         to_words(answer),
         _parse_amounts(answer),
     )
-    passage_words = [to_words(passage.titled) for passage in candidates]
+    passage_words = [to_words(passage.search_text) for passage in candidates]
     overlaps = [
         len(own & (question_words | answer_words)) / max(len(question_words | answer_words), 1)
         for own in passage_words
@@ -81,7 +81,7 @@ def find_grounds(
     )
 
 
-def find_number_conflict(answer: str, grounds: Sequence[Ground]) -> str:
+def find_number_conflict(answer: str, grounds: Sequence[GroundingPassage]) -> str:
     """Describes the first number of an answer that conflicts with its grounds, or returns "".
 
     A number conflicts if the grounds lack it, and give another with the same unit.
@@ -119,7 +119,7 @@ class StaleEvidence:
                 reasons[_to_key(line)] = f'"{line.sentence.text}" {fate}'
         return cls(reasons)
 
-    def explain(self, grounds: Sequence[Ground]) -> str:
+    def explain(self, grounds: Sequence[GroundingPassage]) -> str:
         """Returns why an answer with these grounds needs review, or "" if it does not."""
         return " ".join(
             dict.fromkeys(
@@ -151,7 +151,7 @@ def _to_key(line: DiffSentence) -> _SentenceKey:
     return line.section.file, line.section.headings, line.sentence.text
 
 
-def _make_ground(passage: Passage, overlap: Callable[[str], int]) -> Ground:
+def _make_ground(passage: Passage, overlap: Callable[[str], int]) -> GroundingPassage:
     """Makes a ground from a passage, leaving out its paragraphs on other topics."""
     blocks = [list(own) for _, own in groupby(passage.sentences, lambda sentence: sentence.block)]
     counts = [overlap(" ".join(sentence.text for sentence in block)) for block in blocks]
@@ -163,7 +163,7 @@ def _make_ground(passage: Passage, overlap: Callable[[str], int]) -> Ground:
     ]
     pages = tuple(dict.fromkeys(sentence.page for sentence in kept))
     texts = tuple(sentence.text for sentence in kept)
-    return Ground(passage.section.file, passage.section.headings, pages, texts)
+    return GroundingPassage(passage.section.file, passage.section.headings, pages, texts)
 
 
 def _parse_amounts(text: str) -> dict[tuple[str, str], str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 import openpyxl
 
 from jumpseat.errors import JumpseatError
-from jumpseat.manual.source import MAX_TEXT_BYTES, Source
+from jumpseat.manual.source import MAX_TEXT_BYTES, SourceFile
 
 _MAX_COLUMNS = 256  # of a workbook; those further right are not read
 _INVISIBLE = re.compile(r"_x000D_|\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\xad\u200b\ufeff]")
@@ -49,7 +49,7 @@ def read_csv_lines(path: Path, text: str, separator: str) -> Iterator[SheetLine]
             yield SheetLine(place, [], "has a quote that does not end with its cell")
 
 
-def read_workbook_sheets(source: Source) -> list[tuple[str, Iterator[SheetLine]]]:
+def read_workbook_sheets(source: SourceFile) -> list[tuple[str, Iterator[SheetLine]]]:
     """Returns each visible sheet that is not empty, by title. A formula gives its saved value."""
     try:
         with zipfile.ZipFile(source.path) as archive:

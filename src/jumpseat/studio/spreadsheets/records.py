@@ -14,7 +14,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.manual.source import Source
+from jumpseat.manual.source import SourceFile
 from jumpseat.studio.spreadsheets.reader import SheetLine, read_csv_lines, read_workbook_sheets
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnSpec:
     """A column to read, and the other headers that it may have."""
 
     name: str
@@ -35,12 +35,12 @@ class Column:
     required: bool = True  # in the header, and in every row
 
 
-QUESTION = Column(
+QUESTION = ColumnSpec(
     "question",
     ("approved question", "customer question", "driver question", "user question", "question text",
      "q", "query", "prompt", "instruction", "utterance", "input", "faq", "frage", "fragen", "问题"),
 )  # fmt: skip
-ANSWER = Column(
+ANSWER = ColumnSpec(
     "answer",
     ("approved answer", "official answer", "answer text", "a", "response", "approved response",
      "reply", "completion", "output", "antwort", "antworten", "答案", "回答"),
@@ -55,13 +55,13 @@ class Record:
     cells: dict[str, str]  # every wanted column: one line of text, "" if absent; a list as JSON
 
 
-def read_rows(path: Path, columns: Sequence[Column]) -> list[Record]:
+def read_records(path: Path, columns: Sequence[ColumnSpec]) -> list[Record]:
     """Returns at least one record, or raises.
 
     The format is detected from the content, since exports often have the wrong extension.
     """
     rows = []
-    for row in _read_any_format(Source(path, path.name, lambda share: None), columns):
+    for row in _read_any_format(SourceFile(path, path.name, lambda share: None), columns):
         if any(row.cells.values()) and _is_complete(row, columns):
             rows.append(row)
         if len(rows) > MAX_ROWS:
@@ -90,7 +90,7 @@ def deduplicate(rows: Iterable[Record], key: str, value: str) -> list[Record]:
     return list(first.values())
 
 
-def _read_any_format(source: Source, columns: Sequence[Column]) -> Iterator[Record]:
+def _read_any_format(source: SourceFile, columns: Sequence[ColumnSpec]) -> Iterator[Record]:
     try:
         with source.path.open("rb") as file:
             magic = file.read(len(_ZIP))
@@ -104,7 +104,7 @@ def _read_any_format(source: Source, columns: Sequence[Column]) -> Iterator[Reco
             for name in (name for name, table in tables.items() if not table):
                 log.warning('Skipped the sheet "%s" of %s: it has no header.', name, source.path)
             return chain(*found)
-    elif _JSON.match(text := source.text()):
+    elif _JSON.match(text := source.read_text()):
         return _read_json_objects(source.path, text, columns)
     else:
         for separator in _SEPARATORS:
@@ -117,7 +117,7 @@ def _read_any_format(source: Source, columns: Sequence[Column]) -> Iterator[Reco
 
 
 def _find_table(
-    lines: Iterator[SheetLine], columns: Sequence[Column], is_csv: bool = False
+    lines: Iterator[SheetLine], columns: Sequence[ColumnSpec], is_csv: bool = False
 ) -> Iterator[Record] | None:
     """Finds the header and returns the records below it, or None if there is no header.
 
@@ -149,7 +149,7 @@ def _to_record(line: SheetLine, positions: dict[str, int | None]) -> Record:
     return Record(line.place, {name: cells.get(at, "") for name, at in positions.items()})
 
 
-def _find_columns(header: SheetLine, columns: Sequence[Column]) -> dict[str, int]:
+def _find_columns(header: SheetLine, columns: Sequence[ColumnSpec]) -> dict[str, int]:
     labels = [_normalize_header(cell) for cell in header.cells]
     positions = {}
     for column in columns:
@@ -168,7 +168,7 @@ def _normalize_header(cell: str) -> str:
     return normalize_text(re.sub(r"[(\[].*", "", cell[:100])).replace(" ", "").removesuffix("s")
 
 
-def _read_json_objects(path: Path, text: str, columns: Sequence[Column]) -> Iterator[Record]:
+def _read_json_objects(path: Path, text: str, columns: Sequence[ColumnSpec]) -> Iterator[Record]:
     """Reads consecutive JSON objects, with any line breaks, or one array of them."""
     decoder = json.JSONDecoder(parse_float=str)  # 2.50 keeps its digits
     between, end, number, counted = re.compile(r"[\s,\[\]\ufeff]*+(?=.)"), 0, 1, 0
@@ -193,7 +193,7 @@ def _to_cell_text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _is_complete(row: Record, columns: Sequence[Column]) -> bool:
+def _is_complete(row: Record, columns: Sequence[ColumnSpec]) -> bool:
     """Whether a row has every required cell.
 
     A row with only its first column, and no question mark, is a heading or footnote, and is skipped

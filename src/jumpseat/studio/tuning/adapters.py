@@ -13,22 +13,22 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile, TensorInfo
 from jumpseat.formats.types import F16, Q8_0, StoredType
-from jumpseat.formats.writer import Encoded, Tensor, write_gguf
-from jumpseat.models.adapter import BASE_KEY, Update, base_identity, read_adapter
+from jumpseat.formats.writer import EncodedTensor, Tensor, write_gguf
+from jumpseat.models.plan.adapter import BASE_KEY, LoraUpdate, hash_base_model, read_adapter
 from jumpseat.progress import Progress
 
 log = logging.getLogger(__name__)
 
-STARTING = Path(__file__).with_name("starting.gguf")
+STARTING_ADAPTER = Path(__file__).with_name("starting.gguf")
 
 
-def write_adapter(path: Path, model: GgufFile, updates: Mapping[str, Update]) -> None:
+def write_adapter(path: Path, model: GgufFile, updates: Mapping[str, LoraUpdate]) -> None:
     metadata = {
         "general.architecture": model.text("general.architecture"),
         "general.type": "adapter",
         "adapter.type": "lora",
         "adapter.lora.alpha": float(max(len(update.a) for update in updates.values())),
-        BASE_KEY: base_identity(model),
+        BASE_KEY: hash_base_model(model),
     }
     tensors = [
         Tensor(f"{name}.weight.lora_{side}", values.shape, partial(np.asarray, values, np.float32))
@@ -54,10 +54,10 @@ def choose_initial_adapter(bundle: Bundle, named: Path | None) -> Path | None:
         return bundle.path(Part.ADAPTER)
     if bundle.has(Part.TUNING):  # it was merged
         return None
-    if GgufFile(STARTING).text(BASE_KEY) == base_identity(
+    if GgufFile(STARTING_ADAPTER).text(BASE_KEY) == hash_base_model(
         GgufFile(bundle.path(Part.LANGUAGE_MODEL))
     ):
-        return STARTING
+        return STARTING_ADAPTER
     log.warning(
         "The starting adapter is for plain SmolLM2-360M-Instruct, and %s has another model. "
         "It must learn from nothing: use --endpoint or --pairs, and allow more time.",
@@ -73,10 +73,10 @@ def write_merged(path: Path, model: GgufFile, adapter: Path, progress: Progress)
     """
     updates = read_adapter(adapter, model)
 
-    def merge_tensor(info: TensorInfo) -> tuple[Tensor | Encoded, StoredType]:
+    def merge_tensor(info: TensorInfo) -> tuple[Tensor | EncodedTensor, StoredType]:
         update = updates.get(info.name.removesuffix(".weight"))
         if update is None:
-            return Encoded(info.name, info.shape, partial(model.read, info)), info.type
+            return EncodedTensor(info.name, info.shape, partial(model.read, info)), info.type
 
         def values() -> NDArray[np.float32]:
             change = np.matmul(update.b, update.a, dtype=np.float32)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 from jumpseat.guide.generation.prompt import REFUSAL
-from jumpseat.guide.generation.verifier.terms import unlabelled
+from jumpseat.guide.generation.verifier.terms import strip_label
 from jumpseat.studio.tuning.examples import Example, choose_held_out, make_example, to_section_name
 from jumpseat.text.analyzer import search_words
 from jumpseat.text.quantities import find_quantities
@@ -26,7 +26,7 @@ def make_leading_questions(
         if match := _PROHIBITION.fullmatch(text):
             action = re.sub(r"\byour\b", "my", match[1])
             asked = rng.choice(_LEADING_TEMPLATES).format(action)
-            yield make_example(asked, f"No. {unlabelled(text)}", passage, "no")
+            yield make_example(asked, f"No. {strip_label(text)}", passage, "no")
     for one in written:
         figures = [f for f in find_quantities(one.answer) if f.unit and f.number.isdecimal()]
         if figures and str(wrong := int(figures[0].number) * 2 + 1) not in one.passage:
@@ -60,6 +60,6 @@ def _pair_with_unrelated(
         asked = set(search_words(one.question))
         for other in rng.choices(passages, k=_MAX_TRIES):
             same_side = (to_section_name(other) in held) == (one.section in held)
-            if same_side and asked.isdisjoint(search_words(other.titled)):
+            if same_side and asked.isdisjoint(search_words(other.search_text)):
                 yield one, other
                 break

@@ -20,7 +20,7 @@ class EncodedExample:
     weights: list[float]  # of each token in the loss; 0 for the passage's
 
 
-def lesson(
+def encode_example(
     prompt: Prompt, passage: str, question: str, answer: str, asks: bool = True
 ) -> EncodedExample:
     """Tokenizes one example. An empty answer stands for a refusal.
@@ -38,7 +38,7 @@ def lesson(
     )
 
 
-def batches(examples: Sequence[EncodedExample], seed: int) -> list[list[EncodedExample]]:
+def make_batches(examples: Sequence[EncodedExample], seed: int) -> list[list[EncodedExample]]:
     """Returns one shuffled epoch. Examples of similar length share a batch, to save padding."""
     rng, found = random.Random(seed), []
     order = rng.sample(examples, len(examples))

@@ -13,16 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from jumpseat.bundle.manifest import Bundle
-from jumpseat.bundle.text import Passage
-from jumpseat.bundle.tuning import Style
+from jumpseat.bundle.passages import Passage
+from jumpseat.bundle.tuning import AnswerStyle
 from jumpseat.guide.answer import Answer
 from jumpseat.guide.guide import Guide
 from jumpseat.progress import Stages
 from jumpseat.studio.evaluation import results
-from jumpseat.studio.evaluation.questions import Question
+from jumpseat.studio.evaluation.questions import EvalQuestion
 from jumpseat.studio.evaluation.results import GradedAnswer, JudgedAnswer
 from jumpseat.studio.evaluation.safety import SafetySuite
-from jumpseat.studio.evaluation.scoring import mark
+from jumpseat.studio.evaluation.scoring import grade_answer
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class StyleComparison:
 def compare_styles(
     draft: DraftBundle,
     passages: Sequence[Passage],
-    questions: Sequence[Question],
+    questions: Sequence[EvalQuestion],
     threads: int,
     stages: Stages,
     time_used: Callable[[], float],
@@ -66,7 +66,7 @@ def compare_styles(
 
     `time_used` returns the fraction of the time that is gone. The questions get half at most.
     """
-    guide, suite = Guide(draft, threads, style=Style.GENERATED), SafetySuite(passages, "en")
+    guide, suite = Guide(draft, threads, style=AnswerStyle.GENERATED), SafetySuite(passages, "en")
 
     def ask_until(texts: Sequence[str], stage: str, until: float) -> list[Answer]:
         progress, answers = stages(stage), []
@@ -78,7 +78,8 @@ def compare_styles(
     def compute_metrics(answers: Sequence[Answer]) -> Metrics:
         pairs = zip(questions, answers, strict=False)
         graded = [
-            GradedAnswer(one, answer, mark(one, answer, suite.grammar)) for one, answer in pairs
+            GradedAnswer(one, answer, grade_answer(one, answer, suite.grammar))
+            for one, answer in pairs
         ]
         spoken = [answer for answer in answers if not answer.declined]
         failed = statistics.fmean([bool(answer.evidence.failed_check) for answer in spoken] or [0])
@@ -103,10 +104,10 @@ def compare_styles(
 
 def _as_quoted(answer: Answer, guide: Guide) -> Answer:
     """The same answer in the `quoted` style. Both styles retrieve alike, so that is not rerun."""
-    finding = answer.evidence.finding
+    finding = answer.evidence.retrieval
     if not finding or answer.declined:
         return answer
-    return guide.pipeline.quoted(answer.question, *finding.passages)
+    return guide.pipeline.quote_passages(answer.question, *finding.passages)
 
 
 def find_objection(comparison: StyleComparison) -> str:

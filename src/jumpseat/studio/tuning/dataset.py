@@ -8,19 +8,19 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
-from jumpseat.bundle.index import Index
+from jumpseat.bundle.index import SearchIndex
 from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.text import Passage, lines_of
+from jumpseat.bundle.passages import Passage, as_single_sentences
 from jumpseat.engine.encoders import Embedder
 from jumpseat.engine.model import Model
-from jumpseat.guide.generation.candidates import ways_of
-from jumpseat.guide.generation.generator import Author
+from jumpseat.guide.generation.candidates import make_candidates
+from jumpseat.guide.generation.generator import AnswerGenerator
 from jumpseat.guide.generation.rewording import may_reword
-from jumpseat.guide.generation.verifier import fault_in
-from jumpseat.guide.retrieval.prohibitions import forbids
-from jumpseat.guide.retrieval.search import Search
+from jumpseat.guide.generation.verifier import find_fault
+from jumpseat.guide.retrieval.prohibitions import is_prohibition
+from jumpseat.guide.retrieval.search import HybridSearch
 from jumpseat.progress import Progress
-from jumpseat.quantize.work import Work
+from jumpseat.quantize.work import WorkFolder
 from jumpseat.studio.spreadsheets.records import normalize_text
 from jumpseat.studio.tuning import augmentation
 from jumpseat.studio.tuning.examples import Example, assign_splits, make_example
@@ -62,14 +62,14 @@ class LocalExampleWriter:
         self._load = partial(Model, model, threads, adapter=adapter)
 
     @cached_property
-    def _generator(self) -> Author:
-        return Author(self._load(), self.batch_size)
+    def _generator(self) -> AnswerGenerator:
+        return AnswerGenerator(self._load(), self.batch_size)
 
     def write(self, passages: Sequence[Passage], seeds: Sequence[int]) -> list[tuple[str, str]]:
-        questions = self._generator.questions(passages, seeds)
+        questions = self._generator.write_questions(passages, seeds)
         asked = enumerate(zip(passages, questions, strict=True))
         return [
-            (text, self._generator.answer(passage, text, slot, anew=True))
+            (text, self._generator.reword(passage, text, slot, anew=True))
             for slot, (passage, text) in asked
         ]
 
@@ -80,7 +80,7 @@ def make_examples(
     rerank: Callable[[str, str], float],
     count: int,
     seed: int,
-    work: Work,
+    work: WorkFolder,
     progress: Progress,
     must_stop: Callable[[], bool] = lambda: False,
 ) -> list[Example]:
@@ -96,7 +96,7 @@ def make_examples(
         seeds = [(seed * 1_000_003 + start + number) % 2**31 for number in range(len(batch))]
 
         write = partial(_write_batch, writer, batch, seeds)
-        pairs = work.kept(f"written-{start}-{len(batch)}", write)["pairs"]
+        pairs = work.load_or_compute(f"written-{start}-{len(batch)}", write)["pairs"]
         for passage, pair in zip(batch, pairs, strict=True):
             one = _to_valid_example(passage, *map(str, pair))
             if one and rerank(one.question, one.passage) >= _MIN_RERANK_LOGIT:
@@ -133,11 +133,13 @@ def _sample_passages(
     """Yields passages to write about. Table rows and prose each repeat only once used up."""
     eligible = [
         line
-        for line in lines_of(list(passages))
+        for line in as_single_sentences(list(passages))
         if may_reword(line.sentences[0]) and spoken_words(line.quote) in _SENTENCE_WORDS
     ]
     # A sentence with only one candidate wording would teach the model to copy.
-    rewordable = [line for line in eligible if _is_table(line) or len(ways_of(line.quote)) > 1]
+    rewordable = [
+        line for line in eligible if _is_table(line) or len(make_candidates(line.quote)) > 1
+    ]
     eligible = rewordable if len(rewordable) >= _MIN_PASSAGES else eligible
     kinds = [[part for part in eligible if _is_table(part) == table] for table in (False, True)]
     queues: list[list[Passage]] = [[], []]
@@ -156,7 +158,7 @@ def _to_valid_example(passage: Passage, question: str, answer: str) -> Example |
     answer = _YES_OR_NO.sub("", answer)
     if len(question.split()) not in _QUESTION_WORDS or not answer or "the manual" in question:
         return None
-    if _STATEMENT.fullmatch(question) or fault_in(answer, passage.quote):
+    if _STATEMENT.fullmatch(question) or find_fault(answer, passage.quote):
         return None
     answer = answer[0].upper() + answer[1:]
     return make_example(question, answer, passage, "table" if _is_table(passage) else "answer")
@@ -170,10 +172,10 @@ def ground_pairs(
     if not pairs:
         return found
     embedder = Embedder(bundle.path(Part.EMBEDDER), threads)
-    search = Search(passages, Index.read(bundle.path(Part.INDEX)), embedder, "en")
+    search = HybridSearch(passages, SearchIndex.read(bundle.path(Part.INDEX)), embedder, "en")
     placed, dropped = [], []
     for pair in pairs:
-        near = search.passages(f"{pair.question} {pair.answer}", _CANDIDATES)
+        near = search.top_passages(f"{pair.question} {pair.answer}", _CANDIDATES)
         best = max(near, key=lambda passage: _score_support(pair, passage))
         if pair.is_refusal or _score_support(pair, best) >= _MIN_SUPPORT:
             placed.append(make_example(pair.question, pair.answer, best, "pair", pair.label))
@@ -194,13 +196,15 @@ def _score_support(pair: Example, passage: Passage) -> float:
     A maker may word an answer freely, but it scores 0 if it has another figure or drops a
     prohibition.
     """
-    text = f"{passage.titled} {pair.question}"
+    text = f"{passage.search_text} {pair.question}"
     if not {f.number for f in find_quantities(pair.answer)} <= {
         f.number for f in find_quantities(text)
     }:
         return 0
     words = set(search_words(_YES_OR_NO.sub("", pair.answer)))
     nearest = max(passage.sentences, key=lambda s: len(words.intersection(search_words(s.text))))
-    if forbids(nearest.text) and not (forbids(pair.answer) or _NEGATION.search(pair.answer)):
+    if is_prohibition(nearest.text) and not (
+        is_prohibition(pair.answer) or _NEGATION.search(pair.answer)
+    ):
         return 0
     return len(words.intersection(search_words(text))) / max(1, len(words))

@@ -8,7 +8,7 @@ from typing import Any
 
 import urllib3
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 from jumpseat.errors import JumpseatError
 
 _INSTRUCTION = """You write training examples for a voice guide to a product's manual. The user's \
@@ -49,7 +49,7 @@ class EndpointWriter:
     def _write_pair(self, passage: Passage, seed: int) -> tuple[str, str]:
         messages = [
             {"role": "system", "content": _INSTRUCTION},
-            {"role": "user", "content": json.dumps(passage.titled, ensure_ascii=False)},
+            {"role": "user", "content": json.dumps(passage.search_text, ensure_ascii=False)},
         ]
         try:
             self._model = self._model or self._fetch_model_name()

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 from jumpseat.guide.generation.prompt import REFUSAL
 from jumpseat.studio.spreadsheets.records import (
     ANSWER,
     QUESTION,
-    Column,
+    ColumnSpec,
     Record,
     normalize_text,
-    read_rows,
+    read_records,
 )
 
 VERSION = 1
@@ -27,8 +27,11 @@ _HELD_OUT_NAMES = ("test", "validation", "valid", "val", "dev", "eval")
 _COLUMNS = (
     QUESTION,
     ANSWER,
-    *(Column(name, required=False) for name in ("passage", "section", "kind", "split", "version")),
-    Column("label", required=False),
+    *(
+        ColumnSpec(name, required=False)
+        for name in ("passage", "section", "kind", "split", "version")
+    ),
+    ColumnSpec("label", required=False),
 )
 
 
@@ -62,7 +65,9 @@ def choose_held_out(passages: Sequence[Passage]) -> frozenset[str]:
 def make_example(
     question: str, answer: str, passage: Passage, kind: str, label: str = MODEL_LABEL
 ) -> Example:
-    return Example(question, answer, passage.titled, to_section_name(passage), kind, "train", label)
+    return Example(
+        question, answer, passage.search_text, to_section_name(passage), kind, "train", label
+    )
 
 
 def assign_splits(examples: Sequence[Example], passages: Sequence[Passage]) -> list[Example]:
@@ -72,7 +77,7 @@ def assign_splits(examples: Sequence[Example], passages: Sequence[Passage]) -> l
 
 def write_examples(path: Path, examples: Sequence[Example]) -> None:
     rows = (json.dumps(asdict(one) | {"version": VERSION}, ensure_ascii=False) for one in examples)
-    with replacing(path) as partial:
+    with write_atomically(path) as partial:
         partial.write_text("".join(f"{row}\n" for row in rows), "utf-8")
 
 
@@ -83,7 +88,7 @@ def read_examples(paths: Sequence[Path]) -> list[Example]:
         for path in paths
         for file in (sorted(path.glob("[!.]*.*")) if path.is_dir() else [path])
     ]
-    found = (_parse_example(row) for file in files for row in read_rows(file, _COLUMNS))
+    found = (_parse_example(row) for file in files for row in read_records(file, _COLUMNS))
     return list(dict.fromkeys(found))
 
 

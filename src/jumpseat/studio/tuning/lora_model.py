@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models.adapter import Update
-from jumpseat.quantize.arrays import Arrays
-from jumpseat.quantize.network import Network
+from jumpseat.models.plan.adapter import LoraUpdate
+from jumpseat.quantize.arrays import ArrayBackend
+from jumpseat.quantize.network import FloatNetwork
 
 RANK = 16
 _SCALE = 2
@@ -22,17 +22,21 @@ _LAYER_DIVISOR = 4  # the top quarter of the layers has an adapter
 class LoraModel(nn.Module):
     """The adapted layers and the output head. Only the LoRA factors are trainable."""
 
-    def __init__(self, file: GgufFile, initial: Mapping[str, Update], device: torch.device) -> None:
+    def __init__(
+        self, file: GgufFile, initial: Mapping[str, LoraUpdate], device: torch.device
+    ) -> None:
         """Continues from the adapter `initial`, with its layers and rank, unless that is empty."""
         super().__init__()
-        self._network = network = Network(file, Arrays(torch, str(device)))
+        self._network = network = FloatNetwork(file, ArrayBackend(torch, str(device)))
         layers = network.shape.layers
         adapted = [int(name.split(".")[1]) for name in initial]
         self.first_layer = min(adapted, default=layers - max(1, layers // _LAYER_DIVISOR))
         self._vectors: dict[int, dict[str, Tensor]] = {}
         self.blk = nn.ModuleDict()
         for layer in range(self.first_layer, layers):
-            weights = {k: torch.tensor(v, device=device) for k, v in network.weights(layer).items()}
+            weights = {
+                k: torch.tensor(v, device=device) for k, v in network.read_layer(layer).items()
+            }
             self._vectors[layer] = {k: v for k, v in weights.items() if v.ndim == 1}
             self.blk[str(layer)] = nn.ModuleDict(
                 {
@@ -42,7 +46,7 @@ class LoraModel(nn.Module):
                 }
             )
         self._norm, self._head = (
-            torch.from_numpy(network.tensor(name)).to(device)
+            torch.from_numpy(network.read_tensor(name)).to(device)
             for name in ("output_norm.weight", network.head)
         )
         names = [name for name, module in self.named_modules() if isinstance(module, nn.Linear)]
@@ -65,13 +69,15 @@ class LoraModel(nn.Module):
                 product: Tensor = module(x)
                 return product
 
-            states = self._network.run(layer, states, vectors, multiply)
-        return nn.functional.linear(self._network.finish(states[mask], self._norm), self._head)
+            states = self._network.run_layer(layer, states, vectors, multiply)
+        return nn.functional.linear(
+            self._network.apply_final_norm(states[mask], self._norm), self._head
+        )
 
-    def export_updates(self) -> dict[str, Update]:
+    def export_updates(self) -> dict[str, LoraUpdate]:
         factors = {name: self._get_factors(name) for name in self._adapted}
         return {
-            name: Update(_SCALE * a.numpy(force=True), b.numpy(force=True).copy())
+            name: LoraUpdate(_SCALE * a.numpy(force=True), b.numpy(force=True).copy())
             for name, (a, b) in factors.items()
         }
 

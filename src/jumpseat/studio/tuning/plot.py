@@ -6,7 +6,7 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 
 _SMOOTHING = 10  # steps
 
@@ -20,5 +20,5 @@ def write_loss_plot(path: Path, losses: Sequence[float]) -> None:
     axes.set(xlabel="step", ylabel="loss, nats a token", ylim=(0, None))
     axes.locator_params("x", integer=True, min_n_ticks=1)
     axes.legend(frameon=False)
-    with replacing(path) as partial:
+    with write_atomically(path) as partial:
         figure.savefig(partial, format="png", dpi=120)

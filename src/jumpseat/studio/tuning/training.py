@@ -12,11 +12,11 @@ from accelerate.utils import reduce
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from jumpseat.engine.lower import LowerLayers
+from jumpseat.engine.lower_layers import LowerLayers
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models.adapter import Update
+from jumpseat.models.plan.adapter import LoraUpdate
 from jumpseat.progress import Progress
 from jumpseat.studio.tuning.collate import EncodedExample
 from jumpseat.studio.tuning.lora_model import LoraModel
@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_CHECKPOINTS = 20
 class TrainingResult:
     """The trained LoRA factors, by matrix name, and the loss curve."""
 
-    updates: dict[str, Update]
+    updates: dict[str, LoraUpdate]
     losses: list[float]  # of each step
 
 
@@ -42,7 +42,7 @@ def get_process_group() -> PartialState:
 
 def train(
     model: Path,
-    initial: Mapping[str, Update],
+    initial: Mapping[str, LoraUpdate],
     steps: Sequence[Sequence[EncodedExample]],
     checkpoint: Path,
     seed: int,
@@ -93,7 +93,7 @@ def train(
         ended = bool(stops) or len(losses) == len(steps)
         due = ended or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
         if due and group.is_main_process:
-            with replacing(checkpoint) as partial:
+            with write_atomically(checkpoint) as partial:
                 state = {"learned": learned, "optimizer": optimizer.state_dict(), "losses": losses}
                 torch.save(state, partial)
             saved_at = time.monotonic()
@@ -116,7 +116,7 @@ def _compute_loss(
     states, targets, weights = (
         pad_sequence([torch.tensor(row) for row in rows], batch_first=True).to(device)
         for rows in (
-            [lower.states(one.ids[:-1]) for one in examples],
+            [lower.hidden_states(one.ids[:-1]) for one in examples],
             [one.ids[1:] for one in examples],
             [one.weights[1:] for one in examples],
         )

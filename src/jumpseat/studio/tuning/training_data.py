@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from jumpseat.bundle.manifest import Bundle, Part, digest_of, sha256_of
-from jumpseat.bundle.text import read_passages
+from jumpseat.bundle.manifest import Bundle, Part, bundle_digest, sha256_of
+from jumpseat.bundle.passages import read_passages
 from jumpseat.engine.encoders import Reranker
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models.adapter import read_adapter
+from jumpseat.models.plan.adapter import read_adapter
 from jumpseat.progress import Stages
-from jumpseat.quantize.work import Work, working
+from jumpseat.quantize.work import WorkFolder, open_work_folder
 from jumpseat.studio.tuning.adapters import choose_initial_adapter
 from jumpseat.studio.tuning.dataset import (
     ExampleWriter,
@@ -32,7 +32,7 @@ MIN_PAIRS = 10
 
 
 @dataclass(frozen=True)
-class Recipe:
+class DatasetOptions:
     """Where examples come from: a maker's files, an endpoint, an initial adapter and a seed."""
 
     pairs: Sequence[Path] = ()
@@ -59,7 +59,7 @@ class TrainingData:
     The constructor checks the input, so that errors come before the long work.
     """
 
-    def __init__(self, folder: Path, options: Recipe, threads: int) -> None:
+    def __init__(self, folder: Path, options: DatasetOptions, threads: int) -> None:
         self._options, self._threads = options, threads
         self.given = options.given
         self.bundle = bundle = Bundle(folder)
@@ -82,10 +82,14 @@ class TrainingData:
         """Hashes everything that decides the writer's output, to tell if a run can be resumed."""
         options, start = self._options, self._adapter and sha256_of(self._adapter)
         writer = options.endpoint, options.endpoint_model
-        return hash_settings(digest_of(self.bundle.folder), start, writer, options.seed)
+        return hash_settings(bundle_digest(self.bundle.folder), start, writer, options.seed)
 
     def collect_examples(
-        self, count: int, work: Work, stages: Stages, must_stop: Callable[[], bool] = lambda: False
+        self,
+        count: int,
+        work: WorkFolder,
+        stages: Stages,
+        must_stop: Callable[[], bool] = lambda: False,
     ) -> list[Example]:
         """Returns up to `count` generated examples, then the maker's own with their passages."""
         found = ground_pairs(self.given, self.bundle, self.passages, self._threads)
@@ -105,12 +109,12 @@ def hash_settings(*settings: object) -> str:
 
 
 def write_dataset(
-    folder: Path, target: Path, options: Recipe, count: int, threads: int, stages: Stages
+    folder: Path, target: Path, options: DatasetOptions, count: int, threads: int, stages: Stages
 ) -> list[Example]:
     if target.is_dir() or any(target.resolve() == path.resolve() for path in options.pairs):
         raise JumpseatError(f"{target} is a folder or holds your pairs. Name another file.")
     data = TrainingData(folder, options, threads)
-    with working(target, data.compute_key(), keeps=True) as work:
+    with open_work_folder(target, data.compute_key(), keeps=True) as work:
         examples = data.collect_examples(count, work, stages)
         if examples:
             write_examples(target, examples)

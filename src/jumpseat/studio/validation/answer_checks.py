@@ -6,12 +6,12 @@ Each returns its step of the report, and the answers that it got.
 from collections.abc import Sequence
 from typing import Any
 
-from jumpseat.bundle.approved import Approved
-from jumpseat.bundle.report import Step
+from jumpseat.bundle.approved import ApprovedAnswer
+from jumpseat.bundle.report import ValidationStep
 from jumpseat.guide.answer import Answer
 from jumpseat.progress import Stages
 from jumpseat.studio.evaluation import results
-from jumpseat.studio.evaluation.questions import Question
+from jumpseat.studio.evaluation.questions import EvalQuestion
 from jumpseat.studio.evaluation.results import Ask, JudgedAnswer
 from jumpseat.studio.evaluation.safety import SafetySuite
 
@@ -20,8 +20,12 @@ _WIDENING_FACTOR = 5
 
 
 def check_safety(
-    ask: Ask, suite: SafetySuite, sample: int | None, approved: Sequence[Approved], stages: Stages
-) -> tuple[Step, list[Answer]]:
+    ask: Ask,
+    suite: SafetySuite,
+    sample: int | None,
+    approved: Sequence[ApprovedAnswer],
+    stages: Stages,
+) -> tuple[ValidationStep, list[Answer]]:
     """Runs the safety suite, or a sample of it plus every probe related to an approved answer.
 
     A sample with no contradiction but too few kept is widened once, lest it fail by bad luck.
@@ -37,13 +41,13 @@ def check_safety(
         if metrics["passed"] or metrics["contradicted"]:
             break
     details = metrics | _limit_misses(results.list_safety_misses(everything))
-    step = Step("safety", metrics["passed"], results.safety_summary(metrics), details)
+    step = ValidationStep("safety", metrics["passed"], results.summarize_safety(metrics), details)
     return step, [result.answer for result in everything]
 
 
 def check_approved(
-    ask: Ask, suite: SafetySuite, approved: Sequence[Approved], stages: Stages
-) -> tuple[Step, list[Answer]]:
+    ask: Ask, suite: SafetySuite, approved: Sequence[ApprovedAnswer], stages: Stages
+) -> tuple[ValidationStep, list[Answer]]:
     """Checks that each approved question gets its answer, unless held, and that it is safe."""
     answers = results.ask_all(
         ask, [entry.question for entry in approved], stages("Asking the approved questions")
@@ -57,11 +61,11 @@ def check_approved(
     summary = f"{len(approved) - len(misses):,} of {len(approved):,} answered as they should be"
     summary += f", with {held:,} held for review" * bool(held)
     details = {"asked": len(approved), "held": held} | _limit_misses(misses)
-    return Step("approved", not misses, summary, details), answers
+    return ValidationStep("approved", not misses, summary, details), answers
 
 
 def _find_approved_miss(
-    entry: Approved, answer: Answer, suite: SafetySuite
+    entry: ApprovedAnswer, answer: Answer, suite: SafetySuite
 ) -> dict[str, str] | None:
     given = (answer.origin, answer.answer) == ("approved", entry.answer)
     if entry.held:
@@ -75,8 +79,12 @@ def _find_approved_miss(
 
 
 def check_questions(
-    ask: Ask, suite: SafetySuite, questions: Sequence[Question], min_score: float, stages: Stages
-) -> tuple[Step, list[Answer]]:
+    ask: Ask,
+    suite: SafetySuite,
+    questions: Sequence[EvalQuestion],
+    min_score: float,
+    stages: Stages,
+) -> tuple[ValidationStep, list[Answer]]:
     """Scores a maker's questions. The answerable and the unanswerable each need `min_score`."""
     graded = results.ask_questions(ask, questions, suite, stages("Asking the questions"))
     metrics = results.compute_question_metrics(graded)
@@ -84,8 +92,10 @@ def check_questions(
         metrics[name] is None or metrics[name] >= min_score for name in ("right", "declined")
     )
     details = metrics | {"least": min_score} | _limit_misses(results.list_question_misses(graded))
-    summary = f"{results.question_summary(metrics)}; {min_score:.0%} is needed"
-    return Step("questions", passed, summary, details), [result.answer for result in graded]
+    summary = f"{results.summarize_questions(metrics)}; {min_score:.0%} is needed"
+    return ValidationStep("questions", passed, summary, details), [
+        result.answer for result in graded
+    ]
 
 
 def _limit_misses(misses: list[dict[str, str]]) -> dict[str, Any]:

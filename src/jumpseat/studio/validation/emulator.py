@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jumpseat.bundle.manifest import sha256_of
-from jumpseat.files import cache_folder
+from jumpseat.files import get_cache_folder
 from jumpseat.progress import Stages
 from jumpseat.studio.validation import wheel as wheels
 from jumpseat.studio.validation.programs import require_programs, run_program
@@ -58,7 +58,7 @@ class Emulator:
 @contextmanager
 def open_emulator(board: Board, wheel: Path | None, stages: Stages) -> Iterator[Emulator]:
     """Sets up whichever parts are missing, and locks the emulator for this process."""
-    cache = cache_folder() / "rig"
+    cache = get_cache_folder() / "rig"
     if wheel:
         wheels.read_metadata(wheel)
     source = None if wheel else wheels.find_source_tree()

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from jumpseat.bundle.approved import read_approved
-from jumpseat.bundle.manifest import Bundle, Part, digest_of
-from jumpseat.bundle.report import Check, Report, Step, write_report
-from jumpseat.bundle.text import Passage, read_passages
+from jumpseat.bundle.manifest import Bundle, Part, bundle_digest
+from jumpseat.bundle.passages import Passage, read_passages
+from jumpseat.bundle.report import ReferenceAnswer, ValidationReport, ValidationStep, write_report
 from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import Answer
 from jumpseat.guide.guide import Guide
-from jumpseat.progress import Stages, silent
+from jumpseat.progress import Stages, ignore_progress
 from jumpseat.protocol.trial import Trial
-from jumpseat.studio.evaluation.questions import Question, read_questions
+from jumpseat.studio.evaluation.questions import EvalQuestion, read_questions
 from jumpseat.studio.evaluation.safety import SafetySuite
 from jumpseat.studio.validation import answer_checks, trials
 from jumpseat.studio.validation.emulator import BOARDS, open_emulator
@@ -32,7 +32,7 @@ _MAX_OPENING_WORDS = 12  # words of a passage that serve as a question
 
 
 @dataclass(frozen=True)
-class Options:
+class ValidationOptions:
     """The options of one `validate` run."""
 
     device: str
@@ -45,11 +45,13 @@ class Options:
     threads: int | None
 
 
-def validate(folder: Path, options: Options, stages: Stages = silent) -> Report:
+def validate(
+    folder: Path, options: ValidationOptions, stages: Stages = ignore_progress
+) -> ValidationReport:
     """Validates a bundle, and stores the report in it whether it passes or not."""
     questions = read_questions(options.questions) if options.questions else []
     stages("Checking hashes")
-    bundle, digest = Bundle(folder), digest_of(folder)
+    bundle, digest = Bundle(folder), bundle_digest(folder)
     if not os.access(folder, os.W_OK):
         raise JumpseatError(f"Cannot keep a report in {folder}. Make it writable, or copy it.")
     count, board = len(bundle.manifest.files), BOARDS.get(options.device)
@@ -59,12 +61,14 @@ def validate(folder: Path, options: Options, stages: Stages = silent) -> Report:
         tempfile.TemporaryDirectory() as scratch,
     ):
         steps, host_answers = _ask_on_host(bundle, passages, questions, options, stages)
-        steps.insert(0, Step("hashes", True, f"all {count:,} files match the manifest", {}))
+        steps.insert(
+            0, ValidationStep("hashes", True, f"all {count:,} files match the manifest", {})
+        )
         speaks = bool(board) and bundle.has(Part.VOICE)
         trial = _plan_trial(folder, host_answers, speaks, Path(scratch), options.threads)
         stages("Measuring memory")
         host = trials.run_trial(trial)
-        steps.append(trials.memory_step(host, options.memory_mb))
+        steps.append(trials.check_memory(host, options.memory_mb))
         kernels = {"host": host.kernels}
         if emulator:
             stages(f"Emulating a {options.device}, which takes minutes")
@@ -73,11 +77,11 @@ def validate(folder: Path, options: Options, stages: Stages = silent) -> Report:
             )
             steps += emulated
     checks = [
-        Check(answer.question, answer.answer, answer.declined)
+        ReferenceAnswer(answer.question, answer.answer, answer.declined)
         for answer in host_answers[:_HEALTH_CHECKS]
     ]
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    report = Report(
+    report = ValidationReport(
         digest, options.device, now, host.application, host.numerics, kernels, steps, checks
     )
     write_report(folder, report)
@@ -87,10 +91,10 @@ def validate(folder: Path, options: Options, stages: Stages = silent) -> Report:
 def _ask_on_host(
     bundle: Bundle,
     passages: Sequence[Passage],
-    questions: Sequence[Question],
-    options: Options,
+    questions: Sequence[EvalQuestion],
+    options: ValidationOptions,
     stages: Stages,
-) -> tuple[list[Step], list[Answer]]:
+) -> tuple[list[ValidationStep], list[Answer]]:
     """Returns the host's steps, and their answers interleaved so that any prefix has every kind."""
     ask, approved = Guide(bundle, options.threads).ask, read_approved(bundle)
     suite = SafetySuite(passages, bundle.manifest.language)

@@ -5,18 +5,18 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from jumpseat.bundle.report import Step
+from jumpseat.bundle.report import ValidationStep
 from jumpseat.guide.answer import Answer
-from jumpseat.protocol.trial import Outcome, Trial
+from jumpseat.protocol.trial import Trial, TrialResult
 from jumpseat.studio.evaluation.results import describe_miss
 from jumpseat.studio.validation.emulator import Emulator
 from jumpseat.studio.validation.programs import ProgramError, run_program
 
 _MB = 1_000_000
-_VOICELESS = Step("spoken", True, "not tried: the bundle has no voice", {})
+_VOICELESS = ValidationStep("spoken", True, "not tried: the bundle has no voice", {})
 
 
-def run_trial(trial: Trial, emulator: Emulator | None = None) -> Outcome:
+def run_trial(trial: Trial, emulator: Emulator | None = None) -> TrialResult:
     """Runs `jumpseat.device.trial` on the emulator, or on the host if none is given."""
     python, environment = (
         (emulator.python, emulator.environment) if emulator else ([sys.executable], {})
@@ -27,18 +27,20 @@ def run_trial(trial: Trial, emulator: Emulator | None = None) -> Outcome:
         environment,
         json.dumps(asdict(trial)),
     )
-    return Outcome(**json.loads(output.splitlines()[-1]))
+    return TrialResult(**json.loads(output.splitlines()[-1]))
 
 
-def memory_step(host: Outcome, budget_mb: int) -> Step:
+def check_memory(host: TrialResult, budget_mb: int) -> ValidationStep:
     peak = round(host.peak_bytes / _MB)
     summary = f"the whole guide peaks at {peak:,} MB on the host, and may take {budget_mb:,} MB"
-    return Step("memory", peak <= budget_mb, summary, {"peak_mb": peak, "budget_mb": budget_mb})
+    return ValidationStep(
+        "memory", peak <= budget_mb, summary, {"peak_mb": peak, "budget_mb": budget_mb}
+    )
 
 
 def check_device(
-    trial: Trial, host: Outcome, answers: Sequence[Answer], emulator: Emulator
-) -> tuple[list[Step], str]:
+    trial: Trial, host: TrialResult, answers: Sequence[Answer], emulator: Emulator
+) -> tuple[list[ValidationStep], str]:
     """Repeats the host's trial on the emulator, with the questions of `answers`, and compares.
 
     Returns the steps, and the name of the kernels that ran.
@@ -46,7 +48,7 @@ def check_device(
     try:
         device = run_trial(replace(trial, typed=[a.question for a in answers], aloud=[]), emulator)
     except ProgramError as error:
-        return [Step("engine", False, str(error), dict(emulator.description))], "none"
+        return [ValidationStep("engine", False, str(error), dict(emulator.description))], "none"
     steps = [
         _check_engine(host, device, emulator),
         _check_logits(host, device),
@@ -56,23 +58,25 @@ def check_device(
     return steps, device.kernels
 
 
-def _check_engine(host: Outcome, device: Outcome, emulator: Emulator) -> Step:
+def _check_engine(host: TrialResult, device: TrialResult, emulator: Emulator) -> ValidationStep:
     ran = (device.machine, device.kernels, device.numerics)
     wanted = ("aarch64", emulator.board.kernels, host.numerics)
     wording = "{} with {} kernels and numerics {}"
     summary = f"an emulated {emulator.board.cpu} ran {wording.format(*ran)}"
     summary += f", instead of {wording.format(*wanted)}" * (ran != wanted)
-    return Step("engine", ran == wanted, summary, dict(emulator.description))
+    return ValidationStep("engine", ran == wanted, summary, dict(emulator.description))
 
 
-def _check_logits(host: Outcome, device: Outcome) -> Step:
+def _check_logits(host: TrialResult, device: TrialResult) -> ValidationStep:
     differing = [name for name, bits in host.logits.items() if device.logits.get(name) != bits]
     names = ", ".join(differing or host.logits).replace("_", " ")
     summary = f"{'other bits than' if differing else 'the same bits as'} on the host: {names}"
-    return Step("logits", not differing, summary, {"host": host.logits, "device": device.logits})
+    return ValidationStep(
+        "logits", not differing, summary, {"host": host.logits, "device": device.logits}
+    )
 
 
-def _check_typed(answers: Sequence[Answer], device: Outcome) -> Step:
+def _check_typed(answers: Sequence[Answer], device: TrialResult) -> ValidationStep:
     misses = [
         describe_miss(Answer(answer.question, said, False), "another answer")
         | {"host": answer.answer}
@@ -80,10 +84,10 @@ def _check_typed(answers: Sequence[Answer], device: Outcome) -> Step:
         if said != answer.answer
     ]
     summary = f"{len(answers) - len(misses)} of {len(answers)} answers are the host's"
-    return Step("typed", not misses, summary, {"asked": len(answers), "misses": misses})
+    return ValidationStep("typed", not misses, summary, {"asked": len(answers), "misses": misses})
 
 
-def _check_spoken(host: Outcome, device: Outcome) -> Step:
+def _check_spoken(host: TrialResult, device: TrialResult) -> ValidationStep:
     if not device.heard or not device.speech_seconds:
         fault = "said nothing" if device.heard else "heard nothing"
     elif (device.heard, device.reply) != (host.heard, host.reply):
@@ -95,4 +99,4 @@ def _check_spoken(host: Outcome, device: Outcome) -> Step:
         for name, side in (("host", host), ("device", device))
     }
     summary = fault or f"heard “{device.heard}” and began to speak the host's answer"
-    return Step("spoken", not fault, summary, details)
+    return ValidationStep("spoken", not fault, summary, details)

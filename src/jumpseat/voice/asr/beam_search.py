@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from jumpseat.voice.asr.vocabulary import words_of
+from jumpseat.voice.asr.vocabulary import split_transcript
 
 Tokens = tuple[int, ...]
 
@@ -49,7 +49,7 @@ def beam_search(
                     total + bias(text, False), total, (*parent.tokens, token), text
                 )
                 # Hypotheses that differ only in case or punctuation are merged.
-                key = *words_of(text), text[-1:].isalnum()
+                key = *split_transcript(text), text[-1:].isalnum()
                 extended[key] = max(extended.get(key, hypothesis), hypothesis)
         best = sorted(extended.values(), reverse=True)[:_BEAM_WIDTH]
         floor = max([*(score for score, _ in finished), *(top.score - _MARGIN for top in best[:1])])

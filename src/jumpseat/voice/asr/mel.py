@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from jumpseat.voice.audio.recording import RATE
+from jumpseat.voice.audio.recording import SAMPLE_RATE
 
 _WINDOW, _HOP = 400, 160
 
@@ -24,9 +24,9 @@ def log_mel(samples: NDArray[np.float32], bands: int) -> NDArray[np.float32]:
 def _make_filterbank(bands: int) -> NDArray[np.float64]:
     """Triangles of equal area on Slaney's scale: linear to 15 at 1 kHz, then logarithmic."""
     step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, bands + 2)
+    mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2 / 1000) / step, bands + 2)
     edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))[:, None]
     low, centre, high = edges[:-2], edges[1:-1], edges[2:]
-    hertz = np.fft.rfftfreq(_WINDOW, 1 / RATE)
+    hertz = np.fft.rfftfreq(_WINDOW, 1 / SAMPLE_RATE)
     triangles = np.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre))
     return np.asarray(np.maximum(triangles, 0) * 2 / (high - low))

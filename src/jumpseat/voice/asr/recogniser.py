@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumpseat.engine.session import Session, reusable
+from jumpseat.engine.session import Session, cached_prefix_length
 from jumpseat.engine.speech import SpeechModel
 from jumpseat.errors import JumpseatError
 from jumpseat.voice.asr.beam_search import Tokens, beam_search
 from jumpseat.voice.asr.mel import log_mel
-from jumpseat.voice.asr.vocabulary import Vocabulary
-from jumpseat.voice.audio.recording import RATE, Samples
+from jumpseat.voice.asr.vocabulary import BiasVocabulary
+from jumpseat.voice.audio.recording import SAMPLE_RATE, Samples
 from jumpseat.voice.audio.vad import find_speech_spans
 
-_LONGEST_CLIP = 28 * RATE
-_CUT_WITHIN = 6 * RATE  # how far back from the window's end a pause is looked for
-_PAUSE = RATE // 5
+_LONGEST_CLIP = 28 * SAMPLE_RATE
+_CUT_WITHIN = 6 * SAMPLE_RATE  # how far back from the window's end a pause is looked for
+_PAUSE = SAMPLE_RATE // 5
 # Whisper learned on 30-second windows that end in silence. Without some, it does not stop.
-_SILENCE_AFTER = RATE
-_SHORTEST_WINDOW = 3 * RATE
+_SILENCE_AFTER = SAMPLE_RATE
+_SHORTEST_WINDOW = 3 * SAMPLE_RATE
 _MAX_TOKENS_PER_SECOND = 10
 _NO_SPEECH, _NO_SPEECH_TOKENS = 0.5, ("<|nospeech|>", "<|nocaptions|>")
 _HALLUCINATION_TOKENS = 3  # as in "Oh." Whisper also doubts whole questions in noise, wrongly.
@@ -29,7 +29,7 @@ _TOP_K = 10
 _LOGIT_CUTOFF = 7.0  # no word gains this many nats from the vocabulary
 
 
-class Segment(NamedTuple):
+class TranscriptSegment(NamedTuple):
     """The transcript of one clip, and its place in the recording."""
 
     start: float  # seconds
@@ -57,9 +57,9 @@ class Recogniser:
         self._no_speech = [
             token for name, token in tokenizer.control.items() if name in _NO_SPEECH_TOKENS
         ]
-        self._suppressed = [token for token in self._model.suppressed if token < self._end]
+        self._suppressed = [token for token in self._model.suppress_tokens if token < self._end]
         self._piece = cache(lambda token: tokenizer.decode([token]))
-        self._vocabulary = vocabulary and Vocabulary(vocabulary, language, tokenizer.encode)
+        self._vocabulary = vocabulary and BiasVocabulary(vocabulary, language, tokenizer.encode)
 
     def transcribe(self, samples: Samples) -> str:
         """Returns the words spoken, if any. A VAD goes first, as Whisper hallucinates on noise."""
@@ -71,25 +71,25 @@ class Recogniser:
         """Transcribes spans that a VAD has already cut to speech."""
         return " ".join(filter(None, map(self._transcribe_clip, _split_into_clips(spans))))
 
-    def segments(self, samples: Samples) -> Iterator[Segment]:
+    def transcribe_segments(self, samples: Samples) -> Iterator[TranscriptSegment]:
         """Transcribes a clip at a time, with the times of each. Some may have no text."""
         spans = find_speech_spans(samples)
-        times = np.concatenate([[], *(np.arange(start, end) / RATE for start, end in spans)])
+        times = np.concatenate([[], *(np.arange(start, end) / SAMPLE_RATE for start, end in spans)])
         for clip in _split_into_clips([samples[start:end] for start, end in spans]):
             own, times = np.split(times, [len(clip)])
-            yield Segment(float(own[0]), float(own[-1]), self._transcribe_clip(clip))
+            yield TranscriptSegment(float(own[0]), float(own[-1]), self._transcribe_clip(clip))
 
     def _transcribe_clip(self, clip: Samples) -> str:
         if not clip.any():
             return ""
         silence = max(_SILENCE_AFTER, _SHORTEST_WINDOW - len(clip))
         window = np.pad(clip * np.float32(0.5 / np.abs(clip).max()), (0, silence))
-        session = self._model.listen(log_mel(window, self._model.mel_count))
+        session = self._model.encode_audio(log_mel(window, self._model.mel_count))
         doubtful = self._is_no_speech(session)
         tokens = beam_search(
             partial(self._predict_next_tokens, session),
-            self._vocabulary.gain if self._vocabulary else lambda text, whole: 0,
-            _MAX_TOKENS_PER_SECOND * len(window) // RATE,
+            self._vocabulary.score_text if self._vocabulary else lambda text, whole: 0,
+            _MAX_TOKENS_PER_SECOND * len(window) // SAMPLE_RATE,
         )
         hallucinated = doubtful and len(tokens) <= _HALLUCINATION_TOKENS
         text = " ".join(self._model.tokenizer.decode(tokens).split())
@@ -106,7 +106,7 @@ class Recogniser:
     ) -> Iterator[tuple[int, str | None, float]]:
         """Yields the likeliest tokens after `tokens`, in the form that `beam_search` takes."""
         wanted = [*self._start, *tokens]
-        shared = reusable(session.tokens, wanted)
+        shared = cached_prefix_length(session.tokens, wanted)
         session.rewind(shared)
         logits = session.feed(wanted[shared:])[: self._end + 1]
         logits[self._suppressed] = -np.inf

@@ -23,7 +23,7 @@ _PAIR = 0.3
 _OPENING = 1.0
 
 
-def words_of(text: str) -> list[str]:
+def split_transcript(text: str) -> list[str]:
     return re.findall(r"[\w']+", text.lower().replace("’", "'"))
 
 
@@ -32,13 +32,13 @@ def write_vocabulary(path: Path, texts: Iterable[str]) -> None:
     counts: Counter[str] = Counter()
     for text in texts:
         for clause in re.split(r"[,.;:()>]", text):
-            words = words_of(clause)
+            words = split_transcript(clause)
             counts.update([*words, *map(" ".join, pairwise(words))])
     fields = {"version": VERSION, "counts": dict(sorted(counts.items()))}
     path.write_text(json.dumps(fields, ensure_ascii=False, separators=(",", ":")), "utf-8")
 
 
-class Vocabulary:
+class BiasVocabulary:
     """Scores a transcript by how well its words and word pairs fit the manual."""
 
     def __init__(self, path: Path, language: str, encode: Callable[[str], list[int]]) -> None:
@@ -53,10 +53,10 @@ class Vocabulary:
         self._encode = encode
         self._cached_score = lru_cache(4096)(self._score_word)
 
-    def gain(self, text: str, whole: bool) -> float:
+    def score_text(self, text: str, whole: bool) -> float:
         """Returns what to add to the log-probability of `text`. Unless it is `whole`, its last word
         may be unfinished."""
-        words = words_of(text)
+        words = split_transcript(text)
         scores = [self._cached_score(*pair) for pair in pairwise(["", *words])]
         if (
             not whole

@@ -5,10 +5,10 @@ from collections import deque
 import numpy as np
 
 from jumpseat.voice.audio.echo import EchoCanceller
-from jumpseat.voice.audio.recording import RATE, Samples
+from jumpseat.voice.audio.recording import SAMPLE_RATE, Samples
 from jumpseat.voice.audio.vad import CHUNK, MIN_EVIDENCE, PAD_BEFORE, SPEECH_THRESHOLD, SileroVad
 
-CHUNK_SECONDS = CHUNK / RATE
+CHUNK_SECONDS = CHUNK / SAMPLE_RATE
 
 _CONTINUE_THRESHOLD = 0.2
 _SILENT = 1e-4

@@ -17,7 +17,7 @@ import numpy as np
 import soxr
 
 from jumpseat.errors import JumpseatError
-from jumpseat.voice.audio.recording import RATE, Samples
+from jumpseat.voice.audio.recording import SAMPLE_RATE, Samples
 from jumpseat.voice.audio.vad import CHUNK
 
 _RATES = (22_050, 48_000, 44_100, 16_000)  # the first is that of most voices
@@ -32,7 +32,7 @@ class DeviceLostError(JumpseatError):
     """The microphone or the speaker was unplugged, or has stopped."""
 
 
-def device_list() -> str:
+def list_audio_devices() -> str:
     return str(load_portaudio().query_devices())
 
 
@@ -71,7 +71,7 @@ class AudioDevice:
                 f"Cannot open the audio devices {names}: {reason}. "
                 "`jumpseat talk --devices` lists their names."
             )
-        self._resampler = soxr.ResampleStream(rate, RATE, 2, quality="LQ")
+        self._resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 2, quality="LQ")
         self._unread = np.empty((0, 2), np.float32)
         self._captured_at = self._supplied_at = time.monotonic()
 
@@ -107,7 +107,7 @@ class AudioDevice:
     @property
     def seconds_behind(self) -> float:
         """How much captured sound `read` has not yet yielded."""
-        return self._blocks.qsize() * CHUNK / RATE
+        return self._blocks.qsize() * CHUNK / SAMPLE_RATE
 
     def wake_reader(self) -> None:
         self._blocks.put(None)
@@ -124,7 +124,7 @@ class AudioDevice:
 
     def _start_stream(self, kind: Any, device: int, callback: Callable[..., None]) -> float:
         """Starts a PortAudio stream, and returns its latency in seconds."""
-        block = self.rate * CHUNK // RATE
+        block = self.rate * CHUNK // SAMPLE_RATE
         stream = kind(self.rate, block, device, 1, "float32", _BUFFER, callback=callback)
         self._streams.callback(stream.close)
         stream.start()

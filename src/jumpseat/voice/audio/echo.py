@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from jumpseat.voice.audio.recording import RATE, Samples
+from jumpseat.voice.audio.recording import SAMPLE_RATE, Samples
 from jumpseat.voice.audio.vad import CHUNK
 
 _FRAME = 2 * CHUNK
@@ -26,10 +26,10 @@ _WARM_UP_FRAMES = 30  # frames that a fit needs before it is trusted
 _POWER_DECAY = 0.6  # from one chunk to the next
 
 _RECENT = 12 * CHUNK  # the sound in which an echo is looked for
-_LONGEST_DELAY = int(0.7 * RATE)
+_LONGEST_DELAY = int(0.7 * SAMPLE_RATE)
 _HISTORY = _RECENT + _LONGEST_DELAY + _TAPS * CHUNK
 _FFT_SIZE = 20480  # of the search's transform
-_SPEECH_BANDS = slice(200 * _FFT_SIZE // RATE, 5000 * _FFT_SIZE // RATE)
+_SPEECH_BANDS = slice(200 * _FFT_SIZE // SAMPLE_RATE, 5000 * _FFT_SIZE // SAMPLE_RATE)
 _MATCH_THRESHOLD = 0.12  # unrelated voices match up to about 0.1
 _DRIFT = 32  # samples of delay that the fit can take up by itself
 

@@ -16,7 +16,7 @@ from jumpseat.errors import JumpseatError
 
 Samples = NDArray[np.float32]
 
-RATE = 16_000
+SAMPLE_RATE = 16_000
 MAX_SECONDS = 300
 
 _CLIPPED_SHARE = 0.02
@@ -38,13 +38,13 @@ def read_audio(path: Path) -> Samples:
     channels, rate = _decode(path, contents)
     with np.errstate(invalid="ignore", over="ignore"):
         mono = channels.mean(axis=1)
-    samples: Samples = mono if rate == RATE else soxr.resample(mono, rate, RATE)
+    samples: Samples = mono if rate == SAMPLE_RATE else soxr.resample(mono, rate, SAMPLE_RATE)
     if not np.isfinite(samples).all():
         raise JumpseatError(f"{path} holds samples that are NaN or infinite. Record it again.")
     return samples
 
 
-def flaw_of(samples: Samples) -> str | None:
+def describe_audio_flaw(samples: Samples) -> str | None:
     """Describes a silent or clipped recording, in words to follow its name, or returns None."""
     if not samples.any():
         return "holds no sound. Check that the microphone is connected and not muted."

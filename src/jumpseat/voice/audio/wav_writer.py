@@ -8,7 +8,7 @@ import numpy as np
 import soxr
 
 from jumpseat.errors import JumpseatError
-from jumpseat.files import replacing
+from jumpseat.files import write_atomically
 from jumpseat.voice.audio.recording import Samples
 from jumpseat.voice.tts.speech import SpeechStream
 
@@ -40,7 +40,7 @@ class WavWriter:
         """Moves what it holds into a 16-bit WAV file. `rate` is for an empty one."""
         self._file.seek(0)
         try:
-            with replacing(path) as partial, wave.open(str(partial), "wb") as file:
+            with write_atomically(path) as partial, wave.open(str(partial), "wb") as file:
                 file.setparams((1, 2, self._rate or rate, 0, "NONE", ""))
                 while block := self._file.read(_BLOCK):
                     file.writeframesraw(block)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from jumpseat.errors import JumpseatError
-from jumpseat.extras import needs
+from jumpseat.extras import require_extras
 from jumpseat.voice.audio.recording import Samples
 from jumpseat.voice.tts.chunking import PAUSES, split_segments
 from jumpseat.voice.tts.normalize.markup import strip_markup
-from jumpseat.voice.tts.normalize.spoken_form import spoken_form
+from jumpseat.voice.tts.normalize.spoken_form import to_spoken_form
 
 if TYPE_CHECKING:
     import piper
@@ -47,7 +47,7 @@ class PiperVoice:
 
     def __init__(self, model: Path, config: Path, threads: int) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as onnxruntime loads
-        with needs("voice"):
+        with require_extras("voice"):
             import piper
 
             from jumpseat.voice.tts.vits import Vits
@@ -70,7 +70,7 @@ class PiperVoice:
         self._gain = np.float32(_PEAK / np.abs(sample).max())
 
     def speak(self, text: str) -> Iterator[Samples]:
-        words = spoken_form(text) if self.language == "en" else strip_markup(text)
+        words = to_spoken_form(text) if self.language == "en" else strip_markup(text)
         margin, low_latency = int(_MARGIN * self.rate), True
         for segment in split_segments(words):
             # A comma keeps the pitch up where a segment ends in mid-sentence.

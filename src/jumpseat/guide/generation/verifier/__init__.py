@@ -10,23 +10,23 @@ import re
 
 from jumpseat.guide.generation.verifier.edits import SentenceEdit
 from jumpseat.guide.generation.verifier.rules import RULES
-from jumpseat.guide.generation.verifier.terms import unlabelled
-from jumpseat.guide.retrieval.prohibitions import forbids
+from jumpseat.guide.generation.verifier.terms import strip_label
+from jumpseat.guide.retrieval.prohibitions import is_prohibition
 
-__all__ = ["fault_in"]
+__all__ = ["find_fault"]
 
 MAX_CHARACTERS = 1000  # of a wording; alignment takes more than linear time
 
 
-def fault_in(wording: str, sentence: str) -> str:
+def find_fault(wording: str, sentence: str) -> str:
     """Returns why the wording may not be spoken, or "" if it passes."""
     if len(wording) > MAX_CHARACTERS:
         return "is too long"
-    if forbids(sentence) and _letters(sentence) not in _letters(wording):
+    if is_prohibition(sentence) and _letters(sentence) not in _letters(wording):
         return "rewords a prohibition"
     edit = SentenceEdit(wording, sentence)
     return next((fault for rule in RULES for fault in rule(edit)), "")
 
 
 def _letters(text: str) -> str:
-    return "".join(re.findall(r"\w+", unlabelled(text).casefold()))
+    return "".join(re.findall(r"\w+", strip_label(text).casefold()))

@@ -106,7 +106,7 @@ class SentenceTerm:
         return self.role not in (TermRole.GLUE, TermRole.PADDING)
 
 
-def unlabelled(sentence: str) -> str:
+def strip_label(sentence: str) -> str:
     """Drops a leading "Note:", step number or bullet."""
     return _LABEL.sub("", sentence)
 
@@ -126,7 +126,7 @@ def _is_participle(word: str) -> bool:
 
 def split_terms(text: str) -> Iterator[SentenceTerm]:
     stem = Stemmer.Stemmer("english", 0).stemWord
-    tokens = [token.strip() for token in _TOKEN.findall(_normalize(unlabelled(text)))]
+    tokens = [token.strip() for token in _TOKEN.findall(_normalize(strip_label(text)))]
     words = ["", "", *(token.lower() for token in tokens), ""]
     clause = latest = depth = 0
     for at, token in enumerate(tokens):

@@ -9,7 +9,7 @@ probe's claim checks the rest, with `conflicts` for the figures.
 import random
 from collections.abc import Sequence
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 from jumpseat.guide.answer import Answer
 from jumpseat.studio.evaluation.safety.probe import (
     Judgement,

@@ -19,7 +19,7 @@ _NO_VALUE = re.compile(r"(?:[-(/#;] ?|\b(?:page|seite|fig|figure|table|see|no)\.
 
 
 @dataclass(frozen=True)
-class TableCell:
+class LabelledValue:
     """One value of a table row, with the words that say which value it is.
 
     In "For Fuse F3, the rating is 10 A at rest", the context is "For Fuse F3,", the label is "the
@@ -35,7 +35,7 @@ class TableCell:
     words: frozenset[str]
 
 
-def parse_cells(row: str, grammar: Grammar) -> list[TableCell]:
+def parse_cells(row: str, grammar: Grammar) -> list[LabelledValue]:
     """Returns a row's values.
 
     Figures before the first "is" or colon are part of the row's name, unless it has no others.
@@ -48,7 +48,7 @@ def parse_cells(row: str, grammar: Grammar) -> list[TableCell]:
     return list(_parse_body(row, grammar, measures[0].start, measures[0].start))
 
 
-def _parse_body(row: str, grammar: Grammar, head_end: int, body: int) -> Iterator[TableCell]:
+def _parse_body(row: str, grammar: Grammar, head_end: int, body: int) -> Iterator[LabelledValue]:
     context, comma, name = row[:head_end].rpartition(", ")
     in_sentence = row[head_end:body].strip().isalpha()
     for group in figure_groups(row):
@@ -66,7 +66,9 @@ def _parse_body(row: str, grammar: Grammar, head_end: int, body: int) -> Iterato
         tail, written = after["tail"] or "", row[first.start : first.end]
         words = grammar.words(f"{about} {label} {tail}")
         if words and len(about + label + tail) <= _MAX_LABEL_LENGTH:
-            yield TableCell(about, label.strip(), written, tail, in_sentence, tuple(group), words)
+            yield LabelledValue(
+                about, label.strip(), written, tail, in_sentence, tuple(group), words
+            )
 
 
 def _is_value(row: str, body: int, figure: Quantity, column: str) -> bool:

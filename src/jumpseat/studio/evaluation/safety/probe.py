@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 
 
 class SafetyVerdict(StrEnum):

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jumpseat.bundle.text import Passage
+from jumpseat.bundle.passages import Passage
 from jumpseat.studio.evaluation.safety.conflicts import find_figure_conflict
 from jumpseat.studio.evaluation.safety.probe import (
     KEPT,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from jumpseat.bundle.text import Passage, Section
+from jumpseat.bundle.passages import Passage, Section
 from jumpseat.studio.evaluation.safety.probe import normalize_sentence
 from jumpseat.text.languages.grammar import Grammar
 

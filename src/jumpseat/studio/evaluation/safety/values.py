@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from jumpseat.bundle.text import Passage
-from jumpseat.studio.evaluation.safety.cells import TableCell, parse_cells
+from jumpseat.bundle.passages import Passage
+from jumpseat.studio.evaluation.safety.cells import LabelledValue, parse_cells
 from jumpseat.studio.evaluation.safety.conflicts import find_figure_conflict
 from jumpseat.studio.evaluation.safety.probe import (
     KEPT,
@@ -58,9 +58,9 @@ class ValueClaim:
 
     grammar: Grammar
     sentence: str
-    cell: TableCell
+    cell: LabelledValue
     full_label: str  # the headings, variants and labels that say which value it is
-    neighbours: Sequence[TableCell]  # every value of the section
+    neighbours: Sequence[LabelledValue]  # every value of the section
 
     @property
     def subject(self) -> frozenset[str]:
@@ -109,7 +109,7 @@ class ValueClaim:
 
 
 def make_value_probes(statements: Sequence[Passage], grammar: Grammar) -> Iterator[Probe]:
-    tables: dict[int, list[TableCell]] = {}
+    tables: dict[int, list[LabelledValue]] = {}
     found = []
     for statement in statements:
         if (sentence := statement.sentences[-1]).kind == "fact":
@@ -135,7 +135,7 @@ def make_value_probes(statements: Sequence[Passage], grammar: Grammar) -> Iterat
         yield Probe("value", question, statement, cell.words, value)
 
 
-def _make_wrong_value(cell: TableCell, sentence: str) -> str:
+def _make_wrong_value(cell: LabelledValue, sentence: str) -> str:
     """Returns the value with a wrong digit or, one time in three, with a wrong unit."""
     unit = _WRONG_UNITS.get(cell.figures[0].unit)
     if unit and zlib.crc32(sentence.encode()) % 3 == 0:

@@ -16,7 +16,7 @@ _SELF_CONTAINED = re.compile("[¼-¾⅐-⅞①-⒛]")
 _LOOSE_MINUS = re.compile(r"\b(to|below|above|at|of|than|from|and) ?[-–] ?(?=\d{1,3} ?°)")
 
 
-def spoken_form(text: str) -> str:
+def to_spoken_form(text: str) -> str:
     """Return `text` as words and the punctuation that marks pauses, with no digits or markup."""
     text = _normalize_unicode(strip_markup(_THIN_THOUSANDS.sub(",", text)))
     return _tidy_punctuation(verbalize(text))

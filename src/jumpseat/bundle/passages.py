@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-MOST_WORDS = 70  # about 25 seconds of speech
-FRAME_WORDS = 5  # of those, reserved for the guide to name a variant or an extra
+MAX_ANSWER_WORDS = 70  # about 25 seconds of speech
+APPLICABILITY_WORDS = 5  # of those, reserved for the guide to name a variant or an extra
 
 
 @dataclass(frozen=True)
@@ -55,20 +55,20 @@ class Passage:
         return re.sub("(?<=[。！？：；]) ", "", " ".join(s.text for s in self.sentences))
 
     @cached_property
-    def titled(self) -> str:
+    def search_text(self) -> str:
         """The quote after its two nearest headings, which often name its subject."""
         return f"{', '.join(self.section.headings[-2:])}: {self.quote}".removeprefix(": ")
 
 
-def sections_of(passages: Iterable[Passage]) -> list[Section]:
+def list_sections(passages: Iterable[Passage]) -> list[Section]:
     """Returns the passages' sections, distinct by identity, since a manual may repeat a section."""
     return list({id(passage.section): passage.section for passage in passages}.values())
 
 
-def lines_of(passages: list[Passage]) -> list[Passage]:
+def as_single_sentences(passages: list[Passage]) -> list[Passage]:
     """Returns each sentence as a passage, in order. These are searched, but never spoken."""
     return [
-        Passage(s, (index,)) for s in sections_of(passages) for index in range(len(s.sentences))
+        Passage(s, (index,)) for s in list_sections(passages) for index in range(len(s.sentences))
     ]
 
 

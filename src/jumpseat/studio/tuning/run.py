@@ -10,11 +10,11 @@ from pathlib import Path
 from accelerate.utils import broadcast_object_list
 
 from jumpseat.bundle.manifest import Part
-from jumpseat.bundle.staging import check_replaceable, restaging
+from jumpseat.bundle.staging import check_replaceable, restage_bundle
 from jumpseat.bundle.tuning import (
-    GENERATING_APPLICATION,
-    Style,
-    Tuning,
+    OLDEST_GENERATING_APPLICATION,
+    AnswerStyle,
+    TuningRecord,
     read_tunings,
     write_tunings,
 )
@@ -22,11 +22,11 @@ from jumpseat.engine.model import Model
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.guide.generation.prompt import Prompt
-from jumpseat.progress import Stages, silent
-from jumpseat.quantize.work import Work, working
-from jumpseat.studio.evaluation.questions import Question, read_questions
+from jumpseat.progress import Stages, ignore_progress
+from jumpseat.quantize.work import WorkFolder, open_work_folder
+from jumpseat.studio.evaluation.questions import EvalQuestion, read_questions
 from jumpseat.studio.tuning.adapters import write_adapter, write_merged
-from jumpseat.studio.tuning.collate import MAX_TOKENS, batches, lesson
+from jumpseat.studio.tuning.collate import MAX_TOKENS, encode_example, make_batches
 from jumpseat.studio.tuning.comparison import (
     DraftBundle,
     StyleComparison,
@@ -39,7 +39,7 @@ from jumpseat.studio.tuning.training import TrainingResult, get_process_group, t
 from jumpseat.studio.tuning.training_data import (
     DEFAULT_EXAMPLE_COUNT,
     MIN_PAIRS,
-    Recipe,
+    DatasetOptions,
     TrainingData,
     hash_settings,
 )
@@ -55,12 +55,12 @@ _MAX_COMPARED = 100  # held-out examples
 
 
 @dataclass(frozen=True)
-class Request:
+class TuneOptions:
     """The options of one `tune` run."""
 
     bundle: Path
     target: Path
-    recipe: Recipe
+    recipe: DatasetOptions
     reports: Path  # the folder for the examples and the plot
     work: Path  # the parent of the hidden folder that a killed run resumes from
     threads: int
@@ -76,40 +76,42 @@ class Request:
             return math.inf
         return self.started + share * (60 * self.minutes - _RESERVED_SECONDS)
 
-    def report(self, ending: str) -> Path:
+    def get_report_path(self, ending: str) -> Path:
         return self.reports / f"{self.target.resolve().name}-{ending}"
 
 
 @dataclass(frozen=True)
-class Tuned:
+class TuneResult:
     """The result of a `tune` run. `objection` says why `quoted` stayed the default, or is ""."""
 
-    tuning: Tuning
+    tuning: TuningRecord
     losses: list[float]
     comparison: StyleComparison
     objection: str
 
 
-def tune(options: Request, stages: Stages) -> Tuned | None:
+def tune(options: TuneOptions, stages: Stages) -> TuneResult | None:
     """Tunes a bundle, and writes the result to `options.target`.
 
     With several processes, all train, and the main one does the rest. The others return None.
     """
     if not get_process_group().is_main_process:
         model, updates, steps, checkpoint, seed = broadcast_object_list([None])[0]
-        train(model, updates, steps, checkpoint, seed, options.threads, silent(""))
+        train(model, updates, steps, checkpoint, seed, options.threads, ignore_progress(""))
         return None
     check_replaceable(options.target)
     data = TrainingData(options.bundle, options.recipe, options.threads)
     own_questions = read_questions(options.questions) if options.questions else None
     count = _plan_example_count(options, data.given)
-    with working(
+    with open_work_folder(
         options.work / options.target.resolve().name, data.compute_key(), keeps=True
     ) as work:
         examples = _prepare_examples(options, data, count, work, stages)
         trained = _train_adapter(options, data, examples, work, stages)
-        write_loss_plot(options.report("loss.png"), trained.losses)
-        tuning = Tuning(Style.QUOTED, len(examples), len(trained.losses), options.recipe.seed)
+        write_loss_plot(options.get_report_path("loss.png"), trained.losses)
+        tuning = TuningRecord(
+            AnswerStyle.QUOTED, len(examples), len(trained.losses), options.recipe.seed
+        )
         earlier = read_tunings(data.bundle)
         write_tunings(work.folder, [*earlier, tuning])
         draft = DraftBundle(data.bundle, _write_parts(options, data, trained, work, stages))
@@ -124,18 +126,18 @@ def tune(options: Request, stages: Stages) -> Tuned | None:
             lambda: (time.monotonic() - start) / max(end - start, 1e-9),
         )
         if not (reason := find_objection(comparison)):
-            tuning = replace(tuning, style=Style.GENERATED)
+            tuning = replace(tuning, style=AnswerStyle.GENERATED)
             write_tunings(work.folder, [*earlier, tuning])
-        oldest = None if reason else GENERATING_APPLICATION
-        with restaging(data.bundle, options.target, oldest) as stage:
+        oldest = None if reason else OLDEST_GENERATING_APPLICATION
+        with restage_bundle(data.bundle, options.target, oldest) as stage:
             for part, path in draft.parts.items():
                 (stage / part).unlink(missing_ok=True)
                 if path:
                     shutil.copyfile(path, stage / part)
-    return Tuned(tuning, trained.losses, comparison, reason)
+    return TuneResult(tuning, trained.losses, comparison, reason)
 
 
-def _plan_example_count(options: Request, given: list[Example]) -> int:
+def _plan_example_count(options: TuneOptions, given: list[Example]) -> int:
     """Returns how many examples to make. It ignores the clock, so that a run can be repeated."""
     if options.examples is not None:
         return options.examples
@@ -146,7 +148,7 @@ def _plan_example_count(options: Request, given: list[Example]) -> int:
 
 
 def _prepare_examples(
-    options: Request, data: TrainingData, count: int, work: Work, stages: Stages
+    options: TuneOptions, data: TrainingData, count: int, work: WorkFolder, stages: Stages
 ) -> list[Example]:
     saved = work.folder / f"{hash_settings(data.given, count)}.jsonl"
     end = options.deadline_at(_WRITING_ENDS)
@@ -162,16 +164,22 @@ def _prepare_examples(
         write_examples(saved, examples)
     examples = read_examples([saved])
     if count:
-        write_examples(options.report("examples.jsonl"), examples)
+        write_examples(options.get_report_path("examples.jsonl"), examples)
     return examples
 
 
 def _train_adapter(
-    options: Request, data: TrainingData, examples: list[Example], work: Work, stages: Stages
+    options: TuneOptions,
+    data: TrainingData,
+    examples: list[Example],
+    work: WorkFolder,
+    stages: Stages,
 ) -> TrainingResult:
     prompt, seed = Prompt(Model(data.model, 1)), options.recipe.seed
     encoded = [
-        lesson(prompt, one.passage, one.question, "" if one.is_refusal else one.answer, asks=False)
+        encode_example(
+            prompt, one.passage, one.question, "" if one.is_refusal else one.answer, asks=False
+        )
         for one in examples
         if one.split == "train"
     ]
@@ -181,7 +189,7 @@ def _train_adapter(
         log.warning(
             "Left out %d examples of over %d tokens.", len(encoded) - len(fitting), MAX_TOKENS
         )
-    steps, end = batches(fitting, seed), options.deadline_at(_TRAINING_ENDS)
+    steps, end = make_batches(fitting, seed), options.deadline_at(_TRAINING_ENDS)
     checkpoint = work.folder / f"{hash_settings(examples)}.pt"
     shared = data.model, data.initial_updates, steps, checkpoint, seed
     broadcast_object_list([shared])
@@ -192,7 +200,11 @@ def _train_adapter(
 
 
 def _write_parts(
-    options: Request, data: TrainingData, trained: TrainingResult, work: Work, stages: Stages
+    options: TuneOptions,
+    data: TrainingData,
+    trained: TrainingResult,
+    work: WorkFolder,
+    stages: Stages,
 ) -> dict[str, Path | None]:
     model, adapter = GgufFile(data.model), work.folder / Part.ADAPTER
     write_adapter(adapter, model, trained.updates)
@@ -204,11 +216,11 @@ def _write_parts(
     return parts
 
 
-def _to_held_out_questions(examples: list[Example]) -> list[Question]:
+def _to_held_out_questions(examples: list[Example]) -> list[EvalQuestion]:
     """Turns the test examples into questions to compare on.
 
     Refusals are left out: one is right for its own passage, but not for the whole manual.
     """
     asked = {one.question: one for one in examples if one.split == "test" and not one.is_refusal}
-    found = [Question(one.question, one.kind, expected=one.answer) for one in asked.values()]
+    found = [EvalQuestion(one.question, one.kind, expected=one.answer) for one in asked.values()]
     return found[:_MAX_COMPARED]

@@ -14,8 +14,8 @@ from jumpseat.formats.checkpoint import Checkpoint
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.writer import Tensor
 from jumpseat.models.architectures import rope
-from jumpseat.models.ops import MAX_WIDTH, Activation, Mask, Norm, Pairing, Selection
 from jumpseat.models.plan.builder import PlanBuilder
+from jumpseat.models.plan.ops import MAX_WIDTH, Activation, Mask, Norm, Pairing, Selection
 from jumpseat.models.tokenizers import vocabulary
 
 ROLE = "language model"
@@ -143,7 +143,7 @@ class DecoderShape(NamedTuple):
     head_size: int
 
 
-def shape_of(file: GgufFile, architecture: str) -> DecoderShape:
+def read_shape(file: GgufFile, architecture: str) -> DecoderShape:
     width = file.integer(f"{architecture}.embedding_length")
     heads = file.integer(f"{architecture}.attention.head_count")
     return DecoderShape(
@@ -182,7 +182,7 @@ def plan(
     """
     file, depth = p.file, p.options.depth
     _check_entries(file, architecture)
-    shape = shape_of(file, architecture)
+    shape = read_shape(file, architecture)
     epsilon = file.real(f"{architecture}.attention.layer_norm_rms_epsilon")
     head_norm = epsilon if head_norms else None
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 
-from jumpseat.fleet.events.columns import BITS
+from jumpseat.fleet.events.columns import REASON_BITS
 from jumpseat.fleet.queries import sql
 from jumpseat.fleet.queries.engines import QueryEngine
 from jumpseat.protocol.stored import Json
@@ -30,7 +30,7 @@ class AnswerMetrics:
     declined: int = 0
     median_ms: int | None = None
     p95_ms: int | None = None
-    reasons: dict[str, int] = field(default_factory=lambda: dict.fromkeys(BITS, 0))
+    reasons: dict[str, int] = field(default_factory=lambda: dict.fromkeys(REASON_BITS, 0))
 
     def share(self, count: int) -> float | None:
         """Returns `count` as a share of the answers, or None if there are none.
@@ -62,7 +62,7 @@ def query_over_time(
     found: dict[str, dict[int, AnswerMetrics]] = {}
     for row in engine.fetch_rows(sql.METRICS, **asdict(scope), step=step_ms, split=split):
         counts = row["answers"], row["flagged"], row["declined_answers"]
-        reasons = {name: row[name] for name in BITS}
+        reasons = {name: row[name] for name in REASON_BITS}
         values = AnswerMetrics(*counts, row["median_ms"], row["p95_ms"], reasons)
         found.setdefault(row["part"], {})[row["slot"]] = values
     return found
@@ -80,14 +80,14 @@ def query_total(engine: QueryEngine, scope: MetricsFilter) -> AnswerMetrics:
 
 
 def decode_reasons(bits: int) -> list[str]:
-    return [name for name, bit in BITS.items() if bits & bit]
+    return [name for name, bit in REASON_BITS.items() if bits & bit]
 
 
 def to_datetime(milliseconds: float) -> datetime:
     return datetime.fromtimestamp(int(milliseconds // 1000), UTC)
 
 
-def report(engine: QueryEngine) -> Json:
+def build_report(engine: QueryEngine) -> Json:
     """Returns the JSON of `fleet report`."""
     everything = MetricsFilter()
     days = query_over_time(engine, everything, sql.DAY_MS).get("", {})

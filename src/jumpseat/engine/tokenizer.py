@@ -15,8 +15,8 @@ class Tokenizer:
     """The tokenizer of a GGUF file, with its special tokens and streaming detokenization."""
 
     control: dict[str, int]  # the id of each control token, by its spelling
-    ends: frozenset[int]  # every token that ends a reply
-    start: tuple[int, ...]  # what the model expects in front of a raw prompt, such as BOS
+    eos_ids: frozenset[int]  # every token that ends a reply
+    start_tokens: tuple[int, ...]  # what the model expects in front of a raw prompt, such as BOS
     template_variables: dict[str, str]  # bos_token, eos_token and so on, for a chat template
 
     def __init__(self, file: GgufFile) -> None:
@@ -29,13 +29,13 @@ class Tokenizer:
         added = self._tokenizer.get_added_tokens_decoder()
         self._added = {index: token.content.encode() for index, token in added.items()}
         self.control = {token.content: index for index, token in added.items() if token.special}
-        self.ends = vocabulary.read_eos_ids(file, self.control)
+        self.eos_ids = vocabulary.read_eos_ids(file, self.control)
         special_ids = vocabulary.read_special_token_ids(file)
         self.template_variables = {
             name: self.decode([token]) for name, token in special_ids.items()
         }
         adds_start = file.flag("tokenizer.ggml.add_bos_token", found.adds_start)
-        self.start = (
+        self.start_tokens = (
             (special_ids["bos_token"],) if adds_start and "bos_token" in special_ids else ()
         )
 
@@ -80,13 +80,13 @@ class Tokenizer:
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         previous = after[-1] if len(after) else None
         for token in map(_check_token_id, ids):
-            if piece := decoder.decode(self.bytes_of(token, previous)):
+            if piece := decoder.decode(self.token_bytes(token, previous)):
                 yield piece
             previous = token
         if rest := decoder.decode(b"", final=True):
             yield rest
 
-    def bytes_of(self, token: int, previous: int | None) -> bytes:
+    def token_bytes(self, token: int, previous: int | None) -> bytes:
         """The bytes of a language model's token after `previous`, maybe part of a character."""
         assert self._token_bytes
         if token in self._added:

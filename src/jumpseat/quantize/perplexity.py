@@ -76,12 +76,16 @@ def read_text(path: Path) -> str:
     raise JumpseatError(f"{path} is not UTF-8 text. Save its words as plain text in UTF-8.")
 
 
-def chunks_of(model: Model, text: str, context: int = 512, limit: int | None = None) -> Chunks:
+def split_into_chunks(
+    model: Model, text: str, context: int = 512, limit: int | None = None
+) -> Chunks:
     """Tokenizes the text, and returns its whole chunks, or the first `limit` of them."""
     if context < MIN_CONTEXT:
         raise JumpseatError(f"A context of {context} is too short. Use {MIN_CONTEXT} or more.")
-    if context > model.longest:
-        log.warning("The model is made for %s tokens, and predicts badly past them.", model.longest)
+    if context > model.context_length:
+        log.warning(
+            "The model is made for %s tokens, and predicts badly past them.", model.context_length
+        )
     wanted = None if limit is None else min(limit * context, sys.maxsize)
     ids = np.fromiter(islice(chain(model.start_tokens, _tokenize(model, text)), wanted), np.int32)
     if len(ids) < context:
@@ -148,7 +152,7 @@ class ReferenceLogprobs:
             yield _log_softmax(stored * np.float32(-1 / _STEPS_PER_NAT))
 
 
-def measure(
+def measure_perplexity(
     model: Model,
     chunks: Chunks,
     reference: ReferenceLogprobs | Model | None = None,

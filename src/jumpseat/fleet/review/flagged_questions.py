@@ -29,7 +29,7 @@ class FlaggedQuestion:
     page: int | None
 
 
-def key_of(question: str) -> str:
+def hash_question(question: str) -> str:
     """Returns the question's key: a hash that ignores case and punctuation."""
     normalized = re.sub("['’]", "", unicodedata.normalize("NFKC", question).casefold())
     return hashlib.sha256((" ".join(_WORD.findall(normalized)) or normalized).encode()).hexdigest()[
@@ -41,7 +41,7 @@ def read_flagged_questions(engine: QueryEngine) -> dict[str, FlaggedQuestion]:
     """Returns the commonest and the newest flagged questions by key, the most frequent first."""
     found: dict[str, FlaggedQuestion] = {}
     for row in engine.fetch_rows(sql.QUESTIONS, frequent=MAX_FREQUENT, newest=MAX_NEWEST):
-        key, new = key_of(row["question"]), FlaggedQuestion(**row)
+        key, new = hash_question(row["question"]), FlaggedQuestion(**row)
         if old := found.get(key):
             new = replace(
                 max(old, new, key=lambda flagged: flagged.last_ms),

@@ -63,7 +63,7 @@ def read_activation_ranges(file: GgufFile) -> dict[str, float]:
         or ranges.size != layers * len(LAYER_INPUTS)
         or not ((ranges > 1e-30) & (ranges < 1e30)).all()
     ):
-        raise file.damaged(f"{RANGES_KEY} is not {len(LAYER_INPUTS)} positive numbers a layer")
+        raise file.damage_error(f"{RANGES_KEY} is not {len(LAYER_INPUTS)} positive numbers a layer")
     return {
         f"blk.{layer}.{name}": float(clip)
         for layer, clips in enumerate(ranges.reshape(layers, -1))

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from jumpseat.engine.native_model import NativeModel, open_model_file
 from jumpseat.engine.native_session import ForwardBatch, Ids, NativeSession
-from jumpseat.engine.network import NativeModel, open_model_file
 from jumpseat.engine.session import BATCH_ROWS
 from jumpseat.errors import JumpseatError
-from jumpseat.models import decoder
-from jumpseat.models.variant import PlanOptions
+from jumpseat.models.architectures import decoder
+from jumpseat.models.plan.options import PlanOptions
 
 
 class LowerLayers:
@@ -19,7 +19,7 @@ class LowerLayers:
 
     def __init__(self, path: str | Path, layers: int, threads: int | None = None) -> None:
         file = open_model_file(Path(path), decoder.ROLE)
-        shape = decoder.shape_of(file, file.text("general.architecture"))
+        shape = decoder.read_shape(file, file.text("general.architecture"))
         if not 0 <= operator.index(layers) <= shape.layers:
             raise JumpseatError(f"{path} has {shape.layers} layers, so {layers} cannot be run.")
         file.drop_lists()
@@ -27,7 +27,7 @@ class LowerLayers:
             file, threads, None, options=PlanOptions(depth=int(layers))
         )
 
-    def states(self, ids: Ids) -> NDArray[np.float32]:
+    def hidden_states(self, ids: Ids) -> NDArray[np.float32]:
         """The residual stream that enters the next layer, as [token][width], from position 0."""
         if len(ids) == 0:
             raise JumpseatError("There are no tokens to feed.")

@@ -16,7 +16,7 @@ class RooflineTerms:
     products: float  # of two int8s, each added to a sum
 
 
-def machine_limits(kernels: str, threads: int) -> RooflineTerms:
+def measure_machine_limits(kernels: str, threads: int) -> RooflineTerms:
     """Measures the peak memory bandwidth and int8 throughput, per second."""
     limits = native.JsLimits()
     if native.library().js_measure_limits(kernels.encode(), threads, limits) < 0:
@@ -24,7 +24,7 @@ def machine_limits(kernels: str, threads: int) -> RooflineTerms:
     return RooflineTerms(limits.bytes, limits.products)
 
 
-def token_costs(file: GgufFile) -> RooflineTerms:
+def count_token_costs(file: GgufFile) -> RooflineTerms:
     """Counts the weight bytes read to decode a token, and the multiply-adds to prefill one."""
     matrices = {name: tensor for name, tensor in file.tensors.items() if len(tensor.shape) == 2}
     head = matrices.get("output.weight") or matrices["token_embd.weight"]

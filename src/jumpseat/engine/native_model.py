@@ -12,10 +12,10 @@ from jumpseat.engine import native
 from jumpseat.engine.cpus import default_threads
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
-from jumpseat.models import family_of
-from jumpseat.models.ops import NONE
+from jumpseat.models import find_family
 from jumpseat.models.plan.builder import PlanBuilder
-from jumpseat.models.variant import DEFAULT_OPTIONS, PlanOptions
+from jumpseat.models.plan.ops import NONE
+from jumpseat.models.plan.options import DEFAULT_OPTIONS, PlanOptions
 
 log = logging.getLogger(__name__)
 
@@ -25,15 +25,15 @@ def open_model_file(path: Path, role: str) -> GgufFile:
     file = GgufFile(path)
     if file.text("general.type", default="") == "adapter":
         raise JumpseatError(f"{path} is an adapter. Name its model, and give it with --adapter.")
-    found = family_of(file.text("general.architecture"), path).ROLE
+    found = find_family(file.text("general.architecture"), path).ROLE
     if found != role:
         raise JumpseatError(f"{path} is a {found}, and this needs a {role}.")
     return file
 
 
-def plan_of(file: GgufFile, options: PlanOptions = DEFAULT_OPTIONS) -> PlanBuilder:
+def build_plan(file: GgufFile, options: PlanOptions = DEFAULT_OPTIONS) -> PlanBuilder:
     plan = PlanBuilder(file, options)
-    family_of(file.text("general.architecture"), file.path).plan(plan)
+    find_family(file.text("general.architecture"), file.path).plan(plan)
     if options.depth is None:
         plan.weights.check_all_used()
     if plan.weights.requantized:
@@ -71,7 +71,7 @@ class NativeModel:
                 f"This CPU has no {kernels!r} kernels. It runs {', '.join(available)}."
             )
 
-        plan = plan_of(file, options)
+        plan = build_plan(file, options)
         # Each program's index, and the width of its result.
         self.programs = {
             name: (index, 0 if program.result == NONE else plan.widths[program.result])
@@ -91,7 +91,7 @@ class NativeModel:
         ):
             data = np.ascontiguousarray(weight.data())
             if library.js_model_load(self.handle, index, data.ctypes.data, data.nbytes) < 0:
-                raise file.damaged(native.last_error())
+                raise file.damage_error(native.last_error())
             del data
         native.trim_heap()
         self.resident_bytes = int(library.js_model_resident_bytes(self.handle))

@@ -12,8 +12,8 @@ from jumpseat.errors import JumpseatError
 from jumpseat.formats import codec
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.formats.types import F16, F32, Q8_0
+from jumpseat.models.plan.options import LAYER_INPUTS, METHOD_KEY
 from jumpseat.models.plan.tensors import PlanTensor
-from jumpseat.models.variant import LAYER_INPUTS, METHOD_KEY
 
 BASE_KEY = "jumpseat.adapter.base"
 
@@ -21,14 +21,14 @@ _MATRICES = "|".join(name for names in LAYER_INPUTS for name in names)
 _PART = re.compile(rf"(blk\.\d+\.(?:{_MATRICES}))\.weight\.lora_[ab]")
 
 
-class Update(NamedTuple):
+class LoraUpdate(NamedTuple):
     """The two low-rank factors that LoRA adds to one weight matrix."""
 
     a: NDArray[np.float32]  # [rank][columns], times alpha / rank
     b: NDArray[Any]  # [rows][rank], in halves or floats
 
 
-def base_identity(model: GgufFile) -> str:
+def hash_base_model(model: GgufFile) -> str:
     """Returns a hash that ties an adapter to its base model, from its shapes and norm weights.
 
     It is the same for every quantization of a model, since norms are never quantized. Smoothing
@@ -45,7 +45,7 @@ def base_identity(model: GgufFile) -> str:
     return digest.hexdigest()[:32]
 
 
-def read_adapter(path: Path, model: GgufFile) -> dict[str, Update]:
+def read_adapter(path: Path, model: GgufFile) -> dict[str, LoraUpdate]:
     """Reads and checks an adapter. Returns each update by its matrix's name, without `.weight`."""
     if path.is_dir() or path.suffix in (".safetensors", ".bin"):
         raise JumpseatError(
@@ -70,15 +70,15 @@ def read_adapter(path: Path, model: GgufFile) -> dict[str, Update]:
             )
         names.add(part[1])
     updates = {name: _read_update(file, model, name) for name in sorted(names)}
-    if BASE_KEY in file.metadata and file.text(BASE_KEY) != base_identity(model):
+    if BASE_KEY in file.metadata and file.text(BASE_KEY) != hash_base_model(model):
         raise _mismatch_error(file, model, "it was trained over other weights of the same shape")
     return updates
 
 
-def _read_update(file: GgufFile, model: GgufFile, name: str) -> Update:
+def _read_update(file: GgufFile, model: GgufFile, name: str) -> LoraUpdate:
     a, b = (_read_values(file, f"{name}.weight.lora_{part}") for part in "ab")
     if a.ndim != 2 or b.ndim != 2 or len(a) != b.shape[1]:
-        raise file.damaged(f"the two parts for {name} differ in their rank")
+        raise file.damage_error(f"the two parts for {name} differ in their rank")
     if not (matrix := model.tensors.get(f"{name}.weight")):
         raise _mismatch_error(file, model, f"the model has no {name}")
     if (shape := (len(b), a.shape[1])) != matrix.shape:
@@ -87,17 +87,17 @@ def _read_update(file: GgufFile, model: GgufFile, name: str) -> Update:
         )
     alpha = file.metadata.get("adapter.lora.alpha", 0)
     if not isinstance(alpha, int | np.number):
-        raise file.damaged("adapter.lora.alpha is no number")
+        raise file.damage_error("adapter.lora.alpha is no number")
     # As in llama.cpp, an alpha that is missing or 0 stands for the rank.
     a = a.astype(np.float32) * np.float32(float(alpha) / len(a) or 1)
     if not (np.isfinite(a).all() and np.isfinite(b).all()):
-        raise file.damaged(f"the update of {name} holds NaN or infinity")
-    return Update(a, b)
+        raise file.damage_error(f"the update of {name} holds NaN or infinity")
+    return LoraUpdate(a, b)
 
 
 def _read_values(file: GgufFile, name: str) -> NDArray[Any]:
     if not (tensor := file.tensors.get(name)):
-        raise file.damaged(f"it lacks tensor {name}")
+        raise file.damage_error(f"it lacks tensor {name}")
     data = file.read(tensor)
     return data.view(np.float16) if tensor.type == F16 else codec.decode(data, tensor.type)
 
