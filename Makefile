@@ -10,7 +10,7 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest \
 # Otherwise each of the hundreds of commands that the tests start would compile its modules.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install test test-long lint dist clean
+.PHONY: demo install test test-quick test-long lint dist clean
 
 demo: $(VENV)/has-studio+voice
 	$(BIN)/jumpseat demo
@@ -19,6 +19,10 @@ install: $(VENV)/has-dev
 
 test: $(VENV)/has-dev
 	$(PYTEST) -m "$(MARKS)"
+
+# The hub is off and its cache is empty, so a test that needs a model without saying so fails.
+test-quick: $(VENV)/has-dev
+	HF_HUB_OFFLINE=1 HF_HUB_CACHE=$(VENV)/no-models $(PYTEST) -m "not (long or slow or model)"
 
 # LONG narrows the run, as in: make test-long LONG="-k minilm"
 test-long: $(VENV)/has-dev+spark
