@@ -10,7 +10,22 @@ with help from `prose` for text and `table` for tables. Then `footnotes` inlines
 extra. `document` defines the result.
 """
 
-from jumpseat.manual.document import ApplicabilityTag, Block, BlockKind, Manual, ManualSection
+from jumpseat.manual.document import (
+    ApplicabilityTag,
+    Block,
+    BlockKind,
+    Manual,
+    ManualSection,
+    Picture,
+)
 from jumpseat.manual.reading import read_manual
 
-__all__ = ["ApplicabilityTag", "Block", "BlockKind", "Manual", "ManualSection", "read_manual"]
+__all__ = [
+    "ApplicabilityTag",
+    "Block",
+    "BlockKind",
+    "Manual",
+    "ManualSection",
+    "Picture",
+    "read_manual",
+]

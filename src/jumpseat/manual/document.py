@@ -1,6 +1,6 @@
 """The document model that every format is read into: sections of plain-text blocks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -13,6 +13,16 @@ class BlockKind(StrEnum):
     FACT = "fact"  # one table row, worded so that it can be read out with nothing around it
     WARNING = "warning"  # a warning, caution or danger notice; its text starts with that word
     NOTE = "note"  # a note or tip; its text starts with that word
+    FIGURE = "figure"  # a picture on its own. Only readers yield it; `figures` ties it to the text
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, or a symbol such as a warning lamp's."""
+
+    webp: bytes = field(repr=False)
+    caption: str = ""  # as printed, with any "Fig. 58"; or the alternative text
+    legend: tuple[str, ...] = ()  # what its callouts point at, such as "2. Release lever"
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,9 @@ class Block:
     page: int | None = None  # counted from 1, as a PDF viewer does
     depth: int = 0  # how many list entries it stands inside, where the format tells
     tags: tuple[ApplicabilityTag, ...] = ()  # all of them apply; "XT or XM" is one tag
+    pictures: tuple[Picture, ...] = ()  # the symbols in it, and the figures that it refers to
+    page_label: str = ""  # the page's number as it is printed, such as "5-12", if that is known
+    ocr: bool = False  # its text was recognised from a picture
 
 
 @dataclass(frozen=True)

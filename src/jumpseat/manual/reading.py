@@ -10,6 +10,7 @@ from pathlib import Path
 from jumpseat.errors import JumpseatError
 from jumpseat.manual import footnotes, html, markdown, pdf, plain_text, word
 from jumpseat.manual.document import Manual, ManualSection
+from jumpseat.manual.figures import attach_figures
 from jumpseat.manual.outline import Element, build_sections
 from jumpseat.manual.prose import is_english
 from jumpseat.manual.source import SourceFile
@@ -73,7 +74,7 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
 
 
 def _read_file(source: SourceFile) -> list[ManualSection]:
-    elements = list(READERS[source.path.suffix.lower()](source))
+    elements = attach_figures(READERS[source.path.suffix.lower()](source))
     if is_english(" ".join(element.text for element in elements[:: 1 + len(elements) // 2000])):
         elements = [
             replace(p, text=p.english or p.text) if isinstance(p, TableFact) else p

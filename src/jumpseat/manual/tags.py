@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from jumpseat.manual.document import ApplicabilityTag, Block, BlockKind, ManualSection
 from jumpseat.manual.table import TableFact
@@ -81,7 +81,8 @@ def _tag_blocks(blocks: Sequence[Block], inherited: list[ApplicabilityTag]) -> I
             led = []
         own = _find_own_tags(block)
         tags = tuple(dict.fromkeys([*inherited, *led, *own]))
-        yield Block(block.kind, block.text, block.page, block.depth, tags)
+        plain = {each.name: getattr(block, each.name) for each in fields(Block)}
+        yield replace(Block(**plain), tags=tags)
         if block.kind is BlockKind.TEXT and _LEAD_IN.search(block.text):
             led, first = own, None
 
