@@ -74,6 +74,7 @@ class Manifest:
     models: dict[str, str]  # what each model was made from, for its licence's sake
     files: dict[str, ManifestEntry]  # by part
     oldest_application: str = OLDEST_APPLICATION
+    product: str = ""  # what the manual is for, if the maker named it
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, "version": VERSION, **asdict(self)}) + "\n"
@@ -110,7 +111,9 @@ def _parse_manifest(fields: dict[str, Any]) -> Manifest:
     if not all(_FILE_NAME.fullmatch(files[part].path) for part in {*REQUIRED, *files}):
         raise ValueError(_FILE_NAME)
     oldest = fields.get("oldest_application", "0.1.0")  # format 1 names none
-    return Manifest(fields["language"], fields["models"], files, oldest)
+    return Manifest(
+        fields["language"], fields["models"], files, oldest, str(fields.get("product", ""))
+    )
 
 
 class Bundle:
