@@ -24,7 +24,7 @@ from jumpseat.device.telemetry.clock import Instant
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.events.lake import Lake, now_ms
 from jumpseat.fleet.queries import metrics, rollups
-from jumpseat.fleet.review import corrections, queue
+from jumpseat.fleet.review import amending, corrections
 from jumpseat.quantize.sweep_results import read_results
 from jumpseat.studio.tuning.examples import read_examples
 from jumpseat.voice.asr.vocabulary import BiasVocabulary
@@ -152,9 +152,11 @@ def test_a_fleet_has_its_events_its_users_and_its_corrections(rig, facts):
     assert holds(report, facts["report"])
     assert logins.log_in(rig.fleet.database, "ann", facts["password"])
     with rig.fleet.database.reading() as db:
-        pairs, verdicts = corrections.to_pairs(corrections.list_all(db)), queue.read_verdicts(db)
-    assert pairs == {"Which cheese goes with figs?": "A blue one."}
-    assert [verdict.correction for verdict in verdicts.values()] == [1]
+        listed, roles = corrections.list_all(db, "default"), logins.list_users(db)
+    assert corrections.to_pairs(listed) == {"Which cheese goes with figs?": "A blue one."}
+    assert roles == {"ann": "admin"}
+    (change,) = amending.plan_release(rig.fleet, None, None).changes
+    assert (change.kind, change.after) == ("added", "A blue one.")
 
 
 @since_0_3

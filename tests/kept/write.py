@@ -118,7 +118,9 @@ def write_fleet():
         usb_export.export(rig.fleet, "2.0", Path("kept/stick"), "ann")
         logins.set_password(rig.fleet.database, "ann", PASSWORD, "ann")
         with rig.fleet.database.writing() as db:
-            corrections.save(db, None, ["Which cheese goes with figs?"], "A blue one.", [], "ann")
+            corrections.save(
+                db, "default", None, ["Which cheese goes with figs?"], "A blue one.", "ann"
+            )
     drive(car, "Should the water be cold?", "Who won the match?")
     with outbox.open_outbox(car) as box:
         waiting = [asdict(each) for each in box.peek()]

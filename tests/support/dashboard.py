@@ -1,20 +1,25 @@
 """A dashboard on a running server, a client that fills in its forms, and events to show."""
 
+import json
 import re
 import threading
 import zlib
+from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import numpy as np
 import urllib3
 from selectolax.lexbor import LexborHTMLParser
 
-from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.staging import restage_bundle
+from jumpseat.bundle.approved import ApprovedAnswer, read_approved, write_approved
+from jumpseat.bundle.manifest import REQUIRED, Bundle, Part, PartSeries
+from jumpseat.bundle.staging import restage_bundle, stage_bundle
 from jumpseat.errors import JumpseatError
+from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.events import columns
 from jumpseat.fleet.events.lake import Lake, now_ms
+from jumpseat.fleet.review.editions import publish_edition
 from jumpseat.fleet.server import FleetServer
 from support.fleet import Rig, validated, wait_for
 
@@ -32,8 +37,37 @@ def store(fleet, events):
     Lake(fleet).add(columns.to_table(events))
 
 
+def write_bundle(folder, manual, answers=(), held=(), product=""):
+    """A validated bundle with no models. `manual` has a sentence for each heading."""
+    with stage_bundle(folder, "en", {}) as stage:
+        for part in REQUIRED:
+            (stage / part).write_text(part)
+        sections = ({"headings": [h], "sentences": [{"text": s}]} for h, s in manual.items())
+        (stage / Part.PASSAGES).write_text("\n".join(map(json.dumps, sections)))
+        write_approved(
+            stage,
+            (
+                ApprovedAnswer(question, answer, b"", held="Changed." * (question in held))
+                for question, answer in dict(answers).items()
+            ),
+        )
+    listing = folder / "manifest.json"
+    listing.write_text(json.dumps(json.loads(listing.read_text()) | {"product": product}))
+    return validated(folder)
+
+
+def spoken_by(bundle):
+    """The approved answers that a guide would give from this bundle, by question."""
+    return {one.question: one.answer for one in read_approved(Bundle(bundle)) if not one.held}
+
+
+def spoken_in(car):
+    return spoken_by(car.bundle(car.state().active))
+
+
 class WordTools:
-    """Questions are alike by their words, and a bundle's answers are one file of text."""
+    """A backend with no models: questions are alike by their words, and only approved ones are
+    answered."""
 
     def __init__(self):
         self.embedded, self.may_go_on = [], threading.Event()
@@ -51,28 +85,68 @@ class WordTools:
     def may_agree(self, one, other):
         return ("rear" in one) == ("rear" in other)
 
+    def ask(self, bundle, questions):
+        return [spoken_by(bundle).get(question, "Not in the manual.") for question in questions]
+
     def amend(self, source, target, answers, retired, stages):
         stages("Amending")(1, 2)
         self.may_go_on.wait()
-        self.amended = dict(answers), list(retired)
-        with restage_bundle(Bundle(source), target) as stage:
-            (stage / Part.PASSAGES).write_text(" ".join(dict.fromkeys(answers.values())))
-        return []
+        bundle, replaced = Bundle(source), {*answers, *retired}
+        kept = [one for one in read_approved(bundle) if one.question not in replaced]
+        with restage_bundle(bundle, target) as stage:
+            for key in bundle.members(PartSeries.APPROVED):
+                (stage / PartSeries.APPROVED.member(key)).unlink()
+            write_approved(
+                stage, [*kept, *(ApprovedAnswer(*pair, b"") for pair in answers.items())]
+            )
+        return [f"The answer to “{q}” has a figure." for q in answers if "90 Nm" in answers[q]]
 
     def validate(self, bundle, device, stages, earlier):
         self.earlier = earlier
-        if "unsafe" in Bundle(bundle).path(Part.PASSAGES).read_text():
+        if any("unsafe" in answer for answer in spoken_by(bundle).values()):
             raise JumpseatError("It contradicts the manual.")
         validated(bundle, device)
 
 
+@dataclass
+class Form:
+    """A form as its page drew it, which can be sent later, and more than once."""
+
+    client: "Client"
+    action: str
+    fields: dict
+
+    def send(self, **typed):
+        return self.client.request("POST", self.action, urlencode(self.fields | typed))
+
+
 class Page:
-    def __init__(self, reply):
+    def __init__(self, reply, client):
+        self._client = client
         self.status, self.headers, self.data = reply.status, reply.headers, reply.data
         self.html = LexborHTMLParser(reply.data.decode())
 
     def texts(self, selector):
         return [" ".join(node.text().split()) for node in self.html.css(selector)]
+
+    def form(self, button, within="body"):
+        """The first form with this button, or None."""
+        for form in self.html.css(f"{within} form[method=post]"):
+            if form.css_first("button").text() == button:
+                fields = {
+                    n.attributes["name"]: n.attributes.get("value") for n in form.css("input")
+                }
+                fields |= {n.attributes["name"]: n.text() for n in form.css("textarea")}
+                for node in form.css("select"):
+                    option = node.css_first("[selected]") or node.css_first("option")
+                    fields[node.attributes["name"]] = option.attributes["value"]
+                fields = {name: value or "" for name, value in fields.items()}
+                return Form(self._client, form.attributes["action"], fields)
+        return None
+
+    def follow(self):
+        assert self.status == 303, self.texts("[role=alert]")
+        return self._client.get(self.headers["Location"])
 
     def __contains__(self, text):
         return text in self.texts("body")[0]
@@ -84,20 +158,25 @@ class Client:
 
     def request(self, method, path, body=None, **headers):
         headers = {"Cookie": self.cookie} | {k.replace("_", "-"): v for k, v in headers.items()}
-        reply = urllib3.request(method, self.url + path, body=body, headers=headers, redirect=False)
+        reply = urllib3.request(
+            method, self.url + path, body=body, headers=headers, redirect=False, timeout=120
+        )
         self.cookie = reply.headers.get("Set-Cookie", self.cookie).partition(";")[0]
-        return Page(reply)
+        return Page(reply, self)
 
     def get(self, path, **headers):
         return self.request("GET", path, **headers)
 
-    def proof(self):
+    def fresh_fields(self):
+        """The hidden fields of a form that was drawn just now."""
         page = self.get("/login")
         page = page if page.status == 200 else self.get("/devices")
-        return page.html.css_first("[name=proof]").attributes["value"]
+        return {
+            n: page.html.css_first(f"[name={n}]").attributes["value"] for n in ("proof", "seen")
+        }
 
     def post(self, path, headers=None, **fields):
-        body = urlencode({"proof": self.proof()} | fields)
+        body = urlencode(self.fresh_fields() | fields)
         return self.request("POST", path, body, **headers or {})
 
     def log_in(self, name="ann", password=PASSWORD):
@@ -118,10 +197,19 @@ class Board(Rig):
         self.callback(self.server.stop)
         self._url, self.site = self.server.url, self.server.dashboard.site
 
-    def client(self):
+    def client(self, name="ann", role=None):
+        """Logs in. With a `role`, it first adds the user."""
+        if role:
+            logins.set_password(self.fleet.database, name, PASSWORD, "ann", Role(role))
         client = Client(self.server.dashboard_url)
-        assert client.log_in().status == 303
+        assert client.log_in(name).status == 303
         return client
+
+    def publish_edition(self, version, manual, answers=(), product=None, **options):
+        """As `fleet publish` does. `built_for` is the product in the manifest."""
+        folder = self.folder / f"bundle-{next(self._numbers)}"
+        write_bundle(folder, manual, answers, options.get("held", ()), options.get("built_for", ""))
+        return publish_edition(self.fleet, self.tools, folder, version, "maker", (), product)
 
     def show(self, events=()):
         store(self.fleet, events)

@@ -4,7 +4,8 @@ A `folder.Fleet` opens one fleet's settings, keys and `storage`, and most functi
 `auth` enrols devices. `releases` signs and stores a validated bundle, and `rollouts` offers it to
 devices in stages. Devices fetch jobs and send events through `transport`. `events` stores those as
 Parquet, `queries` aggregates them, and in the `dashboard` people `review` flagged answers and
-correct them for the next release. `server` runs all of this in one process.
+correct them for the next release. Each of the fleet's `products` has its own. `staleness` refuses
+what was decided on an outdated page, and `server` runs all of this in one process.
 
     fleet = Fleet(Path("fleet"), create=True)
     publishing.publish(fleet, bundle, "1.0", by="ann")

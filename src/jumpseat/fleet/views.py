@@ -36,7 +36,8 @@ def published(db: Connection) -> list[Json]:
     enrolled = select(devices.c.version, func.count()).where(devices.c.token.is_not(None))
     running = dict(db.execute(enrolled.group_by("version")).all())
     names = "version", "digest", "bundle_digest", "application", "published", "by", "validations"
-    listed = _fetch_rows(db, select(*releases.c[*names]).order_by(releases.c.published))
+    columns = releases.c[*names, "product"]
+    listed = _fetch_rows(db, select(*columns).order_by(releases.c.published))
     return [row | {"devices": running.get(row["version"], 0)} for row in listed]
 
 
@@ -75,7 +76,7 @@ def log(db: Connection) -> list[Json]:
 
 
 def _select_devices() -> Query:
-    columns = devices.c["name", "group", "hardware", "version", "problem", "seen"]
+    columns = devices.c["name", "group", "hardware", "version", "problem", "seen", "product"]
     return select(*columns, devices.c.token.is_(None).label("revoked"))
 
 
@@ -87,6 +88,7 @@ def _describe_rollout(db: Connection, row: AnyRow) -> Json:
         "state": "finished" if all_ended and counts and row.state == "running" else row.state,
         "reason": row.reason if row.state == control.RolloutState.HALTED else None,
         "stage": row.stage + 1,
+        "product": db.scalar(select(releases.c.product).filter_by(version=row.version)),
         "devices": {status.lower(): count for status, count in counts.items()},
     }
 

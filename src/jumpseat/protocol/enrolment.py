@@ -27,6 +27,7 @@ class Enrolment:
     broker: str | None = None
     public_server: bool = False  # its certificate comes from an authority that the system trusts
     public_broker: bool = False
+    product: str | None = None  # if None, that of the first release that it installs
 
 
 ENROLMENT = StoredFormat(

@@ -12,6 +12,8 @@ from pathlib import Path
 from jumpseat.protocol.stored import Json, StoredFormat
 
 METADATA_LIFETIME = timedelta(days=30)
+DEFAULT_PRODUCT = "default"  # the product of a fleet whose maker has named none
+VERSION_SIGNS = "._+-"  # a version may have these beside letters and digits
 STICK_FILE = "release.json"
 WHEEL_NAME = re.compile(r"\w[\w.+!-]{0,200}\.whl", re.ASCII)
 # What zipfile raises for an archive that is damaged, encrypted or oddly compressed.
@@ -51,6 +53,7 @@ class Release:
     manifest: list[Blob]  # its pieces, in order
     wheels: dict[str, Blob]  # by file name: the application, if the release carries one
     checks: list[Json]  # questions, with the answers that validation saw
+    product: str = DEFAULT_PRODUCT
 
     def __post_init__(self) -> None:
         if not all(map(WHEEL_NAME.fullmatch, self.wheels)):
@@ -64,7 +67,8 @@ class Release:
 
 def _parse_release(content: Json) -> Release:
     wheels = {name: Blob(**blob) for name, blob in content["wheels"].items()}
-    return Release([Blob(**blob) for blob in content["manifest"]], wheels, content["checks"])
+    pieces = [Blob(**blob) for blob in content["manifest"]]
+    return Release(pieces, wheels, content["checks"], content.get("product", DEFAULT_PRODUCT))
 
 
 RELEASE = StoredFormat("jumpseat-release", 1, _parse_release)

@@ -52,6 +52,11 @@ def test_a_reviewer_works_by_keyboard_on_a_narrow_screen(board):
         page.get_by_role("button", name="Build, validate and publish").press("Enter")
         expect(page.get_by_text("Release 2 is published")).to_be_visible()
         assert fits()
+        page.get_by_role("link", name="Roll it out").press("Enter")
+        expect(page.locator("#asked")).to_contain_text("1 of 2 get another answer")
+        assert fits()
+        page.get_by_role("button", name="Start").press("Enter")
+        expect(page.get_by_text("The rollout has started.")).to_be_visible()
         browser.close()
     assert not trouble
     assert all(url.startswith(board.url) for url in asked)

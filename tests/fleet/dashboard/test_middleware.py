@@ -15,7 +15,7 @@ def test_every_page_needs_a_login(board):
 
 
 def test_every_change_needs_the_sessions_csrf_token(board, client):
-    others = board.client().proof()
+    others = board.client().fresh_fields()["proof"]
     for path in (path for method, path in ROUTES if method == "POST"):
         assert client.post(path, proof=others).status == 403, path
     for headers in ({"Origin": "http://example.com"}, {"Sec-Fetch-Site": "same-site"}):

@@ -1,8 +1,8 @@
 """The `jumpseat fleet` commands.
 
 This module has those for serving, credentials, releases and settings. It also registers those of
-`rollouts`, `events`, `review`, `demo` and `benchmarks`. `shared` has their common arguments, and
-`backend` connects the fleet to the engine and the studio.
+`rollouts`, `changes`, `events`, `review`, `demo` and `benchmarks`. `shared` has their common
+arguments, and `backend` connects the fleet to the engine and the studio.
 
 A command imports `jumpseat.fleet` only as it runs, so that a missing extra gives a clear error.
 """
@@ -14,14 +14,16 @@ from typing import Annotated, Any
 
 import typer
 
-from jumpseat.cli.fleet import benchmarks, events, review, rollouts
+from jumpseat.cli.fleet import benchmarks, changes, events, review, rollouts
 from jumpseat.cli.fleet import demo as fleet_demo
 from jumpseat.cli.fleet.shared import (
     FleetArgument,
+    ProductOption,
     VersionArgument,
     current_user,
     describe_published,
     open_fleet,
+    quote,
 )
 from jumpseat.cli.stages import show_progress
 from jumpseat.errors import JumpseatError
@@ -57,12 +59,13 @@ def enroll(
     output: Annotated[Path, typer.Option("-o", "--output", help="The device's folder.")],
     group: str | None = None,
     hardware: Annotated[str | None, typer.Option(help="Such as pi5.")] = None,
+    product: ProductOption = None,
 ) -> None:
     """Give a device its own credential, and the root that it trusts."""
     fleet = open_fleet(folder, create=True)
     from jumpseat.fleet.auth import credentials
 
-    credentials.enroll(fleet, name, url, output, current_user(), group, hardware)
+    credentials.enroll(fleet, name, url, output, current_user(), group, hardware, product)
     print(f"Enrolled {name}. Copy {output} to the device, and keep it private.")
 
 
@@ -74,16 +77,28 @@ def publish(
     application: Annotated[
         list[Path] | None, typer.Option(help="A wheel to install with it. May be repeated.")
     ] = None,
+    product: Annotated[
+        str | None, typer.Option(help="By default, the bundle's, or the one that shares its text.")
+    ] = None,
 ) -> None:
-    """Sign and store a validated bundle as a release."""
+    """Sign and store a validated bundle as a release, with its product's corrections."""
     fleet = open_fleet(folder, create=True)
-    from jumpseat.fleet.releases import publishing
+    from jumpseat.cli.fleet.backend import StudioBackend
+    from jumpseat.fleet.review.editions import publish_edition
+    from jumpseat.protocol.release import DEFAULT_PRODUCT
 
+    wheels, backend = tuple(application or ()), StudioBackend(None)
     with show_progress() as stages:
-        added = publishing.publish(
-            fleet, bundle, version, current_user(), tuple(application or ()), stages
+        done = publish_edition(
+            fleet, backend, bundle, version, current_user(), wheels, product, stages
         )
-    print(describe_published(version, added))
+    if done.carried:
+        print("The fleet's corrections changed these answers:")
+        print("\n".join(changes.format_changes(list(done.carried), "bundle", version)))
+    for number, reason in done.held.items():
+        print(f"Correction {number} is held for review. {quote(reason)[1:-1]}")
+    named = version if done.product == DEFAULT_PRODUCT else f"{version} of {done.product}"
+    print(describe_published(named, done.new_bytes))
 
 
 @app.command()
@@ -202,6 +217,7 @@ def configure(
 
 for command in (
     *rollouts.COMMANDS,
+    changes.changes,
     *events.COMMANDS,
     *review.COMMANDS,
     fleet_demo.demo,

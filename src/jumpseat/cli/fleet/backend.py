@@ -1,6 +1,6 @@
 """Implements the fleet's `ReviewBackend` with the engine and the studio."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.extras import require_extras
 from jumpseat.guide.faq.paraphrase import compare_questions
 from jumpseat.guide.faq.question_parser import ParsedQuestion, parse_question
+from jumpseat.guide.guide import Guide
 from jumpseat.progress import Stages
 
 _EMPTY_QUESTION = ParsedQuestion(frozenset(), ())
@@ -39,13 +40,17 @@ class EngineQuestionEmbedder:
 
 
 class StudioBackend:
-    """Amends and validates bundles with the studio, which it imports only when needed."""
+    """Asks, amends and validates bundles. It imports the studio only when that is needed."""
 
     def __init__(self, threads: int | None = 1) -> None:
         self._threads = threads
 
     def embedder(self, model: Path, language: str) -> EngineQuestionEmbedder:
         return EngineQuestionEmbedder(model, language)
+
+    def ask(self, bundle: Path, questions: Sequence[str]) -> list[str]:
+        guide = Guide.open(bundle, self._threads)
+        return [guide.ask(question).answer for question in questions]
 
     def amend(
         self,

@@ -18,6 +18,7 @@ from jumpseat.cli.options import Threads
 from jumpseat.cli.stages import show_progress
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import require_extras
+from jumpseat.protocol.release import DEFAULT_PRODUCT
 
 if TYPE_CHECKING:
     from jumpseat.fleet.dashboard.context import Site
@@ -126,8 +127,8 @@ def _run_scenario(folder: Path, url: str, site: "Site", threads: int | None) -> 
 
     _print(f"\n3. A reviewer writes the right answer.\n   {CORRECTION}")
     with fleet.database.writing() as db:
-        corrections.save(db, None, questions, CORRECTION, found.members, by)
-        amend_plan = amending.plan_release(db, "1.0", "2.0")
+        corrections.save(db, DEFAULT_PRODUCT, None, questions, CORRECTION, by)
+    amend_plan = amending.plan_release(fleet, "1.0", "2.0")
     with show_progress() as stages:
         added = amending.build_release(
             fleet, StudioBackend(threads), amend_plan, by, stages
@@ -141,13 +142,12 @@ def _run_scenario(folder: Path, url: str, site: "Site", threads: int | None) -> 
 
 def _wait_for_flagged_group(site: "Site") -> "QuestionGroup":
     """Returns the demo question's group, once the queue has read and clustered all events."""
-    from jumpseat.fleet.dashboard.review_pages import list_groups
     from jumpseat.fleet.review.flagged_questions import hash_question
 
     deadline = time.monotonic() + _TIMEOUT_SECONDS
     while time.monotonic() < deadline:
         if site.refresher.is_current():
-            for group in list_groups(site):
+            for group in site.refresher.find_queue(DEFAULT_PRODUCT).list_groups():
                 if hash_question(QUESTION) in group.members:
                     return group
         time.sleep(0.2)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from jumpseat.cli.fleet import shared
-from jumpseat.cli.fleet.shared import FleetArgument, open_fleet
+from jumpseat.cli.fleet.shared import FleetArgument, ProductOption, open_fleet
 from jumpseat.cli.options import Json, Threads
 from jumpseat.cli.stages import show_progress
 from jumpseat.errors import JumpseatError
@@ -26,6 +26,15 @@ class EngineChoice(StrEnum):
 
     DUCKDB = "duckdb"
     SPARK = "spark"
+
+
+class RoleChoice(StrEnum):
+    """The values of `--role`."""
+
+    VIEWER = "viewer"
+    REVIEWER = "reviewer"
+    RELEASER = "releaser"
+    ADMIN = "admin"
 
 
 def report(
@@ -59,16 +68,20 @@ def corrections(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="CSV if it ends in .csv.")
     ] = None,
+    product: ProductOption = None,
 ) -> None:
-    """Write reviewers' answers as JSON Lines, for `build --approved`, `eval` and `tune --pairs`."""
+    """Write live corrections as JSON Lines, for `build --approved`, `eval` and `tune --pairs`."""
     fleet = open_fleet(folder)
     from jumpseat.fleet.csv_export import rows_to_csv
+    from jumpseat.fleet.products import choose_product
     from jumpseat.fleet.review import corrections
 
     with fleet.database.reading() as db:
-        pairs = corrections.to_pairs(corrections.list_all(db))
+        pairs = corrections.to_pairs(corrections.list_all(db, choose_product(db, product)))
     if not pairs:
-        raise JumpseatError(f"{folder} has no corrections. Reviewers write them in the dashboard.")
+        raise JumpseatError(
+            f"{folder} has no corrections that are approved. Reviewers write them in the dashboard."
+        )
     if output and output.suffix.lower() == ".csv":
         content = b"".join(rows_to_csv(["question", "answer"], pairs.items()))
     else:
@@ -86,8 +99,9 @@ def amend(
     folder: FleetArgument,
     version: Annotated[str | None, typer.Option(help="By default, the next number.")] = None,
     base: Annotated[
-        str | None, typer.Option("--from", help="By default, the release published last.")
+        str | None, typer.Option("--from", help="By default, the product's latest release.")
     ] = None,
+    product: ProductOption = None,
     threads: Threads = None,
 ) -> None:
     """Build, validate and publish the next release, with the reviewers' corrections."""
@@ -95,8 +109,7 @@ def amend(
     from jumpseat.cli.fleet.backend import StudioBackend
     from jumpseat.fleet.review import amending
 
-    with fleet.database.reading() as db:
-        plan = amending.plan_release(db, base, version)
+    plan = amending.plan_release(fleet, base, version, product)
     with show_progress() as stages:
         done = amending.build_release(
             fleet, StudioBackend(threads), plan, shared.current_user(), stages
@@ -111,24 +124,43 @@ def user(
         bool, typer.Option("--ask", help="Type the password, or give it on standard input.")
     ] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Take the login away instead.")] = False,
+    role: Annotated[
+        RoleChoice | None,
+        typer.Option(
+            case_sensitive=False, help="A new user is a reviewer. Another keeps their password."
+        ),
+    ] = None,
 ) -> None:
-    """Add a user of the dashboard, or reset their password. Prints the new one."""
+    """Add a user of the dashboard, or reset their password, and print it. Or change their role."""
     fleet = open_fleet(folder)
+    from jumpseat.fleet.auth.roles import Role
     from jumpseat.fleet.dashboard import logins
 
     if remove:
         logins.remove_user(fleet.database, name, shared.current_user())
         return
-    typed = None
+    wanted, by, typed = Role(role) if role else None, shared.current_user(), None
+    if wanted and not ask and logins.change_role(fleet.database, name, wanted, by):
+        print(f"{name} now has the role {wanted}.")
+        return
     if ask and sys.stdin.isatty():
         typed = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     elif ask:
         typed = sys.stdin.buffer.readline(1 << 16).decode(errors="replace").rstrip("\r\n")
-    password = logins.set_password(fleet.database, name, typed, shared.current_user())
+    password = logins.set_password(fleet.database, name, typed, by, wanted)
     print(f"Set the password of {name}." if ask else password)
 
 
-COMMANDS = (report, corrections, amend, user)
+def users(folder: FleetArgument, as_json: Json = False) -> None:
+    """List the dashboard's users, with their roles."""
+    fleet = open_fleet(folder)
+    from jumpseat.fleet.dashboard.logins import list_users
+
+    with fleet.database.reading() as db:
+        shared.print_results(list_users(db), as_json)
+
+
+COMMANDS = (report, corrections, amend, user, users)
 
 
 def prepare_login_help(folder: Path, fleet: "Fleet", server: "FleetServer") -> str:

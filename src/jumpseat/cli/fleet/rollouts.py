@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from jumpseat.cli.fleet.changes import print_before_rollout
 from jumpseat.cli.fleet.shared import FleetArgument, VersionArgument, current_user, open_fleet
 from jumpseat.cli.options import Json
 
@@ -27,13 +28,14 @@ def rollout(
     halt_above: Annotated[float, typer.Option(help="The percentage of failures that halts.")] = 10,
     soak: Annotated[float, typer.Option(help="The least minutes that a stage lasts.")] = 0,
 ) -> None:
-    """Send a release to every device, or to some. An earlier release goes out the same way."""
+    """Send a release to its product's devices, or to some. An earlier one goes out the same way."""
     fleet = open_fleet(folder)
     from jumpseat.fleet.rollouts import control, plans
 
     plan = plans.RolloutPlan(
         group or [], hardware or [], plans.parse_stages(stages), halt_above, soak
     )
+    print_before_rollout(fleet, version, plan)
     _print_rollout(fleet, control.start(fleet, version, plan, current_user()))
 
 
@@ -71,7 +73,8 @@ def status(folder: FleetArgument, as_json: Json = False) -> None:
         passed = ", ".join(report["device"] for report in release["validations"])
         lines.append(
             f"Release {release['version']}: published {release['published']} by {release['by']}, "
-            f"validated on {passed}; devices that run it: {release['devices']:,}"
+            f"for {release['product']}, validated on {passed}; "
+            f"devices that run it: {release['devices']:,}"
         )
     print(
         json.dumps(found)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FleetArgument = Annotated[Path, typer.Argument(metavar="FLEET", help="The fleet's folder.")]
 VersionArgument = Annotated[str, typer.Argument(metavar="VERSION")]
+ProductOption = Annotated[str | None, typer.Option(help="Needed if the fleet has several.")]
 
 
 def open_fleet(folder: Path, create: bool = False) -> "Fleet":
@@ -32,6 +33,11 @@ def describe_published(version: str, new_bytes: int) -> str:
         f"Published {version}, with {decimal(new_bytes)} of new files. "
         "Send it with `jumpseat fleet rollout`."
     )
+
+
+def quote(text: str) -> str:
+    """Quotes someone's words, with any terminal control codes escaped."""
+    return f"“{''.join(c if c.isprintable() else repr(c)[1:-1] for c in text)}”"
 
 
 def print_results(results: Mapping[str, object], as_json: bool) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, Table, bindparam, select
 
 from jumpseat.errors import JumpseatError
+from jumpseat.fleet import products
 from jumpseat.fleet.folder import Fleet, validate_name
 from jumpseat.fleet.rollouts import control
 from jumpseat.fleet.storage.database import log_action
@@ -37,10 +38,12 @@ def enroll(
     by: str,
     group: str | None = None,
     hardware: str | None = None,
+    product: str | None = None,
 ) -> None:
     """Registers a device, and writes its credentials and trust roots to `folder`.
 
-    A revoked device may be enrolled again into its own folder, which keeps its releases.
+    A revoked device may be enrolled again into its own folder, which keeps its releases. It
+    keeps its product too, unless another is named.
     """
     validate_name(name, "a device's name", "_-")
     enrolment.validate_url(url)
@@ -54,6 +57,7 @@ def enroll(
                 raise JumpseatError(
                     f"{name} is already enrolled. Choose another name, or revoke it first."
                 )
+            product = _choose_device_product(db, name, product)
         _check_folder_is_free(fleet, folder, name)
         files = {
             enrolment.FIRST_ROOT_FILE: fleet.repository.read_root(),
@@ -68,17 +72,26 @@ def enroll(
             files[enrolment.IDENTITY_FILE], certificate = fleet.authority.issue(name)
         folder.mkdir(0o700, parents=True, exist_ok=True)
         with fleet.database.writing() as db:
-            token = add_device(db, name, group, hardware, certificate)
-            log_action(db, by, "enroll", name, {"group": group, "hardware": hardware})
+            token = add_device(db, name, group, hardware, certificate, product)
+            product = db.scalar(select(devices.c.product).filter_by(name=name))
+            labels = {"group": group, "hardware": hardware, "product": product}
+            log_action(db, by, "enroll", name, labels)
             for file, content in files.items():
                 write_private(folder / file, content)
             public = bool(settings.certificate), bool(settings.aws_policy)
-            written = enrolment.Enrolment(name, url, token, time.time(), settings.broker, *public)
+            written = enrolment.Enrolment(
+                name, url, token, time.time(), settings.broker, *public, product
+            )
             enrolment.ENROLMENT.write(folder / enrolment.ENROLMENT_FILE, asdict(written))
 
 
 def add_device(
-    db: Connection, name: str, group: str | None, hardware: str | None, certificate: str | None
+    db: Connection,
+    name: str,
+    group: str | None,
+    hardware: str | None,
+    certificate: str | None,
+    product: str | None = None,
 ) -> str:
     """Stores a device and adds it to the rollouts that target it. Returns its new token."""
     token = generate_token()
@@ -86,11 +99,12 @@ def add_device(
         "group": group,
         "hardware": hardware,
         "certificate": certificate,
+        "product": product,
         "token": hash_token(token),
     }
     if not db.execute(devices.update().where(devices.c.name == name), row).rowcount:
         db.execute(devices.insert(), row | {"name": name})
-    control.join_rollouts(db, name, group, hardware)
+    control.join_rollouts(db, name, group, hardware, product)
     return token
 
 
@@ -132,6 +146,18 @@ def revoke_token(fleet: Fleet, name: str, by: str) -> None:
         if not db.execute(operators.delete().where(operators.c.name == name)).rowcount:
             raise JumpseatError(f"No operator {name!r} has a token.")
         log_action(db, by, "revoke-token", name, {})
+
+
+def _choose_device_product(db: Connection, name: str, product: str | None) -> str | None:
+    if product is not None:
+        return products.normalize_name(db, product)
+    earlier: str | None = db.scalar(select(devices.c.product).filter_by(name=name))
+    if not earlier and len(known := products.list_products(db)) > 1:
+        raise JumpseatError(
+            f"The fleet has several products. Say what {name} is with --product: "
+            f"{', '.join(known)}."
+        )
+    return earlier
 
 
 def _check_folder_is_free(fleet: Fleet, folder: Path, name: str) -> None:

@@ -1,5 +1,6 @@
 """What a page handler receives, with helpers for its response."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -10,13 +11,20 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from jumpseat.fleet.auth.credentials import hash_token
+from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.dashboard.builds import BuildRunner
 from jumpseat.fleet.dashboard.logins import LoginThrottle
+from jumpseat.fleet.dashboard.queues import ProductQueue
 from jumpseat.fleet.dashboard.refresher import DashboardRefresher
 from jumpseat.fleet.dashboard.rendering import TEMPLATES
+from jumpseat.fleet.dashboard.submissions import SubmissionLog
+from jumpseat.fleet.dashboard.trials import TrialRunner
 from jumpseat.fleet.folder import Fleet
+from jumpseat.fleet.staleness import StaleFormError
+from jumpseat.protocol.release import DEFAULT_PRODUCT
 
 T = TypeVar("T")
+_NOTICE_PARAMETERS = ("done", "which", "count", "repeated")  # they last for one page
 
 
 @dataclass(frozen=True)
@@ -26,7 +34,9 @@ class Site:
     fleet: Fleet
     refresher: DashboardRefresher
     builds: BuildRunner
+    trials: TrialRunner
     throttle: LoginThrottle = field(default_factory=LoginThrottle)
+    submissions: SubmissionLog = field(default_factory=SubmissionLog)
 
 
 @dataclass(frozen=True)
@@ -45,12 +55,41 @@ class PageContext:
     site: Site
     request: Request
     token: str  # the session cookie's value. Before a login, it is random and matches no session
-    user: str  # empty before a login
     form: Mapping[str, str]
+    user: str = ""  # empty before a login
+    role: Role = Role.VIEWER
+    products: Sequence[str] = ()  # those that have a release
+    seen: int = 0  # the fleet's clock, read before anything that the page shows
+    repeated: bool = False  # this very form has already taken effect
 
     @property
     def fleet(self) -> Fleet:
         return self.site.fleet
+
+    @property
+    def product(self) -> str:
+        """The product that the query names, or else the fleet's oldest."""
+        known = self.products or [DEFAULT_PRODUCT]
+        if (product := self.query("product") or known[0]) not in known:
+            raise HTTPException(404, "The fleet has no release of such a product.")
+        return product
+
+    @property
+    def queue(self) -> ProductQueue:
+        return self.site.refresher.find_queue(self.product)
+
+    @property
+    def form_seen(self) -> int:
+        """The fleet's clock when the submitted form was drawn."""
+        if not self.form.get("seen") or (seen := self.form_number("seen")) > self.seen:
+            raise StaleFormError("Nothing was changed, because this form is out of date.")
+        return seen
+
+    def form_number(self, name: str) -> int:
+        """Returns the number in one of the form's hidden fields, or 0 if that is empty."""
+        if not re.fullmatch("[0-9]{0,9}", value := self.form.get(name, "")):
+            raise HTTPException(400, "This form is damaged. Open its page again.")
+        return int(value or 0)
 
     @property
     def csrf_token(self) -> str:
@@ -71,7 +110,7 @@ class PageContext:
 
     def link(self, path: str | None = None, **changes: object) -> str:
         """Returns the URL of `path`, by default this page, with this page's query and `changes`."""
-        query = {**self.request.query_params, "done": None, "which": None, **changes}
+        query = {**self.request.query_params, **dict.fromkeys(_NOTICE_PARAMETERS), **changes}
         kept = urlencode({name: value for name, value in query.items() if value})
         return f"{path or self.request.url.path}?{kept}".rstrip("?")
 
@@ -99,4 +138,5 @@ def redirect(address: str) -> Response:
 
 
 PageHandler = Callable[[PageContext], Response]
-PageRoutes = dict[str, PageHandler]  # by method and path, as in "GET /review"
+# By method and path, as in "GET /review": the least role that may use it, and its handler.
+PageRoutes = dict[str, tuple[Role, PageHandler]]

@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
 from jumpseat.fleet import views
+from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.csv_export import rows_to_csv, tables_to_csv
 from jumpseat.fleet.dashboard import periods
 from jumpseat.fleet.dashboard.context import PageContext, PageRoutes
-from jumpseat.fleet.dashboard.review_pages import list_groups, list_topics
 from jumpseat.fleet.events.columns import REASON_BITS
 from jumpseat.fleet.events.lake import Lake
 from jumpseat.fleet.folder import Fleet
@@ -117,7 +117,8 @@ def _export_groups(groups: list[QuestionGroup]) -> Iterator[bytes]:
 def _export_corrections(ctx: PageContext) -> Iterator[bytes]:
     with ctx.fleet.database.reading() as db:
         return rows_to_csv(
-            ["question", "answer"], corrections.to_pairs(corrections.list_all(db)).items()
+            ["question", "answer"],
+            corrections.to_pairs(corrections.list_all(db, ctx.product)).items(),
         )
 
 
@@ -132,16 +133,16 @@ def _export_devices(ctx: PageContext) -> Iterator[bytes]:
             yield from ([row[name] for name in names] for row in found)
             after = found[-1]["name"]
 
-    names = ["name", "group", "hardware", "version", "seen", "problem", "revoked"]
+    names = ["name", "group", "hardware", "version", "seen", "problem", "revoked", "product"]
     return rows_to_csv(names, rows())
 
 
 _EXPORTERS: dict[str, Callable[[PageContext], Iterator[bytes]]] = {
     "events": _export_events,
     "figures": _export_metrics,
-    "review": lambda ctx: _export_groups(list_groups(ctx.site)),
-    "topics": lambda ctx: _export_groups(list_topics(ctx.site)),
+    "review": lambda ctx: _export_groups(ctx.queue.list_groups()),
+    "topics": lambda ctx: _export_groups(ctx.queue.list_topics()),
     "corrections": _export_corrections,
     "devices": _export_devices,
 }
-PAGES: PageRoutes = {"GET /export/{name}.csv": export_csv}
+PAGES: PageRoutes = {"GET /export/{name}.csv": (Role.VIEWER, export_csv)}

@@ -6,6 +6,7 @@ import time
 
 from starlette.responses import Response
 
+from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.dashboard.context import PageContext, PageRoutes, redirect
 from jumpseat.fleet.dashboard.middleware import LOGIN_PATH, set_cookie
@@ -44,7 +45,7 @@ def log_out(ctx: PageContext) -> Response:
 
 
 PAGES: PageRoutes = {
-    f"GET {LOGIN_PATH}": login_page,
-    f"POST {LOGIN_PATH}": log_in,
-    "POST /logout": log_out,
+    f"GET {LOGIN_PATH}": (Role.VIEWER, login_page),
+    f"POST {LOGIN_PATH}": (Role.VIEWER, log_in),
+    "POST /logout": (Role.VIEWER, log_out),
 }

@@ -11,9 +11,10 @@ from sqlalchemy import Connection, select
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.auth.credentials import generate_token, hash_token
+from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.folder import validate_name
 from jumpseat.fleet.storage.database import Database, log_action
-from jumpseat.fleet.storage.tables import sessions, users
+from jumpseat.fleet.storage.tables import AnyRow, sessions, users
 
 FIRST_USER = "admin"
 SESSION_SECONDS = 12 * 3600
@@ -23,10 +24,13 @@ _MIN_PASSWORD_LENGTH, _MAX_PASSWORD_LENGTH = 12, 1000
 _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 
 
-def set_password(database: Database, name: str, password: str | None, by: str) -> str:
+def set_password(
+    database: Database, name: str, password: str | None, by: str, role: Role | None = None
+) -> str:
     """Sets and returns a user's password, which is random if None is given.
 
-    It adds the user if need be, and ends their sessions.
+    It ends their sessions, and adds the user if need be: by default as a reviewer, or as an admin
+    if the fleet has no other user.
     """
     name = validate_name(name, "a user's name", "._@-").lower()
     password = secrets.token_hex(12) if password is None else password
@@ -36,10 +40,26 @@ def set_password(database: Database, name: str, password: str | None, by: str) -
         )
     row = {"name": name, "password": _HASHER.hash(password)}
     with database.writing() as db:
+        roles = list_users(db)
+        role = role or roles.get(name, Role.REVIEWER if roles else Role.ADMIN)
         _delete_user(db, name)
-        db.execute(users.insert(), row)
-        log_action(db, by, "user", name, {})
+        db.execute(users.insert(), row | {"role": role})
+        log_action(db, by, "user", name, {"role": role})
     return password
+
+
+def change_role(database: Database, name: str, role: Role, by: str) -> bool:
+    """Changes a user's role, in their open sessions too. Returns whether there is such a user."""
+    with database.writing() as db:
+        if found := db.execute(
+            users.update().filter_by(name=name.lower()), {"role": role}
+        ).rowcount:
+            log_action(db, by, "role", name.lower(), {"role": role})
+    return bool(found)
+
+
+def list_users(db: Connection) -> dict[str, Role]:
+    return {row.name: Role(row.role) for row in db.execute(select(users).order_by(users.c.name))}
 
 
 def remove_user(database: Database, name: str, by: str) -> None:
@@ -58,7 +78,10 @@ def create_first_user(database: Database) -> str | None:
         if db.execute(select(users).limit(1)).first():
             return None
         password = secrets.token_hex(12)
-        db.execute(users.insert(), {"name": FIRST_USER, "password": _HASHER.hash(password)})
+        db.execute(
+            users.insert(),
+            {"name": FIRST_USER, "password": _HASHER.hash(password), "role": Role.ADMIN},
+        )
     return password
 
 
@@ -88,11 +111,10 @@ def log_out(database: Database, token: str) -> None:
         db.execute(sessions.delete().filter_by(token=hash_token(token)))
 
 
-def find_session_user(database: Database, token: str) -> str | None:
-    live = select(sessions.c.name).where(sessions.c.expires > time.time())
-    with database.reading() as db:
-        name: str | None = db.scalar(live.where(sessions.c.token == hash_token(token)))
-    return name
+def find_session_user(db: Connection, token: str) -> AnyRow | None:
+    """Returns the name and the role of the user whose live session this is."""
+    live = select(users.c.name, users.c.role).join(sessions).where(sessions.c.expires > time.time())
+    return db.execute(live.where(sessions.c.token == hash_token(token))).first()
 
 
 def _delete_user(db: Connection, name: str) -> bool:

@@ -1,9 +1,10 @@
-"""What wraps every page: the session check, CSRF protection, error pages and security headers."""
+"""What wraps every page: checks of the session, role and CSRF token, error pages and headers."""
 
 import hmac
 import logging
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from urllib.parse import parse_qsl, urlencode
 
 from sqlalchemy.exc import DBAPIError
@@ -14,7 +15,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.auth.credentials import generate_token
+from jumpseat.fleet import products, staleness
+from jumpseat.fleet.auth.credentials import generate_token, hash_token
+from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.dashboard.context import PageContext, PageHandler, Site, cookie_name, redirect
 from jumpseat.fleet.transport.routes import read_body
@@ -31,14 +34,14 @@ _SECURITY_HEADERS = {
 _log = logging.getLogger(__name__)
 
 
-def make_page_route(site: Site, address: str, page: PageHandler) -> Route:
+def make_page_route(site: Site, address: str, role: Role, page: PageHandler) -> Route:
     """Wraps a handler in a route. `address` is a method and a path, as in "GET /review"."""
     method, path = address.split()
 
     async def route(request: Request) -> Response:
         body = await read_body(request) if method == "POST" else b""
         response = await run_in_threadpool(
-            _handle_request, site, request, body, page, path == LOGIN_PATH
+            _handle_request, site, request, body, role, page, path == LOGIN_PATH
         )
         response.headers.update(_SECURITY_HEADERS)
         return response
@@ -59,16 +62,17 @@ def is_cross_origin(headers: Mapping[str, str]) -> bool:
 
 
 def _handle_request(
-    site: Site, request: Request, body: bytes, page: PageHandler, public: bool
+    site: Site, request: Request, body: bytes, role: Role, page: PageHandler, public: bool
 ) -> Response:
     token = request.cookies.get(cookie_name(site.fleet)) or generate_token()
     fields = parse_qsl(body.decode(errors="replace"), keep_blank_values=True)
     form = {name: value.replace("\0", "") for name, value in fields}
-    ctx = PageContext(site, request, token, "", form)
+    ctx = PageContext(site, request, token, form)
     try:
-        ctx = PageContext(
-            site, request, token, logins.find_session_user(site.fleet.database, token) or "", form
-        )
+        with site.fleet.database.reading() as db:
+            if user := logins.find_session_user(db, token):
+                seen, known = staleness.read_clock(db), products.list_published(db)
+                ctx = replace(ctx, user=user.name, role=Role(user.role), products=known, seen=seen)
         if ctx.user:
             site.refresher.last_visit = time.monotonic()
         elif not public:
@@ -83,7 +87,13 @@ def _handle_request(
             raise HTTPException(
                 403, "This form is out of date, or came from another site. Open its page again."
             )
-        return page(ctx)
+        if not ctx.role.includes(role):
+            raise HTTPException(
+                403, f"This needs the role {role}, and {ctx.user} has the role {ctx.role}."
+            )
+        return _submit(ctx, body, page) if request.method == "POST" and not public else page(ctx)
+    except staleness.StaleFormError as error:
+        return ctx.render("problem", 409, problem=str(error), stale=True)
     except HTTPException as error:
         return ctx.render("problem", error.status_code, problem=error.detail)
     except JumpseatError as error:
@@ -91,3 +101,19 @@ def _handle_request(
             _log.error("%s", error)
             return ctx.render("problem", 503, problem="The database cannot be used.")
         return ctx.render("problem", 422 if request.method == "POST" else 404, problem=str(error))
+
+
+def _submit(ctx: PageContext, body: bytes, page: PageHandler) -> Response:
+    """Runs a form's action. A repeat is stale, and leads to where the first submission led."""
+    submission = ctx.site.submissions.find(hash_token(f"{ctx.token} {ctx.request.url} {body!r}"))
+    with submission.lock:
+        try:
+            response = page(replace(ctx, repeated=bool(submission.location)))
+        except staleness.StaleFormError:
+            if not submission.location:
+                raise
+            return redirect(
+                f"{submission.location}{'&' if '?' in submission.location else '?'}repeated=1"
+            )
+        submission.location = response.headers.get("location", submission.location)
+        return response

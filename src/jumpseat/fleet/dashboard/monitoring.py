@@ -13,7 +13,6 @@ from starlette.routing import Route
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet import views
 from jumpseat.fleet.dashboard.context import Site
-from jumpseat.fleet.dashboard.review_pages import list_groups
 from jumpseat.fleet.events.lake import now_ms
 from jumpseat.fleet.queries.metrics import MetricsFilter, query_by, query_total
 from jumpseat.fleet.queries.sql import HOUR_MS, MINUTE_MS
@@ -90,7 +89,7 @@ def _collect_metrics(site: Site, received: Mapping[str, int]) -> Iterator[Metric
     percentiles = {"50": hour.median_ms, "95": hour.p95_ms}
     seconds = {percentile: ms / 1000 for percentile, ms in percentiles.items() if ms is not None}
     yield gauge("latency_seconds", "Of answers in the last hour.", "percentile", seconds)
-    statuses = [group.status for group in list_groups(site)]
+    statuses = [g.status for queue in site.refresher.queues.values() for g in queue.list_groups()]
     queued = {status.value: statuses.count(status) for status in ReviewStatus}
     yield gauge("review_groups", "Groups of flagged questions.", "standing", queued)
     stored = sum(file.rows for file in site.refresher.files)

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from starlette.responses import Response
 
 from jumpseat.fleet import views
+from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.dashboard import charts, periods
 from jumpseat.fleet.dashboard.context import PageContext, PageRoutes
 from jumpseat.fleet.dashboard.rendering import format_duration, format_number, format_percent
@@ -48,7 +49,7 @@ def overview_page(ctx: PageContext) -> Response:
 def releases_page(ctx: PageContext) -> Response:
     engine, (period, scope) = ctx.site.refresher.engine, periods.read_filters(ctx)
     with ctx.fleet.database.reading() as db:
-        listed = views.published(db)[::-1]
+        listed = [row for row in views.published(db)[::-1] if row["product"] == ctx.product]
     return ctx.render(
         "releases",
         period=period,
@@ -96,4 +97,7 @@ def _draw_charts(
     ]
 
 
-PAGES: PageRoutes = {"GET /": overview_page, "GET /releases": releases_page}
+PAGES: PageRoutes = {
+    "GET /": (Role.VIEWER, overview_page),
+    "GET /releases": (Role.VIEWER, releases_page),
+}

@@ -1,23 +1,20 @@
 """Refreshes the dashboard's data on background threads, so that no page has to read events."""
 
 import logging
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
-from jumpseat.bundle.manifest import Part, read_manifest
 from jumpseat.errors import JumpseatError
+from jumpseat.fleet.dashboard.queues import ProductQueue
 from jumpseat.fleet.events.lake import EventFile, Lake, now_ms
 from jumpseat.fleet.folder import Fleet
+from jumpseat.fleet.products import EventScope, read_event_scopes
 from jumpseat.fleet.queries.engines import DuckDbEngine
 from jumpseat.fleet.queries.rollups import RollupCache
-from jumpseat.fleet.review import published
 from jumpseat.fleet.review.backend import ReviewBackend
-from jumpseat.fleet.review.clustering import QuestionClusterer
-from jumpseat.fleet.review.flagged_questions import FlaggedQuestion, read_flagged_questions
+from jumpseat.fleet.review.flagged_questions import read_flagged_questions
 from jumpseat.fleet.rollouts.auto_halt import halt_regressions
 
 _TICK_SECONDS = 0.5
@@ -38,18 +35,12 @@ class DashboardRefresher:
     def __init__(self, fleet: Fleet, backend: ReviewBackend | None) -> None:
         self._fleet, self._backend, self._rollups = fleet, backend, RollupCache()
         self._stopped = threading.Event()
-        self._clusterer: QuestionClusterer | None = None
-        self._embedder_version: str | None = None  # a release's version
-        self._questions_source: DuckDbEngine | None = None
-        self._clustered: Mapping[str, FlaggedQuestion] | None = None
+        self._queues_source: tuple[DuckDbEngine, dict[str, EventScope]] | None = None
 
         self.files: list[EventFile] = []
         self.engine = self._rollups.to_engine()
         self.loaded: float = 0  # the share of stored events that has been read, at the start
-        self.questions: Mapping[str, FlaggedQuestion] = {}
-        self.question_leaders: Mapping[str, str] = {}
-        self.topic_leaders: Mapping[str, str] = {}
-        self.ungrouped = 0
+        self.queues: Mapping[str, ProductQueue] = {}  # by product
         self.problems: dict[str, str] = {}  # by job
         self.last_visit = time.monotonic()
 
@@ -73,8 +64,11 @@ class DashboardRefresher:
     def is_current(self) -> bool:
         """Whether all that is stored has been counted, listed and grouped."""
         with Lake(self._fleet).snapshot() as snapshot:
-            up_to_date = snapshot.files == self.files and self._questions_source is self.engine
-        return up_to_date and self._clustered is self.questions and not self.ungrouped
+            is_listed = snapshot.files == self.files and self._queues_source == self._find_source()
+        return is_listed and all(queue.is_grouped for queue in self.queues.values())
+
+    def find_queue(self, product: str) -> ProductQueue:
+        return self.queues.get(product) or ProductQueue(self._fleet, product)
 
     def refresh_metrics(self) -> None:
         """Rolls up new event files, and halts any rollout that they show to be a regression."""
@@ -94,44 +88,20 @@ class DashboardRefresher:
         self._rollups.raise_if_unreadable()
 
     def refresh_questions(self) -> None:
-        if self.loaded == 1 and (engine := self.engine) is not self._questions_source:
-            self.questions, self._questions_source = read_flagged_questions(engine), engine
+        if self.loaded == 1 and (source := self._find_source()) != self._queues_source:
+            engine, scopes = source
+            queues = {product: self.find_queue(product) for product in scopes}
+            for product, queue in queues.items():
+                queue.questions = read_flagged_questions(engine, scopes[product])
+            self.queues, self._queues_source = queues, source
 
     def refresh_clusters(self) -> None:
-        """Clusters new questions for one time slice. `ungrouped` says how many are left."""
-        questions, deadline = self.questions, time.monotonic() + _CLUSTERING_SLICE_SECONDS
-        if questions and not self._clusterer:
-            self._load_embedder()
-        if not self._clusterer or (questions is self._clustered and not self.ungrouped):
-            self._clustered = questions
-            return
-        left = 0
-        for left in self._clusterer.update({key: one.question for key, one in questions.items()}):
-            if left and time.monotonic() > deadline:
-                break
-        self.question_leaders = dict(self._clusterer.questions.leader_of)
-        self.topic_leaders = dict(self._clusterer.topics.leader_of)
-        self.ungrouped, self._clustered = left, questions
+        for queue in self.queues.values():
+            queue.cluster(self._backend, _CLUSTERING_SLICE_SECONDS)
 
-    def _load_embedder(self) -> None:
-        """Loads the latest release's own embedder, so that the server needs no model hub."""
+    def _find_source(self) -> tuple[DuckDbEngine, dict[str, EventScope]]:
         with self._fleet.database.reading() as db:
-            release = published.find_latest(db)
-        if not self._backend or not release or release.version == self._embedder_version:
-            return
-        self._embedder_version = release.version
-        try:
-            with tempfile.TemporaryDirectory() as name:
-                published.check_out(self._fleet, release, folder := Path(name), [Part.EMBEDDER])
-                manifest = read_manifest(folder)
-                model = folder / manifest.files[Part.EMBEDDER].path
-                self._clusterer = QuestionClusterer(
-                    self._backend.embedder(model, manifest.language)
-                )
-            self._clustered = None
-            self.problems.pop("embedder", None)
-        except (JumpseatError, OSError) as error:
-            self.problems["embedder"] = f"Questions are grouped only by their words. {error}"
+            return self.engine, read_event_scopes(db)
 
     def _repeat(self, name: str, job: Callable[[], None]) -> None:
         while not self._stopped.is_set():

@@ -7,11 +7,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from jumpseat.fleet.events.columns import REASON_BITS
 from jumpseat.protocol.events import SCHEMA, TEXT_FIELD_LIMITS, Event, FlagReason
+from jumpseat.protocol.release import VERSION_SIGNS
 from jumpseat.protocol.stored import Json
 
 DAY_MS = 86_400_000
 _EVENT_ADAPTER = TypeAdapter(Event)
-_NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
+_NAME = re.compile(f"[A-Za-z0-9{VERSION_SIGNS}]{{1,64}}")
 _NUMBERED_ID = re.compile(r"(.+)-(0|[1-9][0-9]*)")
 _IDS_PER_ROW = 60  # one bit each, in a database integer of 63 bits
 _MAXIMA = {"relevance": 1, "support": 1, "latency_ms": 2**31 - 1, "page": 2**31 - 1}
@@ -66,7 +67,9 @@ def validate_event(content: object) -> Event:
         raise ValueError(f"{(*first['loc'], 'event')[0]}: {first['msg']}") from None
     for name in ("id", "release", "origin"):
         if not _NAME.fullmatch(getattr(event, name)):
-            raise ValueError(f"{name}: it may have up to 64 letters, digits and signs of ._-")
+            raise ValueError(
+                f"{name}: it may have up to 64 letters, digits and signs of {VERSION_SIGNS}"
+            )
     for name, limit in _MAXIMA.items():
         if not 0 <= (getattr(event, name) or 0) <= limit:
             raise ValueError(f"{name}: it must be from 0 to {limit}")
@@ -111,6 +114,7 @@ def to_row(event: Event, batch: EventBatch) -> Json:
     asked = estimate_asked_ms(event, batch.received_ms)
     is_answer = event.about is None
     declined = is_answer and FlagReason.DECLINED in event.reasons
+    is_quote = not declined and event.origin != "approved"
     return vars(event) | {
         "device": batch.device,
         "asked_ms": asked or batch.received_ms,
@@ -121,5 +125,5 @@ def to_row(event: Event, batch: EventBatch) -> Json:
         "declined": declined,
         "reasons": sum(REASON_BITS.get(reason, 0) for reason in set(event.reasons)),
         "latency_ms": event.latency_ms if is_answer else None,
-        "passage": event.passage or (None if declined else event.answer),
+        "passage": event.passage or (event.answer if is_quote else None),
     }

@@ -66,6 +66,15 @@ def read_all(snapshot: LakeSnapshot, now_ms: int) -> DuckDbEngine:
     return rollups.to_engine()
 
 
+def read_latest(snapshot: LakeSnapshot, now_ms: int, rows: int) -> DuckDbEngine:
+    """Rolls up the latest files that can be read, until they hold `rows` events."""
+    rollups = RollupCache()
+    for file in rollups.refresh(snapshot, now_ms):
+        if (rows := rows - file.rows) <= 0:
+            break
+    return rollups.to_engine()
+
+
 def _cache_key(file: EventFile, now_ms: int) -> tuple[str, int]:
     """The file's name and age tier, so that an ageing file gets a coarser, smaller rollup."""
     return file.name, sum(now_ms - file.last_ms > age for age in (sql.BY_MINUTE_MS, sql.BY_HOUR_MS))

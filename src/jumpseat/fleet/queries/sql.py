@@ -40,11 +40,22 @@ ROLLUPS = {
         select {_GROUP_KEYS}, {_ROUNDED_LATENCY}, 100000)))) as latency, count(*) as answers
         from events where latency_ms is not null group by 1, 2, 3, 4""",
     "flags": f"""
-        select question, release, answer, passage, section, page,
+        select question, release, answer, if(origin = 'approved', null, passage) as passage,
+            section, page, coalesce(origin = 'approved', false) as is_approved,
             count(*) filter (where flagged) as times,
             count(*) filter (where declined) as refusals,
             bit_or(coalesce(reasons, 0)) as reasons, max(asked_ms) as last_ms
-        from ({_FLAG_EVENTS}) as c where question is not null group by 1, 2, 3, 4, 5, 6""",
+        from ({_FLAG_EVENTS}) as c where question is not null group by 1, 2, 3, 4, 5, 6, 7""",
+    # The commonest questions on each release, flagged or not. The rest are too many to keep.
+    "asked": """
+        select release, question, times from (
+            select *, row_number() over (
+                partition by release order by times desc, question) as place
+            from (
+                select release, question, count(*) as times
+                from events where is_answer and question is not null group by 1, 2) as counted
+            ) as ranked
+        where place <= 200""",
     # The three devices with most flags in each cohort. A row for every device would be larger
     # than all the other rollups.
     "top_devices": """
@@ -112,3 +123,34 @@ QUESTIONS = """
             on chosen.question = flags.question and chosen.last_ms = flags.last_ms)
     select question, times, refusals, reasons, last_ms, release, answer, passage, section, page
     from answered where place = 1 order by times desc, last_ms desc, question"""
+
+# The parameters are those of `products.EventScope`.
+_OF_PRODUCT = "(instr(:releases, concat(' ', coalesce(release, ''), ' ')) > 0) = :listed"
+
+# The same for one product, with a row for each release on which a question was flagged.
+QUEUE = f"""
+    with own as (select * from flags where {_OF_PRODUCT}),
+    counted as (
+        select question, sum(times) as times, max(last_ms) as last_ms
+        from own group by 1 having sum(own.times) > 0),
+    chosen as (
+        (select question from counted order by times desc, last_ms desc, question limit :frequent)
+        union (select question from counted order by last_ms desc, question limit :newest)),
+    summed as (
+        select question, coalesce(release, '') as version, cast(sum(times) as bigint) as times,
+            cast(sum(refusals) as bigint) as refusals, bit_or(reasons) as reasons,
+            max(last_ms) as last_ms
+        from own where question in (select question from chosen) group by 1, 2),
+    answered as (
+        select summed.*, release, answer, passage, section, page, is_approved, row_number() over (
+            partition by summed.question, version order by answer nulls last, passage nulls last,
+                section nulls last, page nulls last, is_approved) as place
+        from summed join own on summed.question = own.question and summed.last_ms = own.last_ms
+            and version = coalesce(own.release, ''))
+    select question, times, refusals, reasons, last_ms, release, answer, passage, section, page,
+        is_approved
+    from answered where place = 1 order by times desc, last_ms desc, question, version"""
+
+MOST_ASKED = f"""
+    select question, cast(sum(times) as bigint) as times from asked where {_OF_PRODUCT}
+    group by 1 order by 2 desc, 1 limit 200"""

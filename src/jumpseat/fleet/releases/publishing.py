@@ -2,7 +2,8 @@
 
 import time
 import zipfile
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from io import BytesIO
 from pathlib import Path
 
@@ -18,7 +19,9 @@ from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import AnyRow, releases
 from jumpseat.progress import Stages, ignore_progress
 from jumpseat.protocol.release import (
+    DEFAULT_PRODUCT,
     RELEASE,
+    VERSION_SIGNS,
     WHEEL_NAME,
     ZIP_ERRORS,
     Blob,
@@ -26,6 +29,17 @@ from jumpseat.protocol.release import (
     split_manifest,
     to_blob,
 )
+from jumpseat.protocol.stored import Json
+
+
+@dataclass(frozen=True)
+class PackedRelease:
+    """A validated bundle as the files of a release, ready to be stored."""
+
+    release: Release
+    document: Blob
+    files: dict[Blob, Path | bytes]
+    row: Json  # for the table of releases
 
 
 def publish(
@@ -35,12 +49,17 @@ def publish(
     by: str,
     wheels: tuple[Path, ...] = (),
     stages: Stages = ignore_progress,
+    product: str = DEFAULT_PRODUCT,
 ) -> int:
-    """Stores and signs the bundle in `folder`. Returns how many bytes were new to the store.
+    """Stores and signs the bundle in `folder` as it is. Returns the bytes new to the store.
 
-    Publishing the same content again restores any files that the store has lost.
+    `review.editions` publishes a maker's bundle with the fleet's corrections.
     """
-    validate_name(version, "a version", "._+-")
+    return publish_packed(fleet, pack(fleet, folder, wheels, product), version, by, stages)
+
+
+def pack(fleet: Fleet, folder: Path, wheels: tuple[Path, ...], product: str) -> PackedRelease:
+    """Checks the bundle, its validation and the wheels, and lists the release's files."""
     bundle_manifest = manifest.Bundle(folder).manifest
     reports = _require_passing_reports(folder, fleet.settings.require)
     application = _validate_wheels(wheels, bundle_manifest.oldest_application)
@@ -49,12 +68,13 @@ def publish(
         [to_blob(piece) for piece in split_manifest(manifest_bytes)],
         {path.name: Blob(manifest.sha256_of(path), path.stat().st_size) for path in sorted(wheels)},
         [asdict(check) | {"application": reports[0].application} for check in reports[0].checks],
+        product,
     )
     if to_blob(manifest_bytes).sha256 != reports[0].digest:
         raise JumpseatError(f"{folder} changed while it was being read. Validate it again.")
     document = RELEASE.encode(asdict(release))
     encoded_reports = [report.to_json().encode() for report in reports]
-    contents: dict[Blob, Path | bytes] = {
+    files: dict[Blob, Path | bytes] = {
         **{
             Blob(entry.sha256, entry.bytes): folder / entry.path
             for entry in bundle_manifest.files.values()
@@ -71,6 +91,7 @@ def publish(
         for report, encoded in zip(reports, encoded_reports, strict=True)
     ]
     row = {
+        "product": product,
         "digest": release.digest,
         "bundle_digest": reports[0].digest,
         "application": application,
@@ -78,20 +99,72 @@ def publish(
         "document_bytes": len(document),
         "validations": validations,
     }
+    return PackedRelease(release, to_blob(document), files, row)
+
+
+def publish_packed(
+    fleet: Fleet,
+    packed: PackedRelease,
+    version: str,
+    by: str,
+    stages: Stages,
+    source: PackedRelease | None = None,
+    on_commit: Callable[[Connection], None] = lambda db: None,
+) -> int:
+    """Stores and signs a release. Returns how many bytes were new to the store.
+
+    Publishing the same content again restores any files that the store has lost. `source` is the
+    maker's bundle that it was made from, which is stored too. `on_commit` runs in the transaction
+    that adds a new release.
+    """
+    validate_version(version)
     with fleet.database.reading() as db:
-        _is_published(db, version, release.digest)
-    added = _upload_blobs(fleet, contents, stages)
+        is_published(db, version, packed)
+    added = upload_files(fleet, (source or packed).files | packed.files, stages)
     with fleet.lock():
         with fleet.database.writing() as db:
-            if _is_published(db, version, release.digest):
-                db.execute(releases.update().where(releases.c.version == version), row)
+            if is_published(db, version, packed):
+                db.execute(releases.update().where(releases.c.version == version), packed.row)
             else:
-                first = {"version": version, "order": 0, "published": time.time(), "by": by}
-                db.execute(releases.insert(), row | first)
-            log_action(
-                db, by, "publish", version, {"digest": release.digest, "validations": validations}
-            )
+                # The latest must sort last, even if the clock has been put back.
+                latest = db.scalar(select(func.max(releases.c.published))) or 0
+                first = {"version": version, "order": 0, "by": by}
+                first["published"] = max(time.time(), latest + 0.001)
+                first["source_digest"] = (source or packed).release.digest
+                db.execute(releases.insert(), packed.row | first)
+                on_commit(db)
+            details = {name: packed.row[name] for name in ("product", "digest", "validations")}
+            log_action(db, by, "publish", version, details)
         fleet.sign()
+    return added
+
+
+def validate_version(version: str) -> str:
+    return validate_name(version, "a version", VERSION_SIGNS)
+
+
+def is_published(db: Connection, version: str, packed: PackedRelease) -> bool:
+    """Whether this version exists. It is an error if it exists with other content."""
+    found = db.execute(select(releases).filter_by(version=version)).first()
+    if found and found.product != packed.release.product:
+        raise JumpseatError(
+            f"Release {version} exists, for {found.product}. All products share the fleet's "
+            "versions, so name a new one."
+        )
+    if found and packed.release.digest not in (found.digest, found.source_digest):
+        raise JumpseatError(f"Release {version} exists, with other content. Name a new version.")
+    return bool(found)
+
+
+def upload_files(fleet: Fleet, files: dict[Blob, Path | bytes], stages: Stages) -> int:
+    """Uploads what the store lacks, and returns its size in bytes."""
+    progress, added = stages("Storing files"), 0
+    for done, (blob, content) in enumerate(files.items(), 1):
+        if not fleet.store.has_blob(blob):
+            with content.open("rb") if isinstance(content, Path) else BytesIO(content) as file:
+                fleet.store.put(blob.name, file)
+            added += blob.bytes
+        progress(done, len(files))
     return added
 
 
@@ -165,23 +238,3 @@ def _validate_wheels(wheels: tuple[Path, ...], oldest: str) -> str | None:
             f"The bundle needs Jumpseat {oldest}, and the wheel is {min(versions)}."
         )
     return str(min(versions)) if wheels else None
-
-
-def _is_published(db: Connection, version: str, digest: str) -> bool:
-    """Whether this version exists. It is an error if it exists with other content."""
-    found = db.scalar(select(releases.c.digest).where(releases.c.version == version))
-    if found not in (None, digest):
-        raise JumpseatError(f"Release {version} exists, with other content. Name a new version.")
-    return bool(found)
-
-
-def _upload_blobs(fleet: Fleet, contents: dict[Blob, Path | bytes], stages: Stages) -> int:
-    """Uploads what the store lacks, and returns its size in bytes."""
-    progress, added = stages("Storing files"), 0
-    for done, (blob, content) in enumerate(contents.items(), 1):
-        if not fleet.store.has_blob(blob):
-            with content.open("rb") if isinstance(content, Path) else BytesIO(content) as file:
-                fleet.store.put(blob.name, file)
-            added += blob.bytes
-        progress(done, len(contents))
-    return added

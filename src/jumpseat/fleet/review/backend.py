@@ -1,6 +1,6 @@
 """The interface to the engine and the studio, which the fleet may not import."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -25,6 +25,9 @@ class ReviewBackend(Protocol):
     """The work of a review that needs models. `cli.fleet.backend` implements it."""
 
     def embedder(self, model: Path, language: str) -> QuestionEmbedder: ...
+
+    def ask(self, bundle: Path, questions: Sequence[str]) -> list[str]:
+        """Returns what a device that runs the bundle says to each question."""
 
     def amend(
         self,

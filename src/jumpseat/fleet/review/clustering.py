@@ -71,6 +71,12 @@ class QuestionClusterer:
             self._assign(key, questions)
             yield len(new) - done
 
+    def list_question_leaders(self) -> dict[str, str]:
+        return dict(self.questions.leader_of)
+
+    def list_topic_leaders(self) -> dict[str, str]:
+        return dict(self.topics.leader_of)
+
     def _assign(self, key: str, questions: Mapping[str, str]) -> None:
         def agrees(leader: str) -> bool:
             return self._embedder.may_agree(questions[key], questions[leader])

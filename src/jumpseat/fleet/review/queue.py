@@ -4,15 +4,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import reduce
+from itertools import islice
 from operator import or_
 
-from sqlalchemy import Connection, select
-
+from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.queries.metrics import decode_reasons
-from jumpseat.fleet.review import published
-from jumpseat.fleet.review.flagged_questions import FlaggedQuestion
-from jumpseat.fleet.storage.database import log_action
-from jumpseat.fleet.storage.tables import corrections, verdicts
+from jumpseat.fleet.review import contents, corrections, dismissals, published
+from jumpseat.fleet.review.contents import ReleaseContents
+from jumpseat.fleet.review.corrections import Correction
+from jumpseat.fleet.review.flagged_questions import FlaggedQuestion, merge_flags
+
+MAX_SHOWN = 100  # wordings of one group, on a page
 
 
 class ReviewStatus(StrEnum):
@@ -24,17 +26,32 @@ class ReviewStatus(StrEnum):
 
 
 @dataclass(frozen=True)
-class ReviewVerdict:
-    """A reviewer's decision on one question: a correction, or a dismissal."""
+class ReviewState:
+    """What decides the status of one product's flagged questions."""
 
-    correction: int | None  # None if it was dismissed
-    releases: frozenset[str] = frozenset()  # those published since the correction went out
+    corrections: Mapping[
+        str, Correction
+    ]  # by the key of each question that their latest texts have
+    dismissed: Collection[str]
+    releases: Mapping[str, ReleaseContents]  # by version
 
-    def status_for(self, question: FlaggedQuestion) -> ReviewStatus:
-        """The question's status. It reopens if flagged on a release that has its correction."""
-        if self.correction is None:
-            return ReviewStatus.DISMISSED
-        return ReviewStatus.OPEN if question.release in self.releases else ReviewStatus.CORRECTED
+    def judge(self, key: str, question: FlaggedQuestion) -> tuple[ReviewStatus, FlaggedQuestion]:
+        """Returns the question's status, and the flags that a reviewer should see.
+
+        A corrected question is open if it was flagged on a release that gives the corrected answer.
+        Flags from other releases say nothing of the correction, however late they come.
+        """
+        correction, status = self.corrections.get(key), ReviewStatus.OPEN
+        if correction:
+            complaints = [
+                part
+                for part in question.by_release
+                if (release := self.releases.get(part.release or ""))
+                and release.spoken.get(key) == correction.latest.answer
+            ]
+            status = ReviewStatus.OPEN if complaints else ReviewStatus.CORRECTED
+            question = merge_flags(complaints) if complaints else question
+        return ReviewStatus.DISMISSED if key in self.dismissed else status, question
 
 
 @dataclass(frozen=True)
@@ -43,7 +60,7 @@ class QuestionGroup:
 
     members: dict[str, FlaggedQuestion]  # by key, the most frequent first
     status: ReviewStatus
-    correction: int | None
+    correction: Correction | None
 
     @property
     def key(self) -> str:
@@ -52,6 +69,11 @@ class QuestionGroup:
     @property
     def lead(self) -> FlaggedQuestion:
         return self.members[self.key]
+
+    @property
+    def shown(self) -> dict[str, FlaggedQuestion]:
+        """The wordings that a page lists, which are all that its buttons act on."""
+        return dict(islice(self.members.items(), MAX_SHOWN))
 
     @property
     def times(self) -> int:
@@ -70,68 +92,40 @@ class QuestionGroup:
         return decode_reasons(reduce(or_, (question.reasons for question in self.members.values())))
 
 
-def read_verdicts(db: Connection) -> dict[str, ReviewVerdict]:
-    """Returns the reviewers' verdicts, by question key."""
-    versions = published.list_versions(db)[::-1]
-    shipped = select(corrections.c.release).where(corrections.c.release.is_not(None)).distinct()
-    since = {first: frozenset(versions[versions.index(first) :]) for first in db.scalars(shipped)}
-    rows = db.execute(select(verdicts, corrections.c.release).outerjoin(corrections))
-    return {r.wording: ReviewVerdict(r.correction, since.get(r.release, frozenset())) for r in rows}
+def read_state(fleet: Fleet, product: str, questions: Mapping[str, FlaggedQuestion]) -> ReviewState:
+    with fleet.database.reading() as db:
+        listed = corrections.list_all(db, product)
+        dismissed = dismissals.list_dismissed(db, product)
+        releases = published.list_releases(db, product)
+    by_key = {key: correction for correction in listed for key in correction.latest.questions}
+    corrected = by_key.keys() & questions.keys()
+    flagged_on = {part.release for key in corrected for part in questions[key].by_release}
+    held = contents.load_readable(fleet, (row for row in releases if row.version in flagged_on))
+    return ReviewState(by_key, dismissed, held)
 
 
 def group_questions(
-    questions: Mapping[str, FlaggedQuestion],
-    leaders: Mapping[str, str],
-    verdicts_by_key: Mapping[str, ReviewVerdict],
+    questions: Mapping[str, FlaggedQuestion], leaders: Mapping[str, str], state: ReviewState
 ) -> list[QuestionGroup]:
-    """Groups questions by cluster and verdict, the most frequent group first.
+    """Groups questions by cluster, status and correction, the most frequent group first.
 
-    A verdict covers only the questions that its reviewer saw, so a new paraphrase is open.
+    A correction or a dismissal covers only the wordings that it names, so a new one is open.
     """
-    found: dict[tuple[str, ReviewStatus, int | None], dict[str, FlaggedQuestion]] = {}
+    found: dict[tuple[str, ReviewStatus, int], QuestionGroup] = {}
     for key, question in questions.items():
-        verdict = verdicts_by_key.get(key)
-        state = (
-            (verdict.status_for(question), verdict.correction)
-            if verdict
-            else (ReviewStatus.OPEN, None)
-        )
-        found.setdefault((leaders.get(key, key), *state), {})[key] = question
-    listed = (QuestionGroup(members, *group_key[1:]) for group_key, members in found.items())
-    return sorted(listed, key=lambda group: (-group.times, -group.last_ms))
+        (status, shown), correction = state.judge(key, question), state.corrections.get(key)
+        place = leaders.get(key, key), status, correction.number if correction else 0
+        if place not in found:
+            found[place] = QuestionGroup({}, status, correction)
+        found[place].members[key] = shown
+    return sorted(found.values(), key=lambda group: (-group.times, -group.last_ms))
 
 
 def group_topics(
-    questions: Mapping[str, FlaggedQuestion],
-    leaders: Mapping[str, str],
-    verdicts_by_key: Mapping[str, ReviewVerdict],
+    questions: Mapping[str, FlaggedQuestion], leaders: Mapping[str, str], state: ReviewState
 ) -> list[QuestionGroup]:
     """Groups the declined questions, the most often declined first, leaving out dismissed ones."""
     declined = {key: question for key, question in questions.items() if question.refusals}
-    found = (
-        g
-        for g in group_questions(declined, leaders, verdicts_by_key)
-        if g.status != ReviewStatus.DISMISSED
-    )
+    groups = group_questions(declined, leaders, state)
+    found = (g for g in groups if g.refusals and g.status != ReviewStatus.DISMISSED)
     return sorted(found, key=lambda group: -group.refusals)
-
-
-def dismiss(db: Connection, group: QuestionGroup, by: str) -> None:
-    record_verdicts(db, group.members, None)
-    log_action(db, by, "dismiss", group.key, {"wordings": len(group.members)})
-
-
-def restore(db: Connection, group: QuestionGroup, by: str) -> None:
-    _delete_verdicts(db, group.members)
-    log_action(db, by, "restore", group.key, {"wordings": len(group.members)})
-
-
-def record_verdicts(db: Connection, keys: Collection[str], correction: int | None) -> None:
-    """Marks the questions as answered by `correction`, or as dismissed if that is None."""
-    if rows := [{"wording": key, "correction": correction} for key in set(keys)]:
-        _delete_verdicts(db, keys)
-        db.execute(verdicts.insert(), rows)
-
-
-def _delete_verdicts(db: Connection, keys: Collection[str]) -> None:
-    db.execute(verdicts.delete().where(verdicts.c.wording.in_(list(keys))))

@@ -37,12 +37,13 @@ def _find_regressions(
 ) -> dict[int, Json]:
     """Returns the running rollouts that should halt, by number, with the counts that say so."""
     rollouts = db.execute(select(tables.rollouts).order_by(tables.rollouts.c.id.desc())).all()
-    versions = published.list_versions(db)
+    products = {row.version: row.product for row in published.list_releases(db)}
     regressions = {}
     for index, rollout in enumerate(rollouts):
         if rollout.state != control.RolloutState.RUNNING:
             continue
         # Only older releases count, or a return to one would halt for the corrections it lacks.
+        versions = [v for v, product in products.items() if product == products[rollout.version]]
         older = versions[versions.index(rollout.version) + 1 :]
         baselines = [
             earlier.version for earlier in rollouts[index + 1 :] if earlier.version in older

@@ -9,14 +9,15 @@ from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, true
 
 from jumpseat.errors import JumpseatError
+from jumpseat.fleet import products, staleness
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.releases import publishing
 from jumpseat.fleet.rollouts import plans
 from jumpseat.fleet.storage.database import log_action
-from jumpseat.fleet.storage.tables import AnyRow, devices, executions, rollouts
+from jumpseat.fleet.storage.tables import AnyRow, devices, executions, releases, rollouts
 from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import JobStatus
 from jumpseat.protocol.stored import Json
@@ -52,25 +53,27 @@ class RolloutAction(StrEnum):
     CANCEL = "cancel"
 
 
-def start(fleet: Fleet, version: str, plan: plans.RolloutPlan, by: str) -> int:
+_ACTIONS = ("rollout", "halt", *RolloutAction)  # in the log
+
+
+def start(
+    fleet: Fleet, version: str, plan: plans.RolloutPlan, by: str, seen: int | None = None
+) -> int:
     """Creates a rollout and opens its first stage. Returns its number."""
-    plan.check()
-    targeted = select(devices.c.name, devices.c.version).where(devices.c.token.is_not(None))
-    with fleet.database.reading() as db:
-        for column, wanted in ((devices.c.group, plan.groups), (devices.c.hardware, plan.hardware)):
-            targeted = targeted.where(column.in_(wanted)) if wanted else targeted
-            present = set(db.scalars(select(column).distinct())) - {None}
-            if absent := set(wanted) - present:
-                raise JumpseatError(
-                    f"No device has the {column.name} {min(absent)!r}. "
-                    f"The fleet has: {', '.join(sorted(present)) or 'none'}."
-                )
     with fleet.lock():
+        with fleet.database.reading() as db:
+            release = publishing.find_release(db, version)
+            same = select(rollouts.c.id).join(releases).where(releases.c.product == release.product)
+            staleness.require_unchanged(db, seen, _ACTIONS, "rollout", db.scalars(same))
+            is_target = select_targets(db, release.product, plan)
         order = publishing.advance_order(fleet, version)
         with fleet.database.writing() as db:
             row = asdict(plan) | {"version": version, "state": RolloutState.RUNNING, "forgiven": 0}
             row["order"] = order
             number: int = db.execute(rollouts.insert().returning(rollouts.c.id), row).scalar_one()
+            unsettled = devices.update().where(is_target, devices.c.product.is_(None))
+            db.execute(unsettled.values(product=release.product))
+            targeted = select(devices.c.name, devices.c.version).where(is_target)
             running = dict(db.execute(targeted).all())
             _add_executions(db, number, plans.assign_stages(running, version, plan.stages))
             log_action(db, by, "rollout", number, asdict(plan) | {"version": version})
@@ -78,12 +81,43 @@ def start(fleet: Fleet, version: str, plan: plans.RolloutPlan, by: str) -> int:
     return number
 
 
-def apply_action(db: Connection, number: int | None, action: RolloutAction, by: str) -> int:
+def select_targets(db: Connection, product: str, plan: plans.RolloutPlan) -> ColumnElement[bool]:
+    """Checks a plan, and returns the SQL condition for the devices that it would reach.
+
+    A device of no known product counts if the fleet has no other, or the plan names its group.
+    """
+    plan.check()
+    is_own = devices.c.product == product
+    if plan.groups or products.list_products(db) == [product]:
+        is_own |= devices.c.product.is_(None)
+    condition = is_own & devices.c.token.is_not(None)
+    for column, wanted in ((devices.c.group, plan.groups), (devices.c.hardware, plan.hardware)):
+        condition &= column.in_(wanted) if wanted else true()
+        present = set(db.scalars(select(column).distinct())) - {None}
+        if absent := set(wanted) - present:
+            raise JumpseatError(
+                f"No device has the {column.name} {min(absent)!r}. "
+                f"The fleet has: {', '.join(sorted(present)) or 'none'}."
+            )
+        if absent := set(wanted) - set(db.scalars(select(column).where(is_own).distinct())):
+            raise JumpseatError(
+                f"No device with the {column.name} {min(absent)!r} is of the product {product}."
+            )
+    return condition
+
+
+def apply_action(
+    db: Connection, number: int | None, action: RolloutAction, by: str, seen: int | None = None
+) -> int:
     """Applies an operator's action to a rollout, by default the latest. Returns its number."""
     number = number or db.scalar(select(func.max(rollouts.c.id)))
     rollout = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).first()
     if not rollout or not number:
         raise JumpseatError("The fleet has no such rollout. `jumpseat fleet status` lists them.")
+    # A stage that opened meanwhile is no reason to refuse a stop.
+    is_stop = action in (RolloutAction.PAUSE, RolloutAction.CANCEL)
+    relevant = [name for name in _ACTIONS if not (is_stop and name == RolloutAction.ADVANCE)]
+    staleness.require_unchanged(db, seen, relevant, "rollout", [number])
     if rollout.state == RolloutState.CANCELED:
         raise JumpseatError(f"Rollout {number} was canceled. Start a new one.")
     log_action(db, by, action, number, {})
@@ -111,15 +145,22 @@ def is_targeted(rollout: AnyRow, group: str | None, hardware: str | None) -> boo
     return group in (rollout.groups or [group]) and hardware in (rollout.hardware or [hardware])
 
 
-def join_rollouts(db: Connection, name: str, group: str | None, hardware: str | None) -> None:
+def join_rollouts(
+    db: Connection, name: str, group: str | None, hardware: str | None, product: str | None
+) -> None:
     """Adds a new device to the last stage of each rollout that targets it, the newest first.
 
     It stops at the first that is running at its last stage. So the device gets the release that
-    similar devices have, and waits its turn in any later rollout.
+    similar devices have, and waits its turn in any later rollout. A device of no known product
+    takes that of the first.
     """
-    live = select(rollouts).where(rollouts.c.state != RolloutState.CANCELED)
+    live = select(rollouts, releases.c.product).join(releases)
+    live = live.where(rollouts.c.state != RolloutState.CANCELED)
     for rollout in db.execute(live.order_by(rollouts.c.id.desc())).all():
-        if is_targeted(rollout, group, hardware):
+        if is_targeted(rollout, group, hardware) and product in (None, rollout.product):
+            if product is None:
+                product = rollout.product
+                db.execute(devices.update().filter_by(name=name), {"product": product})
             earlier = (executions.c.device == name) & (executions.c.rollout == rollout.id)
             db.execute(executions.delete().where(earlier))  # from before it was revoked
             _add_executions(db, rollout.id, {name: len(rollout.stages) - 1})

@@ -36,9 +36,12 @@ def record_contact(db: Connection, device: str, problem: str | None) -> None:
 
 def record_version(db: Connection, device: str, version: str | None, since: float | None) -> bool:
     """Stores the version that a device runs, and returns whether it changed."""
-    if db.execute(_SELECT_DEVICE, {"name": device}).one().version == version:
+    old = db.execute(_SELECT_DEVICE, {"name": device}).one()
+    if old.version == version:
         return False
-    db.execute(_UPDATE_DEVICE, {"device_name": device, "version": version})
+    # A stick may have brought its first release.
+    product = old.product or db.scalar(select(releases.c.product).filter_by(version=version))
+    db.execute(_UPDATE_DEVICE, {"device_name": device, "version": version, "product": product})
     row = {"device": device, "version": version, "since": since, "reported": time.time()}
     db.execute(_INSERT_HISTORY, row)
     return True

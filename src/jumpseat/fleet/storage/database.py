@@ -95,7 +95,9 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA secure_delete = ON")  # a wipe deletes rows with drivers' words
 
 
-def log_action(db: Connection, by: str, action: str, subject: object, details: Json) -> None:
-    """Adds an entry to the audit log."""
+def log_action(db: Connection, by: str, action: str, subject: object, details: Json) -> int:
+    """Adds an entry to the audit log, and returns its number."""
     row = {"by": by, "action": action, "subject": str(subject), "details": details}
-    db.execute(audit_log.insert(), row | {"time": time.time()})
+    adding = audit_log.insert().returning(audit_log.c.id)
+    number: int = db.execute(adding, row | {"time": time.time()}).scalar_one()
+    return number

@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -20,7 +21,7 @@ from sqlalchemy import (
 AnyRow = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]
 
-REVISION = "0004"
+REVISION = "0005"
 metadata = MetaData()
 
 devices = Table(
@@ -34,6 +35,7 @@ devices = Table(
     Column("version", Text),
     Column("problem", Text),
     Column("seen", Double),
+    Column("product", Text),  # null until it is named, or a rollout or a stick settles it
 )
 operators = Table(
     "operators",
@@ -54,6 +56,18 @@ releases = Table(
     Column("published", Double),
     Column("by", Text),
     Column("validations", JSON),
+    Column("product", Text),
+    Column("source_digest", Text),  # of what was published, before corrections were carried in
+)
+release_contents = Table(  # `review.contents` describes these
+    "release_contents",
+    metadata,
+    Column("version", Text, ForeignKey("releases.version"), primary_key=True),
+    Column("answers", JSON),
+    Column("own", JSON),
+    Column("warnings", JSON),
+    Column("origin", Text),
+    Column("origin_bytes", BigInteger),
 )
 rollouts = Table(
     "rollouts",
@@ -107,7 +121,7 @@ audit_log = Table(
     Column("id", Integer, primary_key=True),
     Column("time", Double),
     Column("by", Text),
-    Column("action", Text),
+    Column("action", Text, index=True),
     Column("subject", Text),
     Column("details", JSON),
 )
@@ -116,6 +130,7 @@ users = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("password", Text),  # its Argon2 hash
+    Column("role", Text),
 )
 sessions = Table(
     "sessions",
@@ -128,16 +143,26 @@ corrections = Table(
     "corrections",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("questions", JSON),  # empty once it is withdrawn
+    Column("product", Text),
+    Column("held", Text),  # why a new edition has held it for review
+)
+correction_texts = Table(  # `review.corrections` describes these
+    "correction_texts",
+    metadata,
+    Column("correction", Integer, ForeignKey("corrections.id"), primary_key=True),
+    Column("place", Integer, primary_key=True),
+    Column("questions", JSON),
     Column("answer", Text),
-    Column("retired", JSON),  # questions that a release may have, and the next must lose
-    Column("release", Text),  # the first release that has its current text
+    Column("state", Text),
     Column("by", Text),
     Column("time", Double),
+    Column("approved_by", Text),
 )
-verdicts = Table(
-    "verdicts",
+dismissals = Table(
+    "dismissals",
     metadata,
+    Column("product", Text, primary_key=True),
     Column("wording", Text, primary_key=True),  # the question's hash, never its words
-    Column("correction", Integer, ForeignKey("corrections.id")),  # null if it was dismissed
+    Column("dismissed", Boolean),
+    Column("change", Integer),  # the log's entry for the latest decision on it
 )
