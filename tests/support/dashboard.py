@@ -65,6 +65,15 @@ def spoken_in(car):
     return spoken_by(car.bundle(car.state().active))
 
 
+@dataclass
+class WordQuestion:
+    vector: np.ndarray
+    is_rear: bool
+
+    def score(self, other):
+        return 50 * (self.vector @ other.vector - 0.6) if self.is_rear == other.is_rear else -np.inf
+
+
 class WordTools:
     """A backend with no models: questions are alike by their words, and only approved ones are
     answered."""
@@ -82,8 +91,8 @@ class WordTools:
         vector[[zlib.crc32(word.encode()) % 512 for word in re.findall(r"\w+", question)]] = 1
         return vector / np.linalg.norm(vector)
 
-    def may_agree(self, one, other):
-        return ("rear" in one) == ("rear" in other)
+    def analyze(self, question):
+        return WordQuestion(self.embed(question), "rear" in question)
 
     def ask(self, bundle, questions):
         return [spoken_by(bundle).get(question, "Not in the manual.") for question in questions]

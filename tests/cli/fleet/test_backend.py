@@ -5,12 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from jumpseat import Guide
-from jumpseat.bundle.manifest import Part, read_manifest
+from jumpseat.bundle.manifest import read_manifest
 from jumpseat.bundle.report import ValidationReport
-from jumpseat.cli.fleet.backend import EngineQuestionEmbedder, StudioBackend
+from jumpseat.cli.fleet.backend import StudioBackend
 from jumpseat.cli.fleet.demo import QUESTION
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.review.clustering import QuestionClusterer
 from jumpseat.progress import ignore_progress
 from jumpseat.studio.faq.amend import amend_bundle
 from jumpseat.studio.validation import run
@@ -42,17 +41,3 @@ def test_an_amended_bundle_is_held_to_the_memory_that_its_base_was_allowed(monke
     StudioBackend().validate(None, "host", ignore_progress, report(1400, 2000))
     with pytest.raises(JumpseatError, match="may take 1,450 MB"):
         StudioBackend().validate(None, "host", ignore_progress, report(1400, 1450))
-
-
-def test_paraphrases_are_grouped_and_opposites_share_only_a_topic(sample_bundle):
-    model = sample_bundle / read_manifest(sample_bundle).files[Part.EMBEDDER].path
-    clusterer = QuestionClusterer(EngineQuestionEmbedder(model, "en"))
-    questions = {
-        "front": "What is the front tire pressure?",
-        "again": "what pressure should the front tyres have",
-        "rear": "What is the rear tire pressure?",
-        "seats": QUESTION,
-    }
-    list(clusterer.update(questions))
-    assert [*clusterer.questions.leader_of.values()] == ["front", "front", "rear", "seats"]
-    assert [*clusterer.topics.leader_of.values()] == ["front", "front", "front", "seats"]

@@ -2,7 +2,7 @@
 
 This module has those for serving, credentials, releases and settings. It also registers those of
 `rollouts`, `changes`, `events`, `review`, `demo` and `benchmarks`. `shared` has their common
-arguments, and `backend` connects the fleet to the engine and the studio.
+arguments, and `backend` connects the fleet to the engine and the studio, with `paraphrases`.
 
 A command imports `jumpseat.fleet` only as it runs, so that a missing extra gives a clear error.
 """

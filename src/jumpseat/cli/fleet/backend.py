@@ -3,10 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from jumpseat.bundle.report import ValidationReport
+from jumpseat.cli.fleet.paraphrases import EngineQuestionEmbedder
 from jumpseat.cli.validate import (
     DEFAULT_MEMORY_MB,
     DEFAULT_MIN_SCORE,
@@ -14,29 +12,10 @@ from jumpseat.cli.validate import (
     DEFAULT_TYPED_QUESTIONS,
     as_text,
 )
-from jumpseat.engine.encoders import Embedder
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import require_extras
-from jumpseat.guide.faq.paraphrase import compare_questions
-from jumpseat.guide.faq.question_parser import ParsedQuestion, parse_question
 from jumpseat.guide.guide import Guide
 from jumpseat.progress import Stages
-
-_EMPTY_QUESTION = ParsedQuestion(frozenset(), ())
-
-
-class EngineQuestionEmbedder:
-    """Compares questions with a bundle's embedder and the guide's paraphrase rules."""
-
-    def __init__(self, model: Path, language: str) -> None:
-        self._embedder, self._language = Embedder(model, threads=1), language
-
-    def embed(self, question: str) -> NDArray[np.float32]:
-        return self._embedder.embed(question)
-
-    def may_agree(self, one: str, other: str) -> bool:
-        parsed = (parse_question(question, self._language) for question in (one, other))
-        return compare_questions(next(parsed), next(parsed), lambda: _EMPTY_QUESTION) is not None
 
 
 class StudioBackend:

@@ -51,10 +51,11 @@ class ProductQueue:
         if not self._clusterer or (questions is self._clustered and not self.ungrouped):
             self._clustered = questions
             return
-        left, deadline = 0, time.monotonic() + seconds
-        for left in self._clusterer.update({key: one.question for key, one in questions.items()}):
-            if left and time.monotonic() > deadline:
-                break
+        texts, deadline = (
+            {k: one.question for k, one in questions.items()},
+            time.monotonic() + seconds,
+        )
+        left = self._clusterer.update(texts, lambda: time.monotonic() > deadline)
         self._question_leaders = self._clusterer.list_question_leaders()
         self._topic_leaders = self._clusterer.list_topic_leaders()
         self.ungrouped, self._clustered = left, questions

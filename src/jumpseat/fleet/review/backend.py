@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,27 @@ from jumpseat.bundle.report import ValidationReport
 from jumpseat.progress import Stages
 
 
-class QuestionEmbedder(Protocol):
-    """Compares questions by meaning."""
+class ComparableQuestion(Protocol):
+    """A question that has been analyzed. Whoever holds it holds all that is kept of its words."""
 
-    def embed(self, question: str) -> NDArray[np.float32]:
+    @property
+    def vector(self) -> NDArray[np.float32]:
+        """Its embedding."""
+
+    def score(self, other: Any) -> float:
+        """Returns the log odds that another from the same embedder asks the same.
+
+        They are minus infinity if a rule says that it does not.
+        """
+
+
+class QuestionEmbedder(Protocol):
+    """Compares texts by meaning."""
+
+    def embed(self, text: str) -> NDArray[np.float32]:
         """Returns a vector of unit length."""
 
-    def may_agree(self, one: str, other: str) -> bool:
-        """False if the questions differ in a way that embeddings blur, such as front and rear."""
+    def analyze(self, question: str) -> ComparableQuestion: ...
 
 
 class ReviewBackend(Protocol):
