@@ -1,6 +1,7 @@
 import random
 import re
 import time
+import timeit
 from decimal import Decimal
 
 import pytest
@@ -209,8 +210,8 @@ def test_any_text_becomes_words_and_pauses_alone():
 )
 def test_time_is_linear_in_the_length_of_the_text(run):
     def seconds(length):
-        start = time.process_time()
-        to_spoken_form("x " + run * (length // len(run)) + " x")
-        return time.process_time() - start
+        # timeit turns the collector off, whose pauses grow with what earlier tests left behind.
+        text = "x " + run * (length // len(run)) + " x"
+        return timeit.timeit(lambda: to_spoken_form(text), timer=time.thread_time, number=1)
 
     assert seconds(16_000) < 24 * seconds(2_000) + 0.05

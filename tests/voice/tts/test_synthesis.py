@@ -96,10 +96,11 @@ def test_a_voice_of_another_language_says_figures_in_that_language(files, tmp_pa
     assert np.array_equal(figure, word)
 
 
-def test_the_first_segment_does_not_wait_for_the_rest(voice):
-    start = time.process_time()
+def test_the_first_segment_does_not_wait_for_the_rest(voice, monkeypatch):
+    asked, phonemize = [], voice.phonemize
+    monkeypatch.setattr(voice, "phonemize", lambda words: asked.append(words) or phonemize(words))
     next(voice.speak("Stop. " + "Then wait for the light to turn green. " * 200))
-    assert time.process_time() - start < 3
+    assert len(asked) == 1
 
 
 def test_no_thread_spins_after_speaking(voice):
