@@ -8,7 +8,7 @@ from support.models import SMOL, tiny_decoder
 from jumpseat.models.hub import fetch_file
 from jumpseat.models.source import as_gguf
 
-pytest_plugins = ["support.fleet_fixtures"]
+pytest_plugins = ["support.aws_fixtures", "support.fleet_fixtures"]
 
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 READY_BUNDLE = os.environ.get("JUMPSEAT_TEST_BUNDLE")  # saves building one while developing

@@ -30,7 +30,7 @@ FLAGS = {
     "validate": "--device --questions --min-score --memory --sample --full --typed --wheel --json "
     "--threads",
     "serve": "--port --host --api-key --context --adapter --style --equipment --threads",
-    "wyoming": "--port --host --style --equipment --threads",
+    "wyoming": "--port --host --allow --style --equipment --threads",
     "generate": "--system --raw --max-tokens -n --temperature --top-k --top-p --min-p "
     "--repetition-penalty --seed --stop --logprobs --drafts --adapter --cache-bits "
     "--activations --threads --decode-threads --kernels --json",
@@ -78,7 +78,7 @@ FLAGS = {
     "device status": "--json",
     "device consent": "",
     "device wipe": "",
-    "device units": "-o --output",
+    "device units": "-o --output --wake --push",
     "device recipe": "--folder",
 }
 MEMBERS = {

@@ -1,15 +1,18 @@
 """`talk` and `bench` in real time, on a PulseAudio null sink."""
 
 import json
+import shutil
 import signal
 from contextlib import ExitStack, chdir
 
 import numpy as np
 import pytest
+from support.fleet import update, validated
 from support.printed import printed
 from support.programs import assert_refused, jumpseat, program
 
 from jumpseat.bench.voice.cabin import AUDIBLE, PROGRAMS, SimulatedCabin, wait_for
+from jumpseat.fleet.releases import publishing
 from jumpseat.voice.audio.recording import SAMPLE_RATE
 
 QUESTION = "How do I turn on the child locks?"
@@ -94,3 +97,22 @@ def test_bench_times_every_target(cabin, sample_bundle, tmp_path):
     assert report["hands_free_ms"]["median"] > 450  # the wait alone
     assert None not in report.values()
     assert chart.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.long
+def test_as_a_service_it_waits_for_its_phrase_and_logs_no_words(cabin, sample_bundle, spoken, rig):
+    def count_loud_samples(start):
+        return np.count_nonzero(np.abs(cabin.read_since(start)) > 0.05)
+
+    car = rig.enroll()
+    bundle = validated(shutil.copytree(sample_bundle, rig.folder / "bundle"))
+    publishing.publish(rig.fleet, bundle, "1", "ann")
+    rig.roll_out("1")
+    update(car, health=lambda *_: None)
+    with cabin.run_server(), cabin.start_talk(car.folder) as talk:
+        talk.wait_for_message('say "hey jumpseat"')
+        cabin.play(spoken(f"Hey jumpseat. {QUESTION}") / 2)
+        start = cabin.count_samples()
+        wait_for(lambda: count_loud_samples(start) > SAMPLE_RATE, "the answer")
+        assert talk.answers.empty() or not talk.answers.get()
+    assert not list(car.folder.glob("outbox*"))

@@ -1,12 +1,14 @@
 """Starting the application that a release carries, and leaving one that fails."""
 
+import subprocess
 import sys
 
 import pytest
 from support.fleet import answer_of, text_of, update, wheel
 from support.programs import jumpseat
 
-from jumpseat.device import launcher
+from jumpseat.device import launcher, watchdog
+from jumpseat.device.ota import preflight
 from jumpseat.device.release_watcher import ReleaseWatcher
 from jumpseat.errors import JumpseatError
 
@@ -68,6 +70,53 @@ def test_the_installed_updater_takes_over_from_one_that_crashes(rig, car, ending
     done = jumpseat("device", "update", car.folder)
     expected = (1, False) if "exit" in ending else (0, True)
     assert (done.returncode, "Release 2 is active" in done.stdout) == expected
+
+
+def run_update(car, watchdog_seconds):
+    start = f"launcher._WATCHDOG_SECONDS = {watchdog_seconds}; cli.main()"
+    script = f"from jumpseat import cli; from jumpseat.device import launcher; {start}"
+    arguments = [sys.executable, "-c", script, "device", "update", car.folder]
+    return subprocess.run(arguments, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("hang", ["signal.pause()", "re.match('(a+)+b', 'a' * 99)"])
+def test_the_installed_updater_takes_over_from_one_that_hangs(rig, car, hang):
+    main = (
+        "import fcntl, os, re, signal, sys\nif 'update' in sys.argv:\n"
+        " signal.signal(signal.SIGTERM, signal.SIG_IGN)\n"
+        f" fcntl.flock(os.open(sys.argv[3], os.O_RDONLY), fcntl.LOCK_EX); {hang}"
+    )
+    rig.ship("2", wheels=[application(rig.folder, "8", main)])
+    update(car)
+    rig.roll_out("2")
+    done = run_update(car, 0.5)
+    assert (done.returncode, "hung" in done.stderr) == (0, True), done.stderr
+    assert rig.view("device", "car")["jobs"][-1]["status"].upper() == "SUCCEEDED"
+    assert "installed one stands in" in rig.view("device", "car")["problem"]
+
+
+def test_the_installed_updater_takes_over_from_one_that_keeps_failing(rig, car):
+    rig.ship("2", wheels=[application(rig.folder, "8", "import sys; exit('update' in sys.argv)")])
+    update(car)
+    passes = [jumpseat("device", "update", car.folder) for _ in range(3)]
+    assert [done.returncode for done in passes] == [1, 1, 0]
+    assert "Release 2 is active" in passes[2].stdout
+
+
+def test_the_watchdog_waits_for_slow_steps_but_not_for_an_endless_loop(rig, car, monkeypatch):
+    def check_health(*_):
+        allowed.clear()
+        return preflight.run_health_check(rig.folder, None, []) and None
+
+    allowed = []
+    monkeypatch.setattr(sys, "_xoptions", {watchdog.OPTION: "60"})
+    monkeypatch.setattr(watchdog.signal, "setitimer", lambda _, seconds: allowed.append(seconds))
+    monkeypatch.setattr(watchdog, "_last_progress", -1e9)
+    update(car)
+    assert not allowed
+    rig.ship("2")
+    update(car, health=check_health)
+    assert allowed[0] == 660
 
 
 def test_an_application_that_hangs_is_rolled_back(rig, car, monkeypatch):

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from typing import Annotated
 import typer
 
 from jumpseat.cli.options import Json
+from jumpseat.cli.talk import Wake
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.events import Consent
 
@@ -69,6 +71,7 @@ def status(folder: DeviceArgument, as_json: Json = False) -> None:
     from jumpseat.device.telemetry.outbox import count_waiting
 
     device = Device(folder)
+    device.mend_state()
     state = device.state()
     shown = {
         "name": device.enrolment.name,
@@ -116,8 +119,9 @@ def wipe(folder: DeviceArgument) -> None:
     device = Device(folder)
     privacy.wipe(device)
     try:
-        send_events(device, make_transport(device))
-    except (JumpseatError, RequestRejected) as error:
+        with closing(make_transport(device)) as transport:
+            send_events(device, transport)
+    except (JumpseatError, RequestRejected, OSError) as error:
         print(error, file=sys.stderr)
     told = "will be told at the next contact" if device.state().wiping else "has been told"
     print(f"Erased on the device. The fleet {told}, and then erases its copy.")
@@ -127,13 +131,23 @@ def wipe(folder: DeviceArgument) -> None:
 def units(
     folder: DeviceArgument,
     output: Annotated[Path, typer.Option("-o", "--output", help="Such as /etc/systemd/system.")],
+    wake: Wake = None,
+    push: Annotated[
+        bool, typer.Option("--push", help="Answer only after the button, which is SIGUSR1.")
+    ] = False,
 ) -> None:
-    """Write systemd units for the updater and the guide."""
+    """Write systemd units for the updater and the guide.
+
+    By default the guide answers after "hey jumpseat", or after the button.
+    """
+    from jumpseat.assistant.intents import DEFAULT_WAKE_PHRASE
     from jumpseat.device.folder import Device
     from jumpseat.device.services import make_systemd_units
     from jumpseat.files import write_atomically
 
-    for name, text in make_systemd_units(Device(folder).folder).items():
+    phrase = wake or (None if push else DEFAULT_WAKE_PHRASE)
+    talk_options = ["--wake", phrase] if phrase else ["--push"]
+    for name, text in make_systemd_units(Device(folder).folder, talk_options).items():
         with write_atomically(output / name) as partial:
             partial.write_text(text, "utf-8")
         print(output / name)

@@ -29,6 +29,22 @@ def _list_devices(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _check_phrase(phrase: str | None) -> str | None:
+    if phrase is not None and not any(map(str.isalpha, phrase)):
+        raise JumpseatError('--wake needs words to listen for, such as "hey jumpseat".')
+    return phrase
+
+
+Wake = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PHRASE",
+        callback=_check_phrase,
+        help='Answer only after a phrase, such as "hey jumpseat".',
+    ),
+]
+
+
 def talk(
     bundle: GuideArgument,
     microphone: Annotated[
@@ -45,10 +61,7 @@ def talk(
             "--devices", callback=_list_devices, is_eager=True, help="List them, and exit."
         ),
     ] = False,
-    wake: Annotated[
-        str | None,
-        typer.Option(metavar="PHRASE", help='Answer only after a phrase, such as "hey jumpseat".'),
-    ] = None,
+    wake: Wake = None,
     push: Annotated[
         bool, typer.Option("--push", help="Push to talk: answer only after Enter or SIGUSR1.")
     ] = False,
@@ -59,12 +72,15 @@ def talk(
 ) -> None:
     """Hold a spoken conversation, until Ctrl-C.
 
-    Without --wake or --push, whatever is said is taken for a question. Speak over an answer to
-    interrupt it, or say "stop".
+    Without --wake or --push, whatever is said is taken for a question. As a service it waits for
+    "hey jumpseat" instead, and prints no words. Speak over an answer to interrupt it, or say
+    "stop".
     """
-    from jumpseat.device import launcher
+    from jumpseat.device import launcher, unattended
 
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # an early press must not end the program
+    if unattended.is_unattended(bundle, as_json):
+        wake = _prepare_service(wake, push)
     launcher.enter(bundle)
     with require_extras("voice"):
         from jumpseat.assistant.assistant import Assistant
@@ -74,8 +90,6 @@ def talk(
         from jumpseat.device.folder import is_device
         from jumpseat.voice.audio.device import AudioDevice
 
-        if wake is not None and not any(map(str.isalpha, wake)):
-            raise JumpseatError('--wake needs words to listen for, such as "hey jumpseat".')
         if not is_device(bundle):
             read_manifest(bundle)
         audio = AudioDevice(microphone, speaker)
@@ -111,6 +125,18 @@ def talk(
             source.flush()
             launcher.enter(bundle)  # returns only if the new application fails, and is rolled back
             audio.reopen()
+
+
+def _prepare_service(wake: str | None, push: bool) -> str | None:
+    """Silences the output, and returns the wake phrase. Both also hold for a release's application,
+    which inherits the output and the arguments."""
+    from jumpseat.assistant.intents import DEFAULT_WAKE_PHRASE
+    from jumpseat.device.unattended import keep_words_out_of_log
+
+    keep_words_out_of_log()
+    if not (wake or push):
+        sys.argv += ["--wake", wake := DEFAULT_WAKE_PHRASE]
+    return wake
 
 
 def _watch_enter_key(press: Callable[[], None]) -> None:

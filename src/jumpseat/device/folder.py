@@ -1,20 +1,29 @@
 """A device's folder: its credential, its state, and a slot for each release."""
 
 import fcntl
+import logging
 import os
 import secrets
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 
 from jumpseat.bundle.manifest import Bundle
 from jumpseat.device.ota.integrity import is_intact, list_wheels
-from jumpseat.device.state import STATE, DeviceState, Slot
+from jumpseat.device.state import DeviceState, Slot
+from jumpseat.device.state_file import StateFile
 from jumpseat.errors import JumpseatError
-from jumpseat.protocol.enrolment import ENROLMENT, ENROLMENT_FILE
+from jumpseat.protocol.enrolment import ENROLMENT, ENROLMENT_FILE, Enrolment
+from jumpseat.protocol.events import Consent
 from jumpseat.protocol.stored import lock_path
+
+OUTBOX_FILE = "outbox.sqlite"
+_RECOVERED = "Its state was damaged, and has been mended. Its consent is now none."
+_log = logging.getLogger(__name__)
 
 
 def is_device(path: Path) -> bool:
@@ -31,16 +40,18 @@ class Device:
                 "Make one with `jumpseat fleet enroll`."
             )
         self.folder = folder.resolve()
-        self.enrolment = ENROLMENT.read(folder / ENROLMENT_FILE)
         self.releases = self.folder / "releases"
         self.applications = self.folder / "applications"
-        self._state = self.folder / "state.json"
+        self._state_file = StateFile(self.folder)
+
+    @cached_property
+    def enrolment(self) -> Enrolment:
+        """It is read when first needed, so a guide answers even if it is damaged."""
+        return ENROLMENT.read(self.folder / ENROLMENT_FILE)
 
     def state(self) -> DeviceState:
-        """Reads the state from the disk."""
-        if self._state.exists():
-            return STATE.read(self._state)
-        return DeviceState(time_floor=self.enrolment.enrolled)
+        """Reads the state from the disk. A damaged one is recovered, with no consent."""
+        return self._read_state()[0]
 
     def check_owner(self) -> None:
         """Refuses any user but the folder's owner: the guide could not read what root wrote."""
@@ -55,11 +66,23 @@ class Device:
         """
         self.check_owner()
         with lock_path(self.folder / ENROLMENT_FILE):
-            state = self.state()
-            before = state.to_json()
+            state, recovered = self._read_state()
+            if recovered:
+                _log.warning("%s: %s", self.folder, _RECOVERED)
+                self.discard_outbox()
+            before = deepcopy(state)
             yield state
-            if state.to_json() != before:
-                STATE.write(self._state, state.to_json())
+            self._state_file.write(state, before, recovered)
+
+    def mend_state(self) -> None:
+        """Makes `state.json` sound and current if it can, since an older application reads only
+        that."""
+        with suppress(JumpseatError, OSError), self.edit_state():
+            pass
+
+    def discard_outbox(self) -> None:
+        for path in self.folder.glob(f"{OUTBOX_FILE}*"):
+            path.unlink()
 
     def bundle(self, slot: Slot) -> Path:
         return self.releases / slot.digest
@@ -107,3 +130,14 @@ class Device:
             with suppress(BlockingIOError), lock_path(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
                 trash = path.with_name(f".{secrets.token_hex(8)}")  # so none is seen half removed
                 shutil.rmtree(path.rename(trash))
+
+    def _read_state(self) -> tuple[DeviceState, bool]:
+        state, recovered = self._state_file.read()
+        state = state or DeviceState()
+        self._state_file.apply_privacy_link(state)
+        if not state.time_floor:
+            with suppress(JumpseatError):
+                state.time_floor = self.enrolment.enrolled
+        if recovered:
+            state.consent, state.problem = Consent.NONE, _RECOVERED
+        return state, recovered

@@ -1,28 +1,35 @@
 """Starting the application that a release carries.
 
 The installed `jumpseat` command is the launcher. It lives outside the slots, so no update changes
-it, and it can always go back to the previous application.
+it, and it can always go back to the previous application. It also takes over from a release's
+updater that crashes, hangs or keeps failing, so the fleet can always replace that release.
 """
 
 import os
+import resource
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 from typing import NoReturn
 
+from jumpseat.device import watchdog
 from jumpseat.device.folder import Device, is_device
 from jumpseat.device.state import Slot
 from jumpseat.protocol.jobs import to_status_detail
 
 _START_SECONDS = 120
+_WATCHDOG_SECONDS = 60
+_FAILED_PASSES_FILE = "failed-passes"  # one byte for each in a row, by a release's updater
+_MAX_FAILED_PASSES = 3
 # A Python -X option that holds a release's digest, a space, and why it did not start.
 _FAILURE_OPTION = "jumpseat_failure"
 
 # This -X option names the application's folder, which the new process locks so that the updater
 # keeps it. The path finder goes first, or an editable installation would shadow the application.
 _APPLICATION_OPTION = "jumpseat_application"
-_BOOTSTRAP_SCRIPT = f"""import fcntl, importlib.machinery, os, runpy, sys
+_BOOTSTRAP_SCRIPT = f"""import fcntl, importlib.machinery, os, runpy, signal, sys
+signal.setitimer(signal.ITIMER_REAL, float(sys._xoptions.get("{watchdog.OPTION}", 0)))
 if folder := sys._xoptions["{_APPLICATION_OPTION}"]:
     fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)
     sys.path.insert(0, folder)
@@ -34,22 +41,31 @@ except Exception:
     sys.exit(os.EX_SOFTWARE)"""
 
 # A shell waits for the child, since a second Python would count against the updater's memory.
-# The statuses are EX_SOFTWARE, and death by SIGILL, SIGABRT, SIGBUS, SIGFPE or SIGSEGV.
+# The statuses are EX_SOFTWARE, and death by SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV or SIGALRM.
 _SUPERVISOR_SCRIPT = """trap 'kill $!; wait $!; exit 143' HUP INT TERM
 {carried} &
 wait $!
 status=$?
-case $status in 70|132|134|135|136|139)
-    echo "The release's updater crashed, so the installed one takes over." >&2
-    exec {installed}
+case $status in
+    0) rm -f {failures}; exit 0 ;;
+    70|132|134|135|136|139) fault=crashed ;;
+    142) fault=hung ;;
+    *) {is_last_try} || {{ printf . 2>/dev/null >>{failures}; exit $status; }}
+       fault="keeps failing" ;;
 esac
-exit $status"""
+echo "The release's updater $fault, so the installed one takes over." >&2
+exec {installed}"""
 
 
 def build_command(application: Path | None, module: str, *arguments: str) -> list[str]:
     """Returns a command that runs `module` in `application`, or for None in the installed one."""
     option = f"{_APPLICATION_OPTION}={application or ''}"
     return [sys.executable, "-P", "-X", option, "-c", _BOOTSTRAP_SCRIPT, module, *arguments]
+
+
+def has_taken_over() -> bool:
+    """Whether this is the installed updater, in place of a release's."""
+    return sys._xoptions.get(_APPLICATION_OPTION) == ""
 
 
 def is_running(application: Path | None) -> bool:
@@ -61,18 +77,28 @@ def enter(path: Path) -> None:
     starts the same command again in that one, and does not return."""
     if not is_device(path) or _FAILURE_OPTION in sys._xoptions:
         return
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold the cabin's sound
     if not is_running(application := _find_working_application(Device(path))):
         _exec(_build_restart_command(application))
 
 
 def enter_supervised(path: Path) -> None:
-    """As `enter`, but if that application crashes, the installed one repeats the command."""
+    """As `enter`, but the installed application repeats the command if that one crashes, hangs or
+    keeps failing."""
     if not is_device(path) or _APPLICATION_OPTION in sys._xoptions:
         return
-    if application := _find_working_application(Device(path)):
-        carried = shlex.join(_build_restart_command(application))
-        installed = shlex.join(_build_restart_command(None))
-        _exec(["/bin/sh", "-c", _SUPERVISOR_SCRIPT.format(carried=carried, installed=installed)])
+    device = Device(path)
+    device.check_owner()
+    if application := _find_working_application(device):
+        failures, timer = path / _FAILED_PASSES_FILE, f"{watchdog.OPTION}={_WATCHDOG_SECONDS}"
+        is_last_try = failures.exists() and failures.stat().st_size + 1 >= _MAX_FAILED_PASSES
+        script = _SUPERVISOR_SCRIPT.format(
+            carried=shlex.join(_build_restart_command(application, "-X", timer)),
+            installed=shlex.join(_build_restart_command(None)),
+            failures=shlex.quote(str(failures.absolute())),
+            is_last_try="true" if is_last_try else "false",
+        )
+        _exec(["/bin/sh", "-c", script])
 
 
 def restart_in_previous(application: Path | None, failed: Slot, reason: str) -> NoReturn:
@@ -81,8 +107,8 @@ def restart_in_previous(application: Path | None, failed: Slot, reason: str) -> 
     That process reads it with `take_failure`. Nothing is stored here, since the failed release is
     at fault only if the previous one does start.
     """
-    python, *rest = _build_restart_command(application)
-    _exec([python, "-X", f"{_FAILURE_OPTION}={failed.digest} {to_status_detail(reason)}", *rest])
+    failure = f"{_FAILURE_OPTION}={failed.digest} {to_status_detail(reason)}"
+    _exec(_build_restart_command(application, "-X", failure))
 
 
 def take_failure(slot: Slot) -> str | None:
@@ -91,8 +117,9 @@ def take_failure(slot: Slot) -> str | None:
     return reason if digest == slot.digest else None
 
 
-def _build_restart_command(application: Path | None) -> list[str]:
-    return build_command(application, "jumpseat", *sys.argv[1:])
+def _build_restart_command(application: Path | None, *options: str) -> list[str]:
+    python, *rest = build_command(application, "jumpseat", *sys.argv[1:])
+    return [python, *options, *rest]
 
 
 def _exec(argv: list[str]) -> NoReturn:
@@ -102,6 +129,7 @@ def _exec(argv: list[str]) -> NoReturn:
 
 def _find_working_application(device: Device) -> Path | None:
     """The active release's application, after rolling back any that does not start."""
+    device.mend_state()
     while slot := device.state().active:
         application = device.application(slot)
         if (

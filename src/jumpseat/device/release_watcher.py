@@ -9,13 +9,11 @@ from typing import Generic, TypeVar
 
 from jumpseat.device import launcher
 from jumpseat.device.folder import Device
-from jumpseat.device.state import Slot
+from jumpseat.device.state import CRASH_COUNT_FILE, STARTED_FILE, Slot
 from jumpseat.errors import JumpseatError, UnsupportedFeatureError
 from jumpseat.protocol.stored import lock_path
 
 T = TypeVar("T")
-CRASH_COUNT_FILE = "starts"  # in a slot: one byte for each start in a row that crashed
-STARTED_FILE = "started"  # in a slot: it has started once, so crashes are no longer counted
 _MAX_CRASHES = 3
 _log = logging.getLogger(__name__)
 

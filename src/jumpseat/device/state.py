@@ -4,11 +4,14 @@ It is one file, so a single rename both switches the release and queues the job'
 """
 
 from dataclasses import asdict, dataclass, field
+from typing import get_origin, get_type_hints
 
 from jumpseat.protocol.events import Consent
 from jumpseat.protocol.jobs import to_status_detail
 from jumpseat.protocol.stored import Json, StoredFormat, pick_known_fields
 
+CRASH_COUNT_FILE = "starts"  # in a slot: one byte for each start in a row that crashed
+STARTED_FILE = "started"  # in a slot: it has started once, so crashes are no longer counted
 _REMEMBERED_FAILURES = 64
 _CLOCK_SLACK = 24 * 3600
 
@@ -80,10 +83,21 @@ class DeviceState:
 def _parse_state(content: Json) -> DeviceState:
     ours = pick_known_fields(DeviceState, content)
     for name in ("active", "previous", "incoming"):
-        ours[name] = Slot(**pick_known_fields(Slot, ours[name])) if ours.get(name) else None
-    return DeviceState(
-        **ours, unknown={name: content[name] for name in content.keys() - ours.keys()}
-    )
+        if content[name] is not None:
+            ours[name] = Slot(**_check_types(Slot, pick_known_fields(Slot, content[name])))
+    unknown = {name: content[name] for name in content.keys() - ours.keys()}
+    return DeviceState(**_check_types(DeviceState, ours), unknown=unknown)
+
+
+def _check_types(kind: type, values: Json) -> Json:
+    """Raises TypeError for a field of the wrong type, which would otherwise fail at each use."""
+    for name, hint in get_type_hints(kind).items():
+        allowed = dict if get_origin(hint) is dict else hint
+        if isinstance(0.0, allowed):
+            allowed |= int
+        if name in values and not isinstance(values[name], allowed):
+            raise TypeError(name)
+    return values
 
 
 STATE = StoredFormat("jumpseat-device-state", 1, _parse_state)

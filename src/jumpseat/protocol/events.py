@@ -58,3 +58,8 @@ class Event:
 
 def events_topic(thing: str) -> str:
     return f"jumpseat/{thing}/events"
+
+
+def receipts_topic(thing: str) -> str:
+    """Where an IoT rule tells a device that AWS has its batch."""
+    return f"{events_topic(thing)}/accepted"

@@ -44,6 +44,11 @@ class RequestRejected(Exception):
         super().__init__(f"{reply.get('code')}: {reply.get('message')}")
         self.reply = reply
 
+    @property
+    def is_temporary(self) -> bool:
+        """Whether the same request may succeed later."""
+        return self.reply.get("code") in (ErrorCode.THROTTLED, ErrorCode.INTERNAL_ERROR)
+
 
 def make_job_document(version: str) -> Json:
     return {"operation": OPERATION, "release": version}

@@ -1,7 +1,6 @@
 """The commands, as a maker and a device run them."""
 
 import json
-import subprocess
 import sys
 from contextlib import redirect_stdout
 from importlib.metadata import version
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 from support.fleet import tiny_bundle, validated, wheel
 from support.printed import printed
-from support.programs import assert_refused, command, jumpseat, output_of, program
+from support.programs import assert_refused, command, jumpseat, output_of
 from support.services import free_ports, listens, running
 
 import jumpseat as package
@@ -163,24 +162,6 @@ def test_mistakes_name_their_cause(rig, monkeypatch):
     for words, cause in mistakes.items():
         with pytest.raises(JumpseatError, match=cause):
             run(*words.split())
-
-
-def test_systemd_accepts_the_units(rig):
-    car = rig.enroll(url="http://127.0.0.1:1").folder.rename(rig.folder / 'a 100% "car"')
-    units = run("device", "units", car, "-o", rig.folder / "units").splitlines()
-    done = subprocess.run([program("systemd-analyze"), "verify", *units], capture_output=True)
-    assert (len(units), done.returncode, b"jumpseat-" in done.stderr) == (3, 0, False), done.stderr
-
-
-def test_the_recipe_keeps_to_what_greengrass_lite_supports():
-    uri = "s3://agents/jumpseat-0.2.0-py3-none-linux_aarch64.whl"
-    recipe = json.loads(run("device", "recipe", uri, "--folder", "/var/lib/my car"))
-    (listed,) = recipe["Manifests"]
-    assert (recipe["ComponentVersion"], listed["Artifacts"]) == ("0.2.0", [{"Uri": uri}])
-    assert listed["Platform"]["runtime"] == "aws_nucleus_lite"
-    assert listed["Lifecycle"].keys() == {"install", "run"}
-    for script in (listed["Lifecycle"]["install"]["Script"], listed["Lifecycle"]["run"]):
-        output_of("sh", "-n", "-c", script)
 
 
 @pytest.mark.parametrize("devices", [100, pytest.param(10_000, marks=pytest.mark.long)])

@@ -22,7 +22,7 @@ from jumpseat.bundle.manifest import Part, PartSeries
 from jumpseat.device.folder import Device
 from jumpseat.device.ota import preflight, updater
 from jumpseat.device.release_watcher import ReleaseWatcher
-from jumpseat.device.transport import https
+from jumpseat.device.transport import base, https
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.maintenance import run_maintenance
 from jumpseat.fleet.releases import publishing, usb_export
@@ -229,11 +229,11 @@ def test_space_is_checked_before_the_download(rig, car, proxy, monkeypatch):
 
 @pytest.mark.parametrize("arrived", [False, True])
 def test_with_no_signal_after_an_update_the_report_waits(rig, car, proxy, arrived):
-    def lose_signal(*_):
-        proxy.meddle = lambda path, _, forward: arrived and forward() and None
+    def lose_signal(path, _, forward):
+        return (arrived and forward() and None) if path.endswith("update") else forward()
 
-    number = rig.ship("2")
-    assert update(car, health=lose_signal).status == "SUCCEEDED"
+    number, proxy.meddle = rig.ship("2"), lose_signal
+    assert update(car).status == "SUCCEEDED"
     assert (answer_of(car), len(car.state().reports)) == ("2", 1)
     proxy.behave()
     assert update(car).status is None
@@ -260,6 +260,49 @@ def test_a_rollout_that_is_paused_during_the_download_is_not_switched_to(rig, ca
     assert "paused" in update(car, health=lambda *_: rig.control("pause")).message
     assert answer_of(car) == "1"
     rig.control("resume")
+    assert update(car).status == "SUCCEEDED"
+
+
+def refusal(code):
+    return Reply(400, {}, json.dumps({"code": code}).encode())
+
+
+@pytest.mark.parametrize(
+    "reply", [None, refusal("RequestThrottled"), Reply(503, {}, b""), Reply(200, {}, b"<html>")]
+)
+def test_a_release_whose_job_cannot_be_confirmed_waits(rig, car, proxy, monkeypatch, reply):
+    def halt_unheard(*_):
+        rig.control("pause")
+        proxy.meddle = lambda *_: reply
+
+    monkeypatch.setattr(base, "_FIRST_BUSY_SECONDS", 0)
+    rig.ship("2", parts=WITH_MODEL)
+    assert "waits for the fleet to confirm" in update(car, health=halt_unheard).message
+    proxy.behave()
+    update(car)
+    assert (answer_of(car), car.state().staged) == ("1", True)
+    rig.control("resume")
+    proxy.bytes = 0
+    assert (update(car, timer=True).status, proxy.bytes < 20_000) == ("SUCCEEDED", True)
+
+
+def test_a_busy_fleet_is_asked_again_and_is_no_setback(rig, car, proxy, monkeypatch):
+    monkeypatch.setattr(base, "_FIRST_BUSY_SECONDS", 0)
+    rig.ship("2")
+    refusals = iter([refusal("RequestThrottled")] * 5)
+    proxy.meddle = lambda path, _, forward: ("jobs" in path and next(refusals, None)) or forward()
+    with pytest.raises(JumpseatError, match="RequestThrottled"):
+        update(car, timer=True)
+    assert update(car, timer=True).status == "SUCCEEDED"
+
+
+def test_a_release_with_no_voice_does_not_replace_one_that_speaks(rig, car):
+    rig.ship("2", parts={Part.VOICE: b"voice", Part.VOICE_SETTINGS: b"{}"})
+    update(car)
+    number = rig.ship("3")
+    assert "no voice" in update(car).message
+    assert (answer_of(car), rig.view("rollout", number)["state"]) == ("2", "halted")
+    rig.roll_out("1")
     assert update(car).status == "SUCCEEDED"
 
 

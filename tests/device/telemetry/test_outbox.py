@@ -8,6 +8,7 @@ import pytest
 from support.events import event, queue, stored
 from support.fleet import update
 
+from jumpseat.device.folder import OUTBOX_FILE
 from jumpseat.device.telemetry import clock, outbox
 from jumpseat.device.telemetry.uploader import make_transport, send_events
 from jumpseat.errors import JumpseatError
@@ -27,10 +28,10 @@ def test_a_full_outbox_drops_its_oldest(rig, car, monkeypatch, limit, value):
 
 
 def test_a_damaged_outbox_starts_afresh_and_a_newer_one_is_kept(rig, car):
-    (car.folder / outbox.FILE).write_bytes(b"torn" * 2000)
+    (car.folder / OUTBOX_FILE).write_bytes(b"torn" * 2000)
     update(car)
     queue(car, event(1))
-    with closing(sqlite3.connect(car.folder / outbox.FILE)) as db:
+    with closing(sqlite3.connect(car.folder / OUTBOX_FILE)) as db:
         db.execute("PRAGMA user_version = 2")
         with pytest.raises(JumpseatError, match="Upgrade Jumpseat"):
             send(car)

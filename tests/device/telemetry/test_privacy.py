@@ -9,8 +9,8 @@ from support.fleet import update, wait_for
 from typer.testing import CliRunner
 
 from jumpseat.cli import app
-from jumpseat.device.folder import Device
-from jumpseat.device.telemetry import outbox, privacy
+from jumpseat.device.folder import OUTBOX_FILE, Device
+from jumpseat.device.telemetry import privacy
 from jumpseat.device.telemetry.uploader import make_transport, send_events
 from jumpseat.fleet.events.compaction import run_compaction
 
@@ -51,7 +51,7 @@ def test_less_consent_cuts_back_what_waits(rig, car):
 
 def test_consent_is_lowered_even_if_the_outbox_is_damaged(car):
     run("consent", car.folder, "text")
-    (car.folder / outbox.FILE).write_bytes(b"my secret" * 2000)
+    (car.folder / OUTBOX_FILE).write_bytes(b"my secret" * 2000)
     run("consent", car.folder, "metrics")
     assert car.state().consent == "metrics" and b"my secret" not in on_disk(car)
 

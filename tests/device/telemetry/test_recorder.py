@@ -14,6 +14,7 @@ from support.programs import command
 from jumpseat.assistant.assistant import Assistant
 from jumpseat.assistant.turn import Turn
 from jumpseat.device.assistant_source import open_source
+from jumpseat.device.folder import OUTBOX_FILE
 from jumpseat.device.telemetry import feedback, outbox, privacy
 from jumpseat.device.telemetry.uploader import BackgroundUploader, make_transport, send_events
 from jumpseat.fleet.events.columns import REASON_BITS
@@ -103,7 +104,7 @@ def test_slow_unsupported_and_replaced_answers_are_flagged(car, drive, assistant
 
 def test_an_outbox_that_cannot_be_used_stops_no_answer(car, assistant, caplog):
     privacy.set_consent(car, "text")
-    (car.folder / outbox.FILE).mkdir()
+    (car.folder / OUTBOX_FILE).mkdir()
     with closing(open_source(car.folder, lambda _: assistant)) as source:
         for _ in range(2):
             source.record(Turn(source.current()).answer(NUTS))

@@ -2,6 +2,8 @@ import time
 
 import pytest
 from support.events import event, parquet_on_disk, stored
+from support.fleet import Rig
+from support.services import postgresql
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.events import compaction, wipes
@@ -34,3 +36,19 @@ def test_a_devices_wipe_holds_in_any_order_of_arrival(fleet, ingest):
     ingest(fleet, event(5, age_ms=0), received_ms=now)  # from the same name, enrolled anew
     compaction.run_compaction(fleet)
     assert stored(fleet) == parquet_on_disk(fleet) == ["run-4", "run-5"]
+
+
+@pytest.mark.long
+def test_a_wipe_leaves_no_malformed_words_in_postgresqls_pages(tmp_path, ingest):
+    def read_pages():
+        with rig.fleet.database.reading() as db:
+            db.exec_driver_sql("CHECKPOINT")
+            file = "pg_read_binary_file(pg_relation_filepath('events_aside'))"
+            return db.exec_driver_sql(f"SELECT {file}").scalar_one()
+
+    with postgresql() as url, Rig(tmp_path, database=url) as rig:
+        rig.enroll("a", "http://127.0.0.1:1")
+        ingest(rig.fleet, "my secret")
+        assert b"my secret" in read_pages()
+        wipes.wipe(rig.fleet, "a", "ann")
+        assert b"my secret" not in read_pages()

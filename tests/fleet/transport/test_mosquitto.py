@@ -2,7 +2,7 @@
 
 import json
 import ssl
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
@@ -11,7 +11,7 @@ from support.fleet import Rig, answer_of, update, wait_for
 from support.services import free_ports, mosquitto
 
 from jumpseat.device.telemetry.outbox import count_waiting
-from jumpseat.device.telemetry.uploader import make_transport, send_events
+from jumpseat.device.telemetry.uploader import make_transport
 from jumpseat.device.transport import mqtt
 from jumpseat.device.transport.base import ConnectionLost
 from jumpseat.device.transport.https import HttpsTransport
@@ -43,7 +43,8 @@ def await_bridge(device):
     def answers():
         with pytest.MonkeyPatch.context() as patch, suppress(ConnectionLost):
             patch.setattr(mqtt, "_TIMEOUT_SECONDS", 1)
-            return mqtt.MqttTransport(device, device.enrolment.broker).request("get", {})
+            with closing(make_transport(device)) as transport:
+                return transport.request("get", {})
 
     wait_for(answers, "the server to reach the broker")
 
@@ -116,16 +117,5 @@ def test_events_go_through_the_broker_and_count_once_beside_https(rig, proxy):
     update(car)
     assert (stored(rig.fleet), count_waiting(car), proxy.paths) == (["run-1", "run-2"], 0, [])
     assert HttpsTransport(car).deliver({"events": [event(2)]})["duplicate"] == 1
-    with pytest.raises(RequestRejected, match="InvalidRequest"):
-        make_transport(car).deliver({"events": "none"})
-
-
-def test_through_aws_an_event_leaves_when_the_broker_has_it(rig):
-    car = rig.enroll()
-    await_bridge(car)
-    link = make_transport(car)
-    link._is_aws = True  # Mosquitto stands in, and the server for the rule
-    queue(car, event(1))
-    send_events(car, link)
-    assert count_waiting(car) == 0
-    assert wait_for(lambda: stored(rig.fleet), "the event") == ["run-1"]
+    with closing(make_transport(car)) as link, pytest.raises(RequestRejected, match="InvalidReq"):
+        link.deliver({"events": "none"})

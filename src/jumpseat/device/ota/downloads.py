@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from jumpseat.device import watchdog
 from jumpseat.device.transport.base import (
     ATTEMPTS,
     ConnectionLost,
@@ -48,6 +49,7 @@ class Downloader:
         resumed = read_size(part) > 0
         part.touch()
         self._receive_with_retries(blob, part, progress)
+        watchdog.allow_disk_bytes(2 * blob.bytes)
         if blob.is_at(part):
             fsync_path(part)
             part.replace(target)
@@ -78,6 +80,7 @@ class Downloader:
                 with part.open("ab") as file:
                     for chunk in limit_bytes(chunks, blob.bytes - start, part.stem):
                         file.write(chunk)
+                        watchdog.note_progress()
                         progress(file.tell())
             except ConnectionLost:
                 raise

@@ -9,11 +9,11 @@ from jumpseat.device.ota import preflight, staging
 from jumpseat.device.ota.application import IncompatibleRelease, select_compatible_wheels
 from jumpseat.device.ota.downloads import Downloader
 from jumpseat.device.ota.metadata import verify_release
-from jumpseat.device.release_watcher import CRASH_COUNT_FILE, STARTED_FILE
-from jumpseat.device.state import DeviceState, Slot
+from jumpseat.device.state import CRASH_COUNT_FILE, STARTED_FILE, DeviceState, Slot
 from jumpseat.device.transport.base import FileSource
+from jumpseat.errors import JumpseatError
 from jumpseat.progress import Stages
-from jumpseat.protocol.jobs import SUPERSEDED, JobStatus
+from jumpseat.protocol.jobs import SUPERSEDED, JobStatus, RequestRejected
 from jumpseat.protocol.release import RELEASE, Release, hash_blobs
 
 _MAX_INTERRUPTED_CHECKS = 3
@@ -67,13 +67,14 @@ class Installer:
     def install(
         self, version: str, job: str | None, still_wanted: Callable[[], bool]
     ) -> UpdateResult:
-        """Installs `version`. `still_wanted` is asked last, just before the switch."""
+        """Installs `version`. `still_wanted` is asked last, just before the switch, and the release
+        stays staged if that raises."""
         device = self._device
         state = device.state()
         ready = state.staged and state.incoming and state.incoming.version == version
         # Asking the hook first spares hashing a staged release again on every pass.
         if ready and (reason := preflight.run_hook(device, version)):
-            return self._defer(version, reason)
+            return self._defer(version, f"the vehicle: {reason}.")
         try:
             slot, release = self._stage(version, job)
         except IncompatibleRelease as error:
@@ -81,13 +82,17 @@ class Installer:
         active = device.state().active
         if not active or active.digest != slot.digest:
             if reason := preflight.run_hook(device, version):
-                return self._defer(version, reason)
+                return self._defer(version, f"the vehicle: {reason}.")
             if fault := self._check_health(slot, release):
                 message = f"Release {version} failed its health check: {fault}"
                 with device.edit_state() as state:
                     state.remember_failure(slot.digest, message)
                     return finish_job(state, job, UpdateResult(JobStatus.FAILED, message))
-            if not still_wanted():
+            try:
+                wanted = still_wanted()
+            except (JumpseatError, RequestRejected) as error:  # the rollout may have been halted
+                return self._defer(version, f"the fleet to confirm its job. {error}")
+            if not wanted:
                 return UpdateResult(None, f"The fleet has withdrawn or paused release {version}.")
         return self._switch(slot, job)
 
@@ -117,8 +122,8 @@ class Installer:
                 finish_job(state, job, outcome)  # a stick that is refused leaves other work alone
         return outcome
 
-    def _defer(self, version: str, reason: str) -> UpdateResult:
-        message = f"Release {version} is staged, and waits for the vehicle: {reason}."
+    def _defer(self, version: str, awaited: str) -> UpdateResult:
+        message = f"Release {version} is staged, and waits for {awaited}"
         with self._device.edit_state() as state:
             state.staged, state.problem, state.setbacks, state.not_before = True, message, 0, 0
         return UpdateResult(JobStatus.IN_PROGRESS, message)

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from jumpseat.device import launcher
+from jumpseat.device import launcher, watchdog
 from jumpseat.device.folder import Device
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.stored import Json
@@ -28,6 +28,7 @@ def run_hook(device: Device, version: str) -> str | None:
     hook = device.folder / HOOK
     if not (hook.exists() or hook.is_symlink()):
         return None
+    watchdog.allow_seconds(_HOOK_SECONDS)
     try:
         done = subprocess.run(
             [hook, version], capture_output=True, stdin=subprocess.DEVNULL, timeout=_HOOK_SECONDS
@@ -47,6 +48,7 @@ def run_health_check(bundle: Path, application: Path | None, checks: list[Json])
     It has a process of its own, which keeps the engine and its crashes out of the updater.
     """
     command = launcher.build_command(application, "jumpseat.device.health", str(bundle))
+    watchdog.allow_seconds(_CHECK_SECONDS)
     try:
         done = subprocess.run(
             command, input=json.dumps(checks).encode(), capture_output=True, timeout=_CHECK_SECONDS

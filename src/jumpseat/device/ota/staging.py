@@ -9,6 +9,7 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from jumpseat.bundle import manifest
+from jumpseat.device import watchdog
 from jumpseat.device.folder import Device
 from jumpseat.device.ota import application
 from jumpseat.device.ota.downloads import Downloader, read_size, to_part_path
@@ -20,6 +21,7 @@ from jumpseat.progress import Stages
 from jumpseat.protocol.release import ZIP_ERRORS, Blob, Release, split_manifest, to_blob
 
 _SPARE_BYTES = 16 << 20  # so that the state can still be written
+_UNPACK_SECONDS = 600
 
 
 def stage_manifest(
@@ -41,6 +43,7 @@ def stage_manifest(
         files = {entry.path: Blob(entry.sha256, entry.bytes) for entry in listed.files.values()}
     except (JumpseatError, ValueError, TypeError) as error:
         raise application.IncompatibleRelease(f"Its manifest is refused. {error}") from error
+    _check_keeps_voice(device, slot, listed)
     wheels = application.select_compatible_wheels(release.wheels)
     application.check_minimum_version(device, wheels, listed.oldest_application)
     return files | wheels
@@ -66,6 +69,7 @@ def fill_slot(
             downloader.fetch(blob, folder / name, advance)
             done += blob.bytes
     wheels = list_wheels(folder)
+    watchdog.allow_seconds(_UNPACK_SECONDS if wheels else 0)
     if (unpacked := device.application(slot)) and not is_intact(unpacked, wheels):
         try:
             _check_space(folder, application.count_unpacked_bytes(wheels))
@@ -78,11 +82,29 @@ def fill_slot(
         fsync_path(path)
 
 
+def _check_keeps_voice(device: Device, slot: Slot, listed: manifest.Manifest) -> None:
+    """Refuses a release that would leave a speaking guide mute, unless it is a return."""
+    state = device.state()
+    is_return = state.previous and state.previous.digest == slot.digest
+    if manifest.Part.VOICE in listed.files or not state.active or is_return:
+        return
+    try:
+        speaks = manifest.Part.VOICE in manifest.read_manifest(device.bundle(state.active)).files
+    except JumpseatError:  # a damaged release must stay replaceable
+        return
+    if speaks:
+        raise application.IncompatibleRelease(
+            f"It has no voice, and release {state.active.version} has, so the guide would fall "
+            "silent. Build it again with --voice."
+        )
+
+
 def _link_existing(target: Path, blob: Blob, others: list[Path]) -> bool:
     """Returns whether `target` is in place, after hard-linking it from another slot if one has it.
 
     If none does, it takes over the longest partial download.
     """
+    watchdog.allow_disk_bytes(blob.bytes * (1 + len(others)))
     if blob.is_at(target):
         return True
     for candidate in (other / target.name for other in others):

@@ -3,15 +3,16 @@
 import fcntl
 import logging
 import random
-import re
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from jumpseat.device import launcher
 from jumpseat.device.folder import Device
+from jumpseat.device.ota import job_requests
 from jumpseat.device.ota.installer import Installer, UpdateResult, finish_job
+from jumpseat.device.ota.job_requests import UpdateJob
 from jumpseat.device.ota.preflight import HealthCheck, run_health_check
 from jumpseat.device.state import DeviceState
 from jumpseat.device.telemetry.uploader import make_transport, send_events
@@ -20,27 +21,15 @@ from jumpseat.device.transport.https import HttpsTransport
 from jumpseat.errors import JumpseatError
 from jumpseat.progress import Stages, ignore_progress
 from jumpseat.protocol import jobs
-from jumpseat.protocol.jobs import ErrorCode, JobStatus, RequestRejected
+from jumpseat.protocol.jobs import JobStatus, RequestRejected
 from jumpseat.protocol.release import STICK, STICK_FILE
 from jumpseat.protocol.stored import Json, lock_path
 
 _FIRST_WAIT, _LONGEST_WAIT = 1800, 24 * 3600
 _MAX_SETBACKS = 10
 _STICK_FILE_BYTES = 65_536
-_JOB_ENDED_CODES = {
-    ErrorCode.INVALID_STATE_TRANSITION,
-    ErrorCode.TERMINAL_STATE,
-    ErrorCode.NOT_FOUND,
-}
+_TAKEN_OVER = "The release's updater does not work, so the installed one stands in."
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class UpdateJob:
-    """A job from the fleet, and the release that it asks for."""
-
-    id: str
-    version: str | None  # None if the job is meant for another program, or a later Jumpseat
 
 
 def is_backing_off(state: DeviceState, now: float) -> bool:
@@ -60,12 +49,8 @@ def update(
     stages: Stages = ignore_progress,
 ) -> UpdateResult:
     """Runs one pass against the fleet. Only a pass from a `timer` backs off or gives up."""
-    with _lock_updater(device):
-        transport = make_transport(device)
-        try:
-            send_events(device, transport)
-        except (JumpseatError, RequestRejected, OSError) as error:  # the update may still succeed
-            _log.warning("Events wait for the next pass. %s", error)
+    with _lock_updater(device), closing(make_transport(device)) as transport:
+        events_went = _try_sending_events(device, transport)
         if timer and is_backing_off(device.state(), time.time()):
             return UpdateResult(None, "Backing off after a setback.")
         installer = Installer(
@@ -76,7 +61,7 @@ def update(
         )
         try:
             last_status = _send_reports(device, transport, None)
-            job = _fetch_next_job(transport)
+            job = job_requests.start_next(device, transport)
         except (JumpseatError, RequestRejected) as error:
             raise _record_setback(device, error, 0) from error
         try:
@@ -96,6 +81,9 @@ def update(
                 _send_reports(device, transport, last_status)
             except (JumpseatError, RequestRejected) as error:
                 _log.warning("The fleet will be told on the next pass. %s", error)
+            else:
+                if job and events_went:  # the guide has waited for the connection meanwhile
+                    _try_sending_events(device, transport)
 
 
 def update_from_usb(
@@ -127,11 +115,20 @@ def _lock_updater(device: Device) -> Iterator[None]:
         device.remove_unused()
 
 
+def _try_sending_events(device: Device, transport: Transport) -> bool:
+    try:
+        send_events(device, transport)
+    except (JumpseatError, RequestRejected, OSError) as error:  # the update may still succeed
+        _log.warning("Events wait for the next pass. %s", error)
+        return False
+    return True
+
+
 def _run_job(
     device: Device, transport: Transport, installer: Installer, job: UpdateJob | None
 ) -> UpdateResult:
     earlier = device.state().incoming_job
-    ended = earlier and not job and _has_ended(transport, earlier)
+    ended = earlier and not job and job_requests.has_ended(transport, earlier)
     with device.edit_state() as state:
         if ended:
             state.set_incoming(None)
@@ -148,11 +145,7 @@ def _run_job(
             return UpdateResult(None, f"{running}, and the fleet has no job for this device.")
 
     def still_wanted() -> bool:
-        with suppress(
-            ConnectionLost, RequestRejected
-        ):  # no word from the fleet is no reason to waste the download
-            return not job or _fetch_next_job(transport) == job
-        return True
+        return not job or job_requests.start_next(device, transport) == job
 
     return installer.install(version, job.id if job else None, still_wanted)
 
@@ -166,53 +159,19 @@ def _record_setback(device: Device, error: Exception, wasted_bytes: int) -> Jump
         if not state.knows_time(time.time()):
             state.problem += " This device's clock is unknown, which may be the cause."
         state.wasted_bytes += wasted_bytes
-        if wasted_bytes or not isinstance(
-            error, ConnectionLost
-        ):  # a lack of signal costs nobody anything
+        is_busy = isinstance(error, RequestRejected) and error.is_temporary
+        # Neither a lack of signal nor a busy fleet says anything about the release.
+        if wasted_bytes or not (is_busy or isinstance(error, ConnectionLost)):
             wait = min(_FIRST_WAIT * 2 ** min(state.setbacks, _MAX_SETBACKS), _LONGEST_WAIT)
             state.not_before = time.time() + wait * random.uniform(0.5, 1)
             state.setbacks += 1
         return JumpseatError(state.problem)
 
 
-def _fetch_next_job(transport: Transport) -> UpdateJob | None:
-    execution = transport.request(jobs.START_NEXT, {}).get("execution")
-    if not execution:
-        return None
-    name = execution.get("jobId") if isinstance(execution, dict) else None
-    if not isinstance(name, str) or not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
-        raise JumpseatError("Refused a job that has no valid id.")
-    match execution.get("jobDocument"):
-        case {"operation": jobs.OPERATION, "release": str(version)}:
-            return UpdateJob(name, version)
-    return UpdateJob(name, None)
-
-
-def _has_ended(transport: Transport, job: str) -> bool:
-    """Asks whether `job` is over. A paused job is not offered either, but keeps its downloads."""
-    try:
-        reply = transport.request(f"{job}/get", {})
-    except RequestRejected as error:
-        return error.reply.get("code") in _JOB_ENDED_CODES
-    except ConnectionLost:
-        return False
-    match reply:
-        case {"execution": {"status": JobStatus.QUEUED | JobStatus.IN_PROGRESS}}:
-            return False
-    return True
-
-
 def _send_reports(device: Device, transport: Transport, last_status: Json | None) -> Json:
     """Sends the queued job reports, and the device's status if it differs from `last_status`."""
     for job, (status, reason) in device.state().reports.items():
-        message = {"status": status, "statusDetails": {"reason": jobs.to_status_detail(reason)}}
-        try:
-            transport.request(f"{job}/update", message)
-        except (
-            RequestRejected
-        ) as error:  # the job has ended: by a cancel, or by a report already sent
-            if error.reply.get("code") not in _JOB_ENDED_CODES:
-                raise
+        job_requests.report(transport, job, status, reason)
         with device.edit_state() as state:
             del state.reports[job]
     if (current := _build_status(device.state())) != last_status:
@@ -224,4 +183,6 @@ def _build_status(state: DeviceState) -> Json:
     """Returns the device's status, which covers what no job does: a USB install or a rollback."""
     version = state.active.version if state.active else None
     problem = jobs.to_status_detail(state.problem) if state.problem else None
+    if not problem and launcher.has_taken_over():
+        problem = _TAKEN_OVER
     return {"version": version, "since": state.since, "failed": state.failed, "problem": problem}

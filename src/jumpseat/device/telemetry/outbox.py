@@ -10,14 +10,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 
-from jumpseat.device.folder import Device
+from jumpseat.device.folder import OUTBOX_FILE, Device
 from jumpseat.device.state import DeviceState
 from jumpseat.device.telemetry.clock import Instant, read_clock
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.jobs import encode_message
 from jumpseat.protocol.stored import Json
 
-FILE = "outbox.sqlite"
 MAX_EVENTS, MAX_BYTES = 10_000, 8_000_000
 MAX_RECENT, RECENT_MS = 5, 300_000
 _VERSION = 1
@@ -107,7 +106,7 @@ def open_outbox(device: Device) -> Iterator[Outbox]:
 
     The transaction reaches the disk before the state does. A damaged outbox is deleted.
     """
-    path = device.folder / FILE
+    path = device.folder / OUTBOX_FILE
     with device.edit_state() as state:
         if not path.exists():
             path.touch(0o600)
@@ -124,17 +123,12 @@ def open_outbox(device: Device) -> Iterator[Outbox]:
         except (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError) as error:
             if not getattr(error, "sqlite_errorname", _DAMAGED[0]).startswith(_DAMAGED):
                 raise JumpseatError(f"Cannot use {path}: {error}.") from error
-            discard(device)
+            device.discard_outbox()
             raise JumpseatError(f"{path} was damaged, and starts afresh.") from error
 
 
 def exists(device: Device) -> bool:
-    return (device.folder / FILE).exists()
-
-
-def discard(device: Device) -> None:
-    for path in device.folder.glob(f"{FILE}*"):
-        path.unlink()
+    return (device.folder / OUTBOX_FILE).exists()
 
 
 def count_waiting(device: Device) -> int | None:

@@ -29,7 +29,7 @@ def apply_consent(event: Json, consent: str) -> Json:
 def set_consent(device: Device, consent: Consent) -> None:
     """Stores the consent, and strips queued events down to it. An unreadable outbox is deleted."""
     if consent == Consent.METRICS and outbox.exists(device):
-        with suppress(JumpseatError), outbox.open_outbox(device) as box:
+        with suppress(JumpseatError, OSError), outbox.open_outbox(device) as box:
             waiting = box.peek()
             box.clear()
             for one in waiting:
@@ -38,7 +38,7 @@ def set_consent(device: Device, consent: Consent) -> None:
             return
     with device.edit_state() as state:
         if consent != Consent.TEXT:
-            outbox.discard(device)
+            device.discard_outbox()
         state.consent = consent
 
 
@@ -48,6 +48,6 @@ def wipe(device: Device) -> None:
     The era is taken from the clock, so that it also exceeds those of an earlier enrolment.
     """
     with device.edit_state() as state:
-        outbox.discard(device)
+        device.discard_outbox()
         state.era = max(state.era + 1, int(1000 * max(time.time(), state.time_floor)))
         state.wiping = True

@@ -3,8 +3,10 @@
 import logging
 import random
 import threading
+from contextlib import closing
 
 from jumpseat.device.folder import Device
+from jumpseat.device.state import DeviceState
 from jumpseat.device.telemetry import outbox
 from jumpseat.device.telemetry.outbox import Outbox, QueuedEvent
 from jumpseat.device.transport.base import ConnectionLost, Transport
@@ -25,40 +27,53 @@ def make_transport(device: Device) -> Transport:
     """Returns the device's transport: MQTT if it was enrolled with a broker, or else HTTPS."""
     if not device.enrolment.broker:
         return HttpsTransport(device)
+    if device.enrolment.public_broker:
+        from jumpseat.device.transport.aws import AwsTransport
+
+        return AwsTransport(device, device.enrolment.broker)
     from jumpseat.device.transport.mqtt import MqttTransport
 
     return MqttTransport(device, device.enrolment.broker)
 
 
 def send_events(device: Device, transport: Transport) -> None:
-    """Sends every queued event, and any pending wipe. Raises RequestRejected or JumpseatError.
+    """Sends any pending wipe, and every queued event. Raises RequestRejected or JumpseatError.
 
     A refused batch is halved until the event at fault is alone, and that one is dropped.
     """
     max_events = MAX_BATCH_EVENTS
     while _may_have_pending(device):
+        # A wipe goes alone, so that it needs no outbox, which a full disk has no room for.
+        if (state := device.state()).wiping:
+            reply = transport.deliver(_make_message(device, state.era, []))
+            with device.edit_state() as current:
+                if current.era == state.era:
+                    _apply_reply(current, reply)
+            continue
         with outbox.open_outbox(device) as box:
             box.load_recent()  # forgets what has grown old
             taken, events = _build_batch(box, max_events)
-            era, wiping = box.state.era, box.state.wiping
-        if not (taken or wiping):
+            era = box.state.era
+        if not taken:
             return
         try:
-            reply = transport.deliver(
-                {"device": device.enrolment.name, "era": era, "events": events}
-            )
+            reply = transport.deliver(_make_message(device, era, events))
         except RequestRejected as error:
-            if not taken or error.reply.get("code") not in _REFUSALS:
+            if error.reply.get("code") not in _REFUSALS:
                 raise
             if len(taken) > 1:
                 max_events = len(taken) // 2
                 continue
             _log.warning("The fleet refused an event, which is dropped. %s", error)
-            reply = None
+            reply = {}
         with outbox.open_outbox(device) as box:
             box.remove(taken)
-            if reply is not None and box.state.era == era:
-                _apply_reply(box, reply)
+            if not box.state.wiping:
+                _apply_reply(box.state, reply)
+
+
+def _make_message(device: Device, era: int, events: list[Json]) -> Json:
+    return {"device": device.enrolment.name, "era": era, "events": events}
 
 
 def _may_have_pending(device: Device) -> bool:
@@ -75,13 +90,12 @@ def _build_batch(box: Outbox, max_events: int) -> tuple[list[QueuedEvent], list[
     return waiting[: len(events)], events
 
 
-def _apply_reply(box: Outbox, reply: Json) -> None:
+def _apply_reply(state: DeviceState, reply: Json) -> None:
     """Notes the fleet's time, and that it has heard of any pending wipe.
 
     The fleet may know a later era, if the device was restored from an image or enrolled again. A
     pending wipe then takes a still higher one, and is sent again.
     """
-    state = box.state
     match reply:
         case {"timestamp": int(seconds), "era": int(era)}:
             state.heard_ms = 1000 * seconds
@@ -116,9 +130,8 @@ class BackgroundUploader:
             last = self._closing
             try:
                 if _may_have_pending(self._device):  # a transport takes time to set up
-                    send_events(
-                        self._device, transport := transport or make_transport(self._device)
-                    )
+                    with closing(transport := transport or make_transport(self._device)):
+                        send_events(self._device, transport)
                 wait = 0
             except (JumpseatError, RequestRejected, OSError) as error:
                 is_offline = isinstance(error, ConnectionLost)

@@ -1,16 +1,21 @@
 """The interfaces to a fleet, their errors and retries, and the USB stick as a file source."""
 
+import random
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from jumpseat.device import watchdog
 from jumpseat.errors import JumpseatError
+from jumpseat.protocol.jobs import RequestRejected
 from jumpseat.protocol.stored import Json
 
 T = TypeVar("T")
 CHUNK_BYTES = 1 << 18
 ATTEMPTS = 3
+_FIRST_BUSY_SECONDS = 1.0
 
 FileBody = tuple[int, Iterator[bytes]]  # the offset that it really starts at, and its bytes
 
@@ -41,6 +46,9 @@ class Transport(Protocol):
         Raises RequestRejected or ConnectionLost.
         """
 
+    def close(self) -> None:
+        """Ends any connection. The next message opens a new one."""
+
 
 class FileSource(Protocol):
     """Where a device reads metadata and releases from."""
@@ -62,19 +70,25 @@ class UsbSource:
             raise FileMissing(
                 f"{path} is missing. Write the stick again with `jumpseat fleet export`."
             )
+        watchdog.allow_disk_bytes(path.stat().st_size)
         with path.open("rb") as file:
             yield file.seek(offset), iter(lambda: file.read(CHUNK_BYTES), b"")
 
 
 def retry(action: Callable[[], T]) -> T:
-    """Calls `action` up to ATTEMPTS times while the connection breaks, but not after a stall."""
-    for _ in range(ATTEMPTS - 1):
+    """Calls `action` up to ATTEMPTS times while the connection breaks or the fleet is busy, but
+    not after a stall."""
+    for attempt in range(ATTEMPTS - 1):
         try:
             return action()
         except ConnectionStalled:
             raise
         except ConnectionLost:
             continue
+        except RequestRejected as error:
+            if not error.is_temporary:
+                raise
+            time.sleep(_FIRST_BUSY_SECONDS * 2**attempt * random.uniform(0.5, 1))
     return action()
 
 

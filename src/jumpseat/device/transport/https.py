@@ -10,6 +10,7 @@ from typing import Any
 
 import urllib3
 
+from jumpseat.device import watchdog
 from jumpseat.device.folder import Device
 from jumpseat.device.transport.base import (
     CHUNK_BYTES,
@@ -54,6 +55,9 @@ class HttpsTransport:
     def deliver(self, batch: Json) -> Json:
         return self._post(f"{self._thing}/events", batch)
 
+    def close(self) -> None:
+        self._fleet.clear()
+
     @contextmanager
     def open(self, name: str, offset: int) -> Iterator[FileBody]:
         headers = {"Range": f"bytes={offset}-"} if offset else {}
@@ -94,6 +98,7 @@ class HttpsTransport:
         self, method: str, path: str, headers: dict[str, str], **options: Any
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         options |= {"preload_content": False, "decode_content": False, "redirect": False}
+        watchdog.allow_seconds(4 * _TIMEOUT_SECONDS)  # to connect and to read, at two servers
         try:
             url = f"{self._url}/v1/{path}"
             reply = self._fleet.request(method, url, headers=headers | self._credential, **options)
@@ -128,6 +133,7 @@ def _read_chunks(reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
     """Yields a reply's body, and gives up on one that stays under the slowest rate."""
     deadline = time.monotonic() + _TIMEOUT_SECONDS
     while chunk := reply.read1(CHUNK_BYTES, decode_content=False):
+        watchdog.allow_seconds(_TIMEOUT_SECONDS)
         yield chunk
         earned = deadline + len(chunk) / _SLOWEST_BYTES_PER_SECOND
         deadline = min(earned, time.monotonic() + _TIMEOUT_SECONDS)

@@ -11,7 +11,7 @@ Parameters:
     Type: Number
     Default: 30
     MinValue: 2
-    Description: How long deliveries stay. A wipe hides a device's records here, and this erases them
+    Description: How long deliveries stay
 
 Resources:
   Bucket:
@@ -32,6 +32,10 @@ Resources:
           - Status: Enabled
             ExpirationInDays: !Ref KeepDays
             AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}
+          # No wipe reaches the results of queries, so they go soon.
+          - Status: Enabled
+            Prefix: athena/
+            ExpirationInDays: 1
 
   Stream:
     Type: AWS::Kinesis::Stream
@@ -61,6 +65,20 @@ Resources:
             Key: failed/rule/${timestamp()}-${newuuid()}.json
             RoleArn: !GetAtt RuleRole.Arn
 
+  # AWS acknowledges a message that no rule reads, so a device keeps a batch until this receipt.
+  ReceiptRule:
+    Type: AWS::IoT::TopicRule
+    DependsOn: [Rule, Delivery]
+    Properties:
+      TopicRulePayload:
+        AwsIotSqlVersion: "2016-03-23"
+        Sql: SELECT clientToken FROM 'jumpseat/+/events'
+        Actions:
+          - Republish:
+              Topic: jumpseat/${topic(2)}/events/accepted
+              Qos: 1
+              RoleArn: !GetAtt RuleRole.Arn
+
   RuleRole:
     Type: AWS::IAM::Role
     Properties:
@@ -83,6 +101,9 @@ Resources:
               - Effect: Allow
                 Action: s3:PutObject
                 Resource: !Sub ${Bucket.Arn}/failed/rule/*
+              - Effect: Allow
+                Action: iot:Publish
+                Resource: !Sub arn:${AWS::Partition}:iot:${AWS::Region}:${AWS::AccountId}:topic/jumpseat/*/events/accepted
 
   Delivery:
     Type: AWS::KinesisFirehose::DeliveryStream

@@ -1,4 +1,5 @@
-"""Erases a device's events. Once a wipe is recorded, ingest drops any that predate it."""
+"""Erases a device's events: from the lake, the database, Firehose's objects, and the old versions
+that a bucket keeps of both. Once a wipe is recorded, ingest drops any event that predates it."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -8,12 +9,12 @@ import pyarrow.compute as pc
 from sqlalchemy import select
 
 from jumpseat.errors import JumpseatError
-from jumpseat.fleet.events import tables
+from jumpseat.fleet.events import firehose, tables
 from jumpseat.fleet.events.batch_writer import record_wipe
 from jumpseat.fleet.events.lake import EventFile, Lake, LakeSnapshot, UnreadableFileError, now_ms
 from jumpseat.fleet.events.rows import WipeMarks
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.storage.database import log_action
+from jumpseat.fleet.storage.database import Database, log_action
 from jumpseat.fleet.storage.tables import AnyRow, devices
 
 
@@ -22,7 +23,7 @@ def wipe(fleet: Fleet, name: str, by: str) -> int:
     lake = Lake(fleet)
     try:
         with lake.rewrite_lock():
-            with suppress(UnreadableFileError):
+            with suppress(JumpseatError):
                 _erase_pending(lake)  # so that the count is of this wipe alone
             _request_wipe(lake, name, by)
             return _erase_pending(lake)
@@ -58,9 +59,7 @@ def _erase_pending(lake: Lake) -> int:
         pending = list(db.execute(select(tables.wipes).where(tables.wipes.c.pending)))
     if not pending:
         return 0
-    if lake.fleet.database.is_embedded:  # SQLite's WAL still holds the deleted dead letters
-        with lake.fleet.database.reading() as db:
-            db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    _purge_dead_letters(lake.fleet.database)
     erased, unreadable = 0, None
     with lake.snapshot() as snapshot:
         for file in snapshot.files:
@@ -68,6 +67,11 @@ def _erase_pending(lake: Lake) -> int:
                 erased += _erase_from_file(lake, snapshot, file, pending)
             except UnreadableFileError as error:
                 unreadable = error
+    try:
+        firehose.erase_wiped(lake, {row.device for row in pending})
+        lake.fleet.store.remove_old_versions("events/")
+    except (JumpseatError, OSError) as error:
+        raise JumpseatError(f"A wipe has not reached every copy yet, and waits. {error}") from error
     if unreadable:
         raise unreadable
     with lake.fleet.database.writing() as db:
@@ -75,6 +79,16 @@ def _erase_pending(lake: Lake) -> int:
             same = {"device": row.device, "era": row.era, "fleet_ms": row.fleet_ms}
             db.execute(tables.wipes.update().filter_by(**same), {"pending": False})
     return erased
+
+
+def _purge_dead_letters(database: Database) -> None:
+    """Deleted rows stay in SQLite's WAL, and in PostgreSQL's pages, until these are rewritten."""
+    with database.reading() as db:
+        if database.is_embedded:
+            db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        else:
+            with db.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as outside:
+                outside.exec_driver_sql(f"VACUUM FULL {tables.dead_letters.name}")
 
 
 def _erase_from_file(
