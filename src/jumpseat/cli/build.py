@@ -63,7 +63,7 @@ def build(
         str | None, typer.Option(metavar="CODE", help="en (the default), de or zh.")
     ] = None,
     voice: Annotated[
-        str | None, typer.Option(help="A Piper voice: its name, or its .onnx file.")
+        str | None, typer.Option(help="A Piper voice: its name, its .onnx file, or none.")
     ] = None,
     threads: Threads = None,
 ) -> None:

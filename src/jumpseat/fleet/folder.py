@@ -64,7 +64,7 @@ class Fleet:
             self._open(_SETTINGS_FORMAT.read(path))
 
     def lock(self) -> AbstractContextManager[None]:
-        """An exclusive lock across processes, for changes to keys, TUF metadata or jobs at AWS.
+        """An exclusive lock across processes, for changes to keys or TUF metadata.
 
         Take it before opening a transaction, never inside one.
         """

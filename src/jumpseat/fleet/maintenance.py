@@ -11,7 +11,7 @@ def run_maintenance(fleet: Fleet) -> None:
             fleet.sign()
         with fleet.database.writing() as db:
             control.evaluate_rollouts(db)
-        if fleet.settings.aws_policy:
-            from jumpseat.fleet.transport.aws_iot import AwsIot
+    if fleet.settings.aws_policy:
+        from jumpseat.fleet.transport.aws_iot import AwsIot
 
-            AwsIot(fleet).sync()
+        AwsIot(fleet).sync()

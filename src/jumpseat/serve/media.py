@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartParser
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 
@@ -19,6 +20,7 @@ from jumpseat.serve.worker import GuideWorker
 from jumpseat.voice.asr.recogniser import TranscriptSegment
 from jumpseat.voice.audio.recording import SAMPLE_RATE
 
+MultiPartParser.spool_max_size = 0  # no limit, so a recording never goes to a temporary file
 _SPECIAL_TOKENS = 2  # that the embedder adds around a text
 
 

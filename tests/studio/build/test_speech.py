@@ -57,11 +57,16 @@ def test_a_wrong_voice_is_refused(voice, tmp_path):
         speech.find_voice("en", str(shutil.copy(voice.model, tmp_path / "own.onnx")))
 
 
-def test_a_language_whose_voice_cannot_be_had_builds_without_one(monkeypatch, caplog):
+def test_a_language_builds_without_a_voice_only_if_the_hub_has_none(monkeypatch, caplog):
     def refuse(repository, name):
-        raise JumpseatError("No connection.")
+        raise fault("No voice.")
 
     monkeypatch.setattr(speech.hub, "fetch_file", refuse)
+    fault = JumpseatError
+    with pytest.raises(JumpseatError, match="Cannot get the voice"):
+        speech.find_voice("de")
+    assert speech.find_voice("de", "none") is None
+    fault = speech.hub.NotOnHub
     with caplog.at_level(logging.WARNING):
         assert speech.find_voice("de") is None
     assert "will not speak" in caplog.text

@@ -209,7 +209,9 @@ def configure(
 
         if not AwsIot(fleet).allow_events():
             print(
-                f"For events, let {aws_policy} publish to jumpseat/THING/events.", file=sys.stderr
+                f"For events, let {aws_policy} publish to jumpseat/THING/events, and subscribe to "
+                "and receive jumpseat/THING/events/accepted.",
+                file=sys.stderr,
             )
     if broker and not fleet.settings.aws_policy:
         print(f"Start the broker with: mosquitto -c {write_configuration(fleet, broker)}")

@@ -45,13 +45,15 @@ class VoiceFiles:
 def find_voice(language: str, name: str | None = None) -> VoiceFiles | None:
     """Fetches and loads a voice, given a Piper voice's name or the path of its .onnx file.
 
-    Returns None if the default German or Chinese voice cannot be fetched. The guide then has no
-    voice.
+    Returns None for the name "none", and if the hub does not offer the default German or Chinese
+    voice. The guide then has no voice. A download that fails is an error.
     """
+    if name == "none":
+        return None
     try:
         origin, model, settings = _locate_voice(name or LANGUAGES[language].voice)
     except JumpseatError as error:
-        if name or language == "en":
+        if name or language == "en" or not isinstance(error.__cause__, hub.NotOnHub):
             raise
         log.warning("This guide will not speak, unless you name a voice with --voice. %s", error)
         return None
