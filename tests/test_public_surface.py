@@ -19,7 +19,7 @@ from jumpseat.serve.routes import create_guide_app, create_model_app
 FLAGS = {
     "demo": "--output -o --threads",
     "build": "--output -o --model --type --method --approved --previous --language --voice "
-    "--tokens --threads",
+    "--tokens --product --variant --threads",
     "ask": "--audio --say --style --conversation --equipment --json --threads",
     "talk": "--microphone --speaker --devices --wake --push --style --equipment --json --threads",
     "inspect": "--equipment --json --threads",
@@ -54,6 +54,9 @@ FLAGS = {
     "fleet cancel": "",
     "fleet status": "--json",
     "fleet devices": "--json",
+    "fleet failures": "--json",
+    "fleet backup": "-o --output",
+    "fleet restore": "-o --output --database --store --root-key --rotations",
     "fleet log": "--json",
     "fleet wipe": "",
     "fleet discard": "",

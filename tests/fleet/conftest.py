@@ -1,12 +1,12 @@
 import pytest
 from support.dashboard import Board
 
-from jumpseat.fleet.dashboard import refresher
+from jumpseat.fleet import supervisor
 
 
 @pytest.fixture(autouse=True)
 def quick_ticks(monkeypatch):
-    monkeypatch.setattr(refresher, "_TICK_SECONDS", 0.05)
+    monkeypatch.setattr(supervisor, "_TICK_SECONDS", 0.05)
 
 
 @pytest.fixture

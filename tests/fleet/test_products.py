@@ -2,10 +2,12 @@
 
 import pytest
 from support.dashboard import event, spoken_in
-from support.fleet import update
+from support.fleet import healthy_unless_bad, update
 
+from jumpseat.device.ota.updater import update_from_usb
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.auth import credentials
+from jumpseat.fleet.releases import usb_export
 from jumpseat.fleet.review import amending
 from jumpseat.fleet.rollouts.auto_halt import halt_regressions
 
@@ -35,6 +37,18 @@ def test_a_rollout_reaches_only_its_own_product(board):
         board.enroll("d")
     credentials.revoke(board.fleet, "b", "ann")
     assert board.enroll("b").enrolment.product == "TV & more"
+
+
+@pytest.mark.parametrize("product", ["Car", None])
+def test_a_device_refuses_another_products_stick(board, product):
+    car = board.enroll(group="cars", product=product)
+    publish_both(board)
+    if not product:
+        board.roll_out("car-1", groups=["cars"])
+        update(car)
+    usb_export.export(board.fleet, "tv-1", board.folder / "stick", "ann")
+    result = update_from_usb(car, board.folder / "stick", healthy_unless_bad)
+    assert "It is for TV & more, and this device is for Car" in result.message
 
 
 def test_a_device_of_no_named_product_keeps_that_of_its_first_rollout(board):

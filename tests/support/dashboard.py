@@ -39,7 +39,7 @@ def store(fleet, events):
 
 def write_bundle(folder, manual, answers=(), held=(), product=""):
     """A validated bundle with no models. `manual` has a sentence for each heading."""
-    with stage_bundle(folder, "en", {}) as stage:
+    with stage_bundle(folder, "en", {}, product=product) as stage:
         for part in REQUIRED:
             (stage / part).write_text(part)
         sections = ({"headings": [h], "sentences": [{"text": s}]} for h, s in manual.items())
@@ -51,8 +51,6 @@ def write_bundle(folder, manual, answers=(), held=(), product=""):
                 for question, answer in dict(answers).items()
             ),
         )
-    listing = folder / "manifest.json"
-    listing.write_text(json.dumps(json.loads(listing.read_text()) | {"product": product}))
     return validated(folder)
 
 

@@ -24,7 +24,11 @@ _OWN_FILE = re.compile(
 
 @contextmanager
 def stage_bundle(
-    target: Path, language: str, models: dict[str, str], oldest: str = manifest.OLDEST_APPLICATION
+    target: Path,
+    language: str,
+    models: dict[str, str],
+    oldest: str = manifest.OLDEST_APPLICATION,
+    product: str = "",
 ) -> Iterator[Path]:
     """Yields a folder beside `target`, in which the caller writes each part under its own name.
 
@@ -38,7 +42,7 @@ def stage_bundle(
     with _lock_stage(stage, target):
         yield stage
         files = {path.name: _rename_by_hash(path) for path in sorted(stage.iterdir())}
-        text = Manifest(language, models, files, oldest).to_json()
+        text = Manifest(language, models, files, oldest, product).to_json()
         (stage / manifest.NAME).write_text(text, "utf-8")
         _publish(stage, target, {entry.path for entry in files.values()})
 
@@ -48,7 +52,7 @@ def restage_bundle(bundle: Bundle, target: Path, oldest: str | None = None) -> I
     """Like `stage_bundle`, but the folder starts with a copy of every part of `bundle`."""
     old = bundle.manifest
     oldest = oldest or max(old.oldest_application, manifest.OLDEST_APPLICATION, key=Version)
-    with stage_bundle(target, old.language, old.models, oldest) as stage:
+    with stage_bundle(target, old.language, old.models, oldest, old.product) as stage:
         for part in old.files:
             shutil.copyfile(bundle.path(part), stage / part)
         yield stage

@@ -65,6 +65,14 @@ def build(
     voice: Annotated[
         str | None, typer.Option(help="A Piper voice: its name, its .onnx file, or none.")
     ] = None,
+    product: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="What the manual is for. By default, as in --previous."),
+    ] = None,
+    variant: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Which rows of --approved, by their Variant column."),
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Turn a manual into a bundle that answers questions offline."""
@@ -79,6 +87,8 @@ def build(
         previous=previous,
         language=language,
         voice=voice,
+        product=product,
+        variant=variant,
         threads=threads,
     )
     if not settings.manuals:
@@ -87,6 +97,7 @@ def build(
         raise JumpseatError("Name the folder to write, with -o BUNDLE or as output in a TOML file.")
     with require_extras("studio"):
         from jumpseat.studio.build.builder import build_bundle
+    from jumpseat.protocol.release import clean_product_name
 
     with stages.show_progress() as stage:
         built = build_bundle(
@@ -102,6 +113,8 @@ def build(
             approved=settings.approved,
             previous=settings.previous,
             voice=settings.voice,
+            product=settings.product and clean_product_name(settings.product),
+            variant=settings.variant,
         )
     counts = [f"{built.passages:,} passages"]
     if built.approved:

@@ -16,10 +16,11 @@ from jumpseat.fleet.storage.database import Database
 from jumpseat.fleet.storage.object_store import FolderStore, ObjectStore, S3Store
 from jumpseat.fleet.storage.tables import audit_log, releases, rollouts
 from jumpseat.protocol.enrolment import parse_broker_url
-from jumpseat.protocol.release import Blob
+from jumpseat.protocol.release import DEFAULT_PRODUCT, Blob
 from jumpseat.protocol.stored import Json, StoredFormat, lock_path, pick_known_fields
 
-_SETTINGS_FILE = "fleet.json"
+SETTINGS_FILE, DATABASE_FILE = "fleet.json", "fleet.sqlite"
+_HOW_TO_RECOVER = "Put back what was there, or use `jumpseat fleet restore`."
 _FIXED_ONCE_USED = {"database", "store", "aws_policy"}
 
 
@@ -37,7 +38,7 @@ class FleetSettings:
     firehose: str | None = None  # where Firehose delivers events: s3://bucket/prefix, or a folder
 
 
-_SETTINGS_FORMAT = StoredFormat(
+SETTINGS_FORMAT = StoredFormat(
     "jumpseat-fleet", 1, lambda content: FleetSettings(**pick_known_fields(FleetSettings, content))
 )
 
@@ -47,7 +48,7 @@ class Fleet:
 
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder.resolve()
-        path = self.folder / _SETTINGS_FILE
+        path = self.folder / SETTINGS_FILE
         if create and not folder.is_file():
             folder.mkdir(0o700, parents=True, exist_ok=True)
         elif not path.is_file():
@@ -56,12 +57,13 @@ class Fleet:
             if not path.is_file():
                 if {found.name for found in folder.glob("[!.]*")} - {"lost+found"}:
                     raise JumpseatError(f"{folder} is not a fleet. Name a new or empty folder.")
-                _SETTINGS_FORMAT.write(path, asdict(FleetSettings()))
+                SETTINGS_FORMAT.write(path, asdict(FleetSettings()))
             self.keys = self.folder / "keys"
+            self._open(SETTINGS_FORMAT.read(path))
+            self._require_keys()
             self.keys.mkdir(0o700, exist_ok=True)
             self.repository = TufRepository(self.keys)
             self.authority = CertificateAuthority(self.keys / "authority.pem")
-            self._open(_SETTINGS_FORMAT.read(path))
 
     def lock(self) -> AbstractContextManager[None]:
         """An exclusive lock across processes, for changes to keys or TUF metadata.
@@ -104,7 +106,7 @@ class Fleet:
             self.database.close()
             self._open(settings)
             self.sign()  # which also proves that the database and the store work
-            _SETTINGS_FORMAT.write(self.folder / _SETTINGS_FILE, asdict(settings))
+            SETTINGS_FORMAT.write(self.folder / SETTINGS_FILE, asdict(settings))
 
     def sign(self) -> None:
         """Signs fresh TUF metadata for all releases. The caller holds the lock."""
@@ -114,6 +116,9 @@ class Fleet:
                 select(rollouts).join(releases).where(rollouts.c.order < releases.c.order)
             )
             orders: dict[str, Json] = {row.version: {"order": row.order} for row in rows}
+            for row in rows:
+                if row.product != DEFAULT_PRODUCT:
+                    orders[row.version]["product"] = row.product
             # A rollout keeps its order when its release goes out again, perhaps to another group.
             for row in db.execute(earlier_rollouts):
                 orders[row.version].setdefault("rollouts", {})[str(row.id)] = row.order
@@ -121,11 +126,25 @@ class Fleet:
         self.repository.sign(self.store, targets)
 
     def _open(self, settings: FleetSettings) -> None:
-        self.settings = settings
-        self.database = Database(settings.database or self.folder / "fleet.sqlite")
-        self.store: ObjectStore = (
-            S3Store(settings.store) if settings.store else FolderStore(self.folder / "store")
-        )
+        self.settings, file = settings, self.folder / DATABASE_FILE
+        if not (settings.database or file.exists()) and (self.folder / "store/files").exists():
+            raise JumpseatError(f"{file} is missing. {_HOW_TO_RECOVER}")
+        self.database = Database(settings.database or file)
+        self.store = open_store(self.folder, settings)
+
+    def _require_keys(self) -> None:
+        """No device would trust new keys, so only an unused fleet may make them."""
+        if all((self.keys / name).is_file() for name in ("1.root.json", "authority.pem")):
+            return
+        with self.database.reading() as db:
+            if db.scalar(select(audit_log.c.id).limit(1)):
+                raise JumpseatError(
+                    f"The fleet's keys are missing from {self.keys}. {_HOW_TO_RECOVER}"
+                )
+
+
+def open_store(folder: Path, settings: FleetSettings) -> ObjectStore:
+    return S3Store(settings.store) if settings.store else FolderStore(folder / "store")
 
 
 def validate_name(name: str, what: str, punctuation: str = "._-") -> str:

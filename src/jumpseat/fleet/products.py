@@ -11,9 +11,7 @@ from sqlalchemy import Connection, func, select
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.storage.tables import devices, releases
-from jumpseat.protocol.release import DEFAULT_PRODUCT
-
-_MAX_NAME_LENGTH = 64
+from jumpseat.protocol.release import DEFAULT_PRODUCT, clean_product_name
 
 
 @dataclass(frozen=True)
@@ -40,11 +38,7 @@ def list_products(db: Connection) -> list[str]:
 
 def normalize_name(db: Connection, name: str) -> str:
     """Validates a product's name, and spells it as the fleet already does, if it has it."""
-    name = " ".join(name.split())
-    if not (0 < len(name) <= _MAX_NAME_LENGTH and name.isprintable()):
-        raise JumpseatError(
-            f"{name!r} cannot be a product's name. Use 1 to {_MAX_NAME_LENGTH} characters."
-        )
+    name = clean_product_name(name)
     known = (*list_products(db), DEFAULT_PRODUCT)
     return next((other for other in known if other.casefold() == name.casefold()), name)
 

@@ -1,11 +1,10 @@
 """The fleet server: the HTTP API, dashboard, MQTT bridge and maintenance, in one process."""
 
-import logging
 import socket
 import ssl
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -14,8 +13,9 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet.dashboard.app import Dashboard
 from jumpseat.fleet.events.ingest_queue import IngestQueue
 from jumpseat.fleet.folder import Fleet
-from jumpseat.fleet.maintenance import run_maintenance
+from jumpseat.fleet.maintenance import advance_rollouts, renew_signatures
 from jumpseat.fleet.review.backend import ReviewBackend
+from jumpseat.fleet.supervisor import BackgroundJob
 from jumpseat.fleet.transport.jobs_api import JobsApi
 from jumpseat.fleet.transport.routes import make_app
 from jumpseat.protocol.enrolment import SERVER_NAME, is_loopback
@@ -24,7 +24,6 @@ from jumpseat.sockets import format_address, listen
 from jumpseat.web import create_web_server
 
 _MAINTENANCE_INTERVAL_SECONDS = 30
-_log = logging.getLogger(__name__)
 
 
 class FleetServer:
@@ -62,7 +61,7 @@ class FleetServer:
         with ExitStack() as stack:
             stack.enter_context(self._socket)
             stack.enter_context(self._fleet.server_lock())
-            stack.enter_context(self._run_maintenance_loop())
+            stack.enter_context(self._run_maintenance_loops())
             stack.enter_context(self.ingest_queue.running())
             stack.enter_context(self.dashboard.running())
             if self._plain_socket:
@@ -90,26 +89,19 @@ class FleetServer:
                 server.should_exit = True
                 thread.join()
 
-    @contextmanager
-    def _run_maintenance_loop(self) -> Iterator[None]:
-        stopped = threading.Event()
+    def _run_maintenance_loops(self) -> AbstractContextManager[None]:
+        def make_job(run: Callable[[Fleet], None], failure: str) -> BackgroundJob:
+            return BackgroundJob(
+                lambda: run(self._fleet), failure, lambda _: _MAINTENANCE_INTERVAL_SECONDS
+            )
 
-        def run_once() -> None:
-            try:
-                run_maintenance(self._fleet)
-            except (JumpseatError, OSError) as error:
-                _log.error("%s", error)
-
-        def repeat() -> None:
-            while not stopped.wait(_MAINTENANCE_INTERVAL_SECONDS):
-                run_once()
-
-        run_once()
-        threading.Thread(target=repeat, daemon=True).start()
-        try:
-            yield
-        finally:
-            stopped.set()
+        jobs = {
+            "signing": make_job(renew_signatures, "The metadata cannot be signed afresh."),
+            "rollouts": make_job(advance_rollouts, "The rollouts cannot be brought up to date."),
+        }
+        supervisor = self.dashboard.site.refresher.supervisor
+        supervisor.run_once("signing", jobs["signing"])  # before the first device asks
+        return supervisor.running(jobs, threading.Event())
 
 
 def _listen_on_next_port(port: int) -> socket.socket:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, or_, select
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.rollouts import control
@@ -31,9 +31,10 @@ def overview(db: Connection) -> Json:
     }
 
 
-def published(db: Connection) -> list[Json]:
-    """Every release with the number of devices that run it, the earliest first."""
+def published(db: Connection, group: str = "") -> list[Json]:
+    """Every release, the earliest first, with how many devices, or a group's, run it."""
     enrolled = select(devices.c.version, func.count()).where(devices.c.token.is_not(None))
+    enrolled = enrolled.where(devices.c.group == group) if group else enrolled
     running = dict(db.execute(enrolled.group_by("version")).all())
     names = "version", "digest", "bundle_digest", "application", "published", "by", "validations"
     columns = releases.c[*names, "product"]
@@ -49,11 +50,33 @@ def all_devices(db: Connection) -> list[Json]:
     return _fetch_rows(db, _select_devices().order_by(devices.c.name))
 
 
-def devices_after(db: Connection, name: str, count: int) -> list[Json]:
+def search_devices(words: str = "", failed_in: int | None = None) -> Query:
+    """Selects devices by name. With `failed_in`, only that rollout's failures, with their reasons.
+
+    `words` may be any part of a label, but only the whole of a version.
+    """
+    query = _select_devices().order_by(devices.c.name)
+    if words:
+        labels = devices.c["name", "group", "hardware", "product"]
+        found = (column.icontains(words, autoescape=True) for column in labels)
+        query = query.where(or_(*found, func.lower(devices.c.version) == words.lower()))
+    if failed_in:
+        reason = executions.c.details["reason"].as_string().label("reason")
+        query = query.join(executions).add_columns(reason)
+        query = query.where(
+            executions.c.rollout == failed_in, executions.c.status.in_(control.FAILED_STATUSES)
+        )
+    return query
+
+
+def devices_after(db: Connection, search: Query, name: str, count: int) -> list[Json]:
     """Up to `count` devices whose names sort after `name`, for keyset pagination."""
-    return _fetch_rows(
-        db, _select_devices().where(devices.c.name > name).order_by(devices.c.name).limit(count)
-    )
+    return _fetch_rows(db, search.where(devices.c.name > name).limit(count))
+
+
+def failures(db: Connection, number: int | None) -> list[Json]:
+    """The devices on which a rollout, by default the latest, has failed."""
+    return _fetch_rows(db, search_devices(failed_in=control.find_rollout(db, number).id))
 
 
 def device(db: Connection, name: str) -> Json:
@@ -84,8 +107,11 @@ def _describe_rollout(db: Connection, row: AnyRow) -> Json:
     counts = control.count_statuses(db, row.id)
     all_ended = not counts.keys() & {control.WAITING, *control.OPEN_STATUSES}
     names = "id", "version", "groups", "hardware", "stages", "halt_percent", "soak_minutes"
+    state = "finished" if all_ended and counts and row.state == "running" else row.state
+    if all_ended and row.state != control.RolloutState.CANCELED and control.is_replaced(db, row):
+        state = "replaced"
     return {name: getattr(row, name) for name in names} | {
-        "state": "finished" if all_ended and counts and row.state == "running" else row.state,
+        "state": state,
         "reason": row.reason if row.state == control.RolloutState.HALTED else None,
         "stage": row.stage + 1,
         "product": db.scalar(select(releases.c.product).filter_by(version=row.version)),

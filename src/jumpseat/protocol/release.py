@@ -9,6 +9,7 @@ from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 
+from jumpseat.errors import JumpseatError
 from jumpseat.protocol.stored import Json, StoredFormat
 
 METADATA_LIFETIME = timedelta(days=30)
@@ -19,6 +20,7 @@ WHEEL_NAME = re.compile(r"\w[\w.+!-]{0,200}\.whl", re.ASCII)
 # What zipfile raises for an archive that is damaged, encrypted or oddly compressed.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
+_MAX_PRODUCT_LENGTH = 64
 _HASH = re.compile(r"[0-9a-f]{64}")
 _PIECE_BOUNDARY = re.compile(rb'"sha256": "0[0-7]')  # one entry in 32
 
@@ -87,3 +89,12 @@ def split_manifest(manifest: bytes) -> list[bytes]:
     """Splits a manifest by content-defined chunking, so a changed entry moves no other piece."""
     cuts = [0, *(match.end() for match in _PIECE_BOUNDARY.finditer(manifest)), len(manifest)]
     return [manifest[start:end] for start, end in pairwise(cuts)]
+
+
+def clean_product_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not (0 < len(name) <= _MAX_PRODUCT_LENGTH and name.isprintable()):
+        raise JumpseatError(
+            f"{name!r} cannot be a product's name. Use 1 to {_MAX_PRODUCT_LENGTH} characters."
+        )
+    return name

@@ -127,6 +127,9 @@ def test_a_makers_day(tmp_path):
     assert [
         row["action"] for row in printed("fleet log", run("fleet", "log", fleet, "--json"))
     ] == actions.split()
+    assert run("fleet", "failures", fleet) == "It has failed on no device.\n"
+    run("fleet", "backup", fleet, "-o", tmp_path / "backup")
+    run("fleet", "restore", tmp_path / "backup", "-o", fleet := tmp_path / "restored")
     run("fleet", "export", fleet, 1, "-o", tmp_path / "stick")
     with pytest.raises(JumpseatError, match="failed its health check"):
         run("device", "update", car, "--from", tmp_path / "stick")  # these few bytes are no model

@@ -24,7 +24,7 @@ def test_the_demo_closes_the_loop_and_leaves_the_dashboard_open(sample_bundle, t
             assert [answer == CORRECTION for answer in answers] == [False, False, True, True]
             client = Client(re.search(r"Dashboard: (\S+)", said)[1])
             client.log_in("admin", re.search(r"password (\w+) \(", said)[1])
-            assert client.get("/corrections").texts(".tag") == ["In 2.0"]
+            assert client.get("/corrections").texts(".tag") == ["In 2.0", "On 2 of 2 devices"]
         finally:
             demo.send_signal(signal.SIGINT)
     assert demo.returncode == 130

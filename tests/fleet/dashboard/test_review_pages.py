@@ -13,7 +13,7 @@ from jumpseat.fleet.events.lake import Lake
 from jumpseat.fleet.review import amending
 from jumpseat.fleet.review.flagged_questions import FlaggedQuestion, hash_question
 from jumpseat.studio.evaluation.questions import read_questions
-from jumpseat.studio.faq.approved import read_pairs
+from jumpseat.studio.faq.table import read_pairs
 
 pytestmark = pytest.mark.slow
 

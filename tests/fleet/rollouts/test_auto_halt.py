@@ -1,6 +1,7 @@
-from support.dashboard import event
+from support.dashboard import event, store
 from support.fleet import update, wait_for
 
+from jumpseat.fleet.rollouts import control
 from jumpseat.fleet.rollouts.auto_halt import halt_regressions
 
 
@@ -59,3 +60,26 @@ def test_a_release_is_compared_within_its_groups_and_with_the_one_before(board):
     assert "halted" not in judge(board, hard + answers("2", 5000, 0, "south"))
     board.roll_out("1", groups=["north"])
     assert "halted" not in judge(board, [])
+
+
+def test_a_return_is_not_halted_by_flags_that_were_forgiven(board):
+    board.enroll(group="north")
+    board.publish("1")
+    board.ship("2")
+    assert judge(board, answers("1", 200, 20) + answers("2", 40, 20)) == ["halted"]
+    board.control("resume")
+    board.ship("3")
+    board.roll_out("2")
+    assert judge(board, answers("2", 10, 1))[-1] == "running"
+    assert judge(board, answers("2", 40, 30))[-1] == "halted"
+
+
+def test_a_halt_that_fails_shows_in_the_health_check_and_is_tried_again(board, client, monkeypatch):
+    board.enroll(group="north")
+    board.publish("1")
+    board.ship("2")
+    with monkeypatch.context() as breaking:
+        breaking.setattr(control, "halt", lambda *_: 1 / 0)
+        store(board.fleet, answers("1", 200, 20) + answers("2", 40, 20))
+        wait_for(lambda: b'"halting":false' in client.get("/healthz").data, "the failure")
+    wait_for(lambda: states(board) == ["halted"], "the halt")

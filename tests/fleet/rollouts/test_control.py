@@ -87,13 +87,42 @@ def test_groups_and_hardware_narrow_and_new_devices_get_what_their_like_have(rig
         add_devices(rig, ["a4"], "a", "pi4"),
         add_devices(rig, ["b5"], "b", "pi5"),
     )
-    rig.roll_out("1")
+    rig.roll_out("1", stages=[100])
     rig.roll_out("2", groups=["a"], hardware=["pi5"])
     add_devices(rig, ["new-a5"], "a", "pi5"), add_devices(rig, ["new-b5"], "b", "pi5")
     found = {name: take_job(rig, name) for name in ("a5", "a4", "b5", "car0", "new-a5", "new-b5")}
     assert found == dict.fromkeys(found, "1") | {"a5": "2", "new-a5": "2"}
     with pytest.raises(JumpseatError, match=r"No device has the group 'A'.* a, b"):
         rig.roll_out("2", groups=["A"])
+
+
+def test_more_than_20_devices_get_stages_and_a_soak_by_default(rig, cars):
+    add_devices(rig, [f"van{n}" for n in range(20)], "vans")
+    assert rig.view("rollout", rig.roll_out("1", groups=["vans"]))["devices"] == {"queued": 20}
+    shown = rig.view("rollout", rig.roll_out("2"))
+    assert (shown["stages"], shown["soak_minutes"]) == ([5, 25, 100], 60)
+    assert shown["devices"] == {"queued": 3, "waiting": 57}
+
+
+def test_no_device_takes_a_bad_release_during_a_staged_return(rig, cars):
+    rig.roll_out("1", stages=[100])
+    bad = rig.roll_out("2", stages=[100])
+    take_job(rig, cars[0])
+    rig.roll_out("1")
+    cars += add_devices(rig, ["new"])
+    assert {take_job(rig, name) for name in cars} == {"1", None}
+    assert rig.view("rollout", bad)["state"] == "replaced"
+
+
+def test_a_replaced_rollout_neither_resumes_nor_advances(rig, cars):
+    halted = rig.roll_out("2", halt_percent=0)
+    assert sum(bool(take_job(rig, name, "FAILED")) for name in cars) == 1
+    waiting = rig.roll_out("1", stages=[5, 100])
+    rig.roll_out("2")
+    run_maintenance(rig.fleet)
+    with pytest.raises(JumpseatError, match="has replaced"):
+        rig.control("resume", halted)
+    assert rig.view("rollout", waiting)["stage"] == 1
 
 
 def test_whatever_happens_a_device_has_one_open_job_and_the_counts_are_true(rig, cars):

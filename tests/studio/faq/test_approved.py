@@ -19,7 +19,8 @@ from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import Source
 from jumpseat.guide.faq.matcher import FaqMatcher, cite_approved
 from jumpseat.studio.editions.diff import diff_editions
-from jumpseat.studio.faq.approved import ApprovedPair, build_approved_answers, read_pairs
+from jumpseat.studio.faq.approved import build_approved_answers
+from jumpseat.studio.faq.table import ApprovedPair, read_pairs
 
 NUTS = ApprovedPair("How tight should the wheel nuts be?", "Tighten the wheel nuts to 150 Nm.")
 TOWING = ApprovedPair("How much can I tow?", "A braked trailer of up to 1,500 kg.")
@@ -80,6 +81,15 @@ def test_a_changed_passage_holds_its_answer_and_no_other(edition, caplog, replac
     assert reason in caplog.text
 
 
+def test_an_answer_is_held_when_the_manual_gains_its_subject(edition):
+    cruise = ApprovedPair("Does it have cruise control?", "No, there is no cruise control.")
+    edition([cruise, HOTLINE])
+    section = "# Cruise control\n\nCruise control holds the speed that you set.\n\n# Wheels"
+    entries = edition(None, ("# Wheels", section))
+    assert [bool(entry.held) for entry in entries] == [True, False]
+    assert not edition([replace(cruise, reviewed="yes")], ("# Wheels", section))[0].held
+
+
 def test_layout_and_other_paragraphs_hold_nothing(edition):
     edition([NUTS, TOWING])
     changes = [("# Wheels", "# Rims"), ("Nm. Check", "Nm.\n\nCheck"), ("page 12", "page 13")]
@@ -96,6 +106,9 @@ def test_layout_and_other_paragraphs_hold_nothing(edition):
         (replace(NUTS, answer=NUTS.answer.rstrip(".")), False),
         (replace(NUTS, reviewed="2026-01-05"), False),
         (replace(NUTS, reviewed="No"), False),
+        *((replace(NUTS, reviewed=same), False) for same in ("1/5/2026", "05.01.26", "5 Jan 2026")),
+        (replace(NUTS, reviewed="46027"), False),
+        (replace(NUTS, reviewed="2026-05-01"), True),
         (replace(NUTS, reviewed="2026-03-01"), True),
         (replace(NUTS, answer="Tighten them to 130 Nm."), True),
     ],

@@ -9,6 +9,7 @@ from jumpseat.studio.spreadsheets.records import (
     QUESTION,
     ColumnSpec,
     deduplicate,
+    raise_problems,
     read_records,
 )
 
@@ -21,7 +22,9 @@ OBJECTS = (
 
 
 def read(path):
-    rows = deduplicate(read_records(path, [QUESTION, ANSWER]), "question", "answer")
+    problems = []
+    rows = deduplicate(read_records(path, [QUESTION, ANSWER]), "question", "answer", problems)
+    raise_problems(path, problems, rows)
     return [(row.cells["question"], row.cells["answer"]) for row in rows]
 
 
@@ -110,6 +113,13 @@ def test_every_visible_sheet_with_a_header_is_read(tmp_path, caplog):
         (1500, "#,##0\\ \\k\\g", "1,500 kg"),
         (49.5, "[$€-407]0.00", "€49.50"),
         (800555, "0000000", "0800555"),
+        (8005550142, "00000\\ 000000", "08005 550142"),
+        (8005550142, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "(800) 555-0142"),
+        (5550142, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "555-0142"),
+        (2.3125, "#\\ ??/??", "2 5/16"),
+        (0.5, "# ?/8", "4/8"),
+        (3, "# ?/?", "3"),
+        (datetime.timedelta(hours=26.5), "[h]:mm", "26:30"),
         (datetime.date(2026, 3, 1), "dd/mm/yy", "2026-03-01"),
     ],
 )

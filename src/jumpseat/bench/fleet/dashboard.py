@@ -81,7 +81,7 @@ def _create_populated_fleet(folder: Path, events: int, stages: Stages) -> Fleet:
     fleet, _ = create_synthetic_fleet(folder, _DEVICES)
     for version in ("1.0", "1.1", "1.2"):
         publish_stub_bundle(fleet, folder / version, version)
-        control.start(fleet, version, RolloutPlan(), "bench")
+        control.start(fleet, version, RolloutPlan(stages=[100]), "bench")
     store_synthetic_events(fleet, events, stages("Storing events"))
     return fleet
 

@@ -34,7 +34,7 @@ from jumpseat.protocol.stored import Json
 
 _CONCURRENCY = 8
 _CHANGED_BYTES = 50_000
-_PLAN = RolloutPlan(stages=[1, 10, 100])
+_STAGES: list[float] = [1, 10, 100]
 _AUTHOR = "bench"
 
 
@@ -90,7 +90,7 @@ def measure_rollouts(count: int, stages: Stages) -> Json:
             figures: Json = {"devices": count}
             for version, job_status in (("good", JobStatus.SUCCEEDED), ("bad", JobStatus.FAILED)):
                 changed = publish_stub_bundle(fleet, Path(scratch) / version, version)
-                number = control.start(fleet, version, _PLAN, _AUTHOR)
+                number = control.start(fleet, version, RolloutPlan(stages=_STAGES), _AUTHOR)
                 start, before = time.perf_counter(), sum(device.requests for device in devices)
                 run_pass = partial(
                     _SimulatedDevice.run_pass, port=port, changed=changed, job_status=job_status
@@ -115,7 +115,7 @@ def _drive_rollout(
 ) -> Json:
     """Runs a round for each stage, in which every device that has had no job asks for one."""
     with ThreadPoolExecutor(_CONCURRENCY) as pool:
-        for _ in _PLAN.stages:
+        for _ in _STAGES:
             progress, idle = stages(f"{len(devices):,} devices ask for a job"), []
             for done, (device, had_job) in enumerate(
                 zip(devices, pool.map(run_pass, devices), strict=True)

@@ -1,8 +1,8 @@
 """The `jumpseat fleet` commands.
 
 This module has those for serving, credentials, releases and settings. It also registers those of
-`rollouts`, `changes`, `events`, `review`, `demo` and `benchmarks`. `shared` has their common
-arguments, and `backend` connects the fleet to the engine and the studio, with `paraphrases`.
+`rollouts`, `changes`, `backups`, `events`, `review`, `demo` and `benchmarks`. `shared` has their
+common arguments, and `backend` connects the fleet to the engine and the studio, with `paraphrases`.
 
 A command imports `jumpseat.fleet` only as it runs, so that a missing extra gives a clear error.
 """
@@ -14,7 +14,7 @@ from typing import Annotated, Any
 
 import typer
 
-from jumpseat.cli.fleet import benchmarks, changes, events, review, rollouts
+from jumpseat.cli.fleet import backups, benchmarks, changes, events, review, rollouts
 from jumpseat.cli.fleet import demo as fleet_demo
 from jumpseat.cli.fleet.shared import (
     FleetArgument,
@@ -220,6 +220,7 @@ def configure(
 for command in (
     *rollouts.COMMANDS,
     changes.changes,
+    *backups.COMMANDS,
     *events.COMMANDS,
     *review.COMMANDS,
     fleet_demo.demo,

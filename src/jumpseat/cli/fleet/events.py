@@ -13,9 +13,13 @@ from jumpseat.cli.options import Json
 def wipe(folder: FleetArgument, name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Erase a device's events, including those that it has yet to send."""
     fleet = open_fleet(folder)
+    from jumpseat.fleet.backup import list_backups
     from jumpseat.fleet.events import wipes
 
     print(f"Wiped {name}. Events erased: {wipes.wipe(fleet, name, current_user()):,}.")
+    with fleet.database.reading() as db:
+        if backups := list_backups(db):
+            print(f"Backups may still hold them. Replace these: {', '.join(backups)}")
 
 
 def discard(

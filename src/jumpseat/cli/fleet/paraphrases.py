@@ -99,7 +99,7 @@ def extract_features(a: ScorableQuestion, b: ScorableQuestion) -> dict[str, floa
     sides = (only_a, a, b), (only_b, b, a)
     strays = sorted(_measure_stray(*side) for side in sides)
     gaps = sorted(_measure_gap(*side) for side in sides)
-    nouns = (([t for t in only if t.axis in (THING, UNLISTED)], *pair) for only, *pair in sides)
+    nouns = (([t for t in only if t.axis in (THING, UNLISTED)], x, y) for only, x, y in sides)
     required = {term.axis for term in (*only_a, *only_b) if term.required}
     features = {
         "bias": 1,

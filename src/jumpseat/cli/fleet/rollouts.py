@@ -24,17 +24,22 @@ def rollout(
     version: VersionArgument,
     group: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
     hardware: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
-    stages: Annotated[str, typer.Option(help="Percentages of devices, as in 1,10,100.")] = "100",
+    stages: Annotated[
+        str | None,
+        typer.Option(help="Percentages of devices. By default 5,25,100, or 100 for up to 20."),
+    ] = None,
     halt_above: Annotated[float, typer.Option(help="The percentage of failures that halts.")] = 10,
-    soak: Annotated[float, typer.Option(help="The least minutes that a stage lasts.")] = 0,
+    soak: Annotated[
+        float | None,
+        typer.Option(help="The least minutes that a stage lasts: 60 for the default stages."),
+    ] = None,
 ) -> None:
     """Send a release to its product's devices, or to some. An earlier one goes out the same way."""
     fleet = open_fleet(folder)
     from jumpseat.fleet.rollouts import control, plans
 
-    plan = plans.RolloutPlan(
-        group or [], hardware or [], plans.parse_stages(stages), halt_above, soak
-    )
+    percentages = None if stages is None else plans.parse_stages(stages)
+    plan = plans.RolloutPlan(group or [], hardware or [], percentages, halt_above, soak)
     print_before_rollout(fleet, version, plan)
     _print_rollout(fleet, control.start(fleet, version, plan, current_user()))
 
@@ -102,6 +107,17 @@ def devices(
         print("\n  ".join(map(_format_fields, [row, *parts])))
 
 
+def failures(folder: FleetArgument, number: RolloutArgument = None, as_json: Json = False) -> None:
+    """List the devices on which a rollout failed, with their reasons."""
+    fleet = open_fleet(folder)
+    from jumpseat.fleet import views
+
+    with fleet.database.reading() as db:
+        found = views.failures(db, number)
+    lines = [f"{row['name']}: {row['reason'] or 'It gave no reason.'}" for row in found]
+    print(json.dumps(found) if as_json else "\n".join(lines) or "It has failed on no device.")
+
+
 def log(folder: FleetArgument, as_json: Json = False) -> None:
     """Show who did what, and when."""
     fleet = open_fleet(folder)
@@ -122,7 +138,7 @@ def log(folder: FleetArgument, as_json: Json = False) -> None:
         )
 
 
-COMMANDS = (rollout, pause, resume, advance, cancel, status, devices, log)
+COMMANDS = (rollout, pause, resume, advance, cancel, status, devices, failures, log)
 
 
 def _apply_action(folder: Path, number: int | None, action: str) -> None:

@@ -98,11 +98,16 @@ class Installer:
 
     def _stage(self, version: str, job: str | None) -> tuple[Slot, Release]:
         device = self._device
-        document, order = verify_release(device, self.downloader.source, version, job)
+        signed = verify_release(device, self.downloader.source, version, job)
         what = f"the document of release {version}"
-        release = RELEASE.decode(self.downloader.read(document, what), what)
+        release = RELEASE.decode(self.downloader.read(signed.document, what), what)
+        if (own := device.enrolment.product or signed.active_product) not in (
+            None,
+            release.product,
+        ):
+            raise IncompatibleRelease(f"It is for {release.product}, and this device is for {own}.")
         wheels = list(select_compatible_wheels(release.wheels).values())
-        slot = Slot(version, release.digest, hash_blobs(wheels) if wheels else None, order)
+        slot = Slot(version, release.digest, hash_blobs(wheels) if wheels else None, signed.order)
         with device.edit_state() as state:
             check_allowed(slot, state)
             state.set_incoming(slot, job)

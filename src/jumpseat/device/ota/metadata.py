@@ -9,6 +9,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from tuf.api import exceptions
@@ -22,7 +23,7 @@ from jumpseat.device.transport.base import FileMissing, FileSource, UsbSource, r
 from jumpseat.errors import JumpseatError
 from jumpseat.protocol.enrolment import FIRST_ROOT_FILE
 from jumpseat.protocol.jobs import parse_rollout_number
-from jumpseat.protocol.release import METADATA_LIFETIME, Blob
+from jumpseat.protocol.release import DEFAULT_PRODUCT, METADATA_LIFETIME, Blob
 from jumpseat.protocol.stored import write_private
 
 _TRUST = "trust"
@@ -31,6 +32,15 @@ _TIMESTAMP = "timestamp.json"
 _ONLINE_ROLES = (_TIMESTAMP, "snapshot.json", "targets.json")  # in the order of verification
 # A fleet delegates to no other role, whose expiry would escape the check against the time floor.
 _CONFIG = UpdaterConfig(max_delegations=0)
+
+
+@dataclass(frozen=True)
+class SignedRelease:
+    """What the fleet's metadata says of a release, and of the one that the device runs."""
+
+    document: Blob
+    order: int  # the job's place in the order of rollouts
+    active_product: str | None  # None if the device runs no release that the fleet knows
 
 
 class _Fetcher(FetcherInterface):
@@ -56,12 +66,13 @@ class _Fetcher(FetcherInterface):
 
 def verify_release(
     device: Device, source: FileSource, version: str, job: str | None
-) -> tuple[Blob, int]:
-    """Returns the signed hash of a release's document, and the job's place in the rollout order."""
-    now = max(time.time(), device.state().time_floor)
+) -> SignedRelease:
+    state = device.state()
+    now = max(time.time(), state.time_floor)
+    versions = [version, state.active.version if state.active else None]
     try:
         with _scratch_copy(device, now) as scratch:
-            target = _find_target(device, scratch, source, version)
+            target, active = _find_targets(device, scratch, source, versions)
             for name in ("root.json", *_ONLINE_ROLES):
                 if _read_expiry(scratch / name) <= now:
                     raise exceptions.ExpiredMetadataError(f"{name} is expired")
@@ -83,18 +94,19 @@ def verify_release(
     if not target:
         raise JumpseatError(f"Refused release {version!r}: the fleet has not signed it.")
     order = target.custom.get("rollouts", {}).get(parse_rollout_number(job), target.custom["order"])
-    return Blob(target.hashes["sha256"], target.length), order
+    product = active.custom.get("product", DEFAULT_PRODUCT) if active else None
+    return SignedRelease(Blob(target.hashes["sha256"], target.length), order, product)
 
 
-def _find_target(
-    device: Device, scratch: Path, source: FileSource, version: str
-) -> TargetFile | None:
+def _find_targets(
+    device: Device, scratch: Path, source: FileSource, versions: list[str | None]
+) -> list[TargetFile | None]:
     """Runs TUF's client workflow in `scratch`, starting from the device's first root."""
     root = (device.folder / FIRST_ROOT_FILE).read_bytes()
 
-    def look_up(fetcher: _Fetcher) -> TargetFile | None:
+    def look_up(fetcher: _Fetcher) -> list[TargetFile | None]:
         updater = Updater(str(scratch), "metadata", fetcher=fetcher, config=_CONFIG, bootstrap=root)
-        return updater.get_targetinfo(version)
+        return [updater.get_targetinfo(version) if version else None for version in versions]
 
     try:
         return look_up(_Fetcher(source))

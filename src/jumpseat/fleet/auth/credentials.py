@@ -74,7 +74,7 @@ def enroll(
         with fleet.database.writing() as db:
             token = add_device(db, name, group, hardware, certificate, product)
             product = db.scalar(select(devices.c.product).filter_by(name=name))
-            labels = {"group": group, "hardware": hardware, "product": product}
+            labels = {"group": group, "hardware": hardware, "product": product, "url": url}
             log_action(db, by, "enroll", name, labels)
             for file, content in files.items():
                 write_private(folder / file, content)

@@ -51,6 +51,13 @@ def show_form(
     return _render_form(ctx, 200, group, old.number if old else None, "\n".join(lines), answer)
 
 
+def show_draft(ctx: PageContext, action: str) -> Response:
+    """Shows the form that was sent to `action` after its session had ended, as old as it was."""
+    texts = {"lines": ctx.form.get("questions", ""), "answer": ctx.form["answer"], "problem": ""}
+    numbers = {name: ctx.form_number(name) for name in ("seen", "number")}
+    return ctx.render("answer", 200, action=action, group=None, rival=None, **texts, **numbers)
+
+
 def save_form(
     ctx: PageContext,
     back: str = "/corrections",

@@ -15,6 +15,8 @@ from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.csv_export import rows_to_csv, tables_to_csv
 from jumpseat.fleet.dashboard import periods
 from jumpseat.fleet.dashboard.context import PageContext, PageRoutes
+from jumpseat.fleet.dashboard.review_pages import filter_groups
+from jumpseat.fleet.dashboard.rollout_pages import read_device_search
 from jumpseat.fleet.events.columns import REASON_BITS
 from jumpseat.fleet.events.lake import Lake
 from jumpseat.fleet.folder import Fleet
@@ -127,20 +129,22 @@ def _export_devices(ctx: PageContext) -> Iterator[bytes]:
         after = ""
         while True:
             with ctx.fleet.database.reading() as db:
-                found = views.devices_after(db, after, _BATCH_ROWS)
+                found = views.devices_after(db, search, after, _BATCH_ROWS)
             if not found:
                 return
             yield from ([row[name] for name in names] for row in found)
             after = found[-1]["name"]
 
     names = ["name", "group", "hardware", "version", "seen", "problem", "revoked", "product"]
+    search = read_device_search(ctx)
+    names += ["reason"] * ("reason" in search.selected_columns)
     return rows_to_csv(names, rows())
 
 
 _EXPORTERS: dict[str, Callable[[PageContext], Iterator[bytes]]] = {
     "events": _export_events,
     "figures": _export_metrics,
-    "review": lambda ctx: _export_groups(ctx.queue.list_groups()),
+    "review": lambda ctx: _export_groups(filter_groups(ctx, ctx.queue.list_groups())),
     "topics": lambda ctx: _export_groups(ctx.queue.list_topics()),
     "corrections": _export_corrections,
     "devices": _export_devices,

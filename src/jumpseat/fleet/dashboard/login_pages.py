@@ -3,13 +3,15 @@
 import re
 import threading
 import time
+from dataclasses import replace
 
 from starlette.responses import Response
 
 from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.dashboard import logins
 from jumpseat.fleet.dashboard.context import PageContext, PageRoutes, redirect
-from jumpseat.fleet.dashboard.middleware import LOGIN_PATH, set_cookie
+from jumpseat.fleet.dashboard.correction_pages import show_draft
+from jumpseat.fleet.dashboard.middleware import LOGIN_PATH, load_session, set_cookie
 
 _LOCAL_PATH = re.compile(r"/(?!/)[\w./?&=%+~-]*", re.ASCII)
 _HASHING_SLOTS = threading.BoundedSemaphore(8)  # each holds a thread and 19 MB
@@ -35,8 +37,12 @@ def log_in(ctx: PageContext) -> Response:
     if not token:
         return login_page(ctx, "The name or the password is wrong.", 401)
     ctx.site.throttle.reset(address, name)
-    next_path = ctx.query("next")
-    return set_cookie(ctx, redirect(next_path if _LOCAL_PATH.fullmatch(next_path) else "/"), token)
+    next_path = ctx.query("next") if _LOCAL_PATH.fullmatch(ctx.query("next")) else "/"
+    if "answer" in ctx.form:
+        return set_cookie(
+            ctx, show_draft(load_session(replace(ctx, token=token)), next_path), token
+        )
+    return set_cookie(ctx, redirect(next_path), token)
 
 
 def log_out(ctx: PageContext) -> Response:

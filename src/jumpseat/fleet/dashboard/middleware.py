@@ -55,6 +55,15 @@ def set_cookie(ctx: PageContext, response: Response, token: str) -> Response:
     return response
 
 
+def load_session(ctx: PageContext) -> PageContext:
+    """Returns the context with the user of its token, if that has a session."""
+    with ctx.fleet.database.reading() as db:
+        if not (user := logins.find_session_user(db, ctx.token)):
+            return ctx
+        seen, known = staleness.read_clock(db), products.list_published(db)
+    return replace(ctx, user=user.name, role=Role(user.role), products=known, seen=seen)
+
+
 def is_cross_origin(headers: Mapping[str, str]) -> bool:
     if source := headers.get("sec-fetch-site"):
         return source not in ("same-origin", "none")
@@ -69,13 +78,10 @@ def _handle_request(
     form = {name: value.replace("\0", "") for name, value in fields}
     ctx = PageContext(site, request, token, form)
     try:
-        with site.fleet.database.reading() as db:
-            if user := logins.find_session_user(db, token):
-                seen, known = staleness.read_clock(db), products.list_published(db)
-                ctx = replace(ctx, user=user.name, role=Role(user.role), products=known, seen=seen)
+        ctx = load_session(ctx)
         if ctx.user:
             site.refresher.last_visit = time.monotonic()
-        elif not public:
+        elif not public and "answer" not in form:
             next_path = ctx.link() if request.method == "GET" else "/"
             return redirect(
                 LOGIN_PATH if next_path == "/" else f"{LOGIN_PATH}?{urlencode({'next': next_path})}"
@@ -87,6 +93,10 @@ def _handle_request(
             raise HTTPException(
                 403, "This form is out of date, or came from another site. Open its page again."
             )
+        if not (ctx.user or public):  # the login's form carries the text that was being written
+            action = f"{LOGIN_PATH}?{urlencode({'next': ctx.link()})}"
+            problem = "Your session has ended. Log in, and your text will still be there."
+            return ctx.render("login", 401, problem=problem, action=action)
         if not ctx.role.includes(role):
             raise HTTPException(
                 403, f"This needs the role {role}, and {ctx.user} has the role {ctx.role}."

@@ -1,6 +1,10 @@
 """The monitoring routes: a health check, and Prometheus metrics."""
 
+import time
 from collections.abc import Iterator, Mapping
+from pathlib import Path
+from tempfile import TemporaryFile
+from urllib.parse import urlsplit
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -14,6 +18,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet import views
 from jumpseat.fleet.dashboard.context import Site
 from jumpseat.fleet.events.lake import now_ms
+from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.queries.metrics import MetricsFilter, query_by, query_total
 from jumpseat.fleet.queries.sql import HOUR_MS, MINUTE_MS
 from jumpseat.fleet.review.queue import ReviewStatus
@@ -21,6 +26,10 @@ from jumpseat.fleet.rollouts.control import RolloutState
 from jumpseat.fleet.storage import tables
 from jumpseat.fleet.transport.routes import authenticate
 from jumpseat.protocol.enrolment import is_loopback
+
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
+_FAILING_SECONDS = 60  # after a write has failed
+_PROBE_BYTES = 1 << 18
 
 
 def make_monitoring_routes(site: Site, received: Mapping[str, int]) -> list[Route]:
@@ -35,13 +44,20 @@ def make_monitoring_routes(site: Site, received: Mapping[str, int]) -> list[Rout
     ProcessCollector(registry=registry)
 
     def get_metrics(request: Request) -> Response:
-        local = request.url.scheme == "http" and is_loopback(request.url.hostname or "")
-        if not local or {*request.headers} & {"forwarded", "x-forwarded-for"}:
+        if not _is_direct(request) or _is_reached_from_outside(site.fleet):
             authenticate(site.fleet, tables.operators, request)
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     def get_health(_: Request) -> Response:
-        checks = {"database": True, "events": "figures" not in site.refresher.problems}
+        problems, failed = (
+            site.refresher.supervisor.list_problems(),
+            site.fleet.database.failed_write,
+        )
+        checks = {
+            "database": failed is None or time.monotonic() - failed > _FAILING_SECONDS,
+            "disk": _can_write(site.fleet.folder),
+            **{job: job not in problems for job in ("events", "halting", "signing", "rollouts")},
+        }
         try:
             with site.fleet.database.reading() as db:
                 db.execute(select(tables.releases.c.version).limit(1))
@@ -53,6 +69,34 @@ def make_monitoring_routes(site: Site, received: Mapping[str, int]) -> list[Rout
         )
 
     return [Route("/metrics", get_metrics), Route("/healthz", get_health)]
+
+
+def _is_direct(request: Request) -> bool:
+    """Whether a request came straight to a loopback port, with no sign of a proxy."""
+    url, (_, port) = request.url, request.scope["server"]
+    return (
+        (url.scheme, url.port or 80, request.scope["http_version"]) == ("http", port, "1.1")
+        and is_loopback(url.hostname or "")
+        and not any(name.startswith(_PROXY_HEADERS) for name in request.headers)
+    )
+
+
+def _is_reached_from_outside(fleet: Fleet) -> bool:
+    """Whether the latest device was sent to another machine's address, as a proxy's would be."""
+    log = tables.audit_log
+    with fleet.database.reading() as db:
+        latest = select(log.c.details).filter_by(action="enroll").order_by(log.c.id.desc())
+        url: str = (db.scalar(latest.limit(1)) or {}).get("url", "")
+    return bool(url) and not is_loopback(urlsplit(url).hostname or "")
+
+
+def _can_write(folder: Path) -> bool:
+    try:
+        with TemporaryFile(dir=folder) as file:
+            file.write(bytes(_PROBE_BYTES))
+    except OSError:
+        return False
+    return True
 
 
 def _collect_metrics(site: Site, received: Mapping[str, int]) -> Iterator[Metric]:

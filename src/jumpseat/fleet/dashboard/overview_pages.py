@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, desc, func, select
 from starlette.responses import Response
 
 from jumpseat.fleet import views
@@ -11,14 +11,21 @@ from jumpseat.fleet.auth.roles import Role
 from jumpseat.fleet.dashboard import charts, periods
 from jumpseat.fleet.dashboard.context import PageContext, PageRoutes
 from jumpseat.fleet.dashboard.rendering import format_duration, format_number, format_percent
+from jumpseat.fleet.events.tables import dead_letters
 from jumpseat.fleet.queries import metrics, sql
 from jumpseat.fleet.queries.metrics import AnswerMetrics
-from jumpseat.fleet.rollouts.control import RolloutState
+from jumpseat.fleet.rollouts.control import RolloutState, is_replaced
 from jumpseat.fleet.storage import tables
 
 _MAX_SERIES = 6
 _RELEASES_PER_PAGE = 4
 _SPLITS = ("release", "group")
+_REJECTED = (
+    select(dead_letters.c.reason, func.count().label("events"))
+    .where(dead_letters.c.received_ms >= bindparam("since"))
+    .group_by(dead_letters.c.reason)
+    .order_by(desc("events"), dead_letters.c.reason)
+)
 
 
 def overview_page(ctx: PageContext) -> Response:
@@ -30,6 +37,8 @@ def overview_page(ctx: PageContext) -> Response:
     cohorts = engine.fetch_rows(sql.COHORTS)
     with ctx.fleet.database.reading() as db:
         halted = db.execute(select(tables.rollouts).filter_by(state=RolloutState.HALTED)).all()
+        halted = [rollout for rollout in halted if not is_replaced(db, rollout)]
+        rejected = db.execute(_REJECTED, {"since": scope.since}).all()
     return ctx.render(
         "overview",
         period=period,
@@ -43,13 +52,15 @@ def overview_page(ctx: PageContext) -> Response:
         charts=_draw_charts(period, drawn, split),
         undrawn=len(timed) - len(drawn),
         halted=halted,
+        rejected=rejected,
     )
 
 
 def releases_page(ctx: PageContext) -> Response:
     engine, (period, scope) = ctx.site.refresher.engine, periods.read_filters(ctx)
     with ctx.fleet.database.reading() as db:
-        listed = [row for row in views.published(db)[::-1] if row["product"] == ctx.product]
+        releases = views.published(db, scope.group)
+    listed = [row for row in releases[::-1] if row["product"] == ctx.product]
     return ctx.render(
         "releases",
         period=period,

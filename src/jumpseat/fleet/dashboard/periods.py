@@ -37,7 +37,8 @@ def make_period(key: str, first_ms: int, now: int) -> Period:
         last = now - now % step
         return range(last - (count - 1) * step, last + 1, step)
 
-    choices = {key: slots(step, count) for key, (_, step, count) in _FIXED_PERIODS.items()}
+    # The last slot is still open, so it takes one more to cover the whole period.
+    choices = {key: slots(step, count + 1) for key, (_, step, count) in _FIXED_PERIODS.items()}
     step = DAY_MS * (1 + max(now - first_ms, 0) // (_MAX_SLOTS * DAY_MS))
     choices["all"] = slots(step, max(now // step - first_ms // step + 1, 7))
     if key not in choices:

@@ -1,12 +1,10 @@
 """Refreshes the dashboard's data on background threads, so that no page has to read events."""
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 
-from jumpseat.errors import JumpseatError
 from jumpseat.fleet.dashboard.queues import ProductQueue
 from jumpseat.fleet.events.lake import EventFile, Lake, now_ms
 from jumpseat.fleet.folder import Fleet
@@ -16,14 +14,13 @@ from jumpseat.fleet.queries.rollups import RollupCache
 from jumpseat.fleet.review.backend import ReviewBackend
 from jumpseat.fleet.review.flagged_questions import read_flagged_questions
 from jumpseat.fleet.rollouts.auto_halt import halt_regressions
+from jumpseat.fleet.supervisor import BackgroundJob, Supervisor
 
-_TICK_SECONDS = 0.5
 _CLUSTERING_SLICE_SECONDS = 1
 # Seconds of rest for each second of work, with and without recent visitors, so that ingest keeps
 # most of the machine.
 _REST_WHEN_ACTIVE, _REST_WHEN_IDLE = 1, 9
 _IDLE_AFTER_SECONDS = 300
-_log = logging.getLogger(__name__)
 
 
 class DashboardRefresher:
@@ -36,42 +33,37 @@ class DashboardRefresher:
         self._fleet, self._backend, self._rollups = fleet, backend, RollupCache()
         self._stopped = threading.Event()
         self._queues_source: tuple[DuckDbEngine, dict[str, EventScope]] | None = None
+        self._judged: DuckDbEngine | None = None
 
         self.files: list[EventFile] = []
         self.engine = self._rollups.to_engine()
         self.loaded: float = 0  # the share of stored events that has been read, at the start
         self.queues: Mapping[str, ProductQueue] = {}  # by product
-        self.problems: dict[str, str] = {}  # by job
+        self.supervisor = Supervisor()
         self.last_visit = time.monotonic()
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self) -> AbstractContextManager[None]:
+        late, rest = "The {} cannot be brought up to date.".format, self._measure_rest
         jobs = {
-            "figures": self.refresh_metrics,
-            "queue": self.refresh_questions,
-            "grouping": self.refresh_clusters,
+            "events": BackgroundJob(self.refresh_metrics, late("figures")),
+            "halting": BackgroundJob(self.judge_rollouts, "No rollout can be halted for flags."),
+            "queue": BackgroundJob(self.refresh_questions, late("queue"), rest),
+            "grouping": BackgroundJob(self.refresh_clusters, late("grouping"), rest),
         }
-        threads = [threading.Thread(target=self._repeat, args=job) for job in jobs.items()]
-        for thread in threads:
-            thread.start()
-        try:
-            yield
-        finally:
-            self._stopped.set()
-            for thread in threads:
-                thread.join()
+        return self.supervisor.running(jobs, self._stopped)
 
     def is_current(self) -> bool:
-        """Whether all that is stored has been counted, listed and grouped."""
+        """Whether all that is stored has been counted, judged, listed and grouped."""
         with Lake(self._fleet).snapshot() as snapshot:
             is_listed = snapshot.files == self.files and self._queues_source == self._find_source()
+        is_listed = is_listed and self._judged is self.engine
         return is_listed and all(queue.is_grouped for queue in self.queues.values())
 
     def find_queue(self, product: str) -> ProductQueue:
         return self.queues.get(product) or ProductQueue(self._fleet, product)
 
     def refresh_metrics(self) -> None:
-        """Rolls up new event files, and halts any rollout that they show to be a regression."""
+        """Rolls up new event files."""
         with Lake(self._fleet).snapshot() as snapshot:
             changed, rows = snapshot.files != self.files, sum(f.rows for f in snapshot.files)
             read = 0
@@ -84,8 +76,13 @@ class DashboardRefresher:
                     self.engine, self.loaded = self._rollups.to_engine(), read / rows
         if changed or self.loaded < 1:
             self.engine, self.loaded, self.files = self._rollups.to_engine(), 1, snapshot.files
-            halt_regressions(self._fleet.database, self.engine)
         self._rollups.raise_if_unreadable()
+
+    def judge_rollouts(self) -> None:
+        """Halts any rollout that new events show to be a regression. A failure is tried again."""
+        if self.loaded == 1 and (engine := self.engine) is not self._judged:
+            halt_regressions(self._fleet.database, engine)
+            self._judged = engine
 
     def refresh_questions(self) -> None:
         if self.loaded == 1 and (source := self._find_source()) != self._queues_source:
@@ -103,20 +100,6 @@ class DashboardRefresher:
         with self._fleet.database.reading() as db:
             return self.engine, read_event_scopes(db)
 
-    def _repeat(self, name: str, job: Callable[[], None]) -> None:
-        while not self._stopped.is_set():
-            start = time.monotonic()
-            try:
-                job()
-                self.problems.pop(name, None)
-            except Exception as error:  # the thread must outlive whatever the store does
-                problem = f"The {name} cannot be brought up to date. {error}"
-                if self.problems.get(name) != problem:
-                    _log.error("%s", problem, exc_info=not isinstance(error, JumpseatError))
-                self.problems[name] = problem
-            end = time.monotonic()
-            while not self._stopped.wait(_TICK_SECONDS):
-                active = time.monotonic() - self.last_visit < _IDLE_AFTER_SECONDS
-                rest = _REST_WHEN_ACTIVE if active else _REST_WHEN_IDLE
-                if name == "figures" or time.monotonic() - end > rest * (end - start):
-                    break
+    def _measure_rest(self, worked: float) -> float:
+        is_active = time.monotonic() - self.last_visit < _IDLE_AFTER_SECONDS
+        return worked * (_REST_WHEN_ACTIVE if is_active else _REST_WHEN_IDLE)

@@ -17,20 +17,25 @@ from jumpseat.fleet.staleness import StaleFormError
 _PAGE_SIZE = 20
 
 
-def review_page(ctx: PageContext) -> Response:
-    groups, status = ctx.queue.list_groups(), ctx.query("show") or ReviewStatus.OPEN
+def filter_groups(ctx: PageContext, groups: list[QuestionGroup]) -> list[QuestionGroup]:
+    """Keeps the groups of the query's tab, search and reason."""
+    status = ctx.query("show") or ReviewStatus.OPEN
     words, reason = ctx.query("q").casefold().strip(), ctx.query("reason")
-    matching = [
+    return [
         group
         for group in groups
         if group.status == status
         and (not reason or reason in group.reasons)
         and (not words or any(words in one.question.casefold() for one in group.members.values()))
     ]
+
+
+def review_page(ctx: PageContext) -> Response:
+    matching = filter_groups(ctx, groups := ctx.queue.list_groups())
     page = ctx.paginate(len(matching), _PAGE_SIZE, lambda offset: matching[offset:])
     return ctx.render(
         "review",
-        review_status=status,
+        review_status=ctx.query("show") or ReviewStatus.OPEN,
         counts=Counter(group.status for group in groups),
         reasons=REASON_LABELS,
         page=page,

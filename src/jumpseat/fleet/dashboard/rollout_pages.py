@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import func, select
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -15,7 +15,7 @@ from jumpseat.fleet.review import preview, published
 from jumpseat.fleet.review.flagged_questions import read_most_asked
 from jumpseat.fleet.rollouts import control, plans
 from jumpseat.fleet.storage import tables
-from jumpseat.fleet.storage.tables import devices
+from jumpseat.fleet.storage.tables import Query
 
 _ROLLOUTS_PER_PAGE, _DEVICES_PER_PAGE = 8, 50
 
@@ -63,18 +63,19 @@ def start_rollout(ctx: PageContext) -> Response:
     def read_list(name: str) -> list[str]:
         return ctx.form.get(name, "").replace(",", " ").split()
 
-    def read_number(name: str, what: str) -> float:
+    def read_number(name: str, what: str) -> float | None:
         try:
-            return float(ctx.form.get(name) or getattr(plans.RolloutPlan, name))
+            return float(typed) if (typed := ctx.form.get(name, "").strip()) else None
         except ValueError as error:
             raise JumpseatError(f"{what} is not a number.") from error
 
     try:
+        halt_percent = read_number("halt_percent", "The share of failures")
         plan = plans.RolloutPlan(
             read_list("groups"),
             read_list("hardware"),
-            plans.parse_stages(ctx.form.get("stages") or "100"),
-            read_number("halt_percent", "The share of failures"),
+            plans.parse_stages(ctx.form.get("stages", "")) or None,
+            plans.RolloutPlan.halt_percent if halt_percent is None else halt_percent,
             read_number("soak_minutes", "The time that a stage lasts"),
         )
         control.start(ctx.fleet, ctx.form.get("version", ""), plan, ctx.user, ctx.form_seen)
@@ -99,14 +100,18 @@ def control_rollout(ctx: PageContext) -> Response:
     return redirect(ctx.link("/rollouts"))
 
 
+def read_device_search(ctx: PageContext) -> Query:
+    """Selects the devices that the query asks for: by `q`, and by the rollout that `failed`."""
+    failed = ctx.query("failed")
+    number = int(failed[:9]) if failed.isdecimal() else None
+    return views.search_devices(ctx.query("q").strip(), number)
+
+
 def devices_page(ctx: PageContext) -> Response:
-    matching = select(devices)
-    if words := ctx.query("q").strip():
-        columns = devices.c["name", "group", "hardware", "version", "product"]
-        matching = matching.where(or_(*(c.icontains(words, autoescape=True) for c in columns)))
+    matching = read_device_search(ctx)
     with ctx.fleet.database.reading() as db:
         count = db.execute(select(func.count()).select_from(matching.subquery())).scalar_one()
-        ordered = matching.order_by(devices.c.name).limit(_DEVICES_PER_PAGE)
+        ordered = matching.limit(_DEVICES_PER_PAGE)
         page = ctx.paginate(
             count, _DEVICES_PER_PAGE, lambda at: db.execute(ordered.offset(at)).all()
         )

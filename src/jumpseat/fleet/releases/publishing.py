@@ -16,6 +16,7 @@ from jumpseat.bundle.report import ValidationReport, passing_reports
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.folder import Fleet, validate_name
 from jumpseat.fleet.storage.database import log_action
+from jumpseat.fleet.storage.object_store import FolderStore
 from jumpseat.fleet.storage.tables import AnyRow, releases
 from jumpseat.progress import Stages, ignore_progress
 from jumpseat.protocol.release import (
@@ -168,6 +169,13 @@ def upload_files(fleet: Fleet, files: dict[Blob, Path | bytes], stages: Stages) 
     return added
 
 
+def remove_partial_files(fleet: Fleet) -> None:
+    """Deletes what a killed `publish` left in the store. The caller is the only one publishing."""
+    if isinstance(fleet.store, FolderStore):
+        for path in fleet.store.locate("files").glob(".*.partial"):
+            path.unlink()
+
+
 def find_release(db: Connection, version: str) -> AnyRow:
     if row := db.execute(select(releases).where(releases.c.version == version)).first():
         return row
@@ -177,16 +185,16 @@ def find_release(db: Connection, version: str) -> AnyRow:
 
 
 def advance_order(fleet: Fleet, version: str) -> int:
-    """Gives the release the highest order, signs that, and returns the order.
+    """Gives the release a new highest order, signs that, and returns the order.
 
     Devices never accept a lower order, so a return to an earlier release cannot be forged or
     replayed. The caller holds the lock.
     """
     with fleet.database.writing() as db:
         highest = db.scalar(select(func.max(releases.c.order))) or 0
-        if not 0 < find_release(db, version).order == highest:
-            highest = max(highest + 1, int(time.time()))  # clock-based, to survive a restore
-            db.execute(releases.update().where(releases.c.version == version), {"order": highest})
+        # From the clock, so that it passes the orders that a restored fleet knows nothing of.
+        highest = max(highest + 1, int(time.time() * 1000))
+        db.execute(releases.update().where(releases.c.version == version), {"order": highest})
     fleet.sign()
     return highest
 

@@ -4,13 +4,16 @@ What is signed comes from the keys' folder and the database, never from the stor
 write to the store cannot get anything signed.
 """
 
+import hmac
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from securesystemslib.signer import CryptoSigner  # type: ignore[attr-defined]
 from tuf.api.metadata import (  # type: ignore[attr-defined]
@@ -54,7 +57,7 @@ class TufRepository:
         if not self._list_roots():
             signer = CryptoSigner.generate_ed25519()
             write_private(self._root_key, signer.private_bytes)
-            self._write_root(1, [signer])
+            self._write_roots(range(1, 2), [signer], _generate_online_keys())
 
     def read_root(self) -> bytes:
         """Returns the latest root metadata, which a new device is given to trust."""
@@ -80,12 +83,12 @@ class TufRepository:
         """Writes new targets, snapshot and timestamp metadata to the store.
 
         `releases` maps each version to its release document and to its custom metadata, which holds
-        its orders.
+        its orders and its product.
         """
         self._renew_root()
         now, root = time.time(), self._parse_root()
         # Taken from the clock, so that a fleet restored from a backup still moves forward.
-        number = max(self._read_state().number + 1, int(now))
+        number = max(self._read_state().number + 1, int(now * 1000))
         _STATE_FORMAT.write(self._keys / "signed.json", {"number": number, "time": 0})
         expires = datetime.fromtimestamp(int(now), UTC) + METADATA_LIFETIME
         files = {
@@ -122,13 +125,45 @@ class TufRepository:
                 raise JumpseatError(f"{new_root_key} exists. Name a new file for the new key.")
             signers.append(CryptoSigner.generate_ed25519())
             write_private(new_root_key, signers[1].private_bytes)
+        return self._append_roots(1, signers, _generate_online_keys())
+
+    def skip_roots(self, count: int, root_keys: Sequence[Path]) -> bool:
+        """Adds `count` roots, so that a restored fleet passes rotations that it knows nothing of.
+
+        The last of `root_keys` becomes the root key. The online keys are derived from it, so that
+        restoring one backup twice gives the same ones. Returns False if there is no root key.
+        """
+        root = self._parse_root()
+        paths = [*filter(Path.is_file, [self._root_key]), *root_keys]
+        signers = list({s.public_key.keyid: s for s in map(_load_signer, paths)}.values())
+        if not any(signer.public_key.keyid in root.roles["root"].keyids for signer in signers):
+            if root_keys:
+                raise JumpseatError(
+                    "None of these is the root key that the fleet had at its backup. Name that one "
+                    "first, with another --root-key."
+                )
+            return False
+        secret, online = signers[-1].private_bytes, {}
+        for role in _ONLINE_ROLES:
+            seed = hmac.digest(secret, f"{role} {root.version + count}".encode(), "sha256")
+            online[role] = CryptoSigner(Ed25519PrivateKey.from_private_bytes(seed))
+        self._append_roots(count, signers, online)
+        if len(signers) > 1:
+            self._root_key.unlink(missing_ok=True)  # it has been replaced
+        return True
+
+    def _append_roots(
+        self, count: int, signers: list[CryptoSigner], online: dict[str, CryptoSigner]
+    ) -> int:
+        """Writes roots with other online keys, and deletes the old. Returns the last version."""
+        root = self._parse_root()
         _STATE_FORMAT.write(
             self._keys / "signed.json", {"number": self._read_state().number, "time": 0}
         )
-        self._write_root(root.version + 1, signers)
+        self._write_roots(range(root.version + 1, root.version + count + 1), signers, online)
         for role in _ONLINE_ROLES:
             (self._keys / f"{root.roles[role].keyids[0]}.pem").unlink(missing_ok=True)
-        return root.version + 1
+        return root.version + count
 
     def _renew_root(self) -> None:
         root = self._parse_root()
@@ -141,18 +176,20 @@ class TufRepository:
                     root.expires.date(),
                 )
 
-    def _write_root(self, version: int, signers: list[CryptoSigner]) -> None:
-        """Writes root metadata with new online keys. The last signer becomes the root key."""
-        root = Root(version, expires=datetime.now(UTC).replace(microsecond=0) + _ROOT_LIFETIME)
+    def _write_roots(
+        self, versions: range, signers: list[CryptoSigner], online: dict[str, CryptoSigner]
+    ) -> None:
+        """Writes the online keys, and root metadata. The last signer becomes the root key."""
+        root = Root(expires=datetime.now(UTC).replace(microsecond=0) + _ROOT_LIFETIME)
         root.add_key(signers[-1].public_key, "root")
-        for role in _ONLINE_ROLES:
-            online = CryptoSigner.generate_ed25519()
-            write_private(self._keys / f"{online.public_key.keyid}.pem", online.private_bytes)
-            root.add_key(online.public_key, role)
-        metadata = Metadata(root)
-        for signer in signers:
-            metadata.sign(signer, append=True)
-        write_private(self._keys / f"{version}.root.json", metadata.to_bytes())
+        for role, key in online.items():
+            write_private(self._keys / f"{key.public_key.keyid}.pem", key.private_bytes)
+            root.add_key(key.public_key, role)
+        for root.version in versions:
+            metadata = Metadata(root)
+            for signer in signers:
+                metadata.sign(signer, append=True)
+            write_private(self._keys / f"{root.version}.root.json", metadata.to_bytes())
 
     def _list_roots(self) -> list[Path]:
         return sorted(self._keys.glob("*.root.json"), key=lambda path: int(path.name.split(".")[0]))
@@ -165,7 +202,13 @@ class TufRepository:
         return _STATE_FORMAT.read(path) if path.exists() else _SigningState(0, 0)
 
 
+def _generate_online_keys() -> dict[str, CryptoSigner]:
+    return {role: CryptoSigner.generate_ed25519() for role in _ONLINE_ROLES}
+
+
 def _load_signer(path: Path) -> CryptoSigner:
+    if not path.is_file():
+        raise JumpseatError(f"The signing key {path} is missing. Put it back.")
     try:
         return CryptoSigner(load_pem_private_key(path.read_bytes(), None))
     except (ValueError, TypeError) as error:

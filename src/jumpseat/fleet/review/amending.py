@@ -88,6 +88,7 @@ def build_release(
         with fleet.database.reading() as db:
             if (latest := published.list_versions(db, plan.base.product)[0]) != plan.latest:
                 raise JumpseatError(f"Release {latest} has just been published. Build again.")
+        publishing.remove_partial_files(fleet)
         source, target = scratch / "base", scratch / "next"
         stages(f"Fetching release {plan.base.version}")
         # Only the maker's bundle has a replaced answer whole, with its grounds and any hold.

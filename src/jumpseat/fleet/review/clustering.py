@@ -125,7 +125,7 @@ class QuestionClusterer:
             return self._questions[one].score(self._questions[other]) if known is None else known
 
         pairs = ((odds, key, other) for key in loose for other, odds in self._list_candidates(key))
-        heap = sorted({(-odds, *sorted((key, other))) for odds, key, other in pairs})
+        heap = sorted({(-odds, min(a, b), max(a, b)) for odds, a, b in pairs})
         while heap:
             priority, key, other = heapq.heappop(heap)
             small, large = sorted((self._groups[key], self._groups[other]), key=len)

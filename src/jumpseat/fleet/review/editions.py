@@ -55,6 +55,7 @@ def publish_edition(
     """Publishes the bundle in `folder`, which stays as it is."""
     publishing.validate_version(version)
     with published.open_scratch(fleet, amending.BUILD_FOLDER) as scratch:
+        publishing.remove_partial_files(fleet)
         product = _identify_product(fleet, folder, version, product, scratch)
         source = publishing.pack(fleet, folder, wheels, product)
         with fleet.database.reading() as db:

@@ -1,6 +1,6 @@
 """The state machine of rollouts and their executions, of which each targeted device has one.
 
-Opening a stage cancels what earlier rollouts still had for its devices. So a device has at most one
+A rollout cancels at once what earlier ones still had for its devices. So a device has at most one
 open execution.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select, true
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select, true
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet import products, staleness
@@ -17,7 +17,7 @@ from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.releases import publishing
 from jumpseat.fleet.rollouts import plans
 from jumpseat.fleet.storage.database import log_action
-from jumpseat.fleet.storage.tables import AnyRow, devices, executions, releases, rollouts
+from jumpseat.fleet.storage.tables import AnyRow, audit_log, devices, executions, releases, rollouts
 from jumpseat.protocol import jobs
 from jumpseat.protocol.jobs import JobStatus
 from jumpseat.protocol.stored import Json
@@ -25,7 +25,7 @@ from jumpseat.protocol.stored import Json
 WAITING = "WAITING"  # its stage has not opened; devices never see this status
 SUPERSEDED = "SUPERSEDED"  # the device has a later release; it sees this as REJECTED
 OPEN_STATUSES = (JobStatus.QUEUED, JobStatus.IN_PROGRESS)
-_FAILED_STATUSES = (JobStatus.FAILED, JobStatus.REJECTED)
+FAILED_STATUSES = (JobStatus.FAILED, JobStatus.REJECTED)
 _SYSTEM_ACTOR = "the fleet"
 
 _SELECT_ROLLOUT = select(rollouts).where(rollouts.c.id == bindparam("rollout_id"))
@@ -68,17 +68,41 @@ def start(
             is_target = select_targets(db, release.product, plan)
         order = publishing.advance_order(fleet, version)
         with fleet.database.writing() as db:
-            row = asdict(plan) | {"version": version, "state": RolloutState.RUNNING, "forgiven": 0}
-            row["order"] = order
-            number: int = db.execute(rollouts.insert().returning(rollouts.c.id), row).scalar_one()
             unsettled = devices.update().where(is_target, devices.c.product.is_(None))
             db.execute(unsettled.values(product=release.product))
             targeted = select(devices.c.name, devices.c.version).where(is_target)
             running = dict(db.execute(targeted).all())
-            _add_executions(db, number, plans.assign_stages(running, version, plan.stages))
+            plan = plan.fill_defaults(len(running))
+            row = asdict(plan) | {"version": version, "state": RolloutState.RUNNING, "forgiven": 0}
+            row |= {"order": order, "weighed": _find_forgiven_flags(db, version)}
+            number: int = db.execute(rollouts.insert().returning(rollouts.c.id), row).scalar_one()
+            cancel_executions(db, executions.c.device.in_(select(devices.c.name).where(is_target)))
+            _add_executions(db, number, plans.assign_stages(running, version, plan.stages or []))
             log_action(db, by, "rollout", number, asdict(plan) | {"version": version})
             _open_stage(db, number, 0)
     return number
+
+
+def _find_forgiven_flags(db: Connection, version: str) -> Json | None:
+    """Returns the flags on a release that an operator last forgave, by resuming after a halt."""
+    earlier = select(rollouts).filter_by(version=version).order_by(rollouts.c.id.desc())
+    for rollout in db.execute(earlier).all():
+        entries = select(audit_log.c.action).filter_by(subject=str(rollout.id))
+        entries = entries.where(audit_log.c.action.in_(["halt", RolloutAction.RESUME]))
+        if rollout.weighed and db.scalar(entries.order_by(audit_log.c.id.desc())) != "halt":
+            return dict(rollout.weighed)
+    return None
+
+
+def is_replaced(db: Connection, rollout: AnyRow) -> bool:
+    """Whether later rollouts took over all that this one had left to do."""
+    own = select(executions.c.device).join(devices).where(executions.c.rollout == rollout.id)
+    own = own.where(devices.c.token.is_not(None))
+    if rollout.state == RolloutState.RUNNING:
+        own = own.where(executions.c.status.in_((WAITING, *OPEN_STATUSES, JobStatus.CANCELED)))
+    later = executions.alias()
+    taken = exists().where(later.c.device == executions.c.device, later.c.rollout > rollout.id)
+    return bool(db.scalar(own.limit(1))) and not db.scalar(own.where(~taken).limit(1))
 
 
 def select_targets(db: Connection, product: str, plan: plans.RolloutPlan) -> ColumnElement[bool]:
@@ -106,20 +130,28 @@ def select_targets(db: Connection, product: str, plan: plans.RolloutPlan) -> Col
     return condition
 
 
+def find_rollout(db: Connection, number: int | None) -> AnyRow:
+    """Returns a rollout, by default the latest."""
+    number = number or db.scalar(select(func.max(rollouts.c.id)))
+    if rollout := db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).first():
+        return rollout
+    raise JumpseatError("The fleet has no such rollout. `jumpseat fleet status` lists them.")
+
+
 def apply_action(
     db: Connection, number: int | None, action: RolloutAction, by: str, seen: int | None = None
 ) -> int:
     """Applies an operator's action to a rollout, by default the latest. Returns its number."""
-    number = number or db.scalar(select(func.max(rollouts.c.id)))
-    rollout = db.execute(_SELECT_ROLLOUT, {"rollout_id": number}).first()
-    if not rollout or not number:
-        raise JumpseatError("The fleet has no such rollout. `jumpseat fleet status` lists them.")
+    rollout = find_rollout(db, number)
+    number = int(rollout.id)
     # A stage that opened meanwhile is no reason to refuse a stop.
     is_stop = action in (RolloutAction.PAUSE, RolloutAction.CANCEL)
     relevant = [name for name in _ACTIONS if not (is_stop and name == RolloutAction.ADVANCE)]
     staleness.require_unchanged(db, seen, relevant, "rollout", [number])
     if rollout.state == RolloutState.CANCELED:
         raise JumpseatError(f"Rollout {number} was canceled. Start a new one.")
+    if not is_stop and is_replaced(db, rollout):
+        raise JumpseatError(f"A later rollout has replaced rollout {number}. Start a new one.")
     log_action(db, by, action, number, {})
     match action:
         case RolloutAction.PAUSE | RolloutAction.ADVANCE if rollout.state != RolloutState.RUNNING:
@@ -148,23 +180,30 @@ def is_targeted(rollout: AnyRow, group: str | None, hardware: str | None) -> boo
 def join_rollouts(
     db: Connection, name: str, group: str | None, hardware: str | None, product: str | None
 ) -> None:
-    """Adds a new device to the last stage of each rollout that targets it, the newest first.
+    """Adds a new device to the last stage of the newest rollout that targets it.
 
-    It stops at the first that is running at its last stage. So the device gets the release that
-    similar devices have, and waits its turn in any later rollout. A device of no known product
-    takes that of the first.
+    Until that stage opens, it gets the release that similar devices have, from the newest rollout
+    that is running at its last stage, unless the fleet has returned from that release. A device of
+    no known product takes that of the first.
     """
-    live = select(rollouts, releases.c.product).join(releases)
+    live = select(rollouts, releases.c.product, releases.c.published).join(releases)
     live = live.where(rollouts.c.state != RolloutState.CANCELED)
+    newer: AnyRow | None = None
     for rollout in db.execute(live.order_by(rollouts.c.id.desc())).all():
         if is_targeted(rollout, group, hardware) and product in (None, rollout.product):
+            is_open = (
+                rollout.state == RolloutState.RUNNING and rollout.stage == len(rollout.stages) - 1
+            )
+            if newer and (rollout.published > newer.published or not is_open):
+                continue
+            newer = rollout
             if product is None:
                 product = rollout.product
                 db.execute(devices.update().filter_by(name=name), {"product": product})
             earlier = (executions.c.device == name) & (executions.c.rollout == rollout.id)
             db.execute(executions.delete().where(earlier))  # from before it was revoked
             _add_executions(db, rollout.id, {name: len(rollout.stages) - 1})
-            if rollout.state == RolloutState.RUNNING and rollout.stage == len(rollout.stages) - 1:
+            if is_open:
                 _queue_due_executions(db, rollout.id)
                 return
 
@@ -198,7 +237,7 @@ def update_execution(db: Connection, execution: AnyRow, status: str, details: Js
             rollout.id,
             offered=rollout.offered - (status in (JobStatus.CANCELED, SUPERSEDED)),
             succeeded=rollout.succeeded + (status == JobStatus.SUCCEEDED) - was_success,
-            failed=rollout.failed + (status in _FAILED_STATUSES),
+            failed=rollout.failed + (status in FAILED_STATUSES),
         )
         _evaluate(db, rollout.id)
 
@@ -225,8 +264,12 @@ def _evaluate(db: Connection, number: int) -> None:
     if plans.must_halt(row.offered, row.succeeded, row.failed - row.forgiven, row.halt_percent):
         reason = f"It failed on {row.failed:,} devices, and succeeded on {row.succeeded:,}."
         halt(db, number, reason, {"succeeded": row.succeeded, "failed": row.failed})
-    elif row.stage + 1 < len(row.stages) and plans.may_advance(
-        row.offered, row.succeeded + row.failed, max(minutes, 0), row.soak_minutes
+    elif (
+        row.stage + 1 < len(row.stages)
+        and plans.may_advance(
+            row.offered, row.succeeded + row.failed, max(minutes, 0), row.soak_minutes
+        )
+        and not is_replaced(db, row)
     ):
         log_action(db, _SYSTEM_ACTOR, RolloutAction.ADVANCE, number, {})
         _open_stage(db, number, row.stage + 1)
@@ -268,7 +311,7 @@ def _recount(db: Connection, number: int) -> None:
     found = count_statuses(db, number)
     succeeded, failed = (
         found.get(JobStatus.SUCCEEDED, 0),
-        sum(found.get(s, 0) for s in _FAILED_STATUSES),
+        sum(found.get(s, 0) for s in FAILED_STATUSES),
     )
     offered = succeeded + failed + sum(found.get(status, 0) for status in OPEN_STATUSES)
     _update_rollout(db, number, offered=offered, succeeded=succeeded, failed=failed)

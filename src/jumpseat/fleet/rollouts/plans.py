@@ -2,12 +2,14 @@
 
 import hashlib
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from jumpseat.errors import JumpseatError
 
 MIN_SAMPLE_SIZE = 20
+_MAX_UNSTAGED_DEVICES = 20
+_DEFAULT_STAGES, _DEFAULT_SOAK_MINUTES = (5, 25, 100), 60
 _MIN_FLAGGED, _MIN_RATIO, _MIN_Z_SCORE = 10, 1.25, 3.5
 _FINISHED_SHARE = 0.9  # some cars are parked for months, so no stage waits for all of them
 
@@ -18,17 +20,28 @@ class RolloutPlan:
 
     groups: list[str] = field(default_factory=list)  # empty means all
     hardware: list[str] = field(default_factory=list)
-    stages: list[float] = field(default_factory=lambda: [100])  # cumulative percentages
+    stages: list[float] | None = None  # cumulative percentages
     halt_percent: float = 10
-    soak_minutes: float = 0
+    soak_minutes: float | None = None
+
+    def fill_defaults(self, devices: int) -> "RolloutPlan":
+        """Returns the plan for so many devices. Only stages that nobody chose soak by default."""
+        is_staged = self.stages is None and devices > _MAX_UNSTAGED_DEVICES
+        soak = _DEFAULT_SOAK_MINUTES if is_staged else 0
+        return replace(
+            self,
+            stages=[*_DEFAULT_STAGES] if is_staged else self.stages or [100],
+            soak_minutes=soak if self.soak_minutes is None else self.soak_minutes,
+        )
 
     def check(self) -> None:
-        rising = all(a < b for a, b in pairwise([0, *self.stages]))
-        if not (rising and self.stages[-1:] == [100] and len(self.stages) <= 20):
+        stages = [100.0] if self.stages is None else self.stages
+        rising = all(a < b for a, b in pairwise([0, *stages]))
+        if not (rising and stages[-1:] == [100] and len(stages) <= 20):
             raise JumpseatError("Stages are up to 20 percentages that rise to 100, as in 1,10,100.")
         if not 0 <= self.halt_percent <= 100:
             raise JumpseatError("The failure rate that halts is a percentage from 0 to 100.")
-        if not 0 <= self.soak_minutes < math.inf:
+        if not 0 <= (self.soak_minutes or 0) < math.inf:
             raise JumpseatError("The time that a stage soaks is a number of minutes from 0 up.")
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.storage.tables import REVISION, audit_log
@@ -40,6 +40,7 @@ class Database:
         self.name = where if isinstance(where, Path) else url.render_as_string()
         self.is_embedded = isinstance(where, Path)
         self._write_lock = threading.Lock()  # threads queue here, since SQLite would make them poll
+        self.failed_write: float | None = None  # when the latest was, by the monotonic clock
         self._migrate()
 
     @contextmanager
@@ -58,13 +59,27 @@ class Database:
 
         With `synced=False`, the commit survives a killed process, but perhaps not a power cut.
         """
-        with self._write_lock, self.reading() as connection:
-            if self.is_embedded:
-                raw = connection.connection.cursor()
-                raw.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                connection.exec_driver_sql("SELECT pg_advisory_xact_lock(8470)")
+        try:
+            with self._write_lock, self.reading() as connection:
+                if self.is_embedded:
+                    raw = connection.connection.cursor()
+                    raw.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                else:
+                    connection.exec_driver_sql("SELECT pg_advisory_xact_lock(8470)")
+                yield connection
+        except JumpseatError as error:
+            if isinstance(error.__cause__, OperationalError):
+                self.failed_write = time.monotonic()
+            raise
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Yields a connection whose reads all see one moment, and hold up no writer."""
+        with self.reading() as connection:
+            connection.exec_driver_sql(
+                "BEGIN" if self.is_embedded else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            )
             yield connection
 
     def close(self) -> None:

@@ -34,8 +34,8 @@ class ObjectStore(Protocol):
     def address(self, name: str) -> str:
         """The file's permanent location: a path, or an s3:// URL."""
 
-    def list_sizes(self) -> dict[str, int]:
-        """The size in bytes of every file, by name."""
+    def list_sizes(self, folder: str = "") -> dict[str, int]:
+        """The size in bytes of every file, or of those in a `folder` such as "files/", by name."""
 
     def remove(self, name: str) -> None:
         """Deletes the file with all its versions, and anything that an interrupted `put` left."""
@@ -75,8 +75,8 @@ class FolderStore:
     def address(self, name: str) -> str:
         return str(self.locate(name))
 
-    def list_sizes(self) -> dict[str, int]:
-        paths = filter(Path.is_file, self._folder.rglob("[!.]*"))
+    def list_sizes(self, folder: str = "") -> dict[str, int]:
+        paths = filter(Path.is_file, self.locate(folder).rglob("[!.]*"))
         return {str(path.relative_to(self._folder)): path.stat().st_size for path in paths}
 
     def remove(self, name: str) -> None:
@@ -132,9 +132,9 @@ class S3Store:
     def address(self, name: str) -> str:
         return f"s3://{self._bucket}/{self._prefix}{name}"
 
-    def list_sizes(self) -> dict[str, int]:
+    def list_sizes(self, folder: str = "") -> dict[str, int]:
         with translate_aws_errors(self._url):
-            found = self._list_objects()
+            found = self._list_objects(folder)
             return {one["Key"].removeprefix(self._prefix): one["Size"] for one in found}
 
     def remove(self, name: str) -> None:
@@ -200,9 +200,9 @@ class S3Store:
             newest and "VersionId" in self._s3.head_object(Bucket=self._bucket, Key=newest["Key"])
         )
 
-    def _list_objects(self) -> Iterator[dict[str, Any]]:
+    def _list_objects(self, folder: str = "") -> Iterator[dict[str, Any]]:
         listing = self._s3.get_paginator("list_objects_v2")
-        for page in listing.paginate(Bucket=self._bucket, Prefix=self._prefix):
+        for page in listing.paginate(Bucket=self._bucket, Prefix=self._prefix + folder):
             yield from page.get("Contents", ())
 
 

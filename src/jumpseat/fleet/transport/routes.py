@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Path, Request
@@ -65,6 +65,13 @@ def _add_device_routes(
     app: FastAPI, fleet: Fleet, jobs_api: JobsApi, ingest_queue: IngestQueue
 ) -> None:
     """Adds the devices' routes. They carry most traffic, so they skip FastAPI's validation."""
+    writer = ThreadPoolExecutor(1)
+
+    def run_write(work: Callable[..., Json], *arguments: object) -> _DeviceReply:
+        """SQLite may wait a minute for another writer, which the event loop must not."""
+        if fleet.database.is_embedded:
+            return writer.submit(work, *arguments)
+        return JSONResponse(work(*arguments))
 
     def add(method: str, path: str, handler: Callable[[str, Request, bytes], _DeviceReply]) -> None:
         def handle(request: Request, body: bytes) -> _DeviceReply:
@@ -75,7 +82,7 @@ def _add_device_routes(
 
         async def route(request: Request) -> Response:
             body = await read_body(request)
-            if fleet.database.is_embedded:  # SQLite answers faster than a thread handoff
+            if fleet.database.is_embedded:  # SQLite reads faster than a thread handoff
                 reply = handle(request, body)
             else:
                 reply = await run_in_threadpool(handle, request, body)
@@ -85,11 +92,11 @@ def _add_device_routes(
 
         app.add_route(f"/v1/{path}", route, [method])
 
-    def post_job(device: str, request: Request, body: bytes) -> Response:
-        return JSONResponse(jobs_api.handle_job(device, request.path_params["operation"], body))
+    def post_job(device: str, request: Request, body: bytes) -> _DeviceReply:
+        return run_write(jobs_api.handle_job, device, request.path_params["operation"], body)
 
-    def post_status(device: str, _: Request, body: bytes) -> Response:
-        return JSONResponse(jobs_api.handle_status(device, body))
+    def post_status(device: str, _: Request, body: bytes) -> _DeviceReply:
+        return run_write(jobs_api.handle_status, device, body)
 
     def post_events(device: str, _: Request, body: bytes) -> _DeviceReply:
         return ingest_queue.submit(device, body)

@@ -28,7 +28,8 @@ from jumpseat.studio.build.reranker import write_adapted_reranker
 from jumpseat.studio.build.speech import find_voice, write_speech
 from jumpseat.studio.editions.changes import list_changes, read_edition
 from jumpseat.studio.editions.diff import diff_editions
-from jumpseat.studio.faq.approved import build_approved_answers, read_pairs
+from jumpseat.studio.faq.approved import build_approved_answers
+from jumpseat.studio.faq.table import read_pairs
 from jumpseat.text.languages import LANGUAGES, language_named
 
 log = logging.getLogger(__name__)
@@ -61,6 +62,8 @@ def build_bundle(
     approved: Path | None = None,
     previous: Path | None = None,
     voice: str | None = None,
+    product: str | None = None,
+    variant: str | None = None,
 ) -> BuildSummary:
     """Builds a bundle in `target` from the files of one manual.
 
@@ -71,7 +74,7 @@ def build_bundle(
     language = language_named(language).code
     quantizes = stored or method or tokens
     request = QuantizeRequest(stored, method, tokens=tokens, threads=threads) if quantizes else None
-    pairs = read_pairs(approved) if approved else None
+    pairs = read_pairs(approved, variant) if approved else None
     edition = read_edition(previous, language) if previous else None
     if previous and Part.TUNING in read_manifest(previous).files:
         log.warning(
@@ -87,7 +90,8 @@ def build_bundle(
     origins = {part.value: name for part, name in other_models.items()}
     origins[Part.LANGUAGE_MODEL] = Path(model).resolve().name if Path(model).exists() else model
 
-    with stage_bundle(target, language, origins) as stage:
+    product = product or (read_manifest(previous).product if previous else "")
+    with stage_bundle(target, language, origins, product=product) as stage:
         passages = _read_and_chunk(manuals, stages("Reading the manual"))
         write_passages(stage / Part.PASSAGES, passages)
         model_file = (

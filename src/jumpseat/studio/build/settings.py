@@ -27,6 +27,8 @@ class BuildSettings:
     previous: Path | None = None
     language: str = "en"
     voice: str | None = None
+    product: str | None = None
+    variant: str | None = None
     threads: int | None = None
 
 

@@ -20,8 +20,9 @@ from jumpseat.errors import JumpseatError
 from jumpseat.guide.retrieval.search import HybridSearch
 from jumpseat.progress import Progress, Stages, ignore_progress
 from jumpseat.studio.build.speech import VoiceFiles, prerecord_audio
-from jumpseat.studio.faq.approved import MAX_ANSWERS, ApprovedPair, build_approved_answers
+from jumpseat.studio.faq.approved import build_approved_answers
 from jumpseat.studio.faq.grounding import find_number_conflict
+from jumpseat.studio.faq.table import MAX_ANSWERS, ApprovedPair
 from jumpseat.studio.spreadsheets.records import normalize_text
 from jumpseat.text.languages import LANGUAGES
 

@@ -5,14 +5,12 @@ Each answer is grounded in the manual, or held for review if a new edition chang
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from jumpseat.bundle.approved import ApprovedAnswer, GroundingPassage
 from jumpseat.bundle.index import cosine_similarity, to_fixed_point
 from jumpseat.bundle.passages import Passage
 from jumpseat.engine.encoders import Embedder
-from jumpseat.errors import JumpseatError
 from jumpseat.progress import Progress
 from jumpseat.studio.editions.diff import EditionDiff
 from jumpseat.studio.faq.grounding import (
@@ -21,48 +19,12 @@ from jumpseat.studio.faq.grounding import (
     find_grounds,
     find_number_conflict,
 )
-from jumpseat.studio.spreadsheets.records import (
-    ANSWER,
-    QUESTION,
-    ColumnSpec,
-    deduplicate,
-    normalize_text,
-    read_records,
-)
+from jumpseat.studio.faq.table import ApprovedPair, is_new_review
+from jumpseat.studio.spreadsheets.records import normalize_text
 
 log = logging.getLogger(__name__)
 
-MAX_ANSWERS = 10_000
-_MAX_CHARACTERS = {QUESTION.name: 1000, ANSWER.name: 2000}
-_REVIEWED = ColumnSpec(
-    "reviewed", ("reviewed on", "last reviewed", "geprüft", "已审核"), required=False
-)
-_NOT_REVIEWED = frozenset({"", "no", "n", "false", "0", "nein", "否"})
 _MIN_DISTINCTIVE_BYTES = 20  # a shorter answer, such as "Yes.", may serve unrelated questions
-
-
-@dataclass(frozen=True)
-class ApprovedPair:
-    """A row of the maker's table: a question, its answer, and a mark such as a review date."""
-
-    question: str
-    answer: str
-    reviewed: str = ""
-
-
-def read_pairs(path: Path) -> list[ApprovedPair]:
-    rows = deduplicate(
-        read_records(path, [QUESTION, ANSWER, _REVIEWED]), QUESTION.name, ANSWER.name
-    )
-    if len(rows) > MAX_ANSWERS:
-        raise JumpseatError(f"{path} has {len(rows):,} answers; a bundle holds {MAX_ANSWERS:,}.")
-    for row in rows:
-        for name, limit in _MAX_CHARACTERS.items():
-            if len(row.cells[name]) > limit:
-                raise JumpseatError(
-                    f"{row.place}: the {name} has more than {limit:,} characters. Shorten it."
-                )
-    return [ApprovedPair(**row.cells) for row in rows]
 
 
 def build_approved_answers(
@@ -87,12 +49,13 @@ def build_approved_answers(
         entry = holds.apply(
             ApprovedAnswer(pair.question, pair.answer, vector, reviewed=pair.reviewed)
         )
+        if not entry.held:
+            grounds = _ground_pair(pair, embedder, search, language)
+            entry = holds.apply_new_subject(replace(entry, grounds=grounds))
         if entry.held:
             log.warning('Held for review, and not spoken: "%s" %s', entry.question, entry.held)
-        else:
-            entry = replace(entry, grounds=_ground_pair(pair, embedder, search, language))
-            if conflict := find_number_conflict(entry.answer, entry.grounds):
-                log.warning('The approved answer to "%s" %s.', entry.question, conflict)
+        elif conflict := find_number_conflict(entry.answer, entry.grounds):
+            log.warning('The approved answer to "%s" %s.', entry.question, conflict)
         entries.append(entry)
         progress(len(entries), len(pairs))
     if any(entry.held for entry in entries):
@@ -124,6 +87,9 @@ class _ReviewHolds:
     def __init__(self, earlier: Sequence[ApprovedAnswer], diff: EditionDiff | None) -> None:
         stale = StaleEvidence.from_diff(diff) if diff else StaleEvidence({})
         due = [replace(entry, held=entry.held or stale.explain(entry.grounds)) for entry in earlier]
+        self._added = (
+            {line.sentence.text for line in diff.new if not line.partner} if diff else set()
+        )
         self._by_question = {normalize_text(entry.question): entry for entry in due}
         self._held_by_answer = {
             normalize_text(entry.answer): entry
@@ -136,11 +102,25 @@ class _ReviewHolds:
 
         The hold is on the answer, so rewording its question does not release it.
         """
-        answer, reviewed = normalize_text(entry.answer), normalize_text(entry.reviewed)
-        question = normalize_text(entry.question)
-        old = self._by_question.get(question) or self._held_by_answer.get(answer)
-        if not old or not old.held or normalize_text(old.answer) != answer:
-            return entry
-        if reviewed not in _NOT_REVIEWED and reviewed != normalize_text(old.reviewed):
+        old = self._find_unreviewed(entry)
+        if not (old and old.held):
             return entry
         return replace(entry, held=old.held, grounds=old.grounds, reviewed=old.reviewed)
+
+    def apply_new_subject(self, entry: ApprovedAnswer) -> ApprovedAnswer:
+        """Holds an unchanged answer that now rests on a passage that the last edition lacked."""
+        if old := self._find_unreviewed(entry):
+            for ground in entry.grounds:
+                if ground.sentences and self._added.issuperset(ground.sentences):
+                    where = " > ".join(ground.headings) or ground.file
+                    held = f'In {where}, "{ground.sentences[0]}" was added.'
+                    return replace(entry, held=held, reviewed=old.reviewed)
+        return entry
+
+    def _find_unreviewed(self, entry: ApprovedAnswer) -> ApprovedAnswer | None:
+        """Returns the previous edition's entry, if its answer and its review are the same."""
+        answer, question = normalize_text(entry.answer), normalize_text(entry.question)
+        old = self._by_question.get(question) or self._held_by_answer.get(answer)
+        if not old or normalize_text(old.answer) != answer:
+            return None
+        return None if is_new_review(entry.reviewed, old.reviewed) else old

@@ -84,13 +84,12 @@ def find_grounds(
 def find_number_conflict(answer: str, grounds: Sequence[GroundingPassage]) -> str:
     """Describes the first number of an answer that conflicts with its grounds, or returns "".
 
-    A number conflicts if the grounds lack it, and give another with the same unit.
+    A number conflicts if the grounds give only others with the same unit.
     """
     theirs = _parse_amounts(" ".join(text for ground in grounds for text in ground.sentences))
-    numbers = {number for number, _ in theirs}
     for (number, unit), word in sorted(_parse_amounts(answer).items()):
         others = sorted(other for other, own in theirs if own == unit)
-        if others and number not in numbers:
+        if others and number not in others:
             return f"says {number} {word}, but the manual says {' or '.join(others)} {word}"
     return ""
 

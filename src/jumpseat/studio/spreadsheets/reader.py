@@ -6,20 +6,21 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import datetime, time
-from decimal import ROUND_HALF_UP, Decimal
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import openpyxl
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.cell.rich_text import CellRichText
+from openpyxl.worksheet._reader import WorkSheetParser
 
 from jumpseat.errors import JumpseatError
 from jumpseat.manual.source import MAX_TEXT_BYTES, SourceFile
+from jumpseat.studio.spreadsheets.number_formats import format_cell
 
 _MAX_COLUMNS = 256  # of a workbook; those further right are not read
 _INVISIBLE = re.compile(r"_x000D_|\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\xad\u200b\ufeff]")
-_LITERAL = r'(?:"[^"]*"|\\.|[ %$€£¥])*'
-_PLAIN_FORMAT = re.compile(rf"({_LITERAL})(#,##0|0+|General)(?:\.(0{{1,12}}))?({_LITERAL})")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class SheetLine:
     place: str
     cells: list[str]
     parse_error: str = ""  # why it could not be split into cells
+    is_hidden: bool = False
+    struck: frozenset[int] = frozenset()  # the cells that are wholly struck through, and so empty
 
     @classmethod
     def from_cells(cls, place: str, cells: Iterable[str]) -> "SheetLine":
@@ -56,51 +59,46 @@ def read_workbook_sheets(source: SourceFile) -> list[tuple[str, Iterator[SheetLi
             sizes = [item.file_size for item in archive.infolist() if ".xml" in item.filename]
         source.check_size(sum(sizes), MAX_TEXT_BYTES)
         with source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            sheets = []
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # writers often state them wrongly
-                lines = [
-                    SheetLine.from_cells(
-                        f'{source.path}, sheet "{sheet.title}", row {number}',
-                        (
-                            _format_cell(cell.value, cell.number_format)
-                            for cell in row[:_MAX_COLUMNS]
-                        ),
-                    )
-                    for number, row in enumerate(sheet.iter_rows(), 1)
-                    if any(cell.value is not None for cell in row[:_MAX_COLUMNS])
-                ]
-                if lines and sheet.sheet_state == "visible":
-                    sheets.append((sheet.title, iter(lines)))
-            return sheets
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, rich_text=True)
+            visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+            sheets = [(sheet.title, list(_read_sheet(source.path, sheet))) for sheet in visible]
+            return [(title, iter(lines)) for title, lines in sheets if lines]
     except JumpseatError:
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise
         raise source.error("is not a readable workbook. Save it again as XLSX or CSV.") from error
 
 
-def _format_cell(value: object, number_format: str | None) -> str:
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "minutes").removesuffix(" 00:00")
-    if isinstance(value, time):
-        return value.isoformat("minutes")
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return _format_number(Decimal(f"{value:.15g}"), (number_format or "").partition(";")[0])
-    if value is None or re.fullmatch(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL)!)", str(value)):
-        return ""
-    return str(value)
+def _read_sheet(path: Path, sheet: Any) -> Iterator[SheetLine]:
+    """Yields the rows that are not empty.
+
+    openpyxl's streaming sheets drop hidden rows' marks and inline formatting, and its other sheets
+    expand every merged range in memory. So this drives its parser, as they do.
+    """
+    book = sheet.parent
+    formats = book.epoch, book._date_formats, book._timedelta_formats
+    with sheet._get_source() as xml:
+        parser = WorkSheetParser(xml, sheet._shared_strings, True, *formats, rich_text=True)
+        for number, row in parser.parse():
+            cells = [ReadOnlyCell(sheet, **cell) for cell in row if cell["column"] <= _MAX_COLUMNS]
+            texts = {cell.column - 1: _read_cell(cell) for cell in cells if cell.value is not None}
+            if not texts:
+                continue
+            marks = parser.row_dimensions.get(str(number), {})
+            line = SheetLine.from_cells(
+                f'{path}, sheet "{sheet.title}", row {number}',
+                (texts.get(at) or "" for at in range(max(texts) + 1)),
+            )
+            yield replace(
+                line,
+                is_hidden=marks.get("hidden") in ("1", "true") or float(marks.get("ht", 1)) == 0,
+                struck=frozenset(at for at, text in texts.items() if text is None),
+            )
 
 
-def _format_number(value: Decimal, number_format: str) -> str:
-    """Applies a number format, which can hold the unit: 0.8 shows as 80%, and 2.5 as 2.50 bar."""
-    parts = _PLAIN_FORMAT.fullmatch(re.sub(r"\[\$([^\]-]*)[^\]]*\]|_.", r"\1", number_format))
-    if not parts:
-        return f"{value:f}"
-    before, whole, decimals, after = parts.groups("")
-    if "%" in re.sub(r'"[^"]*"|\\.', "", before + after):
-        value = value.scaleb(2)
-    if whole != "General":
-        steps = int(value.scaleb(len(decimals)).to_integral_value(ROUND_HALF_UP))
-        value = Decimal(steps).scaleb(-len(decimals))
-    digits = f"{value:,f}" if "," in whole else f"{value:f}".zfill(whole.count("0"))
-    return re.sub(r'["\\]', "", before + digits + after)
+def _read_cell(cell: Any) -> str | None:
+    """Returns a cell's text without its struck parts, or None if all of it is struck."""
+    if not isinstance(cell.value, CellRichText):
+        return None if cell.font.strike else format_cell(cell.value, cell.number_format)
+    kept = "".join(str(run) for run in cell.value if not getattr(run, "font", cell.font).strike)
+    return kept if kept.strip() or not str(cell.value).strip() else None

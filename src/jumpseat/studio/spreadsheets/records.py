@@ -21,8 +21,14 @@ log = logging.getLogger(__name__)
 
 MAX_ROWS = 100_000
 _MAX_HEADER_LINES = 50  # titles and notes before the header
+_MAX_LISTED_PROBLEMS = 200
 _SEPARATORS = ",;\t|"
 _JSON = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*(?:\{|\[\s*[{\]])")  # even under a comment
+# As in "[DRAFT] Yes", "TBD: ask" and "Drafts". "Draft from the vents is normal" is none.
+_DRAFT = r"(?:drafts?|tbd|tbc|todo|entwurf|草稿)"
+DRAFT_MARK = re.compile(
+    rf"{_DRAFT}\s*(?:[:：]|[-–—]\s|\.?$)|.*[(\[【]{_DRAFT}[)\]】]", re.IGNORECASE
+)
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -53,22 +59,61 @@ class Record:
 
     place: str  # for messages, as in "answers.csv, line 4"
     cells: dict[str, str]  # every wanted column: one line of text, "" if absent; a list as JSON
+    problem: str = ""  # why it cannot be read
 
 
 def read_records(path: Path, columns: Sequence[ColumnSpec]) -> list[Record]:
-    """Returns at least one record, or raises.
+    """Returns at least one complete record, or raises with all the faulty rows."""
+    problems: list[str] = []
+    rows = keep_complete(read_rows(path, columns, problems), columns, problems)
+    raise_problems(path, problems, rows)
+    return rows
+
+
+def read_rows(path: Path, columns: Sequence[ColumnSpec], problems: list[str]) -> list[Record]:
+    """Returns the rows that are not empty, hidden or struck. It adds unreadable ones to `problems`.
 
     The format is detected from the content, since exports often have the wrong extension.
     """
     rows = []
     for row in _read_any_format(SourceFile(path, path.name, lambda share: None), columns):
-        if any(row.cells.values()) and _is_complete(row, columns):
+        if row.problem:
+            problems.append(row.problem)
+        elif any(row.cells.values()):
             rows.append(row)
-        if len(rows) > MAX_ROWS:
+        if len(rows) + len(problems) > MAX_ROWS:
             raise JumpseatError(f"{path} has more than {MAX_ROWS:,} rows. Use fewer.")
-    if not rows:
-        raise JumpseatError(f"{path} has no rows below its header. Add some.")
     return rows
+
+
+def keep_complete(
+    rows: Iterable[Record], columns: Sequence[ColumnSpec], problems: list[str]
+) -> list[Record]:
+    """Returns the rows that have every required cell.
+
+    A row with only its first column, and no question mark, is a heading or footnote, and is skipped
+    with a warning. Any other gap is added to `problems`.
+    """
+    kept = []
+    for row in rows:
+        missing = [c.name for c in columns if c.required and not row.cells[c.name]]
+        alone = [name for name, cell in row.cells.items() if cell] == [columns[0].name]
+        if not missing:
+            kept.append(row)
+        elif not alone or row.cells[columns[0].name].endswith(("?", "？")):
+            problems.append(f"{row.place} has no {missing[0]}. Fill it in, or remove the row.")
+        else:
+            log.warning("Skipped %s: it has no %s.", row.place, missing[0])
+    return kept
+
+
+def raise_problems(path: Path, problems: Sequence[str], rows: Sequence[Record]) -> None:
+    """Raises one error with all the `problems`, or if there are no `rows`."""
+    if len(problems) > 1:
+        lines = [f"{path} has {len(problems):,} problems:", *problems[:_MAX_LISTED_PROBLEMS]]
+        raise JumpseatError("\n  ".join(lines + ["and more."] * (len(lines) <= len(problems))))
+    if problems or not rows:
+        raise JumpseatError(problems[0] if problems else f"{path} has no rows to use. Add some.")
 
 
 def normalize_text(text: str) -> str:
@@ -77,13 +122,13 @@ def normalize_text(text: str) -> str:
     return " ".join(re.findall(r"(?:(?<!\w)[-+−])?\d+(?:[.,/]\d+)*|[^\W\d_]+|[+%]", text))
 
 
-def deduplicate(rows: Iterable[Record], key: str, value: str) -> list[Record]:
-    """Keeps the first row for each `key`. Raises if a later one has a different `value`."""
+def deduplicate(rows: Iterable[Record], key: str, value: str, problems: list[str]) -> list[Record]:
+    """Keeps the first row for each `key`. A later one with another `value` is a problem."""
     first: dict[str, Record] = {}
     for row in rows:
         earlier = first.setdefault(normalize_text(row.cells[key]), row)
         if earlier.cells[value] != row.cells[value]:
-            raise JumpseatError(
+            problems.append(
                 f'{row.place} gives another {value} to "{row.cells[key]}" than {earlier.place}. '
                 "Keep one of them."
             )
@@ -100,6 +145,9 @@ def _read_any_format(source: SourceFile, columns: Sequence[ColumnSpec]) -> Itera
         raise source.error("is an old or password-protected workbook. Save it as plain XLSX.")
     if magic == _ZIP:
         tables = {name: _find_table(lines, columns) for name, lines in read_workbook_sheets(source)}
+        for name in [*filter(DRAFT_MARK.match, tables)]:
+            log.warning('Skipped the sheet "%s" of %s: it is a draft.', name, source.path)
+            del tables[name]
         if found := list(filter(None, tables.values())):
             for name in (name for name, table in tables.items() if not table):
                 log.warning('Skipped the sheet "%s" of %s: it has no header.', name, source.path)
@@ -136,11 +184,17 @@ def _read_body(
     for line in lines:
         if line.parse_error or (is_csv and any(line.cells[len(header.cells) :])):
             problem = line.parse_error or "has more cells than the header"
-            raise JumpseatError(
+            yield Record(
+                line.place,
+                {},
                 f"{line.place} {problem}. Put a text that holds the separator or a quote in "
-                "double quotes, and double the quotes inside it."
+                "double quotes, and double the quotes inside it.",
             )
-        if line.cells != header.cells:
+        elif line.is_hidden or line.struck & {*positions.values()}:
+            log.warning(
+                "Skipped %s: it is %s.", line.place, "hidden" if line.is_hidden else "struck"
+            )
+        elif line.cells != header.cells:
             yield _to_record(line, positions)
 
 
@@ -191,19 +245,3 @@ def _to_cell_text(value: object) -> str:
     if isinstance(value, str | None):
         return value or ""
     return json.dumps(value, ensure_ascii=False)
-
-
-def _is_complete(row: Record, columns: Sequence[ColumnSpec]) -> bool:
-    """Whether a row has every required cell.
-
-    A row with only its first column, and no question mark, is a heading or footnote, and is skipped
-    with a warning. Any other gap raises.
-    """
-    missing = [column.name for column in columns if column.required and not row.cells[column.name]]
-    if not missing:
-        return True
-    alone = [name for name, cell in row.cells.items() if cell] == [columns[0].name]
-    if not alone or row.cells[columns[0].name].endswith(("?", "？")):
-        raise JumpseatError(f"{row.place} has no {missing[0]}. Fill it in, or remove the row.")
-    log.warning("Skipped %s: it has no %s.", row.place, missing[0])
-    return False

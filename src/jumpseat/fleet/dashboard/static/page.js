@@ -21,18 +21,21 @@ function remember(page) {
   for (const region of all("[data-live]", page)) serverHtml.set(region, region.outerHTML);
 }
 
+// Returns "Held" if a part that is in use lags behind the server.
 async function refresh() {
   const reply = await fetch(location.href);
-  if (reply.redirected) return location.reload(); // the session has ended
+  if (reply.redirected) location.reload(); // the session has ended
   if (!reply.ok) throw new Error(reply.statusText);
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  const waiting = [];
   remember(page);
   for (const fresh of all("[data-live]", page)) {
     const region = document.getElementById(fresh.id);
-    if (region && serverHtml.get(region) !== serverHtml.get(fresh) && !isInUse(region)) {
-      region.replaceWith(fresh);
-    }
+    if (!region || serverHtml.get(region) === serverHtml.get(fresh)) continue;
+    if (isInUse(region)) waiting.push([region, fresh.textContent]);
+    else region.replaceWith(fresh);
   }
+  return waiting.some(([region, text]) => region.textContent !== text) ? "Held" : "Live";
 }
 
 function showLive(state) {
@@ -42,7 +45,7 @@ function showLive(state) {
 
 async function poll() {
   if (!paused && !document.hidden) {
-    const state = await refresh().then(() => "Live", () => "Offline");
+    const state = await refresh().catch(() => "Offline");
     if (!paused) showLive(state);
   }
   setTimeout(poll, POLL_MS);
@@ -94,7 +97,22 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  else if (event.target.method === "post" && !usedPointer) {
+    const place = all("article").indexOf(event.target.closest("article"));
+    sessionStorage.setItem("focus", JSON.stringify([location.pathname, place]));
+  }
 });
+
+// After an action by keyboard, the focus returns to the same place in the list, or to the notice.
+const [actedOn, place] = JSON.parse(sessionStorage.getItem("focus")) ?? [];
+sessionStorage.removeItem("focus");
+if (actedOn && !document.querySelector("[autofocus]")) {
+  const items = actedOn === location.pathname && place >= 0 ? all("article") : [];
+  const item = items[place] ?? items.at(-1) ?? document.querySelector("[role=alert], [role=status], h1");
+  const target = item?.matches("[data-item]") ? item : (item?.querySelector("button") ?? item);
+  if (target && !target.matches("button, [tabindex]")) target.tabIndex = -1;
+  target?.focus();
+}
 
 // A choice made with the keyboard waits for Apply, since each arrow key would load a page.
 let usedPointer = false;
