@@ -5,7 +5,8 @@ A `folder.Fleet` opens one fleet's settings, keys and `storage`, and most functi
 devices in stages. Devices fetch jobs and send events through `transport`. `events` stores those as
 Parquet, `queries` aggregates them, and in the `dashboard` people `review` flagged answers and
 correct them for the next release. Each of the fleet's `products` has its own. `staleness` refuses
-what was decided on an outdated page, and `server` runs all of this in one process.
+what was decided on an outdated page. `server` runs all of this in one process, with its background
+loops under a `supervisor`, and `backup` writes and restores a whole fleet.
 
     fleet = Fleet(Path("fleet"), create=True)
     publishing.publish(fleet, bundle, "1.0", by="ann")

@@ -171,4 +171,4 @@ def test_the_folder_is_one_that_the_library_opens_in_place(rig, car):
     assert stat_trust(car).keys() == ONLINE_ROLES | roots
     trust, root = str(car.folder / "trust"), (car.folder / "root.json").read_bytes()
     library = Updater(trust, "metadata", fetcher=OnlyTheTimestamp(), bootstrap=root)
-    assert library.get_targetinfo("2").hashes["sha256"] == verify(car, "2")[0].sha256
+    assert library.get_targetinfo("2").hashes["sha256"] == verify(car, "2").document.sha256

@@ -30,7 +30,7 @@ def test_devices_are_found_by_a_whole_version_by_group_and_by_failure(board, cli
         update(car)
     assert client.get("/devices?q=1.1").texts("td a") == ["a"]
     assert export(client, "devices.csv?q=1.1", "name") == ["a"]
-    assert "Devices 0 0 1 " in client.get("/releases?group=a").texts("table")[0]
+    assert client.get("/releases?group=a").texts("tr:nth-child(2) td") == ["0", "0", "1"]
     link = client.get("/rollouts").html.css_first("article p a").attributes["href"]
     assert client.get(link).texts("td a") == ["c"] and "it says bad things" in client.get(link)
     reasons = [row["reason"] for row in board.view("failures", None)]

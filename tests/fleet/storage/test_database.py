@@ -50,7 +50,7 @@ def test_a_fleet_on_postgresql(tmp_path):
             names = [f"car{n}" for n in range(24)]
             for name in names:
                 credentials.add_device(db, name, "many", None, None)
-        number = rig.roll_out("1", groups=["many"])
+        number = rig.roll_out("1", groups=["many"], stages=[100])
         second = Fleet(rig.fleet.folder).database  # as another process would have
         rig.callback(second.close)
 

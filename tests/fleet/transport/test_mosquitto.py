@@ -57,8 +57,10 @@ def test_jobs_go_through_the_broker_and_survive_its_reset(rig, proxy):
 
     def reset(*_):
         rig.restart_broker()
-        await_bridge(car)
+        await_bridge(probe)  # the updater holds the car's own connection
+        credentials.revoke(rig.fleet, "probe", "ann")
 
+    probe = rig.enroll("probe")
     second = rig.ship("2")
     assert update(car, health=reset).status == "SUCCEEDED"
     third = rig.ship("3", "bad")

@@ -104,4 +104,5 @@ def open_scratch(fleet: Fleet, name: str, if_busy: str = "") -> Iterator[Path]:
             raise JumpseatError(if_busy) from error
         shutil.rmtree(scratch, ignore_errors=True)
         stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        scratch.mkdir(0o700)
         yield scratch
