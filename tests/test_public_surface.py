@@ -28,7 +28,7 @@ FLAGS = {
     "tune": "--output -o --pairs --minutes --examples --endpoint --endpoint-model --adapter "
     "--merge --questions --reports --checkpoints --seed --json --threads",
     "validate": "--device --questions --min-score --memory --sample --full --typed --wheel --json "
-    "--threads",
+    "--override --threads",
     "serve": "--port --host --api-key --context --adapter --style --equipment --threads",
     "wyoming": "--port --host --allow --style --equipment --threads",
     "generate": "--system --raw --max-tokens -n --temperature --top-k --top-p --min-p "

@@ -95,6 +95,10 @@ class WordTools:
     def ask(self, bundle, questions):
         return [spoken_by(bundle).get(question, "Not in the manual.") for question in questions]
 
+    def open_checker(self, bundle):
+        warns = "Never" in next(bundle.glob("passages*")).read_text()
+        return lambda question, answer: "It says never." * (warns and "fine" in answer)
+
     def amend(self, source, target, answers, retired, stages):
         stages("Amending")(1, 2)
         self.may_go_on.wait()

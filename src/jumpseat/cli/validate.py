@@ -56,6 +56,12 @@ def validate(
     wheel: Annotated[
         Path | None, typer.Option(help="The aarch64 wheel. By default, it is cross-compiled.")
     ] = None,
+    override: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REASON", help="Why the answers that conflict are right all the same."
+        ),
+    ] = None,
     as_json: Json = False,
     threads: Threads = None,
 ) -> None:
@@ -65,11 +71,15 @@ def validate(
     if wheel and device == TargetDevice.HOST:
         raise JumpseatError("--wheel is for an emulated device. Add --device pi5 or --device pi4.")
     with require_extras("studio"), stages.show_progress() as stage:
+        from jumpseat.cli.fleet.shared import current_user
         from jumpseat.studio.validation import run
 
         size = None if full else sample
+        signed = (
+            {"by": current_user(), "reason": override} if override and override.strip() else None
+        )
         options = run.ValidationOptions(
-            device.value, memory, size, typed, questions, min_score, wheel, threads
+            device.value, memory, size, typed, questions, min_score, wheel, threads, override=signed
         )
         report = run.validate(bundle, options, stage)
     print(report.to_json() if as_json else as_text(report), end="")
@@ -83,7 +93,8 @@ def as_text(report: "ValidationReport") -> str:
     lines = []
     for step in report.steps:
         lines.append(f"{'ok' if step.passed else 'FAILED':<7}{step.name:<10}{step.summary}")
-        for miss in [] if step.passed else step.details.get("misses", [])[:_MAX_MISSES_SHOWN]:
+        limit = None if step.name == "conflicts" else _MAX_MISSES_SHOWN  # an override covers all
+        for miss in [] if step.passed else step.details.get("misses", [])[:limit]:
             lines.append("")
             lines += [f"{'':<7}{name:<10}{text}" for name, text in miss.items()]
     kernels = ", ".join(f"{name} on {device}" for device, name in report.kernels.items())

@@ -1,4 +1,4 @@
-"""Text encoders: one that embeds a text, and one that scores a text against a question."""
+"""Text encoders: one that embeds a text, and two that score a pair of texts."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,3 +79,15 @@ class Reranker(_Encoder):
     def score(self, question: str, text: str) -> float:
         """Returns the relevance of the text to the question, as a logit."""
         return float(self._run(question, text)[0])
+
+
+class EntailmentModel(_Encoder):
+    """A cross-encoder for natural language inference."""
+
+    _program = "score"
+
+    def judge(self, premise: str, hypothesis: str) -> NDArray[np.float32]:
+        """Returns the probabilities of MNLI's classes: contradiction, neutral and entailment."""
+        logits = self._run(premise, hypothesis)
+        odds = np.exp(logits - logits.max())
+        return np.asarray(odds / odds.sum(), np.float32)

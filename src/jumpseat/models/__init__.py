@@ -36,6 +36,7 @@ FAMILIES: dict[str, ModelFamily] = {
     "gemma3": gemma3,
     "gemma3_text": gemma3,  # as checkpoints call it
     "bert": bert,
+    "roberta": xlm_roberta,
     "xlm-roberta": xlm_roberta,
     "whisper": whisper,
 }

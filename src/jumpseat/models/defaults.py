@@ -10,9 +10,11 @@ ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+ENTAILMENT_MODEL = "FacebookAI/roberta-large-mnli"  # for validation; no bundle holds it
 VOICES = "rhasspy/piper-voices"
 
 _CHECKPOINTS = {
+    ENTAILMENT_MODEL: "f4dbab1bceb16f9800f7b9a9c96b187d5400511b66982e4e845de920f69b89b5",
     LANGUAGE_MODEL: "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e",
     RECOGNISER: "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
     ENGLISH_EMBEDDER: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",

@@ -10,7 +10,8 @@ MARKUP = '<img src=x onerror="document.title=1"></textarea>{{ 7 * 7 }}' + "long"
 
 def test_a_reviewer_works_by_keyboard_on_a_narrow_screen(board):
     board.enroll()
-    board.ship("1")
+    board.publish_edition("1", {"Seats": "Never do that."})
+    board.roll_out("1")
     expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"))
@@ -44,6 +45,8 @@ def test_a_reviewer_works_by_keyboard_on_a_narrow_screen(board):
         page.keyboard.type("ja")
         expect(page.get_by_label("Questions")).to_have_value(MARKUP)
         page.wait_for_load_state()
+        page.get_by_label("Answer").fill("That is fine.")
+        expect(page.get_by_text("It says never.")).to_be_visible()
         page.get_by_label("Answer").fill("Ask your dealer.")
         page.keyboard.press("Control+Enter")
         expect(page.get_by_text("All caught up")).to_be_visible()

@@ -1,6 +1,6 @@
 """Implements the fleet's `ReviewBackend` with the engine and the studio."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from jumpseat.bundle.report import ValidationReport
@@ -31,6 +31,11 @@ class StudioBackend:
         guide = Guide.open(bundle, self._threads)
         return [guide.ask(question).answer for question in questions]
 
+    def open_checker(self, bundle: Path) -> Callable[[str, str], str]:
+        with require_extras("studio"):
+            from jumpseat.studio.faq.conflicts import ConflictChecker
+        return ConflictChecker(bundle, self._threads).find_conflict
+
     def amend(
         self,
         source: Path,
@@ -60,6 +65,7 @@ class StudioBackend:
             DEFAULT_MIN_SCORE,
             None,
             self._threads,
+            checks_conflicts=not earlier,  # the fleet checks the corrections that it adds
         )
         report = run.validate(bundle, options, stages)
         if not report.passed:

@@ -22,6 +22,7 @@ from jumpseat.fleet.dashboard.refresher import DashboardRefresher
 from jumpseat.fleet.dashboard.trials import TrialRunner
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.review.backend import ReviewBackend
+from jumpseat.fleet.review.conflicts import ManualCheckers
 
 PAGES = (
     login_pages.PAGES
@@ -45,6 +46,7 @@ class Dashboard:
             DashboardRefresher(fleet, backend),
             BuildRunner(fleet, backend),
             TrialRunner(fleet, backend),
+            ManualCheckers(fleet, backend),
         )
         self.routes: list[BaseRoute] = [
             *(make_page_route(self.site, address, *page) for address, page in PAGES.items()),

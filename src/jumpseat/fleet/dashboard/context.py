@@ -20,6 +20,7 @@ from jumpseat.fleet.dashboard.rendering import TEMPLATES
 from jumpseat.fleet.dashboard.submissions import SubmissionLog
 from jumpseat.fleet.dashboard.trials import TrialRunner
 from jumpseat.fleet.folder import Fleet
+from jumpseat.fleet.review.conflicts import ManualCheckers
 from jumpseat.fleet.staleness import StaleFormError
 from jumpseat.protocol.release import DEFAULT_PRODUCT
 
@@ -35,6 +36,7 @@ class Site:
     refresher: DashboardRefresher
     builds: BuildRunner
     trials: TrialRunner
+    checkers: ManualCheckers
     throttle: LoginThrottle = field(default_factory=LoginThrottle)
     submissions: SubmissionLog = field(default_factory=SubmissionLog)
 

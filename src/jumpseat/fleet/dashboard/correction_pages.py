@@ -4,18 +4,19 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection
 from starlette.exceptions import HTTPException
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 
 from jumpseat.errors import JumpseatError
 from jumpseat.fleet.auth.roles import Role, needs_second_person
 from jumpseat.fleet.dashboard.context import PageContext, PageHandler, PageRoutes, redirect
-from jumpseat.fleet.review import amending, corrections, published
+from jumpseat.fleet.review import amending, conflicts, corrections, published
 from jumpseat.fleet.review.corrections import Correction
 from jumpseat.fleet.review.queue import QuestionGroup
 from jumpseat.fleet.review.shipping import ShippingState, read_shipping
 from jumpseat.fleet.staleness import StaleFormError
 
 _PAGE_SIZE = 20
+_MAX_CHECKED_CHARACTERS = 2000  # a longer text cannot be saved
 
 
 def corrections_page(ctx: PageContext, problem: str = "") -> Response:
@@ -30,6 +31,7 @@ def corrections_page(ctx: PageContext, problem: str = "") -> Response:
             problem=problem,
             page=ctx.paginate(len(rows), _PAGE_SIZE, lambda offset: rows[offset:]),
             shipping=shipping,
+            find_override=lambda row: conflicts.find_override(db, row.number, row.latest),
             latest=latest,
             due=latest.list_due_changes(listed) if latest else [],
             needs_second=needs_second_person(db),
@@ -53,7 +55,12 @@ def show_form(
 
 def show_draft(ctx: PageContext, action: str) -> Response:
     """Shows the form that was sent to `action` after its session had ended, as old as it was."""
-    texts = {"lines": ctx.form.get("questions", ""), "answer": ctx.form["answer"], "problem": ""}
+    texts = {
+        "lines": ctx.form.get("questions", ""),
+        "answer": ctx.form["answer"],
+        "problem": "",
+        "conflict": "",
+    }
     numbers = {name: ctx.form_number(name) for name in ("seen", "number")}
     return ctx.render("answer", 200, action=action, group=None, rival=None, **texts, **numbers)
 
@@ -66,12 +73,24 @@ def save_form(
     """Saves the correction that the form names. If that fails, the form keeps what was typed."""
     lines, answer = ctx.form.get("questions", ""), ctx.form.get("answer", "")
     number = ctx.form_number("number") or None
+    reason = " ".join(ctx.form.get("reason", "").split())[:_MAX_CHECKED_CHARACTERS]
     try:
+        product = _find_product(ctx)
+        if (conflict := _find_conflict(ctx)) and not reason:
+            return _render_form(ctx, 422, find_group(ctx), number, lines, answer, conflict=conflict)
         with ctx.fleet.database.writing() as db:
-            product = corrections.find(db, number).product if number else ctx.product
             saved = corrections.save(
-                db, product, number, lines.splitlines(), answer, ctx.user, ctx.form_seen
+                db,
+                product,
+                number,
+                lines.splitlines(),
+                answer,
+                ctx.user,
+                ctx.form_seen,
+                bool(conflict),
             )
+            if conflict:
+                conflicts.record_override(db, saved, conflict, reason, ctx.user)
     except StaleFormError as error:
         if ctx.repeated:
             raise
@@ -82,6 +101,23 @@ def save_form(
     except JumpseatError as error:
         return _render_form(ctx, 422, find_group(ctx), number, lines, answer, str(error))
     return redirect(ctx.link(back, done="proposed" if saved.is_proposed else "saved"))
+
+
+def _find_product(ctx: PageContext) -> str:
+    with ctx.fleet.database.reading() as db:
+        number = ctx.form_number("number")
+        return corrections.find(db, number).product if number else ctx.product
+
+
+def _find_conflict(ctx: PageContext) -> str:
+    """Quotes what the form's answer contradicts. If that fails now, the build checks it."""
+    lines = filter(str.strip, ctx.form.get("questions", "").splitlines())
+    questions = [line[:_MAX_CHECKED_CHARACTERS] for line in lines][: corrections.MAX_QUESTIONS]
+    answer = " ".join(ctx.form.get("answer", "").split())[:_MAX_CHECKED_CHARACTERS]
+    try:
+        return answer and ctx.site.checkers.find_conflict(_find_product(ctx), questions, answer)
+    except JumpseatError:
+        return ""
 
 
 def show_saved_form(ctx: PageContext) -> Response:
@@ -132,16 +168,18 @@ def _render_form(
     answer: str,
     problem: str = "",
     rival: Correction | None = None,
+    conflict: str = "",
 ) -> Response:
     # A refused form is as old as it was, unless it now shows the text that came between.
     seen = ctx.form_seen if status == 422 else ctx.seen
     values = {"group": group, "number": number, "lines": lines, "answer": answer, "rival": rival}
-    return ctx.render("answer", status, problem=problem, seen=seen, **values)
+    return ctx.render("answer", status, problem=problem, conflict=conflict, seen=seen, **values)
 
 
 PAGES: PageRoutes = {
     "GET /corrections": (Role.VIEWER, corrections_page),
     "POST /corrections": (Role.RELEASER, start_build),
+    "POST /corrections/check": (Role.REVIEWER, lambda ctx: PlainTextResponse(_find_conflict(ctx))),
     "GET /corrections/new": (Role.REVIEWER, lambda ctx: show_form(ctx, None)),
     "POST /corrections/new": (Role.REVIEWER, save_form),
     "GET /corrections/{number:int}": (Role.REVIEWER, show_saved_form),

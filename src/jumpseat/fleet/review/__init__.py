@@ -2,7 +2,7 @@
 
 `flagged_questions` reads the questions from the events, and `clustering` finds those that mean the
 same. `queue` groups them for reviewers, who record `dismissals`, or write and approve
-`corrections`.
+`corrections`. `conflicts` stops those that contradict the manual.
 
 A release should say the maker's own answers with the live corrections laid over them; `answers`
 has that rule. `contents` reads what a release does say, from the files that `published` fetches.

@@ -12,10 +12,11 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet import products
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.releases import publishing
-from jumpseat.fleet.review import answers, contents, corrections, published
+from jumpseat.fleet.review import answers, conflicts, contents, corrections, published
 from jumpseat.fleet.review.answers import AnswerChange, Answers
 from jumpseat.fleet.review.backend import ReviewBackend
 from jumpseat.fleet.review.contents import ReleaseContents
+from jumpseat.fleet.review.corrections import Correction
 from jumpseat.fleet.storage.tables import AnyRow
 from jumpseat.progress import Stages
 
@@ -31,6 +32,7 @@ class AmendPlan:
     version: str
     live: Answers  # the corrections to give
     changes: list[AnswerChange]
+    added: list[Correction]  # those that the base lacks
     latest: str  # the product's latest version, when the plan was made
 
 
@@ -76,7 +78,11 @@ def plan_release(
             f"Release {row.version} has every approved correction. "
             + (f"These await approval: {', '.join(waiting)}." if waiting else "Write one first.")
         )
-    return AmendPlan(row, held, version, answers.collect_live(listed), changes, latest.version)
+    keys = {change.key for change in changes}
+    added = [c for c in listed if c.live and keys & c.live.questions.keys()]
+    return AmendPlan(
+        row, held, version, answers.collect_live(listed), changes, added, latest.version
+    )
 
 
 def build_release(
@@ -96,6 +102,12 @@ def build_release(
         wheels = published.check_out(
             fleet, plan.base, source, None, base.origin if restores else None
         )
+        if found := conflicts.find_unsettled(fleet, backend, source, plan.added):
+            lines = [f"Correction {number} conflicts. {why}" for number, why in found.items()]
+            advice = (
+                "Change each in the dashboard, or save it there with a reason to override this."
+            )
+            raise JumpseatError("\n".join([*lines, advice]))
         earlier = published.fetch_reports(fleet, plan.base, scratch / "reports")
         wanted = {**base.own, **plan.live}
         new = write_amended(fleet, backend, source, target, wanted, earlier, stages)

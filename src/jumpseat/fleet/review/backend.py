@@ -1,6 +1,6 @@
 """The interface to the engine and the studio, which the fleet may not import."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -41,6 +41,12 @@ class ReviewBackend(Protocol):
 
     def ask(self, bundle: Path, questions: Sequence[str]) -> list[str]:
         """Returns what a device that runs the bundle says to each question."""
+
+    def open_checker(self, bundle: Path) -> Callable[[str, str], str]:
+        """Returns a function that quotes what a question's answer contradicts in the manual.
+
+        It needs only the bundle's passages, index and embedder, and only until it has returned.
+        """
 
     def amend(
         self,

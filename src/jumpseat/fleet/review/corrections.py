@@ -137,6 +137,7 @@ def save(
     answer: str,
     by: str,
     seen: int | None = None,
+    is_override: bool = False,
 ) -> Correction:
     """Proposes a new correction, or a new text for `number`. A sole user approves it too."""
     keyed: dict[str, str] = {}
@@ -149,7 +150,7 @@ def save(
         staleness.require_unchanged(db, seen, _ACTIONS, "correction", related)
     _validate([*keyed.values()], answer)
     _require_unanswered(keyed, others)
-    if old and (old.latest.questions, old.latest.answer) == (keyed, answer):
+    if old and not is_override and (old.latest.questions, old.latest.answer) == (keyed, answer):
         raise JumpseatError("The answer and its questions are as they were. Change one of them.")
     if number is None:
         adding = corrections.insert().returning(corrections.c.id)

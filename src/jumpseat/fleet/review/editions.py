@@ -17,7 +17,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.fleet import products
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.releases import publishing
-from jumpseat.fleet.review import amending, answers, contents, corrections, published
+from jumpseat.fleet.review import amending, answers, conflicts, contents, corrections, published
 from jumpseat.fleet.review.answers import AnswerChange, Answers
 from jumpseat.fleet.review.backend import QuestionEmbedder, ReviewBackend
 from jumpseat.fleet.review.contents import ReleaseContents
@@ -75,6 +75,9 @@ def publish_edition(
             old = _fetch_manual(fleet, last, scratch)
             progress = stages("Comparing the corrections with the new manual")
             reasons = _find_changed_subjects(backend, live, old, folder, progress) | reasons
+        unheld = (correction for correction in live if correction.number not in reasons)
+        for number, why in conflicts.find_unsettled(fleet, backend, folder, unheld).items():
+            reasons[number] = f"it conflicts. {why}"
         held = {number: f"In release {version}, {why}" for number, why in sorted(reasons.items())}
         wanted = {**own, **answers.collect_live(c for c in live if c.number not in held)}
         built, packed = ReleaseContents(said, own, source.document), source

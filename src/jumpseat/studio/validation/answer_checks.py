@@ -3,7 +3,7 @@
 Each returns its step of the report, and the answers that it got.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from jumpseat.bundle.approved import ApprovedAnswer
@@ -62,6 +62,28 @@ def check_approved(
     summary += f", with {held:,} held for review" * bool(held)
     details = {"asked": len(approved), "held": held} | _limit_misses(misses)
     return ValidationStep("approved", not misses, summary, details), answers
+
+
+def check_conflicts(
+    find_conflict: Callable[[str, str], str],
+    approved: Sequence[ApprovedAnswer],
+    override: dict[str, str] | None,
+    stages: Stages,
+) -> ValidationStep:
+    """Checks that no answer contradicts the manual. `override` has `by` and `reason`."""
+    progress, misses = stages("Reading the approved answers against the manual"), []
+    for done, entry in enumerate(approved, 1):
+        if not entry.held and (conflict := find_conflict(entry.question, entry.answer)):
+            misses.append(
+                {"question": entry.question, "answer": entry.answer, "conflict": conflict}
+            )
+        progress(done, len(approved))
+    summary = f"{len(misses):,} of {len(approved):,} approved answers contradict the manual"
+    if misses:
+        advice = "; mend them, or say why they are right with --override REASON"
+        summary += f", which {override['by']} has overridden" if override else advice
+    details = {"misses": misses, "override": override if misses else None}
+    return ValidationStep("conflicts", not misses or bool(override), summary, details)
 
 
 def _find_approved_miss(

@@ -22,6 +22,7 @@ from jumpseat.progress import Stages, ignore_progress
 from jumpseat.protocol.trial import Trial
 from jumpseat.studio.evaluation.questions import EvalQuestion, read_questions
 from jumpseat.studio.evaluation.safety import SafetySuite
+from jumpseat.studio.faq.conflicts import ConflictChecker
 from jumpseat.studio.validation import answer_checks, trials
 from jumpseat.studio.validation.emulator import BOARDS, open_emulator
 
@@ -43,6 +44,8 @@ class ValidationOptions:
     min_score: float  # the share of those questions that must be met
     wheel: Path | None
     threads: int | None
+    checks_conflicts: bool = True
+    override: dict[str, str] | None = None  # of all conflicts: `by` whom, and the `reason`
 
 
 def validate(
@@ -64,6 +67,9 @@ def validate(
         steps.insert(
             0, ValidationStep("hashes", True, f"all {count:,} files match the manifest", {})
         )
+        if options.checks_conflicts and (approved := read_approved(bundle)):
+            find = ConflictChecker(folder, options.threads).find_conflict
+            steps.append(answer_checks.check_conflicts(find, approved, options.override, stages))
         speaks = bool(board) and bundle.has(Part.VOICE)
         trial = _plan_trial(folder, host_answers, speaks, Path(scratch), options.threads)
         stages("Measuring memory")

@@ -121,3 +121,19 @@ document.addEventListener("keydown", () => (usedPointer = false));
 document.addEventListener("change", ({ target }) => {
   if (usedPointer && target.matches(".filters select")) target.form.requestSubmit();
 });
+
+// An answer is read against the manual at each pause in typing.
+const conflict = document.getElementById("conflict");
+let typing;
+conflict?.closest("form").addEventListener("input", ({ target, currentTarget: form }) => {
+  if (!target.matches("textarea")) return;
+  clearTimeout(typing);
+  const own = (typing = setTimeout(async () => {
+    const body = new URLSearchParams(new FormData(form));
+    const reply = await fetch(`/corrections/check${location.search}`, { method: "POST", body }).catch(() => null);
+    const text = reply?.ok ? await reply.text() : null;
+    if (text === null || own !== typing) return;
+    conflict.querySelector("output").textContent = text;
+    conflict.hidden = !text;
+  }, 700));
+});
