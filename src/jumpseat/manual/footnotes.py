@@ -16,7 +16,7 @@ from jumpseat.text.sentences import split_sentences
 
 FOOTNOTE = re.compile(rf"({FOOTNOTE_MARK})(?:\)| ?[-–:=] )? ?(?=[(\"“]?[^\W_])")
 _REFERENCE = re.compile(
-    rf"(?<=[^\s*(/])(?<!\bm)(?<!\d[ck]m)(?<!\b[ck]m)(?<!\dm)({FOOTNOTE_MARK})(?![\w*])"
+    rf"(?<=[^\s*(/⁻⁺⁰¹²³⁴-⁹])(?<!\bm)(?<!\d[ck]m)(?<!\b[ck]m)(?<!\dm)({FOOTNOTE_MARK})(?![\w*])"
     r"|(?<=[\w).]) (\*{1,3}|[⁰¹²³⁴-⁹]{1,2})(?=$|[.,:;)]| [a-z])"
 )
 _AFTER_STOP = re.compile(r"(?<=\w\w)([.,])(\*{1,3}|[⁰¹²³⁴-⁹]{1,2})(?= |$)")

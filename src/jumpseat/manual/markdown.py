@@ -1,26 +1,42 @@
 """The Markdown reader: CommonMark with tables and front matter, rendered and read as HTML."""
 
 import re
-from collections.abc import Iterable, Iterator
-from html import escape
-from itertools import groupby
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+from typing import TypeVar
 
 from markdown_it import MarkdownIt
 
-from jumpseat.manual.html import read_markup
+from jumpseat.manual.converted import (
+    Line,
+    Page,
+    label_pages,
+    mend_elements,
+    read_lines,
+    split_pages,
+)
+from jumpseat.manual.document import Block, BlockKind
+from jumpseat.manual.html import Resources, read_inline_markup, read_markup
 from jumpseat.manual.outline import Element, Heading
-from jumpseat.manual.prose import SUPERSCRIPTS
+from jumpseat.manual.markdown_dialects import rewrite_boxes, rewrite_inline
+from jumpseat.manual.prose import mark_minus_signs
 from jumpseat.manual.source import MAX_NESTING, SourceFile
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n([\w-]+ ?[:=].*?\n)(?:\1|\.\.\.) *(?:\n|$)", re.S)
 _TITLE = re.compile(r"^title ?[:=](.*)$", re.MULTILINE)
 _RULE_CELL = re.compile(r":?-+:?")
 _PIPE = re.compile(r"(?<!\\)\|")
-# The notices of Docusaurus and MkDocs.
-_FENCED_NOTICE = re.compile(r"^::: ?(\w+).*\n((?:(?!:::).*\n)*+):::$", re.MULTILINE)
-_INDENTED_NOTICE = re.compile(r"^!!! (\w+).*((?:\n(?: {4}.*|$))*+)", re.MULTILINE)
-_FOOTNOTE = re.compile(r"\[\^([\w-]{1,40})\](:(?= ))?")
 _ANCHOR = re.compile(r" ?\{#[\w-]+\}$")
+_CONVERTER_MARK = re.compile(r'<!-- image -->|<span id="page-\d|\]\(_page_\d|_artifacts/image_\d')
+_BROKEN_SENTENCE = re.compile(r"(?<=[\w,‐\xad-])\n\n?(?=[a-zäöü]{2})")
+_MARKUP = re.compile(r"^(?:#|```|:::|!!!|>)|\*\*|\]\(", re.MULTILINE)
+_INLINE_MARKUP = re.compile(r"[*_`<\[&\\~^$]")
+_HEADING = re.compile(r"(#{1,6}) +")
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+_MIN_UNMARKED_LINES = 30
+_Item = TypeVar("_Item", bound=Line | Element)
 
 
 def read(source: SourceFile) -> Iterable[Element]:
@@ -28,35 +44,90 @@ def read(source: SourceFile) -> Iterable[Element]:
     title = None
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _TITLE.search(front[2])
-    for pattern in (_FENCED_NOTICE, _INDENTED_NOTICE):
-        text = pattern.sub(r'<div class="\1">\n\n\2\n\n</div>\n', text)
-    text = _number_footnotes(text)
-    # Past its own limit the parser silently drops text, so ours is the lower of the two.
-    parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2})
-    # An indented line in a manual is prose or a list far more often than it is code.
-    parser.enable(["table", "strikethrough"]).disable("code")
-    tokens = parser.parse("\n".join(_repair_tables(text.split("\n"), source)))
-    source.check_nesting(max((token.level for token in tokens), default=0))
-    markup = parser.renderer.render(tokens, parser.options, {})
-    if title and "<h1>" not in markup:
-        name = title[1].strip(" \"'")
-        markup = f"<h1>{escape(name)}</h1>{markup}"
-    for element in read_markup(markup, source, keep_lines=True):
-        if isinstance(element, Heading):
-            yield Heading(element.level, _ANCHOR.sub("", element.text))
-        else:
-            yield element
+    pages = split_pages(rewrite_inline(mark_minus_signs(text)))
+    renderer = _Renderer(source)
+    if _keeps_printed_lines(pages):
+        items = [item for page in pages for item in renderer.read_lines(page)]
+        elements = read_lines(list(_drop_picture_headings(items)), source)
+    else:
+        elements = [each for page in pages for each in renderer.read(page.lines, page.number)]
+        if _CONVERTER_MARK.search(text) or any(page.number for page in pages):
+            elements = mend_elements(_drop_picture_headings(elements))
+    if title and not any(isinstance(each, Heading) and each.level == 1 for each in elements):
+        elements.insert(0, Heading(1, title[1].strip(" \"'")))
+    return label_pages(elements, pages)
 
 
-def _number_footnotes(text: str) -> str:
-    """Replaces each "[^name]" with a superscript number, as in print."""
-    numbers: dict[str, int] = {}
+def _keeps_printed_lines(pages: Sequence[Page]) -> bool:
+    """Whether a converter wrote the lines as they were printed, and not as paragraphs."""
+    text = "\n".join(line.strip() for page in pages for line in page.lines)
+    count = sum(bool(line.strip()) for page in pages for line in page.lines)
+    breaks = _BROKEN_SENTENCE.findall(text)
+    if 8 * len(breaks) < count or len(breaks) < 2:
+        return False
+    unmarked = count > _MIN_UNMARKED_LINES and not _MARKUP.search(text)
+    return unmarked or pages[-1].number is not None or 2 * breaks.count("\n\n") > len(breaks)
 
-    def to_superscript(match: re.Match[str]) -> str:
-        raised = str(numbers.setdefault(match[1], len(numbers) % 99 + 1)).translate(SUPERSCRIPTS)
-        return f"\n{raised}" if text[match.start() - 1] == "\n" else raised + (match[2] or "")
 
-    return _FOOTNOTE.sub(to_superscript, text)
+def _drop_picture_headings(items: Sequence[_Item]) -> Iterator[_Item]:
+    """Drops a heading that a converter puts over the pictures of page after page."""
+    over_pictures: Counter[str] = Counter()
+    for item, after in pairwise(items):
+        if isinstance(after, Block) and after.kind is BlockKind.FIGURE:
+            over_pictures[item.text] += 1
+    counts = Counter(item.text for item in items)
+    for item in items:
+        is_heading = not isinstance(item, Block) and item.level
+        if not (is_heading and 2 < counts[item.text] == over_pictures[item.text]):
+            yield item
+
+
+class _Renderer:
+    """Reads parts of one Markdown file, by rendering them to HTML."""
+
+    def __init__(self, source: SourceFile) -> None:
+        self.source = source
+        self.resources = Resources(source)
+        # Past its own limit the parser silently drops text, so ours is the lower of the two.
+        self.parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2})
+        # An indented line in a manual is prose or a list far more often than it is code.
+        self.parser.enable(["table", "strikethrough"]).disable("code")
+        self.definitions: dict[str, object] = {}  # of links, which the parser collects
+
+    def read(self, lines: Sequence[str], page: int | None) -> Iterator[Element]:
+        text = "\n".join(_repair_tables(list(rewrite_boxes(lines)), self.source))
+        tokens = self.parser.parse(text, self.definitions)
+        self.source.check_nesting(max((token.level for token in tokens), default=0))
+        markup = self.parser.renderer.render(tokens, self.parser.options, self.definitions)
+        for element in read_markup(markup, self.source, keep_lines=True, resources=self.resources):
+            if isinstance(element, Heading):
+                yield replace(element, text=_ANCHOR.sub("", element.text))
+            else:
+                yield replace(element, page=page)
+
+    def read_lines(self, page: Page) -> Iterator[Line | Element]:
+        """Yields a page's printed lines as plain text, and its tables and pictures as elements."""
+        spaced = False
+        lines = _COMMENT.sub("", "\n".join(page.lines)).split("\n")
+        for is_markup, run in groupby(map(str.strip, lines), _is_table_or_picture):
+            if is_markup:
+                yield from self.read(list(run), page.number)
+                continue
+            for line in run:
+                heading = _HEADING.match(line)
+                text = self.read_inline(line[heading.end() :] if heading else line)
+                if text:
+                    yield Line(text, page.number, spaced, len(heading[1]) if heading else 0)
+                spaced = not text
+
+    def read_inline(self, text: str) -> str:
+        if not _INLINE_MARKUP.search(text):
+            return text
+        return read_inline_markup(self.parser.renderInline(text, self.definitions), self.resources)
+
+
+def _is_table_or_picture(line: str) -> bool:
+    return (line.startswith("|") and line != "|") or (line.startswith("![") and line.endswith(")"))
 
 
 def _repair_tables(lines: list[str], source: SourceFile) -> Iterator[str]:

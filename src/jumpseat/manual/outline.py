@@ -17,11 +17,7 @@ _CONTINUED = re.compile(
     r" ?\((cont['’.]?d?\.?|continued|fortsetzung|\d\d?/\d\d?)\)$", re.IGNORECASE
 )
 _JUNK = re.compile(
-    r"(?:Fig(?:ure)?|Abb(?:ildung)?|图)\.? ?\d[\d.-]*:?(?: [^\s.]+){0,4}\.?"
-    r"|(?i:\(?continued\)?|(?:this )?page (?:is )?intentionally (?:left )?blank\.?)"
-)
-_PAGE_REFERENCE = re.compile(  # a listener has no page to turn to
-    r"\(?(?:Please see|See|Refer to|Siehe)(?: [^.,;]{1,80} on)? (?:page|Seite) [\d-]+\.?\)?\.?"
+    r"\(?continued\)?|(?:this )?page (?:is )?intentionally (?:left )?blank\.?", re.IGNORECASE
 )
 MAX_HEADING = 300  # characters; every block under a heading carries it
 
@@ -34,11 +30,18 @@ class Heading:
     text: str
 
 
+@dataclass(frozen=True)
+class SectionEnd(Heading):
+    """The end of the sections of this level and below, such as a tab's. It opens no new one."""
+
+    text: str = ""
+
+
 Element = Heading | Block  # what a reader yields
 
 
 def build_sections(file: str, elements: Iterable[Element]) -> list[ManualSection]:
-    """Groups blocks by heading path, and drops contents lists and bare page references."""
+    """Groups blocks by heading path, and drops contents lists."""
     found: list[tuple[tuple[str, ...], list[Block]]] = []
     path: list[Heading] = []
     for element in _join_topics(_attach_labels(elements)):
@@ -47,22 +50,23 @@ def build_sections(file: str, elements: Iterable[Element]) -> list[ManualSection
             path = [heading for heading in path if heading.level < element.level]
             # Whatever follows a contents list belongs to the manual, whatever its level.
             path = [heading for heading in path if not TOC_TITLE.fullmatch(heading.text)]
-            path.append(Heading(element.level, title))
+            path += [] if isinstance(element, SectionEnd) else [Heading(element.level, title)]
             continue
         headings = tuple(dict.fromkeys(heading.text for heading in path))
         if headings and TOC_TITLE.fullmatch(headings[-1]):
             if not _is_sentence(element.text):
                 continue
             headings = headings[:-1]
-        continues = bool(found) and found[-1][0] == headings
-        if _PAGE_REFERENCE.fullmatch(element.text) and not (
-            continues and found[-1][1][-1].text[-1] == ":"
-        ):
-            continue
-        if not continues:
+        if not found or found[-1][0] != headings:
             found.append((headings, []))
         found[-1][1].append(element)
     return [ManualSection(file, headings, tuple(_sort_steps(blocks))) for headings, blocks in found]
+
+
+def parse_lone_label(element: Element) -> str | None:
+    """Returns the label of a notice that stands alone. A heading "Warnings" is none."""
+    word = parse_bare_label(element.text)
+    return None if word and isinstance(element, Heading) and word.lower().endswith("s") else word
 
 
 def _sort_steps(blocks: list[Block]) -> Iterator[Block]:
@@ -90,12 +94,12 @@ def _attach_labels(elements: Iterable[Element]) -> Iterator[Element]:
     label: str | None = None
     previous: Block | None = None  # the last block under the label
     for element in elements:
-        if not any(map(str.isalnum, element.text)) or _JUNK.fullmatch(element.text):
+        says_nothing = not any(map(str.isalnum, element.text)) or _JUNK.fullmatch(element.text)
+        if says_nothing and not isinstance(element, SectionEnd):
             continue
         if isinstance(element, Block) and TOC_TITLE.fullmatch(element.text):
             continue
-        word = parse_bare_label(element.text)
-        if word and not (isinstance(element, Heading) and word.lower().endswith("s")):
+        if word := parse_lone_label(element):
             label, previous = word, None
         elif isinstance(element, Block) and label and _governs(previous, element):
             previous = element
@@ -115,7 +119,8 @@ def _join_topics(elements: Iterable[Element]) -> Iterator[Element]:
             and element.kind in (BlockKind.TEXT, BlockKind.ITEM, topic.kind)
         ):
             words = element.text.partition(": ")[2] if element.kind is topic.kind else element.text
-            yield replace(topic, text=f"{topic.text}. {words}")
+            pictures = topic.pictures + element.pictures
+            yield replace(topic, text=f"{topic.text}. {words}", pictures=pictures)
             topic = None
             continue
         if topic:

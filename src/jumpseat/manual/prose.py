@@ -38,6 +38,12 @@ _IS_CJK = re.compile(f"[{_CJK}]")
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufe0f\ufeff\ue000-\uf8ff]"
 )
+_DASH_LINE = re.compile(r"\s*[-–−*+•] ")
+_SIGNED = re.compile(r"(\s*)[-–−] (?=\d[\d.,]* ?(?:°|℃|℉|º|degrees?\b|Grad\b|dB))")
+_SPACED_MINUS = re.compile(
+    r"(?:(?<=[(=] )|(?<=\()|(?<=: )|\b(?P<word>(?:as|at|to|of|is|from|below|above|under|than|and"
+    r"|between|about|bis|von|bei|unter|ab) ))[-–−] (?=\d[\d.,]* ?(?:°|℃|℉|º|degrees?\b|Grad\b|dB))"
+)
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 
 
@@ -46,6 +52,23 @@ def clean(text: str) -> str:
     # NFKC throughout would turn "m²" into "m2" and "1½" into "11⁄2".
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text).translate(_LIGATURES))
     return " ".join(text.split())
+
+
+def mark_minus_signs(text: str) -> str:
+    """Joins a dash to the temperature or angle after it, unless it is a bullet or spans a range."""
+    lines = text.split("\n")
+    filled = [y for y, line in enumerate(lines) if line.strip()]
+    for at, y in enumerate(filled):
+        if sign := _SIGNED.match(lines[y]):
+            near = [*filled[max(0, at - 1) : at], *filled[at + 1 : at + 2]]
+            if not any(_DASH_LINE.match(lines[other]) for other in near):
+                lines[y] = f"{sign[1]}−{lines[y][sign.end() :]}"
+    return "\n".join(lines)
+
+
+def close_minus_gaps(text: str) -> str:
+    """Turns "as low as – 25 °C" into "as low as −25 °C"."""
+    return _SPACED_MINUS.sub(r"\g<word>−", text)
 
 
 def ends_sentence(text: str) -> bool:

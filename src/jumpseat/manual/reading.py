@@ -12,7 +12,7 @@ from jumpseat.manual import footnotes, html, markdown, pdf, plain_text, word
 from jumpseat.manual.document import Manual, ManualSection
 from jumpseat.manual.figures import attach_figures
 from jumpseat.manual.outline import Element, build_sections
-from jumpseat.manual.prose import is_english
+from jumpseat.manual.prose import close_minus_gaps, is_english
 from jumpseat.manual.source import SourceFile
 from jumpseat.manual.table import TableFact
 from jumpseat.manual.table.captions import apply_captions
@@ -26,15 +26,19 @@ READERS: dict[str, Callable[[SourceFile], Iterable[Element]]] = {
     ".html": html.read,
     ".htm": html.read,
     ".xhtml": html.read,
+    ".mht": html.read_archive,
+    ".mhtml": html.read_archive,
     ".docx": word.read,
     ".txt": plain_text.read,
 }
 FORMATS = "PDF, Markdown, HTML, DOCX or plain text"
-# A user would expect these to be part of the manual, unlike pictures or style sheets.
-OTHER_DOCUMENTS = {
-    *(".doc", ".odt", ".rtf", ".pages", ".epub", ".chm", ".xps", ".rst", ".adoc", ".tex", ".mdx"),
-    *(".dita", ".ppt", ".pptx", ".xls", ".xlsx", ".ods", ".csv"),
+# Any other file that is not read could be a document, and is reported.
+_PAGE_PARTS = {
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg", ".ico", ".avif", ".emf", ".wmf"),
+    *(".css", ".scss", ".js", ".mjs", ".map", ".download", ".webmanifest"),
+    *(".woff", ".woff2", ".ttf", ".otf", ".eot", ".mp3", ".wav", ".mp4", ".webm"),
 }
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 MAX_FILES = 20_000
 MAX_FOLDER_DEPTH = 50
 
@@ -53,7 +57,8 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
 
         for path, name in files.items():
             size = path.stat().st_size
-            source = SourceFile(path, name, partial(advance, done, size))
+            folder = next((given for given in paths if given in path.parents), None)
+            source = SourceFile(path, name, partial(advance, done, size), folder=folder)
             read = _read_file(source) if size else []
             if not read and path in paths:
                 way_out = " ".join(source.problems) or "Check that it is the right file."
@@ -80,6 +85,7 @@ def _read_file(source: SourceFile) -> list[ManualSection]:
             replace(p, text=p.english or p.text) if isinstance(p, TableFact) else p
             for p in elements
         ]
+    elements = [replace(element, text=close_minus_gaps(element.text)) for element in elements]
     return [
         tag_section(section)
         for section in build_sections(
@@ -100,7 +106,7 @@ def _find_files(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
             name = path.relative_to(root).as_posix()
             if path.suffix.lower() in READERS:
                 files[path] = name
-            elif path.suffix.lower() in OTHER_DOCUMENTS:
+            elif path.suffix.lower() not in _PAGE_PARTS and path.name.lower() not in _SYSTEM_FILES:
                 problems.append(f"{name} was skipped: save it as {FORMATS} to include it.")
             if len(files) > MAX_FILES:
                 raise JumpseatError(

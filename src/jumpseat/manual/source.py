@@ -20,6 +20,9 @@ class SourceFile:
     name: str  # as in Section.file
     advance: Callable[[float], None]  # takes the share of the file that has been read
     problems: list[str] = field(default_factory=list)
+    folder: Path | None = (
+        None  # the manual's own, if the user named one; pictures must be inside it
+    )
 
     def error(self, complaint: str) -> JumpseatError:
         return JumpseatError(f"{self.path} {complaint}")

@@ -51,7 +51,7 @@ def test_a_unit_moves_from_its_header_or_column_to_the_number(spoken):
 
 
 def test_a_minus_sign_is_no_bullet(spoken):
-    assert spoken("Item|Value", "Camber|- 1.5°") == ["Camber: -1.5°."]
+    assert spoken("Item|Value", "Camber|- 1.5°") == ["Camber: −1.5°."]
 
 
 def test_ticks_name_their_columns(spoken):

@@ -1,5 +1,6 @@
 """`TableCell`, which the tables of every format are made of."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from jumpseat.manual.document import Picture
 from jumpseat.manual.prose import ITEM, STEP, ends_sentence, parse_notice
 
 MAX_COLUMNS = 100
+_SPACED_SIGN = re.compile(r"[-–−+] (?=\d)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +45,8 @@ def _join_lines(lines: Sequence[str]) -> str:
         text = (line[item.end() :] if item else "") or line
         if lines[1:] and (step := STEP.match(text)) and ends_sentence(text):
             text = text[step.end() :]  # amid a fact, the number would pass for a value
-        if item and text[0].isdigit() and line[0] in "-–+":  # a sign, set apart from its number
-            text = line[0] + text
+        if sign := _SPACED_SIGN.match(line):
+            text = ("+" if line[0] == "+" else "−") + line[sign.end() :]
         if parts:
             parts.append(_choose_separator(parts[-1], text))
         parts.append(text)

@@ -50,7 +50,8 @@ def verbalize_row(
         return  # a blank in a form, or an unused position
     named = tuple(header for header, _ in pairs if header)
     columns = named if len(named) == len(pairs) < len({*row[labels:]}) else ()
-    ticked = [header for header, text in pairs if header and text in _TICKS]
+    crossed = any(_SPOKEN_MARKS.get(text) == "no" for _, text in pairs)
+    ticked = [header for header, text in pairs if header and text in _TICKS and not crossed]
     pairs = [(h, _SPOKEN_MARKS.get(text, text)) for h, text in pairs if h not in ticked]
     context, names, pairs = _attach_units(context, names, pairs)
     titled = list(names)

@@ -1,0 +1,52 @@
+"""Recovering structure from plain text, and from the Markdown that PDF converters write.
+
+Converters leave a document in one of two states. Some (pdftotext, MarkItDown) keep the printed
+lines: `read_lines` joins those into paragraphs with `reflow`, then finds `flat_tables` and plain
+`titles`. Others (marker, docling, pymupdf4llm) write paragraphs, but cut them at pages and guess
+at headings: `mend_elements` joins those. Before either, `pages` finds the page breaks and removes
+running text. In both, `notices` decides how far a lone "WARNING" reaches, and `chapters` nests
+the headings.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from jumpseat.manual.converted.chapters import nest_headings
+from jumpseat.manual.converted.flat_tables import recover_tables
+from jumpseat.manual.converted.notices import apply_notices
+from jumpseat.manual.converted.pages import Page, split_pages
+from jumpseat.manual.converted.reflow import Line, Paragraph, join_cut_blocks, reflow
+from jumpseat.manual.converted.titles import mark_titles
+from jumpseat.manual.document import Block, BlockKind
+from jumpseat.manual.outline import Element
+from jumpseat.manual.source import SourceFile
+
+__all__ = ["Line", "Page", "label_pages", "mend_elements", "read_lines", "split_pages"]
+
+
+def read_lines(lines: Sequence[Line | Element], source: SourceFile) -> list[Element]:
+    """Reads printed lines. Elements among them, such as a table's facts, keep their places."""
+    paragraphs = list(recover_tables(reflow(lines), source))
+    mark_titles(paragraphs)
+    return nest_headings(list(apply_notices(paragraphs)))
+
+
+def mend_elements(elements: Iterable[Element]) -> list[Element]:
+    """Mends what was read from a converter's paragraphs."""
+    paragraphs: list[Paragraph] = []
+    for element in join_cut_blocks(elements):
+        if paragraphs and isinstance(element, Block) and element.kind is BlockKind.FIGURE:
+            paragraphs[-1].figures.append(element)
+        else:
+            paragraphs.append(Paragraph(element.text, element=element))
+    return nest_headings(list(apply_notices(paragraphs)))
+
+
+def label_pages(elements: Iterable[Element], pages: Sequence[Page]) -> Iterator[Element]:
+    """Gives each block the number that is printed on its page."""
+    labels = {page.number: page.label for page in pages}
+    for element in elements:
+        if isinstance(element, Block) and labels.get(element.page):
+            yield replace(element, page_label=labels[element.page])
+        else:
+            yield element
