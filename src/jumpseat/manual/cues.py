@@ -49,9 +49,9 @@ def is_function_word(word: str) -> bool:
 
 
 def is_dangling(text: str) -> bool:
-    """Whether a text stops where no sentence or title can: after "the", "or" or an arrow."""
+    """Whether a text stops where no sentence or title can: after "the", "or" or a bracket."""
     word = text.rpartition(" ")[2]
-    return (word.islower() and is_function_word(word)) or text.endswith((*ARROWS, "(", "&"))
+    return (word.islower() and is_function_word(word)) or text.endswith(("(", "&"))
 
 
 def looks_like_order(text: str) -> bool:

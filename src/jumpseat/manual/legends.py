@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from jumpseat.manual.cues import looks_like_order, looks_like_statement
 from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element
-from jumpseat.manual.prose import parse_notice
+from jumpseat.manual.prose import ends_sentence, parse_notice
 from jumpseat.manual.references import FIGURE_NUMBER, FIGURE_WORD
 
 _TITLE = re.compile(
@@ -19,6 +19,7 @@ _KEY = re.compile(
 )
 _NEXT_KEY = re.compile(r" (?=\d{1,2}\. [A-Z]|[①-⑳])")  # in a legend that is set in two columns
 _OBJECT = re.compile(r"\w+ (?:the|an?|all|your|it|on|off|out|up|down|in|for|until)\b")
+_ARTICLE = re.compile(r"\w+ (?:o(?:n|ff) )?(?:the|an?|all|your)\b")
 _MAX_WORDS = 8  # of most entries, where nothing says that the list is a legend
 _MAX_TITLED_WORDS = 25
 
@@ -37,8 +38,12 @@ def read_titled_legend(elements: Sequence[Element], start: int) -> list[int]:
         if block.kind is BlockKind.FIGURE:
             continue
         name = re.split("[⇒→]", block.text)[0]
-        prose = looks_like_statement(name) or (looks_like_order(name) and _OBJECT.match(name))
-        if block.kind is BlockKind.FACT or prose or len(name.split()) > _MAX_TITLED_WORDS:
+        prose = looks_like_statement(name) or (looks_like_order(name) and _ARTICLE.match(name))
+        if (
+            block.kind is BlockKind.FACT
+            or (prose and ends_sentence(block.text))
+            or len(name.split()) > _MAX_TITLED_WORDS
+        ):
             break
         places.append(at)
     return places

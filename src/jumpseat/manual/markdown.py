@@ -14,6 +14,7 @@ from jumpseat.manual.converted import (
     Page,
     label_pages,
     mend_elements,
+    read_guessed_table,
     read_lines,
     split_pages,
 )
@@ -107,18 +108,22 @@ class _Renderer:
 
     def read_lines(self, page: Page) -> Iterator[Line | Element]:
         """Yields a page's printed lines as plain text, and its tables and pictures as elements."""
-        spaced = False
+        spaced, text = False, ""
         lines = _COMMENT.sub("", "\n".join(page.lines)).split("\n")
-        for is_markup, run in groupby(map(str.strip, lines), _is_table_or_picture):
-            if is_markup:
-                yield from self.read(list(run), page.number)
-                continue
-            for line in run:
+        for markup, run in groupby(map(str.strip, lines), _find_block_markup):
+            rows = list(run)
+            if markup == "!":
+                yield from self.read(rows, page.number)
+            elif markup:
+                grid = [list(map(self.read_inline, _split_cells(row))) for row in rows]
+                grid = [row for row in grid if not _is_rule(row)]
+                yield from read_guessed_table(grid, text, page.number, self.source)
+            for line in () if markup else rows:
                 heading = _HEADING.match(line)
-                text = self.read_inline(line[heading.end() :] if heading else line)
-                if text:
+                if plain := self.read_inline(line[heading.end() :] if heading else line):
+                    text = plain
                     yield Line(text, page.number, spaced, len(heading[1]) if heading else 0)
-                spaced = not text
+                spaced = not plain
 
     def read_inline(self, text: str) -> str:
         if not _INLINE_MARKUP.search(text):
@@ -126,8 +131,10 @@ class _Renderer:
         return read_inline_markup(self.parser.renderInline(text, self.definitions), self.resources)
 
 
-def _is_table_or_picture(line: str) -> bool:
-    return (line.startswith("|") and line != "|") or (line.startswith("![") and line.endswith(")"))
+def _find_block_markup(line: str) -> str:
+    """Returns "|" for a table's row, "!" for a picture, or ""."""
+    is_row = line.startswith("|") and line != "|"
+    return line[0] if is_row or (line.startswith("![") and line.endswith(")")) else ""
 
 
 def _repair_tables(lines: list[str], source: SourceFile) -> Iterator[str]:

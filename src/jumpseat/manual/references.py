@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from jumpseat.manual.cues import ARROWS, is_function_word
+from jumpseat.manual.cues import ARROWS, is_function_word, looks_like_order
 from jumpseat.manual.document import Block, Picture
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.prose import STEP, parse_notice
@@ -59,12 +59,13 @@ _SEE_PAGE = re.compile(rf"\(?{_SEE}[^.,;]{{1,80}} (?:on|auf) {_PAGE}\.?\)?\.?")
 _LOOSE = re.compile(rf"{_ARROW}?{_PLACES}")
 _GAP = re.compile(rf"(?:[,，;；:：]| [-–—])? ?{_GONE}(?:[ ,]*(?:and |or )?{_GONE})*")
 _NEEDS_TITLE = re.compile(
-    r"(?:\b(?:[Ss]ee|[Ss]iehe|also|to|under|unter|of|and|or|with|section|chapter)"
-    r"|(?:ed|wn|ion|ons|nd|is|are) (?:in|on)) $"
+    r"(?:\b(?:[Ss]ee|[Ss]iehe|also|under|unter|of|with|section|chapter|the|your|[Rr]efer to"
+    r"|according to|(?:is|are|information) on)|(?:ed|wn|ion|ons|nd|\bis|\bare) in) $"
 )
 _UNKNOWN_TITLE = re.compile(
-    r"(?:[A-ZÄÖÜ\d](?:[^.,:;()⇒→]|\.\d){0,70}(?:,(?=[.,]|$))?(?=[.,:;)]| ?[⇒→(]|$))?"
+    r"[A-ZÄÖÜ\d][^\s,:;()⇒→.]*(?:(?: |\.(?=\d))[^\s,:;()⇒→.]+){0,8}(?:,(?=[.,]|$)|(?=[.,;)]| ?[⇒→(]|$))"
 )
+_DANGLING_LINK = re.compile(r",? (?:and|or|und|oder) $")
 _LINK = re.compile(rf",? ?(?:(?:and|or|und|oder) )?[{ARROWS}] ?")
 _MAX_TITLE = 120  # characters
 _MIN_STOCK_REPEATS = 10
@@ -75,6 +76,7 @@ _CALLOUT = re.compile(
 _BARE_CALLOUT = re.compile(
     r"(?<!\w)([^\W\d]+) (\d{1,2})(?= ?[.,;:)](?!\d)| (?:and|or|to|in|on|with)\b(?! \d)|$)"
 )
+_LAST_CALLOUT = re.compile(r"(?<!\w)(\w+)\)?: ([1-9])\.$")
 _DETERMINED = re.compile(
     r"\b(?i:the|an?|each|this|your|de[mnr]|die|das|eine?[mnr]?)(?: [^\W\d][\w/’'-]*){0,3} $"
 )
@@ -94,14 +96,13 @@ class ReferenceRemover:
         self.titles = {each.text for each in elements if isinstance(each, Heading)}
         texts = [each.text for each in elements if isinstance(each, Block)]
         targets = [
-            self.match_title(text, arrow.end()) or bool(_LOOSE.match(text, arrow.end()))
+            bool(self.match_title(text, arrow.end()) or _LOOSE.match(text, arrow.end()))
             for text in texts
             for arrow in re.finditer(f"[{ARROWS}] ?", text)
             if text[arrow.end() : arrow.end() + 1].isalnum()
         ]
         # Elsewhere an arrow leads through a menu, or from a cause to its result.
-        self.arrows_refer = 2 * sum(map(bool, targets)) > len(targets) and True in targets
-        self.targets = {target for target in targets if isinstance(target, str)}
+        self.arrows_refer = 2 * sum(targets) > len(targets)
         pointers = Counter(text for text in texts if "⇒" in text)
         openers = Counter(
             block.text
@@ -161,7 +162,8 @@ class ReferenceRemover:
                     break
                 link = following
             named = " and ".join(filter(None, titles)) or "this manual"
-            parts += [before, named if _NEEDS_TITLE.search(before) else _GONE]
+            needed = _NEEDS_TITLE.search(before[-30:])
+            parts.append(before + named if needed else _DANGLING_LINK.sub("", before) + _GONE)
             if text[at - 1] == " " and text[at : at + 1].isalnum():
                 parts.append(" ")
         return "".join(parts) + text[at:]
@@ -174,7 +176,7 @@ class ReferenceRemover:
             title = body[start:]
             is_name = title.istitle() and (" " in title or title.lower() not in body)
             leads = is_function_word(word[1]) or _NEEDS_TITLE.search(body[:start])
-            if title in self.targets and not (is_name or leads or word[1] in ("select", "menu")):
+            if title in self.titles and not (is_name or leads or word[1] in ("select", "menu")):
                 return body[:start] + _GONE + text[len(body) :]
         return text
 
@@ -189,7 +191,7 @@ def _reword_place(place: re.Match[str]) -> str:
         is_function_word(word) or word in ("on", "auf", "aus") or word[-1:] in tuple("见阅在")
     )
     if pointed:
-        is_object = bool(_NEEDS_TITLE.search(before)) and word not in ("and", "or")
+        is_object = bool(_NEEDS_TITLE.search(before))
     if not REFERENCE.search(place[0]):
         english = "age" in place[0]
         if is_object and word in ("on", "auf"):
@@ -234,6 +236,10 @@ def remove_callouts(text: str, pictures: Sequence[Picture]) -> str:
     legend = {key.strip("()") for p in pictures for key in (e.partition(". ")[0] for e in p.legend)}
     if not _ENUMERATION.search(text):
         text = _CALLOUT.sub(partial(_remove_callout, legend, bool(pictures)), text)
+    if (last := _LAST_CALLOUT.search(text)) and looks_like_order(text):
+        named = any(len(picture.legend) >= int(last[2]) for picture in pictures)
+        if named and not _NAMES_A_VALUE.fullmatch(last[1]):
+            text = text[: last.start(2) - 2] + "."
     # A converter writes ① as 1, but the picture's own caption may still tell.
     ringed = {
         (found[1].lower(), str(ord(found[3]) - ord("①") + 1))

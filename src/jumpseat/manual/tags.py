@@ -1,9 +1,10 @@
 """Tagging blocks with the variant or extra that they apply to, from the manual's stock phrases."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 
+from jumpseat.manual.cues import looks_like_order
 from jumpseat.manual.document import ApplicabilityTag, Block, BlockKind, ManualSection
 from jumpseat.manual.table import TableFact
 from jumpseat.text.sentences import split_sentences
@@ -22,6 +23,15 @@ _KNOWN_VARIANT = (
     r"|(?:manual|automatic) (?:transmission|gearbox|transaxle)|(?:left|right)-hand drive)"
     r"|CNG|LPG|[PM]?HEV|AMT|CVT|DC[TA]|[AM]/?T|[AFR24]WD|[LR]HD|V[68]|V1[02]"
 )
+_FAMILIES = [
+    re.compile(names, re.IGNORECASE)
+    for names in (
+        r"diesel|petrol|gasoline|benzin",
+        r"manual|automatic|(?:AMT|CVT|DC[TA]|[AM]/?T)\b",
+        r"[AFR24]WD",
+        r"(?:left|right)-hand|[LR]HD",
+    )
+]
 _NAME = r"[A-Z][\w+-]{0,20}(?: (?:& )?[A-Z][\w+-]{0,20}){0,3}"  # of a trim or a package
 _VARIANT_NOUN = r"(?i: (?:engine|vehicle|model|version|variant|car)s?)"
 _OR = r", | ?/ ?(?=\w\w)| and | or "
@@ -59,17 +69,32 @@ _SUBJECT_CHARACTERS = 70  # a phrase that starts within these is about the subje
 
 def tag_section(section: ManualSection) -> ManualSection:
     """Tags each block from its headings, its lead-in and its own text."""
-    inherited = [tag for heading in section.headings for tag in _parse_tags(heading)]
+    outer: list[ApplicabilityTag] = []
+    for heading in section.headings[:-1]:
+        outer = _narrow(outer, _parse_tags(heading))
+    title = "".join(section.headings[-1:])
+    inherited = _narrow(outer, _parse_tags(title))
     opening = section.blocks[0]
     if _WHOLE_FEATURE.search(opening.text):
         inherited += _find_own_tags(opening) or [ApplicabilityTag("", optional=True)]
     blocks = list(_tag_blocks(section.blocks, inherited))
     # "Vehicles with X" often heads one remark, and the warnings after it are for everyone.
-    if section.headings and any(p.match(section.headings[-1]) for p in (_PACKAGE, _ONLY)):
-        end = next((at for at, b in enumerate(blocks) if b.kind is BlockKind.WARNING), len(blocks))
-        outer = [tag for heading in section.headings[:-1] for tag in _parse_tags(heading)]
-        blocks[end:] = _tag_blocks(section.blocks[end:], outer)
+    end = next((at for at, b in enumerate(blocks) if b.kind is BlockKind.WARNING), len(blocks))
+    for at, general in enumerate(_tag_blocks(section.blocks[end:], outer), end):
+        if _PACKAGE.match(title) or (_ONLY.match(title) and general.kind is BlockKind.WARNING):
+            blocks[at] = general
     return replace(section, blocks=tuple(blocks))
+
+
+def _narrow(
+    outer: Sequence[ApplicabilityTag], inner: Iterable[ApplicabilityTag]
+) -> list[ApplicabilityTag]:
+    """Adds tags to those that hold so far. One fuel, gearbox or drive replaces another."""
+    tags = list(outer)
+    for tag in inner:
+        rivals = [family for family in _FAMILIES if family.match(tag.name) and not tag.optional]
+        tags = [t for t in tags if t.optional or not any(f.match(t.name) for f in rivals)] + [tag]
+    return list(dict.fromkeys(tags))
 
 
 def _tag_blocks(blocks: Sequence[Block], inherited: list[ApplicabilityTag]) -> Iterator[Block]:
@@ -77,12 +102,14 @@ def _tag_blocks(blocks: Sequence[Block], inherited: list[ApplicabilityTag]) -> I
     first = None  # the block right after the lead-in
     for block in blocks:
         first = first or block
-        if block is not first and (block.kind is BlockKind.TEXT or block.kind != first.kind):
-            led = []
+        if block is not first and block.depth <= first.depth:
+            led = led if block.kind is first.kind is not BlockKind.TEXT else []
         own = _find_own_tags(block)
-        tags = tuple(dict.fromkeys([*inherited, *led, *own]))
+        tags = _narrow(_narrow(inherited, led), own)
+        if block.kind is BlockKind.WARNING:  # whoever meets the hazard has the equipment
+            tags = [tag for tag in tags if not tag.optional]
         plain = {each.name: getattr(block, each.name) for each in fields(Block)}
-        yield replace(Block(**plain), tags=tags)
+        yield replace(Block(**plain), tags=tuple(tags))
         if block.kind is BlockKind.TEXT and _LEAD_IN.search(block.text):
             led, first = own, None
 
@@ -100,6 +127,9 @@ def _find_own_tags(block: Block) -> list[ApplicabilityTag]:
         unmarked, "", "".join(split_sentences(block.text)[:1])[:300], flags=re.IGNORECASE
     )
     tags = list(_parse_tags(subject, prose=True))
+    if block.kind is BlockKind.STEP or looks_like_order(subject):
+        # "Refit the cover (if fitted)" tells everyone what to do, and leaves the test to them.
+        tags = [tag for tag in tags if tag.name]
     if not tags and len(block.text) < 200 and (package := _PACKAGE.search(block.text)):
         tags = [ApplicabilityTag(package[2], optional=True)] if package[2] else []
     # Of "4 litres (Petrol), 5 litres (Diesel)", neither limits the whole.

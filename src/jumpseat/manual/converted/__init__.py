@@ -2,7 +2,7 @@
 
 Converters leave a document in one of two states. Some (pdftotext, MarkItDown) keep the printed
 lines: `read_lines` joins those into paragraphs with `reflow`, then finds `flat_tables` and plain
-`titles`. Others (marker, docling, pymupdf4llm) write paragraphs, but cut them at pages and guess
+`titles`; such tables as they draw are `guessed_tables`. Others (marker, docling, pymupdf4llm) write paragraphs, but cut them at pages and guess
 at headings: `mend_elements` joins those. Before either, `pages` finds the page breaks and removes
 running text. In both, `notices` decides how far a lone "WARNING" reaches, and `chapters` nests
 the headings.
@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from jumpseat.manual.converted.chapters import nest_headings
 from jumpseat.manual.converted.flat_tables import recover_tables
+from jumpseat.manual.converted.guessed_tables import read_guessed_table
 from jumpseat.manual.converted.notices import apply_notices
 from jumpseat.manual.converted.pages import Page, split_pages
 from jumpseat.manual.converted.reflow import Line, Paragraph, join_cut_blocks, reflow
@@ -21,7 +22,15 @@ from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element
 from jumpseat.manual.source import SourceFile
 
-__all__ = ["Line", "Page", "label_pages", "mend_elements", "read_lines", "split_pages"]
+__all__ = [
+    "Line",
+    "Page",
+    "label_pages",
+    "mend_elements",
+    "read_guessed_table",
+    "read_lines",
+    "split_pages",
+]
 
 
 def read_lines(lines: Sequence[Line | Element], source: SourceFile) -> list[Element]:

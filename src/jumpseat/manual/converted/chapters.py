@@ -80,7 +80,8 @@ def _lower_generic_titles(
     usual = Counter(heading.level for heading in headings.values())
     for at, heading in headings.items():
         has_sublevel = usual[heading.level + 1] > usual[heading.level] / 2
-        if counts[heading.text] < _MIN_REPEATS or not has_sublevel or at - 1 in headings:
+        is_stacked = at - 1 in headings and headings[at - 1].level == heading.level
+        if counts[heading.text] < _MIN_REPEATS or not has_sublevel or is_stacked:
             continue
         if heading.text not in listed:
             levels[at] = _LOWEST_LEVEL

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from jumpseat.manual.prose import ends_sentence, parse_bare_label, starts_block
+from jumpseat.manual.table.headers import UNIT
 
 _PAGE = r"(?:page|seite|第)"
 _MARK = re.compile(
@@ -22,6 +24,7 @@ _NUMBER = re.compile(r"(?<!\d)\d{1,4}(?!\d)")
 _PAGE_NUMBER = re.compile(
     rf"[-– ]*(?:{_PAGE} ?)?((?:\w{{1,3}}[-–.])?\d{{1,4}})(?: ?(?:of|von|/) ?\d+| ?页)?[-– ]*", re.I
 )
+_LEGAL = re.compile(r"©|www\.|\.com\b|rights reserved|copyright|download", re.IGNORECASE)
 _EDGE_LINES = 2  # at the top and at the foot of a page
 _TITLE_LINES = 5  # that may stand above the first page
 _MIN_REPEATS = 3
@@ -35,6 +38,14 @@ class Page:
     number: int | None  # counted from 1
     lines: list[str] = field(default_factory=list)
     label: str = ""  # the number that is printed on it
+
+
+class _Numbered(NamedTuple):
+    """A line with a number in it that rises from page to page."""
+
+    before: str
+    after: str
+    offset: int  # from the page's place in the file
 
 
 def split_pages(text: str) -> list[Page]:
@@ -70,10 +81,12 @@ def _remove_running_text(pages: Sequence[Page]) -> None:
     anywhere = Counter(text for found in texts for text in {*found.values()})
     often = max(_MIN_REPEATS + 1, _WATERMARK_SHARE * len(pages))
     gone: set[tuple[int, int]] = set()  # pages and lines, by their indexes
-    places: dict[Hashable, dict[int, int]] = defaultdict(dict)  # of the lines at a page's edge
+    places: dict[str | _Numbered, dict[int, int]] = defaultdict(dict)  # of lines at a page's edge
     for at, (page, found) in enumerate(zip(pages, texts, strict=True)):
-        # Paragraphs on most pages of a short manual, such as a first step, are no watermarks.
-        marks = {y for y, text in found.items() if anywhere[text] >= often and text[-1] not in ".:"}
+        # A sentence on most pages of a short manual, such as a first step, is no watermark.
+        marks = {
+            y for y, text in found.items() if anywhere[text] >= often and _is_no_sentence(text)
+        }
         gone.update((at, y) for y in marks)
         rows = [y for y, line in enumerate(page.lines) if _is_printed(line) and y not in marks]
         for y in {*rows[:_EDGE_LINES], *rows[-_EDGE_LINES:]} & found.keys():
@@ -81,17 +94,23 @@ def _remove_running_text(pages: Sequence[Page]) -> None:
                 places[key][at] = y
     for key, lines in places.items():
         for run in _find_runs(list(lines)):
-            numbered = not isinstance(key, str)
-            if not numbered and key[-1] in ".:" and len(lines) < often:  # type: ignore[index]
+            if isinstance(key, _Numbered):
+                for at in run:
+                    number = _PAGE_NUMBER.fullmatch(texts[at][lines[at]])
+                    pages[at].label = number[1] if number else pages[at].label
+            elif not _is_no_sentence(key):
                 continue
-            # A chapter's title runs over its pages, and heads the first of them.
-            keeps_first = not numbered and len(lines) < often and _is_at_top(pages, run[0], lines)
-            for at in run[keeps_first:]:
-                gone.add((at, lines[at]))
-                if numbered and (number := _PAGE_NUMBER.fullmatch(texts[at][lines[at]])):
-                    pages[at].label = number[1]
+            elif len(lines) < often and _is_at_top(pages[run[0]], lines[run[0]]):
+                # A chapter's title runs over its pages, and heads the first that it is printed on.
+                run = run if run[0] and key in texts[run[0] - 1].values() else run[1:]
+            gone.update((at, lines[at]) for at in run)
     for at, page in enumerate(pages):
         page.lines = [line for y, line in enumerate(page.lines) if (at, y) not in gone]
+
+
+def _is_no_sentence(text: str) -> bool:
+    """Whether a line says nothing about the product: it is no sentence, or only a legal one."""
+    return not ends_sentence(text) or bool(_LEGAL.search(text))
 
 
 def _find_candidates(page: Page) -> Iterator[tuple[int, str]]:
@@ -101,7 +120,7 @@ def _find_candidates(page: Page) -> Iterator[tuple[int, str]]:
         if not _is_printed(line) or not any(map(str.isalnum, text)) or text[0] == "|":
             continue
         listed = starts_block(text) and not _PAGE_NUMBER.fullmatch(text)
-        if not (listed or parse_bare_label(text) or (text[0].islower() and ends_sentence(text))):
+        if not (listed or parse_bare_label(text)):
             yield y, text
 
 
@@ -109,12 +128,12 @@ def _is_printed(line: str) -> bool:
     return bool(line.strip()) and not line.lstrip().startswith(("<!--", "!["))
 
 
-def _make_keys(text: str, page: int) -> Iterator[Hashable]:
-    """Yields what stays the same from page to page: the text, or its distance to the page's number."""
+def _make_keys(text: str, page: int) -> Iterator[str | _Numbered]:
+    """Yields the ways in which a line may stay the same from page to page."""
     yield text
-    if len(text) < 100:
-        for number in _NUMBER.finditer(text):
-            yield text[: number.start()], text[number.end() :], int(number[0]) - page
+    for number in _NUMBER.finditer(text) if len(text) < 100 else ():
+        if not UNIT.fullmatch(text[number.end() :].strip().partition(" ")[0]):
+            yield _Numbered(text[: number.start()], text[number.end() :], int(number[0]) - page)
 
 
 def _find_runs(indexes: Sequence[int]) -> list[list[int]]:
@@ -127,5 +146,5 @@ def _find_runs(indexes: Sequence[int]) -> list[list[int]]:
     return [run for run in runs if len(run) >= _MIN_REPEATS]
 
 
-def _is_at_top(pages: Sequence[Page], at: int, lines: dict[int, int]) -> bool:
-    return sum(map(_is_printed, pages[at].lines[: lines[at]])) < _EDGE_LINES
+def _is_at_top(page: Page, y: int) -> bool:
+    return sum(map(_is_printed, page.lines[:y])) < _EDGE_LINES

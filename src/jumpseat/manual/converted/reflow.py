@@ -6,8 +6,15 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from jumpseat.manual.converted.margins import Margins, count_columns
-from jumpseat.manual.cues import ARROWS, follows_on, is_dangling, looks_like_order
+from jumpseat.manual.cues import (
+    ARROWS,
+    follows_on,
+    is_dangling,
+    looks_like_order,
+    looks_like_statement,
+)
 from jumpseat.manual.document import Block, BlockKind
+from jumpseat.manual.figures import parse_caption
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.pdf.dehyphenation import Dehyphenator
 from jumpseat.manual.prose import (
@@ -19,14 +26,20 @@ from jumpseat.manual.prose import (
     parse_bare_label,
     starts_block,
 )
+from jumpseat.manual.table.headers import UNIT
 
 _SOFT_HYPHENS = ("‐", "\xad")
 _SYMBOL_BULLET = re.compile(r"^\s*[\uf06c\uf06e\uf076\uf097\uf0a7\uf0b7\uf0d8\uf0fc](?=\s|$)")
-_RAISED_SIGNS = re.compile(r"[®™©℠|]+")  # converters give them a line of their own
+_RAISED_SIGNS = re.compile("[®™℠]")  # converters move them, mostly to a line of their own
 _NOTE_MARK = re.compile(r"(?:[a-z\d]\))+")
 _BETWEEN_ICONS = re.compile(r"(?:,? ?(?:or|and|oder|und)(?: the)?|[,/–])")
-_SPACE_BEFORE_STOP = re.compile(r" +(?=[.,;:)](?:\s|$|[A-Z][a-z]))|(?<=\() +")
+_SPACE_BEFORE_STOP = re.compile(r" +(?=\)|[.,;:](?:\s|$|[A-Z][a-z]))|(?<=\() +")
 _NO_SPACE_AFTER_STOP = re.compile(r"(?<= [.,])(?=[^\W\d]{2})")
+_FIGURE = re.compile(r"(?:[-–] )?\d")
+_LAST_REFERENCE = re.compile(f"[{ARROWS}] ?([^{ARROWS}]{{0,120}})$")
+_WORD_END = re.compile(r"(?<=\S)(?!\w)")
+_STACKED_FRACTION = re.compile(r"(?:^([^\n]*\d)\n|^|(?<=\n))(\d{1,2})\n/\n(\d{1,2})$")
+_LONE_NUMBER = re.compile(r"\d ?\.")
 _NARROW_WRAP = 34  # columns; Chinese beside an icon wraps at this, and no title is as long
 _WIDEST_WRAP = 160  # columns; longer lines are whole paragraphs
 _FULL = 0.9  # of the margin, which leaves room for the indent of a list in a box
@@ -58,6 +71,7 @@ class Paragraph:
 
 
 def reflow(items: Sequence[Line | Element]) -> list[Paragraph]:
+    items = _join_stacked_fractions(list(_drop_stray_marks(items)))
     return _Reflower([item for item in items if isinstance(item, Line)]).run(items)
 
 
@@ -144,6 +158,9 @@ class _Reflower:
         pairs = [(a, b) for a, b in pairwise(lines) if _certainly_wraps(a, b)]
         self.margins = Margins([(a.page, a.text) for a, _ in pairs], [line.text for line in lines])
         self.joiner = _LineJoiner([line.text for line in lines])
+        self.titles = {
+            line.text.lstrip(f"{ARROWS} ") for line in lines if line.level or line.text[0] in ARROWS
+        }
         # Some converters put a blank line after every line, and some hardly any at all.
         self.trusts_blanks = 5 * sum(b.spaced for _, b in pairs) <= len(pairs)
         self.has_blanks = (
@@ -153,7 +170,7 @@ class _Reflower:
     def run(self, items: Sequence[Line | Element]) -> list[Paragraph]:
         found = [Paragraph("")]  # holds any figures that come first
         lines: list[Line] = []  # of the last paragraph, while it may go on
-        for item in self.restore_order(list(_drop_stray_marks(items))):
+        for item in self.restore_order(list(items)):
             if isinstance(item, Block) and item.kind is BlockKind.FIGURE:
                 found[-1].figures.append(item)
             elif isinstance(item, Line) and lines and self.goes_on(lines, item):
@@ -193,47 +210,94 @@ class _Reflower:
         return items
 
     def goes_on(self, lines: Sequence[Line], line: Line) -> bool:
-        last, text = lines[-1], line.text
-        if len(lines) == 1 and (last.text in BULLETS or STEP.fullmatch(f"{last.text} ")):
+        """Whether a line belongs to the paragraph that has these lines so far."""
+        first, last, text = lines[0], lines[-1].text, line.text
+        if len(lines) == 1 and (last in BULLETS or STEP.fullmatch(f"{last} ")):
             return not (line.level or starts_block(text))
-        if parse_bare_label(text) and (text.isupper() or not is_dangling(last.text)):
+        if parse_bare_label(text) and (text.isupper() or not is_dangling(last)):
             return False
-        if len(lines) == 1 and parse_bare_label(last.text):
+        if len(lines) == 1 and parse_bare_label(last):
             return False
-        if _ends_in_hyphen(last.text) and not starts_block(text):
+        if _ends_in_hyphen(last) and not starts_block(text):
             return True
-        stopped = ends_sentence(last.text)
-        room = self.measure(last, text[0] if is_cjk(text[0]) else text.split()[0])
-        full = room > _FULL and count_columns(last.text) <= _WIDEST_WRAP
+        stopped, room = ends_sentence(last), self.measure_with_word(lines, line)
+        if _LONE_NUMBER.fullmatch(text) and not stopped and looks_like_order(first.text):
+            return len(last.split()) > 3 or len(lines) > 1
         if starts_block(text):  # or a figure does: "as low as / - 25 °C", "set it to / 5. Then"
-            figure = text[0].isdigit() or (text[0] in "-–" and text[1:3].strip()[:1].isdigit())
-            listed = starts_block(lines[0].text) and not is_dangling(last.text)
-            return (
-                figure
-                and not (stopped or listed or line.spaced)
-                and (full or is_dangling(last.text))
-            )
+            listed = starts_block(first.text) or line.spaced or room < _FULL
+            return bool(_FIGURE.match(text)) and not stopped and (is_dangling(last) or not listed)
         if text[0] in ARROWS:
-            return not stopped and lines[0].text[0] not in ARROWS and not lines[0].level
+            return not stopped and first.text[0] not in ARROWS and not first.level
+        if UNIT.fullmatch(text) and room < 0.6 and not is_dangling(last):
+            return False  # a table's header
         if _starts_low(text):
-            listed = last.text[-1] in ":,;" and not full and text[0].isalpha()
-            return not (listed and (stopped or _starts_low(lines[0].text)))
-        if line.level or lines[0].level:
-            return is_dangling(last.text) and not lines[0].level
-        if line.opens_note or (line.spaced and self.trusts_blanks and last.page == line.page):
-            return is_dangling(last.text)
-        if not stopped:
-            opened = last.text.count("(") > last.text.count(")") or last.text[-1] == ","
-            aside = text[0] == "(" and ends_sentence(text)
-            return full or opened or aside or is_dangling(last.text) or is_cut_off(last.text)
+            listed = last[-1] in ":,;" and room < _FULL and text[0].isalpha()
+            return not (listed and (stopped or _starts_low(first.text)))
+        if (goes_on := self.continues_reference(lines, text)) is not None:
+            return goes_on
+        spaced = line.spaced and self.trusts_blanks and lines[-1].page == line.page
+        if line.level or first.level or line.opens_note or spaced:
+            return is_dangling(last) and not first.level
+        if stopped:
+            return self.continues_paragraph(lines, line, room)
+        if last[-1] == ",":
+            return not looks_like_order(text)
+        if last.count("(") > last.count(")") or is_dangling(last) or is_cut_off(last):
+            return True
+        if (text[0] == "(" and ends_sentence(text)) or (
+            last[-2:] in (" -", " –") and text[0].isdigit()
+        ):
+            return True
+        # A narrow box or cell wraps early, but the entries of a bare list make no sentence.
+        return room > _FULL or (room > 0.72 and ends_sentence(text) and not looks_like_order(text))
+
+    def measure_with_word(self, lines: Sequence[Line], line: Line) -> float:
+        """Returns how full the last line would be with the next one's first word."""
+        if count_columns(lines[-1].text) > _WIDEST_WRAP:
+            return 0
+        room = self.measure(
+            lines[-1], line.text[0] if is_cjk(line.text[0]) else line.text.split()[0]
+        )
+        for part in reversed(lines[-4:-1]):  # icons cut a line into parts
+            if (fill := self.measure(part)) > 0.72 or room + fill > 1.15:
+                break
+            room += fill
+        return room
+
+    def continues_reference(self, lines: Sequence[Line], text: str) -> bool | None:
+        """Whether a line has the rest of a title after an arrow. None if no title is under way."""
+        arrow = _LAST_REFERENCE.search(" ".join(line.text for line in lines[-2:]))
+        if not arrow:
+            return None
+        whole = f"{arrow[1]} {text}".strip()
+        if any(
+            whole[: end.start()] in self.titles
+            for end in _WORD_END.finditer(whole, len(arrow[1]) + 1)
+        ):
+            return bool(arrow[1]) or text.rstrip(" .") in self.titles
+        return False if not arrow[1] or arrow[1] in self.titles or arrow[1][-1] == "," else None
+
+    def continues_paragraph(self, lines: Sequence[Line], line: Line, room: float) -> bool:
+        """Whether a new sentence on a new line is no new paragraph."""
+        last, text = lines[-1], line.text
         if len(lines) == 1 and last.text[-1] == "!" and " " not in last.text:
             return True  # "Stop!" opens what it is said about
-        if not full or _is_title_like(text):
+        if (
+            room < _FULL
+            or _is_title_like(text)
+            or parse_caption(lines[0].text)
+            or parse_caption(text)
+        ):
             return False
-        if self.has_blanks and last.page == line.page:
+        if follows_on(text) or (self.has_blanks and last.page == line.page):
             return True
-        return follows_on(text) or (
-            room > 0.97 and last.text[-1] != ":" and not looks_like_order(text)
+        is_entry = (
+            last.text[-1] == ":" or ":" in text[:30] or text[-1] == ":" or looks_like_order(text)
+        )
+        return (
+            room > 0.97
+            and not is_entry
+            and (self.measure(line) > 0.8 or looks_like_statement(text))
         )
 
     def finish(self, paragraph: Paragraph, lines: Sequence[Line]) -> None:
@@ -242,9 +306,13 @@ class _Reflower:
         texts = [lines[0].text]
         for line, after in zip(lines[1:], [*lines[2:], None], strict=False):
             # In "Press the / or the / button", the icons are lost.
-            if not (after and _BETWEEN_ICONS.fullmatch(line.text) and is_dangling(texts[-1])):
-                texts.append(line.text)
-        paragraph.text = self.joiner.join(texts)
+            lost = is_dangling(texts[-1]) or texts[-1][-1] == "," or line.text == ","
+            if not (after and _BETWEEN_ICONS.fullmatch(line.text) and lost):
+                # A callout at a sentence's end comes out on a line of its own.
+                callout = _LONE_NUMBER.fullmatch(line.text) and not is_dangling(texts[-1])
+                short = self.margins.measure_fill(texts[-1], line.page) < _FULL
+                texts.append("." if callout and short else line.text)
+        paragraph.text = self.joiner.join(texts).lstrip(":, ")  # an icon stood first
         paragraph.fill = max(map(self.measure, lines))
         paragraph.wrapped = any(self.measure(line) > 0.8 for line in lines[:-1])
         if len(lines) > 1 and ends_sentence(paragraph.text) and paragraph.text[-1] != "?":
@@ -255,6 +323,18 @@ def _is_title_like(text: str) -> bool:
     return count_columns(text) < 30 and not ends_sentence(text) and not is_dangling(text)
 
 
+def _join_stacked_fractions(items: Sequence[Line | Element]) -> list[Line | Element]:
+    """Joins a fraction such as 1 3/4, whose raised and lowered parts have a line each."""
+    found: list[Line | Element] = []
+    for item in items:
+        found.append(item)
+        texts = [each.text if isinstance(each, Line) else "" for each in found[-4:]]
+        if texts[-2:-1] == ["/"] and (match := _STACKED_FRACTION.search("\n".join(texts))):
+            whole = f"{match[1]} " if match[1] else ""
+            found[-4 if whole else -3 :] = [replace(item, text=f"{whole}{match[2]}/{match[3]}")]
+    return found
+
+
 def _drop_stray_marks(items: Sequence[Line | Element]) -> Iterator[Line | Element]:
     """Cleans each line, and drops those that hold nothing but a raised sign or a note's mark."""
     opens_note = False
@@ -263,10 +343,12 @@ def _drop_stray_marks(items: Sequence[Line | Element]) -> Iterator[Line | Elemen
         if not isinstance(item, Line):
             yield item
             continue
-        text = clean(_SYMBOL_BULLET.sub("• ", item.text)) + "‐" * item.text.endswith("\xad")
+        text = clean(
+            _SYMBOL_BULLET.sub("• ", _RAISED_SIGNS.sub("", item.text))
+        ) + "‐" * item.text.endswith("\xad")
         if _NOTE_MARK.fullmatch(text) and not item.level:
             opens_note = ends_sentence(previous)
-        elif text and not _RAISED_SIGNS.fullmatch(text):
+        elif text.strip("|‐"):
             guessed = text[-1] in ":," or text[0] in ARROWS or _starts_low(text)
             level = 0 if guessed else item.level
             yield replace(item, text=text, level=level, opens_note=opens_note and text[0].isupper())

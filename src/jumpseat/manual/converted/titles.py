@@ -7,15 +7,14 @@ from itertools import groupby
 
 from jumpseat.manual.converted.margins import count_columns
 from jumpseat.manual.converted.reflow import Paragraph, is_cut_off
-from jumpseat.manual.cues import ARROWS, is_dangling
+from jumpseat.manual.cues import ARROWS, is_dangling, looks_like_order
 from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.figures import parse_caption
-from jumpseat.manual.outline import Heading
 from jumpseat.manual.prose import ends_sentence, is_cjk, parse_bare_label, starts_block
 
 _CLAUSE = re.compile(f"[。，；{ARROWS}]|: |：")
 _SCOPE = re.compile(r"(?:Applicable|Applies|Valid|Gilt) (?:only |nur )?(?:in|to|for|für) ")
-_MAX_COLUMNS = 60
+_MAX_COLUMNS, _MAX_MISSED_COLUMNS = 60, 85
 _CAPITALS_LEVEL, _PLAIN_LEVEL = 3, 4
 _MIN_MARKED = 5  # headings in a file, from which it is trusted to mark most of them
 
@@ -29,7 +28,11 @@ def mark_titles(paragraphs: list[Paragraph]) -> None:
     for paragraph in paragraphs:
         if paragraph.level:
             paragraph.text = paragraph.text.lstrip("–-:, ")  # an icon stood before the dash
-    for short, group in groupby(range(len(paragraphs)), lambda at: _is_title(paragraphs[at])):
+    is_marked = levels.total() >= _MIN_MARKED
+    longest = _MAX_MISSED_COLUMNS if is_marked else _MAX_COLUMNS
+    for short, group in groupby(
+        range(len(paragraphs)), lambda at: _is_title(paragraphs[at], longest)
+    ):
         places = list(group)
         if not short:
             continue
@@ -38,18 +41,38 @@ def mark_titles(paragraphs: list[Paragraph]) -> None:
         after = next(iter(paragraphs[places[-1] + 1 : places[-1] + 2]), Paragraph(""))
         if parse_bare_label(before.text):
             continue  # the notice's topic
-        if levels.total() < _MIN_MARKED:
+        if not is_marked:
             count = _count_titles(run, before, after)
             for title in run[len(run) - count :]:
                 title.level = _CAPITALS_LEVEL if _is_in_capitals(title.text) else _PLAIN_LEVEL
         else:
+            in_list = any(
+                p.text.endswith(":") for p in paragraphs[max(0, places[0] - 5) : places[0]]
+            )
             count = _count_missed_titles(run, before, after, listed)
+            if in_list and run[-1].text not in listed:
+                continue
             usual = listed_levels if count and run[-1].text in listed else levels
             for title in run[len(run) - count :]:
                 title.level = after.level or max(usual or levels, key=lambda level: usual[level])
-        if len(run) - count > 1 or before.text.endswith(":"):
-            for entry in run[: len(run) - count]:
-                entry.element = Block(BlockKind.ITEM, entry.text, entry.page)
+    for bare, entries in groupby(paragraphs, _is_bare_entry):
+        run = list(entries)
+        for entry in run if bare and len(run) > 1 else ():
+            entry.element = Block(BlockKind.ITEM, entry.text, entry.page)
+
+
+def _is_bare_entry(paragraph: Paragraph) -> bool:
+    """Whether a paragraph is no whole sentence, as an entry of a list that lost its bullets is."""
+    text = paragraph.text
+    if (
+        paragraph.level
+        or paragraph.element
+        or not text
+        or starts_block(text)
+        or parse_caption(text)
+    ):
+        return False
+    return text[0].islower() or not (ends_sentence(text) or paragraph.wrapped)
 
 
 def _count_titles(run: Sequence[Paragraph], before: Paragraph, after: Paragraph) -> int:
@@ -65,13 +88,12 @@ def _count_missed_titles(
     run: Sequence[Paragraph], before: Paragraph, after: Paragraph, listed: set[str]
 ) -> int:
     """Like `_count_titles`, but asks for more, since a converter has marked most headings."""
-    heads_prose = after.fill > 0.7 or bool(parse_caption(after.text))
+    between_tables = before.element and after.element and len(run) == 1
+    heads_prose = after.fill > 0.7 or parse_caption(after.text) or between_tables
     if run[-1].text in listed and heads_prose:
         return 1
-    closed = bool(before.level) or isinstance(before.element, Heading) or before.text[-1:] in ".!"
-    if before.element and not before.level:
-        closed = True  # a table ends there
-    if len(run) > 2 or not closed:
+    closed = before.level or before.element or before.text[-1:] in ".!"
+    if len(run) > 2 or not closed or looks_like_order(run[-1].text):
         return 0
     return len(run) if heads_prose or (after.level and not before.level and len(run) < 2) else 0
 
@@ -87,11 +109,11 @@ def _move_scopes(paragraphs: list[Paragraph]) -> None:
                 paragraphs[at : at + 2] = after, scope
 
 
-def _is_title(paragraph: Paragraph) -> bool:
+def _is_title(paragraph: Paragraph, longest: int = _MAX_COLUMNS) -> bool:
     text = paragraph.text
     if paragraph.level or paragraph.element or paragraph.wrapped or not text or text[0].islower():
         return False
-    if count_columns(text) > _MAX_COLUMNS or 2 * sum(map(str.isalpha, text)) < len(text):
+    if count_columns(text) > longest or 2 * sum(map(str.isalpha, text)) < len(text):
         return False
     if is_cut_off(text) or is_dangling(text) or _CLAUSE.search(text) or text[-1] == ",":
         return False
