@@ -14,6 +14,7 @@ from jumpseat.manual.converted import (
     Page,
     label_pages,
     mend_elements,
+    open_chapters,
     read_guessed_table,
     read_lines,
     split_pages,
@@ -34,6 +35,7 @@ _CONVERTER_MARK = re.compile(r'<!-- image -->|<span id="page-\d|\]\(_page_\d|_ar
 _BROKEN_SENTENCE = re.compile(r"(?<=[\w,‐\xad-])\n\n?(?=[a-zäöü]{2})")
 _MARKUP = re.compile(r"^(?:#|```|:::|!!!|>)|\*\*|\]\(", re.MULTILINE)
 _INLINE_MARKUP = re.compile(r"[*_`<\[&\\~^$]")
+_LOOSE_BOLD = re.compile(r"\*\*([^*\n]{0,200}[^*\s])( ?)\*\*")
 _HEADING = re.compile(r"(#{1,6}) +")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _MIN_UNMARKED_LINES = 30
@@ -46,13 +48,19 @@ def read(source: SourceFile) -> Iterable[Element]:
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _TITLE.search(front[2])
     pages = split_pages(rewrite_inline(mark_minus_signs(text)))
-    renderer = _Renderer(source)
+    converted = any(page.number for page in pages) or bool(_CONVERTER_MARK.search(text))
+    renderer = _Renderer(source, converted)
     if _keeps_printed_lines(pages):
-        items = [item for page in pages for item in renderer.read_lines(page)]
+        is_plain = not _MARKUP.search("\n".join(line for page in pages for line in page.lines))
+        items = [
+            item
+            for page, opening in open_chapters(pages)
+            for item in (*(opening if is_plain else ()), *renderer.read_lines(page))
+        ]
         elements = read_lines(list(_drop_picture_headings(items)), source)
     else:
         elements = [each for page in pages for each in renderer.read(page.lines, page.number)]
-        if _CONVERTER_MARK.search(text) or any(page.number for page in pages):
+        if converted:
             elements = mend_elements(_drop_picture_headings(elements))
     if title and not any(isinstance(each, Heading) and each.level == 1 for each in elements):
         elements.insert(0, Heading(1, title[1].strip(" \"'")))
@@ -86,7 +94,8 @@ def _drop_picture_headings(items: Sequence[_Item]) -> Iterator[_Item]:
 class _Renderer:
     """Reads parts of one Markdown file, by rendering them to HTML."""
 
-    def __init__(self, source: SourceFile) -> None:
+    def __init__(self, source: SourceFile, converted: bool) -> None:
+        self.converted = converted
         self.source = source
         self.resources = Resources(source)
         # Past its own limit the parser silently drops text, so ours is the lower of the two.
@@ -97,7 +106,12 @@ class _Renderer:
 
     def read(self, lines: Sequence[str], page: int | None) -> Iterator[Element]:
         text = "\n".join(_repair_tables(list(rewrite_boxes(lines)), self.source))
+        if self.converted:  # "**Fuse **" would keep its stars
+            text = _LOOSE_BOLD.sub(lambda bold: f"**{bold[1]}**{bold[2]}", text)
         tokens = self.parser.parse(text, self.definitions)
+        for token in tokens if self.converted else ():
+            if token.type == "list_item_open" and token.info:  # the number as it was printed
+                token.attrSet("value", token.info)
         self.source.check_nesting(max((token.level for token in tokens), default=0))
         markup = self.parser.renderer.render(tokens, self.parser.options, self.definitions)
         for element in read_markup(markup, self.source, keep_lines=True, resources=self.resources):

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from jumpseat.manual.converted import Line, Page, label_pages, read_lines, split_pages
+from jumpseat.manual.converted import (
+    Line,
+    Page,
+    label_pages,
+    open_chapters,
+    read_lines,
+    split_pages,
+)
 from jumpseat.manual.converted.reflow import is_cut_off
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.prose import classify, clean, ends_sentence, mark_minus_signs, starts_block
@@ -19,7 +26,9 @@ _MAX_FOOTER = 50  # characters
 
 def read(source: SourceFile) -> Iterator[Element]:
     pages = split_pages(mark_minus_signs(source.read_text()))
-    items = [item for page in pages for item in _read_page(page)]
+    items = [
+        item for page, opening in open_chapters(pages) for item in (*opening, *_read_page(page))
+    ]
     return label_pages(read_lines(items, source), pages)
 
 

@@ -235,7 +235,9 @@ def remove_callouts(text: str, pictures: Sequence[Picture]) -> str:
     """Removes the numbers that point into the `pictures` nearby. Values and counts stay."""
     legend = {key.strip("()") for p in pictures for key in (e.partition(". ")[0] for e in p.legend)}
     if not _ENUMERATION.search(text):
-        text = _CALLOUT.sub(partial(_remove_callout, legend, bool(pictures)), text)
+        shorter = _CALLOUT.sub(partial(_remove_callout, legend, bool(pictures)), text)
+        # One callout shows that the text's other numbers may be callouts too.
+        text = _CALLOUT.sub(partial(_remove_callout, legend, shorter != text), shorter)
     if (last := _LAST_CALLOUT.search(text)) and looks_like_order(text):
         named = any(len(picture.legend) >= int(last[2]) for picture in pictures)
         if named and not _NAMES_A_VALUE.fullmatch(last[1]):

@@ -127,7 +127,7 @@ def _find_own_tags(block: Block) -> list[ApplicabilityTag]:
         unmarked, "", "".join(split_sentences(block.text)[:1])[:300], flags=re.IGNORECASE
     )
     tags = list(_parse_tags(subject, prose=True))
-    if block.kind is BlockKind.STEP or looks_like_order(subject):
+    if looks_like_order(subject.lstrip("0123456789. ")):
         # "Refit the cover (if fitted)" tells everyone what to do, and leaves the test to them.
         tags = [tag for tag in tags if tag.name]
     if not tags and len(block.text) < 200 and (package := _PACKAGE.search(block.text)):

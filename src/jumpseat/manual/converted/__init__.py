@@ -19,7 +19,7 @@ from jumpseat.manual.converted.pages import Page, split_pages
 from jumpseat.manual.converted.reflow import Line, Paragraph, join_cut_blocks, reflow
 from jumpseat.manual.converted.titles import mark_titles
 from jumpseat.manual.document import Block, BlockKind
-from jumpseat.manual.outline import Element
+from jumpseat.manual.outline import Element, Heading, SectionEnd
 from jumpseat.manual.source import SourceFile
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "Page",
     "label_pages",
     "mend_elements",
+    "open_chapters",
     "read_guessed_table",
     "read_lines",
     "split_pages",
@@ -35,7 +36,13 @@ __all__ = [
 
 def read_lines(lines: Sequence[Line | Element], source: SourceFile) -> list[Element]:
     """Reads printed lines. Elements among them, such as a table's facts, keep their places."""
-    paragraphs = list(recover_tables(reflow(lines), source))
+    paragraphs = [Paragraph("")]  # the first holds any figures that open the file
+    for paragraph in recover_tables(reflow(lines), source):
+        # A bare number is a page's, a callout, or a value that has lost its name.
+        if paragraph.element or (paragraph.text and not paragraph.text.isdecimal()):
+            paragraphs.append(paragraph)
+        else:
+            paragraphs[-1].figures += paragraph.figures
     mark_titles(paragraphs)
     return nest_headings(list(apply_notices(paragraphs)))
 
@@ -49,6 +56,15 @@ def mend_elements(elements: Iterable[Element]) -> list[Element]:
         else:
             paragraphs.append(Paragraph(element.text, element=element))
     return nest_headings(list(apply_notices(paragraphs)))
+
+
+def open_chapters(pages: Sequence[Page]) -> Iterator[tuple[Page, list[Element]]]:
+    """Yields each page with the heading that its running header starts, if that has changed."""
+    chapter = ""
+    for page in pages:
+        heading = Heading(2, page.chapter) if page.chapter else SectionEnd(2)
+        yield page, [heading] if page.chapter != chapter else []
+        chapter = page.chapter
 
 
 def label_pages(elements: Iterable[Element], pages: Sequence[Page]) -> Iterator[Element]:

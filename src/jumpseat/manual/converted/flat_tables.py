@@ -17,6 +17,7 @@ _WORD = re.compile(r"[^\W\d]{2,}")
 _OPENS_WITH_FIGURE = re.compile(r"(?i:about |approx\w*\.? |ca\. |max\.? |min\.? |up to )?[-+−±]?\d")
 _NUMBER = re.compile(r"[-+−]?\d[\d.,]*")
 _AFTERTHOUGHT = re.compile(r"– \D")  # the second line of a name
+_ASIDE = re.compile(r"\(.*?\)")
 _MAX_CELL = 70  # characters
 _MIN_LOOSE_VALUES = 3  # for a report; one or two are mostly a picture's callouts
 
@@ -34,8 +35,6 @@ def recover_tables(paragraphs: Sequence[Paragraph], source: SourceFile) -> Itera
             run[:end] = [*facts, Paragraph("", figures=[f for p in run[:end] for f in p.figures])]
         elif len(values) >= _MIN_LOOSE_VALUES:
             report_lost_table(source, run[0].page)
-            for cell in run:
-                cell.text = "" if cell.text.isdecimal() else cell.text
         yield from run
 
 
@@ -70,7 +69,7 @@ def _is_cell(paragraph: Paragraph) -> bool:
 def is_value(text: str) -> bool:
     """Whether a cell holds figures and their units, with at most one other word."""
     figure = _OPENS_WITH_FIGURE.match(text)
-    words = _WORD.findall(text, figure.end()) if figure else []
+    words = _WORD.findall(_ASIDE.sub("", text), figure.end()) if figure else []
     return bool(figure) and sum(not (w in UNITS or UNIT.fullmatch(w)) for w in words) < 2
 
 

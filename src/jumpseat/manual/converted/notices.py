@@ -34,7 +34,11 @@ def apply_notices(paragraphs: Sequence[Paragraph]) -> Iterator[Element]:
     }
     indented = _find_indented_margin(list(runs.values()))
     for at, run in runs.items():
-        count = _count_by_width(run, indented) if indented else _count_by_words(run)
+        count = (
+            _count_by_width(run, indented)
+            if indented
+            else _count_by_words(run, at > 0 and _is_item(paragraphs[at - 1]))
+        )
         for paragraph in run[:count]:
             if isinstance(paragraph.element, Block):
                 paragraph.element = apply_label(labels[at], paragraph.element)
@@ -65,13 +69,13 @@ def _count_by_width(run: Sequence[Paragraph], indented: float) -> int:
         if paragraph.apart and not _is_item(paragraph):
             return at
         if paragraph.fill > indented:
-            leads = paragraph.text[-1] == ":" or mentions_hazard(paragraph.text)
+            leads = paragraph.text.endswith(":") or mentions_hazard(paragraph.text)
             if paragraph.fill > 0.98 or not leads:
                 return at
     return len(run)
 
 
-def _count_by_words(run: Sequence[Paragraph]) -> int:
+def _count_by_words(run: Sequence[Paragraph], interrupts_list: bool) -> int:
     """Counts the first paragraph, its list, and those that go on about hazards."""
     count = min(1, len(run))
     for at, paragraph in enumerate(run[1:], 1):
@@ -79,11 +83,14 @@ def _count_by_words(run: Sequence[Paragraph]) -> int:
         if at > count + 1 or (paragraph.apart and at > count):
             break
         if _is_item(paragraph):
-            belongs = at == count and (_is_item(before) or at == 1 or before.text[-1] == ":")
+            follows_lead = at == 1 and (not interrupts_list or mentions_hazard(paragraph.text))
+            belongs = at == count and (
+                _is_item(before) or follows_lead or before.text.endswith(":")
+            )
         elif _is_item(before) and not mentions_hazard(paragraph.text):
             break
         else:
-            opened = before.text[-1] == ":" or (at == 1 and not ends_sentence(before.text))
+            opened = before.text.endswith(":") or (at == 1 and not ends_sentence(before.text))
             belongs = mentions_hazard(paragraph.text) or (
                 at == count and (opened or follows_on(paragraph.text))
             )

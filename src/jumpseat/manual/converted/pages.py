@@ -38,6 +38,7 @@ class Page:
     number: int | None  # counted from 1
     lines: list[str] = field(default_factory=list)
     label: str = ""  # the number that is printed on it
+    chapter: str = ""  # the plain line that runs over the top of it and its neighbours
 
 
 class _Numbered(NamedTuple):
@@ -101,11 +102,36 @@ def _remove_running_text(pages: Sequence[Page]) -> None:
             elif not _is_no_sentence(key):
                 continue
             elif len(lines) < often and _is_at_top(pages[run[0]], lines[run[0]]):
-                # A chapter's title runs over its pages, and heads the first that it is printed on.
-                run = run if run[0] and key in texts[run[0] - 1].values() else run[1:]
+                run = _keep_title(key, run, lines[run[0]], pages)
             gone.update((at, lines[at]) for at in run)
+    _find_inner_numbers(pages, texts, gone)
     for at, page in enumerate(pages):
         page.lines = [line for y, line in enumerate(page.lines) if (at, y) not in gone]
+
+
+def _keep_title(title: str, run: list[int], y: int, pages: Sequence[Page]) -> list[int]:
+    """Returns the pages to take a chapter's running title from. As a heading it stays on the first."""
+    first = pages[run[0]]
+    if first.lines[y].lstrip().startswith("#"):
+        return run[1:]
+    if not any(map(_is_printed, first.lines[:y])):
+        for page in pages[run[0] : run[-1] + 1]:
+            page.chapter = title
+    return run
+
+
+def _find_inner_numbers(
+    pages: Sequence[Page], texts: Sequence[dict[int, str]], gone: set[tuple[int, int]]
+) -> None:
+    """Finds the printed numbers that came out between the columns, from those at the edges."""
+    offsets = Counter(int(p.label) - (p.number or 0) for p in pages if p.label.isdecimal())
+    for offset, _ in offsets.most_common(1):
+        for at, page in enumerate(pages):
+            label = str((page.number or 0) + offset)
+            places = [y for y, text in texts[at].items() if text == label]
+            if len(places) == 1 and not page.label:
+                page.label = label
+                gone.add((at, places[0]))
 
 
 def _is_no_sentence(text: str) -> bool:

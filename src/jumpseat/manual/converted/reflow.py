@@ -231,13 +231,16 @@ class _Reflower:
         if UNIT.fullmatch(text) and room < 0.6 and not is_dangling(last):
             return False  # a table's header
         if _starts_low(text):
-            listed = last[-1] in ":,;" and room < _FULL and text[0].isalpha()
+            listed = last[-1] in ".:,;" and room < _FULL and text[0].isalpha()
             return not (listed and (stopped or _starts_low(first.text)))
         if (goes_on := self.continues_reference(lines, text)) is not None:
             return goes_on
         spaced = line.spaced and self.trusts_blanks and lines[-1].page == line.page
         if line.level or first.level or line.opens_note or spaced:
-            return is_dangling(last) and not first.level
+            cut = is_dangling(last) or (
+                line.level and room > _FULL and not stopped and ends_sentence(text)
+            )
+            return bool(cut) and not first.level
         if stopped:
             return self.continues_paragraph(lines, line, room)
         if last[-1] == ",":
@@ -289,7 +292,18 @@ class _Reflower:
             or parse_caption(text)
         ):
             return False
-        if follows_on(text) or (self.has_blanks and last.page == line.page):
+        if (
+            len(lines) == 1
+            and looks_like_order(last.text.lstrip(f"{BULLETS} "))
+            and looks_like_order(text)
+        ):
+            return False
+        # Where entries and notices have their marks, a line without one opens neither.
+        if (
+            follows_on(text)
+            or starts_block(lines[0].text)
+            or (self.has_blanks and last.page == line.page)
+        ):
             return True
         is_entry = (
             last.text[-1] == ":" or ":" in text[:30] or text[-1] == ":" or looks_like_order(text)
@@ -312,10 +326,11 @@ class _Reflower:
                 callout = _LONE_NUMBER.fullmatch(line.text) and not is_dangling(texts[-1])
                 short = self.margins.measure_fill(texts[-1], line.page) < _FULL
                 texts.append("." if callout and short else line.text)
-        paragraph.text = self.joiner.join(texts).lstrip(":, ")  # an icon stood first
+        paragraph.text = self.joiner.join(texts).lstrip(":, ").replace(" ()", "")  # lost icons
         paragraph.fill = max(map(self.measure, lines))
         paragraph.wrapped = any(self.measure(line) > 0.8 for line in lines[:-1])
-        if len(lines) > 1 and ends_sentence(paragraph.text) and paragraph.text[-1] != "?":
+        is_prose = ends_sentence(paragraph.text) or len(lines) > 3 or paragraph.wrapped
+        if len(lines) > 1 and is_prose and paragraph.text[-1] != "?":
             paragraph.level = 0  # the converter took half a sentence for a heading
 
 

@@ -77,7 +77,10 @@ def _is_bare_entry(paragraph: Paragraph) -> bool:
 
 def _count_titles(run: Sequence[Paragraph], before: Paragraph, after: Paragraph) -> int:
     """Returns how many short lines at the end of a run are headings. More than three are a list."""
-    if not after.text:
+    is_cell = count_columns(after.text) < 20 and not (
+        ends_sentence(after.text) or starts_block(after.text)
+    )
+    if is_cell and not (after.element or after.level or parse_caption(after.text)):
         return 0
     if before.text.endswith(":") and not run[-1].apart:
         return 0
