@@ -109,3 +109,75 @@ def test_a_list_of_contents_is_dropped(write, outline):
 
 def test_a_table_of_nothing_but_rules_is_passed_over(write, texts):
     assert texts(write("a.md", "Park first.\n\n|---|---|\n|---|---|\n")) == ["Park first."]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ":::warning Hot cap\nStay clear.\n::: ",
+        "::::warning[Hot cap]\nStay clear.\n::::",
+        '::: {.callout-warning title="Hot cap"}\nStay clear.\n:::',
+        '??? warning "Hot cap"\n\n    Stay clear.',
+        "/// warning | Hot cap\nStay clear.\n///",
+        "```{warning} Hot cap\nStay clear.\n```",
+        "> [!warning]- Hot cap\n> Stay clear.",
+        '{% hint style="warning" %}\nHot cap\n\nStay clear.\n{% endhint %}',
+        '{{< alert color="warning" title="Hot cap" >}}\nStay clear.\n{{< /alert >}}',
+        '<Callout type="warning" title="Hot cap">Stay clear.</Callout>',
+    ],
+)
+def test_each_dialects_warning_keeps_its_title_and_ends_with_its_box(write, blocks, source):
+    assert blocks(write("a.md", f"{source}\n\nDrive off.")) == [
+        ("warning", "Warning: Hot cap. Stay clear."),
+        ("text", "Drive off."),
+    ]
+
+
+@pytest.mark.parametrize(
+    "box", ["   :::danger\n   Keep out.\n   :::", "    !!! danger\n        Keep out."]
+)
+def test_a_warning_may_stand_inside_a_step(write, texts, box):
+    assert texts(write("a.md", f"1. Lift.\n\n{box}\n\n2. Go.")) == [
+        "1. Lift.",
+        "Danger: Keep out.",
+        "2. Go.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '=== "Petrol"\n\n    Add 4 L.\n\n=== "Diesel"\n\n    Add 5 L.',
+        '<Tabs>\n<TabItem value="p" label="Petrol">\nAdd 4 L.\n</TabItem>\n'
+        '<TabItem value="d" label="Diesel">\nAdd 5 L.\n</TabItem>\n</Tabs>',
+    ],
+)
+def test_tabs_are_read_under_their_labels(write, outline, source):
+    assert outline(write("a.md", f"{source}\n\nCheck it.")) == [
+        (("Petrol",), ["Add 4 L."]),
+        (("Diesel",), ["Add 5 L."]),
+        ((), ["Check it."]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("Press <Enter>, <Menu> and <b>wait</b>.", "Press Enter, Menu and wait."),
+        ("The box is 20*30*40 cm, or *less*.", "The box is 20*30*40 cm, or less."),
+        ("Wait 5~10 or 15~20 min for H~2~O.", "Wait 5~10 or 15~20 min for H₂O."),
+        (r"Use $25 \pm 2$ Nm and $1\frac{1}{2}$ turns.", "Use 25 ± 2 Nm and 1½ turns."),
+        ("It costs $25, or $30 with a key.", "It costs $25, or $30 with a key."),
+        ("- 25 °C is the limit.", "−25 °C is the limit."),
+        ("It weighs 1\u202f850 kg at 2,2-2,5 bar.", "It weighs 1 850 kg at 2,2-2,5 bar."),
+    ],
+)
+def test_what_an_author_means_literally_is_kept(write, texts, source, text):
+    assert texts(write("a.md", source)) == [text]
+
+
+def test_bullets_before_temperatures_are_no_minus_signs(write, texts):
+    assert texts(write("a.md", "- 20 °C by day\n- 5 °C by night")) == [
+        "20 °C by day",
+        "5 °C by night",
+    ]

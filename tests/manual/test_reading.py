@@ -33,6 +33,14 @@ def test_documents_left_out_of_a_folder_are_named(write, tmp_path):
     assert empty == "c.md has no text to read."
 
 
+def test_any_file_that_could_be_a_document_is_reported(write, tmp_path):
+    for name in ("a.txt", "b.xml", "c.tiff", "README", "d.css", "Thumbs.db", "scan.jpg"):
+        write(name, "Pull.")
+    readme, xml, tiff, scan = read_manual([tmp_path]).problems
+    assert [problem.split()[0] for problem in (readme, xml, tiff)] == ["README", "b.xml", "c.tiff"]
+    assert "scan.jpg" in scan
+
+
 def test_progress_rises_to_its_total(write):
     calls = []
     read_manual([write("a.md", "Pull."), write("b.md", "Push in.")], lambda *c: calls.append(c))

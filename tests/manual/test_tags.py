@@ -93,6 +93,23 @@ def test_a_starred_feature_takes_the_note_at_the_foot_of_its_page(sheet):
     ]
 
 
-def test_a_warning_ends_the_reach_of_a_heading_that_only_names_a_variant(tags):
+def test_a_warning_under_a_heading_that_only_names_a_variant_is_for_everyone(tags):
     text = "## Diesel only\n\nWait for the lamp.\n\nWarning: Never run the engine indoors."
     assert tags(text) == [(only("Diesel"),), ()]
+
+
+def test_a_warning_is_never_an_extra(tags):
+    text = "# Gauge (if equipped)\n\nWatch it.\n\nWarning: Overheating can start a fire."
+    assert tags(text) == [(EXTRA,), ()]
+
+
+def test_a_variants_text_goes_on_after_a_warning(tags):
+    assert tags("# Diesel\n\nWarning: Oil is hot.\n\nAdd 5 L.") == [(), (only("Diesel"),)]
+
+
+def test_an_inner_fuel_replaces_an_outer_one(tags):
+    assert tags("# Oil (Diesel)\n\n## Petrol engines\n\nAdd 4 L.") == [(only("Petrol"),)]
+
+
+def test_an_order_that_names_an_extra_is_for_everyone(tags):
+    assert tags("1. Refit the wheel cover (if fitted).") == [()]

@@ -5,9 +5,10 @@
 
 `reading` finds the files, and passes each as a `source` to its reader: `pdf`, `markdown`, `html`,
 `word` or `plain_text`. A reader yields a flat sequence of elements, which are headings and blocks,
-with help from `prose` for text and `table` for tables. Then `footnotes` inlines the notes,
-`outline` groups the blocks into sections, and `tags` marks what applies only to a variant or an
-extra. `document` defines the result.
+with help from `prose` and `inline` for text, `table` for tables, and `converted` for what a PDF
+converter wrote. Then `figures` ties pictures and their `legends` to the text and removes the
+`references` to them, `footnotes` inlines the notes, `outline` groups the blocks into sections, and
+`tags` marks what applies only to a variant or an extra. `document` defines the result.
 """
 
 from jumpseat.manual.document import (

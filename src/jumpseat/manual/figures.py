@@ -5,11 +5,15 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
+from jumpseat.manual.callouts import remove_callouts
 from jumpseat.manual.cues import looks_like_order, looks_like_statement
 from jumpseat.manual.document import Block, BlockKind, Picture
 from jumpseat.manual.legends import is_legend_title, read_keyed_legend, read_titled_legend
 from jumpseat.manual.outline import Element, Heading, parse_lone_label
+from jumpseat.manual.pictures import decode_picture
 from jumpseat.manual.prose import ends_sentence
 from jumpseat.manual.references import (
     FIGURE_NUMBER,
@@ -17,13 +21,15 @@ from jumpseat.manual.references import (
     REFERENCE,
     UNNUMBERED,
     ReferenceRemover,
-    remove_callouts,
 )
 from jumpseat.manual.table import TableFact
 
 _CAPTION = re.compile(
-    rf"{FIGURE_WORD} ?({FIGURE_NUMBER})[a-z]?(?:[.:：]? ?$|(?:[.:：] ?| [-–—] | )(?![a-zäöü]|[所中显]))"
+    rf"{FIGURE_WORD} ?({FIGURE_NUMBER})[a-z]?"
+    r"(?:[.:：]? ?$|(?:[.:：] ?| [-–—] | )(?![a-zäöü]|[所中显]))"
 )
+MAX_ICON = 100  # pixels
+_MAX_NEARBY = 20  # pictures whose callouts a section may name
 _MAX_CAPTION_DISTANCE = 100  # elements; converters put a page's pictures at its end
 _MAX_CAPTION = 400  # characters
 
@@ -57,7 +63,7 @@ def attach_figures(elements: Iterable[Element]) -> list[Element]:
         if not _is_figure(element):
             pictures = numbered.find_referred(element.text, at)
             introduced = found[at - 1].text.endswith(":")
-            element = _rewrite(element, lambda text: remover.remove(text, introduced))  # noqa: B023
+            element = _rewrite(element, partial(remover.remove, introduced=introduced))
             if not element.text:
                 element = replace(element, kind=BlockKind.FIGURE)
             else:
@@ -104,6 +110,13 @@ class _FigureIndex:
             key=lambda place: (bisect(self.headings, place) != section, abs(place - at)),
             default=None,
         )
+
+    def find_titled(self, title: str, at: int) -> int | None:
+        """Returns the place of the figure that a legend's title names, or of the one beside it."""
+        if number := re.search(FIGURE_NUMBER, title):
+            return self.find_place(number[0], at)
+        place = self.find_nearest(self.all, at)
+        return place if place is not None and abs(place - at) <= 2 else None
 
     def find_referred(self, text: str, at: int) -> list[Picture]:
         places = [
@@ -163,26 +176,19 @@ def _take_legends(elements: list[Element], remover: ReferenceRemover) -> list[El
     index = _FigureIndex(elements)
     gone: set[int] = set()
     for at, element in enumerate(elements):
-        if at in gone or not isinstance(element, Block):
+        if at in gone or not isinstance(element, Block) or element.kind is BlockKind.FIGURE:
             continue
-        entries: list[str] = []
         if is_legend_title(element.text):
-            number = re.search(FIGURE_NUMBER, element.text)
-            place = index.find_place(number[0], at) if number else index.find_nearest(index.all, at)
+            place = index.find_titled(element.text, at)
             count, entries = read_keyed_legend(elements, at + 1)
             taken = [*range(at + 1, at + 1 + count)] or read_titled_legend(elements, at + 1)
             entries = entries or [elements[each].text for each in taken]
-            if place is None or (not number and abs(place - at) > 2):
-                continue  # with no picture, the list is all that is left of it
             taken.append(at)
-        elif element.kind is not BlockKind.FIGURE:
-            count, entries = (
-                read_keyed_legend(elements, at)
-                if element.text[:2].strip("(. )")[:1] in ("1", "A", "①")
-                else (0, [])
-            )
+        else:
+            count, entries = read_keyed_legend(elements, at)
             place = _find_legend_figure(elements, at, at + count) if count else None
             taken = [*range(at, at + count)]
+        # With no picture, the list stays, since it is all that is left of the figure.
         if entries and place is not None and isinstance(figure := elements[place], Block):
             legend = tuple(filter(None, map(remover.remove, entries)))
             pictures = tuple(replace(p, legend=p.legend + legend) for p in figure.pictures)
@@ -200,37 +206,57 @@ def _find_legend_figure(elements: Sequence[Element], start: int, end: int) -> in
 
 
 def _place_figures(sections: Sequence[list[Element]], referred: set[Picture]) -> Iterator[Element]:
-    """Gives each other figure to the block before it, or to the next if it opens its section."""
+    """Gives each figure that nothing refers to to the text beside it, and removes the callouts."""
     waiting: list[Picture] = []
     above: list[tuple[float, list[Picture]]] = []  # the pictures under each open heading
-    for section, following in zip(sections, [*sections[1:], []], strict=True):
+    for section, following in pairwise([*sections, []]):
         heading = section[0] if section and isinstance(section[0], Heading) else None
         blocks = [each for each in section if isinstance(each, Block)]
         level = heading.level if heading else 0
         above = [entry for entry in above if entry[0] < level]
         above.append((level, [picture for block in blocks for picture in block.pictures]))
-        nearby = next((pictures for _, pictures in reversed(above) if pictures), [])[:20]
-        found: list[Block] = []
-        last = None  # the index of the last block that can hold a picture
-        for block in blocks:
-            if _is_figure(block):
-                waiting += (picture for picture in block.pictures if picture not in referred)
-            else:
-                seen = [*block.pictures, *nearby]
-                found.append(_rewrite(block, lambda text: remove_callouts(text, seen)))  # noqa: B023
-                if not parse_lone_label(block) and any(map(str.isalnum, block.text)):
-                    last = len(found) - 1
-            if waiting and last is not None:
-                found[last], waiting = _add_pictures(found[last], waiting), []
-        opens_more = (
-            bool(following) and isinstance(following[0], Heading) and following[0].level > level
-        )
-        if waiting and heading and not opens_more and not parse_lone_label(heading):
-            page = next((block for block in blocks if block.pictures), Block(BlockKind.TEXT, ""))
-            name = (parse_caption(waiting[0].caption) or ("", waiting[0].caption))[1]
-            found.append(
-                replace(page, kind=BlockKind.TEXT, text=name or heading.text, pictures=(*waiting,))
-            )
-            waiting = []
+        nearby = next((pictures for _, pictures in reversed(above) if pictures), [])[:_MAX_NEARBY]
+        found = _give_to_neighbours(blocks, waiting, referred)
+        is_opening = any(isinstance(h, Heading) and h.level > level for h in following[:1])
+        if waiting and heading and heading.text and not (is_opening or parse_lone_label(heading)):
+            # The section is only this picture, which needs a block to hold it.
+            figure = next((block for block in blocks if block.pictures), Block(BlockKind.TEXT, ""))
+            name = (parse_caption(waiting[0].caption) or ("", waiting[0].caption))[
+                1
+            ] or heading.text
+            found.append(replace(figure, kind=BlockKind.TEXT, text=name, pictures=(*waiting,)))
+            waiting.clear()
         yield from [heading] if heading else []
-        yield from found
+        for block in found:
+            yield _rewrite(block, partial(remove_callouts, pictures=[*block.pictures, *nearby]))
+
+
+def _give_to_neighbours(
+    blocks: Sequence[Block], waiting: list[Picture], referred: set[Picture]
+) -> list[Block]:
+    """Returns a section's text with its pictures. Those that find no block stay in `waiting`."""
+    figures = [block for block in blocks if _is_figure(block) and block.pictures]
+    # Where pictures stand above their text, as symbols do, none is left over at the end.
+    stand_above = (
+        len(figures) > 1
+        and blocks[-1] is not figures[-1]
+        and (blocks[0] is figures[0] or all(_is_icon(block.pictures[0]) for block in figures))
+    )
+    found: list[Block] = []
+    last = None  # the index of the last block that can hold a picture
+    for block in blocks:
+        if _is_figure(block):
+            waiting += (picture for picture in block.pictures if picture not in referred)
+            last = None if stand_above and block.pictures else last
+        else:
+            found.append(block)
+            if not parse_lone_label(block) and any(map(str.isalnum, block.text)):
+                last = len(found) - 1
+        if waiting and last is not None:
+            found[last] = _add_pictures(found[last], waiting)
+            waiting.clear()
+    return found
+
+
+def _is_icon(picture: Picture) -> bool:
+    return max(decode_picture(picture.webp).size) <= MAX_ICON

@@ -50,7 +50,7 @@ def read_titled_legend(elements: Sequence[Element], start: int) -> list[int]:
 
 
 def read_keyed_legend(elements: Sequence[Element], start: int) -> tuple[int, list[str]]:
-    """Returns how many blocks from `start` make a legend that counts from 1 or A, and its entries."""
+    """Returns how many blocks at `start` are a legend that counts from 1 or A, and its entries."""
     entries: list[tuple[str, str]] = []
     end = start
     while end < len(elements) and isinstance(block := elements[end], Block):
@@ -58,12 +58,12 @@ def read_keyed_legend(elements: Sequence[Element], start: int) -> tuple[int, lis
         keyed = [(_read_key(key), part[key.end() :]) for key, part in parts if key]
         if block.kind not in (BlockKind.STEP, BlockKind.TEXT, BlockKind.ITEM) or not parts[0][0]:
             break
-        if keyed[0][0] in dict(entries):
+        if keyed[0][0] in dict(entries) or not (entries or keyed[0][0] in ("1", "A")):
             break
         entries += keyed
         end += 1
     names = [name for _, name in entries]
-    if len(names) < 2 or entries[0][0] not in ("1", "A"):
+    if len(names) < 2:
         return 0, []
     orders = [name for name in names if looks_like_order(name)]
     wordy = sum(len(name.split()) > _MAX_WORDS or looks_like_statement(name) for name in names)

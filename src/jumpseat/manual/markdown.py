@@ -21,8 +21,8 @@ from jumpseat.manual.converted import (
 )
 from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.html import Resources, read_inline_markup, read_markup
-from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.markdown_dialects import rewrite_boxes, rewrite_inline
+from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.prose import mark_minus_signs
 from jumpseat.manual.source import MAX_NESTING, SourceFile
 

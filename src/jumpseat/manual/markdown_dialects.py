@@ -1,4 +1,4 @@
-"""Rewriting what Markdown's dialects add, and what authors mean literally, as CommonMark with HTML."""
+"""Rewriting Markdown's dialects, and what authors mean literally, as CommonMark with HTML."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -42,7 +42,7 @@ _OPENERS = [
 ]
 _TYPE = re.compile(r"\b(?:type|style|color|variant)=[\"']?(\w+)")
 _TITLE = re.compile(r"\b(?:title|label|name)=(?:\"([^\"]*)\"|'([^']*)')")
-_ALERT = re.compile(r"^([ >]*>) ?\[!(\w+)\][+-]? *", re.MULTILINE)  # GitHub, Obsidian
+_ALERT = re.compile(r"^([ >]*>) ?\[!(\w+)\][+-]? *(.*)", re.MULTILINE)  # GitHub, Obsidian
 _ONE_LINE_COMPONENT = re.compile(
     rf"^( *)(<({_COMPONENTS})(?: [^<>\n]*)?>)(.+)(</\3>) *$", re.MULTILINE
 )
@@ -141,7 +141,9 @@ def _open_box(kind: str, rest: str) -> list[str]:
 def _rewrite_alert(alert: re.Match[str]) -> str:
     kind = alert[2].lower()
     label = alert[2] if _CLASSES.get(kind) == kind else _CLASSES.get(kind, "note").title()
-    return f"{alert[1]} {label[0].upper()}{label[1:]}:\n{alert[1]}\n{alert[1]} "
+    return (
+        f"{alert[1]} {label[0].upper()}{label[1:]}:\n{alert[1]}\n{alert[1]} {alert[3]}\n{alert[1]}"
+    )
 
 
 def _convert_formula(latex: str) -> str:

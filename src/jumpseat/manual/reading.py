@@ -34,10 +34,11 @@ READERS: dict[str, Callable[[SourceFile], Iterable[Element]]] = {
 FORMATS = "PDF, Markdown, HTML, DOCX or plain text"
 # Any other file that is not read could be a document, and is reported.
 _PAGE_PARTS = {
-    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg", ".ico", ".avif", ".emf", ".wmf"),
+    *(".gif", ".webp", ".bmp", ".svg", ".ico", ".avif", ".emf", ".wmf"),
     *(".css", ".scss", ".js", ".mjs", ".map", ".download", ".webmanifest"),
     *(".woff", ".woff2", ".ttf", ".otf", ".eot", ".mp3", ".wav", ".mp4", ".webm"),
 }
+_PHOTOS = {".png", ".jpg", ".jpeg"}
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 MAX_FILES = 20_000
 MAX_FOLDER_DEPTH = 50
@@ -98,6 +99,7 @@ def _find_files(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
     """Returns the files to read with their names, and a message for each document left out."""
     files: dict[Path, str] = {}
     problems: list[str] = []
+    photos: list[str] = []
     seen: set[Path] = set()
     for given in paths:
         _check_path(given)
@@ -106,12 +108,19 @@ def _find_files(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
             name = path.relative_to(root).as_posix()
             if path.suffix.lower() in READERS:
                 files[path] = name
+            elif path.suffix.lower() in _PHOTOS:
+                photos.append(name)
             elif path.suffix.lower() not in _PAGE_PARTS and path.name.lower() not in _SYSTEM_FILES:
                 problems.append(f"{name} was skipped: save it as {FORMATS} to include it.")
             if len(files) > MAX_FILES:
                 raise JumpseatError(
                     f"{given} holds more than {MAX_FILES} documents. Name the manual's own folder."
                 )
+    if photos and all(path.suffix.lower() in (".pdf", ".docx", ".txt") for path in files):
+        problems.append(
+            f"Pictures that no document shows were skipped ({len(photos)}), such as {photos[0]}. "
+            "If they are scanned pages, save them as a PDF."
+        )
     return _disambiguate_names(files), problems
 
 

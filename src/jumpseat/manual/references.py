@@ -1,39 +1,49 @@
-"""Removing what a listener cannot use: references to figures, pages and sections, and callouts.
+"""Removing what a listener cannot use: references to figures, pages and sections.
 
 A reference that is an aside goes. One that its sentence needs is reworded, so that it stays whole.
 """
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Sequence
+from itertools import pairwise
 
 from jumpseat.manual.cues import ARROWS, is_function_word, looks_like_order
-from jumpseat.manual.document import Block, Picture
+from jumpseat.manual.document import Block
 from jumpseat.manual.outline import Element, Heading
 from jumpseat.manual.prose import STEP, parse_notice
 from jumpseat.text.sentences import split_sentences
 
 FIGURE_NUMBER = r"[A-Z]?\d{1,4}(?:[.-]\d{1,3}){0,3}"
-FIGURE_WORD = (
-    r"(?:\b(?i:fig(?:ure)?s?|abb(?:ildung(?:en)?)?|illustrations?)\.?|\bBild|(?<![地视试意])图)"
-)
+FIGURE_WORD = r"(?:(?<!\ba )\b(?i:fig(?:ure)?s?|abb(?:ildung(?:en)?)?|illustrations?)\.?|\bBild|(?<![地视试意])图)"
 _NUMBERS = rf"{FIGURE_NUMBER}(?:[a-z]|[A-Z])?(?![A-Za-z\d]|[.,]\d)"
-_FIGURE = rf"{FIGURE_WORD} ?{_NUMBERS}(?:(?: and | und |[–、和]|, (?=\d+[,).]| ?\d+ and)){_NUMBERS}){{0,5}}"
+_NEXT_NUMBER = r"(?:(?: and | und |, )(?=[\d.-]+(?:[,).]|$| and| show))|[–、和])"
+_FIGURE = rf"{FIGURE_WORD} ?{_NUMBERS}(?:{_NEXT_NUMBER}{_NUMBERS}){{0,5}}"
 _PAGE = (
-    r"(?:(?:\b(?:[Pp]ages?|Seiten?|pp?\.|S\.)|页码) ?\d{1,4}(?:[-–]\d{1,4}|, \d{1,3}(?=[,.)]|$)){0,4}"
+    r"(?:(?:\b(?:[Pp]ages?|Seiten?|pp?\.|S\.)|页码) ?\d{1,4}"
+    r"(?:[-–]\d{1,4}|, \d{1,3}(?=[,.)]|$)){0,4}"
     r"(?!\d| of\b)|第 ?\d{1,4} ?页)"
 )
 _PICTURE = (
     r"(?:the |this )?(?:\w+ )?(?:fig(?:ure)?\b(?:\.(?= ?[a-z),]))?|illustration|picture)"
     r"(?: below| above| opposite)?(?! ?\d)"
 )
-_SEE = r"(?:(?i:(?:please |also )?(?:see|refer(?: to)?|cf\.|siehe|vgl\.)(?: also| auch)?) |请?(?:参阅|参见|详见|见))"
+_SEE = (
+    r"(?:(?i:(?:please |also )?(?:see|refer(?: to)?|cf\.|siehe|vgl\.)(?: also| auch)?) "
+    r"|请?(?:参阅|参见|详见|见))"
+)
 _ARROW = rf"(?:[{ARROWS}»] ?)"
 _PLACE = rf"(?:{_FIGURE}|{_PAGE})"
-_DETAIL = r"(?: ?[①-⑳Ⓐ-Ⓩ㊀一]| \((?:arrows?|magnified view|inset|Pfeile?)\)|, (?:item|[Pp]os\.) \w{1,2}\b)"
-_PLACES = rf"{_PLACE}{_DETAIL}?(?:(?:,? (?:and|or|und|oder) |[,;] | )(?:on )?{_ARROW}?{_PLACE}{_DETAIL}?){{0,8}}"
-_SHOWN = r"(?:(?i:as )?(?:[Ss]hown|[Ii]llustrated|[Ii]ndicated|[Dd]epicted|[Pp]ictured|[Dd]escribed) (?:in|on)|[Aa]s in)"
+_DETAIL = (
+    r"(?: ?[①-⑳Ⓐ-Ⓩ㊀一]| \((?:arrows?|magnified view|inset|Pfeile?)\)"
+    r"|, (?:item|[Pp]os\.) \w{1,2}\b)"
+)
+_NEXT_PLACE = r"(?:,? (?:and|or|und|oder) |[,;] | )(?:on )?"
+_PLACES = rf"{_PLACE}{_DETAIL}?(?:{_NEXT_PLACE}{_ARROW}?{_PLACE}{_DETAIL}?){{0,8}}"
+_SHOWN = (
+    r"(?:(?i:as )?(?:[Ss]hown|[Ii]llustrated|[Ii]ndicated|[Dd]epicted|[Pp]ictured|[Dd]escribed)"
+    r" (?:in|on)|[Aa]s in)"
+)
 _GONE = "\0"  # stands where something was removed, until the punctuation around it is mended
 
 _HAS_REFERENCE = re.compile(rf"{_PLACE}|(?i:\bfig|illustration|picture)|如图|{_ARROW}")
@@ -52,41 +62,23 @@ _ASIDES = [
     )
 ]
 _POINTS_ONLY = re.compile(rf"{_SEE}{_ARROW}?(?:{_PLACES}|{_PICTURE}) (?:for|to|für)\b[^,;]*")
-_LEADS_TO_NOTHING = re.compile(
-    rf"(?:(?:If|When|For|To|Wenn|Falls|Für|Zum|Zur|Weitere)\b|有关|如需)[^,，{_GONE}]*[,，]? ?{_GONE}\W*"
-)
+_SUBORDINATE = re.compile(r"(?:If|When|For|To|Wenn|Falls|Für|Zum|Zur|Weitere)\b|有关|如需")
+_LEADS_TO_NOTHING = re.compile(rf"(?:{_SUBORDINATE.pattern})[^,，{_GONE}]*[,，]? ?{_GONE}\W*")
 _SEE_PAGE = re.compile(rf"\(?{_SEE}[^.,;]{{1,80}} (?:on|auf) {_PAGE}\.?\)?\.?")
 _LOOSE = re.compile(rf"{_ARROW}?{_PLACES}")
-_GAP = re.compile(rf"(?:[,，;；:：]| [-–—])? ?{_GONE}(?:[ ,]*(?:and |or )?{_GONE})*")
+_GAP = re.compile(rf"(?:[,，;；:：]| [-–—])? ?{_GONE}(?:[ ,]*(?:and |or )?{_GONE})*(?P<comma> ?,)?")
 _NEEDS_TITLE = re.compile(
     r"(?:\b(?:[Ss]ee|[Ss]iehe|also|under|unter|of|with|section|chapter|the|your|[Rr]efer to"
     r"|according to|(?:is|are|information) on)|(?:ed|wn|ion|ons|nd|\bis|\bare) in) $"
 )
 _UNKNOWN_TITLE = re.compile(
-    r"[A-ZÄÖÜ\d][^\s,:;()⇒→.]*(?:(?: |\.(?=\d))[^\s,:;()⇒→.]+){0,8}(?:,(?=[.,]|$)|(?=[.,;)]| ?[⇒→(]|$))"
+    r"[A-ZÄÖÜ\d][^\s,:;()⇒→.]*(?:(?: |\.(?=\d))[^\s,:;()⇒→.]+){0,8}"
+    r"(?:,(?=[.,]|$)|(?=[.,;)]| ?[⇒→(]|$))"
 )
 _DANGLING_LINK = re.compile(r",? (?:and|or|und|oder) $")
 _LINK = re.compile(rf",? ?(?:(?:and|or|und|oder) )?[{ARROWS}] ?")
 _MAX_TITLE = 120  # characters
 _MIN_STOCK_REPEATS = 10
-
-_CALLOUT = re.compile(
-    r"(?<![\w-])([^\W\d][\w’'-]*) ?(?:[(（\[](\d{1,2}|[A-H])[)）\]]|([①-⑳❶-❿➀-➉Ⓐ-Ⓩ]))"
-)
-_BARE_CALLOUT = re.compile(
-    r"(?<!\w)([^\W\d]+) (\d{1,2})(?= ?[.,;:)](?!\d)| (?:and|or|to|in|on|with)\b(?! \d)|$)"
-)
-_LAST_CALLOUT = re.compile(r"(?<!\w)(\w+)\)?: ([1-9])\.$")
-_DETERMINED = re.compile(
-    r"\b(?i:the|an?|each|this|your|de[mnr]|die|das|eine?[mnr]?)(?: [^\W\d][\w/’'-]*){0,3} $"
-)
-_NAMES_A_VALUE = re.compile(
-    r"(?i:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w*(?:en|ir|f|x)ty"
-    r"|once|twice|first|second|third|on|off|yes|no|(?:en|dis)abled?|positions?|levels?|gears?|steps?"
-    r"|modes?|stages?|settings?|speed|number|value|code|quantity|qty|class|type|grade|category|note"
-    r"|zwei|drei|vier|fünf|sechs|stufe|stellung|gang|schritt|anzahl|.*(?:步骤|位置|[挡档级]))"
-)
-_ENUMERATION = re.compile(r"(?:^|[:;,.] |\b(?:and|or|then) )\((?:[12]|[AB])\) \w")
 
 
 class ReferenceRemover:
@@ -106,7 +98,7 @@ class ReferenceRemover:
         pointers = Counter(text for text in texts if "⇒" in text)
         openers = Counter(
             block.text
-            for heading, block in zip(elements, elements[1:], strict=False)
+            for heading, block in pairwise(elements)
             if isinstance(heading, Heading) and block.text in pointers
         )
         self.stock = {text for text, count in openers.items() if count >= _MIN_STOCK_REPEATS}
@@ -142,14 +134,14 @@ class ReferenceRemover:
             text = _LOOSE.sub(_reword_place, text)
         if self.arrows_refer:
             text = self.remove_arrows(self.remove_bare_title(text))
-        if _GONE not in text:
+        if text == sentence:
             return text
         if _LEADS_TO_NOTHING.fullmatch(text) and re.search(_SEE, sentence):
             return ""
         return _close_gaps(text)
 
     def remove_arrows(self, text: str) -> str:
-        """Removes each chain such as "⇒ Seats, ⇒ Belts", or its arrows if a sentence leads to it."""
+        """Removes each chain such as "⇒ Seats, ⇒ Belts", or only its arrows after "see"."""
         parts, at = [], 0
         while arrow := re.compile(f"[{ARROWS}] ?").search(text, at):
             before, titles, link = text[at : arrow.start()], [], arrow
@@ -222,46 +214,12 @@ def _close_gaps(text: str) -> str:
 
 
 def _close_gap(gap: re.Match[str]) -> str:
-    after = gap.string[gap.end() : gap.end() + 6]
+    """Returns what stays of a gap, with the commas or the other mark around it."""
+    after = gap.string[gap.end() : gap.end() + 40]
     mark = gap[0].partition(_GONE)[0].rstrip()
-    if re.match(r", (?:and|or) |,? ?(?:$|[.;:)。；）])", after) or (mark and after[0] == "，"):
+    if not after or after[0] in ".;:)。；），":
         return ""
-    if after[0] == ",":
-        return ""
-    return mark + " " * after[0].isascii()
-
-
-def remove_callouts(text: str, pictures: Sequence[Picture]) -> str:
-    """Removes the numbers that point into the `pictures` nearby. Values and counts stay."""
-    legend = {key.strip("()") for p in pictures for key in (e.partition(". ")[0] for e in p.legend)}
-    if not _ENUMERATION.search(text):
-        shorter = _CALLOUT.sub(partial(_remove_callout, legend, bool(pictures)), text)
-        # One callout shows that the text's other numbers may be callouts too.
-        text = _CALLOUT.sub(partial(_remove_callout, legend, shorter != text), shorter)
-    if (last := _LAST_CALLOUT.search(text)) and looks_like_order(text):
-        named = any(len(picture.legend) >= int(last[2]) for picture in pictures)
-        if named and not _NAMES_A_VALUE.fullmatch(last[1]):
-            text = text[: last.start(2) - 2] + "."
-    # A converter writes ① as 1, but the picture's own caption may still tell.
-    ringed = {
-        (found[1].lower(), str(ord(found[3]) - ord("①") + 1))
-        for picture in pictures
-        for found in _CALLOUT.finditer(picture.caption)
-        if found[3]
-    }
-    return _BARE_CALLOUT.sub(lambda m: m[1] if (m[1].lower(), m[2]) in ringed else m[0], text)
-
-
-def _remove_callout(legend: Collection[str], illustrated: bool, found: re.Match[str]) -> str:
-    word, key, before = found[1], found[2], found.string[max(0, found.start() - 80) : found.start()]
-    if is_function_word(word) or _NAMES_A_VALUE.fullmatch(word) or key == "0":
-        return found[0]
-    opens = not before or before[-2:] in (". ", ": ")
-    if not key:  # "Press ①" has no other name for it
-        return found[0] if opens and word.isascii() else word
-    if key in legend:
-        return found[0] if opens and word.isascii() else word
-    counts = word.endswith("s") and not word.endswith("ss")
-    if counts or not key.isdigit() or (word.isupper() and not illustrated):
-        return found[0]
-    return word if _DETERMINED.search(before) or (illustrated and not opens) else found[0]
+    if not gap["comma"]:
+        return mark + " " * after[0].isascii()
+    opens_clause = re.match(" (?:and|or|but|then) ", after) or looks_like_order(after.lstrip())
+    return "," if not mark or opens_clause or _SUBORDINATE.match(gap.string) else ""

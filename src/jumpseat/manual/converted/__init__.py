@@ -1,11 +1,11 @@
 """Recovering structure from plain text, and from the Markdown that PDF converters write.
 
 Converters leave a document in one of two states. Some (pdftotext, MarkItDown) keep the printed
-lines: `read_lines` joins those into paragraphs with `reflow`, then finds `flat_tables` and plain
-`titles`; such tables as they draw are `guessed_tables`. Others (marker, docling, pymupdf4llm) write paragraphs, but cut them at pages and guess
-at headings: `mend_elements` joins those. Before either, `pages` finds the page breaks and removes
-running text. In both, `notices` decides how far a lone "WARNING" reaches, and `chapters` nests
-the headings.
+lines. `read_lines` joins those into paragraphs with `reflow` and `margins`, then finds plain
+`titles` and `flat_tables`; the tables that such a converter draws are `guessed_tables`. Others
+(marker, docling, pymupdf4llm) write paragraphs, but cut them at pages and guess at headings, which
+`mend_elements` mends. Before either, `pages` finds the page breaks and removes running text. In
+both, `notices` decides how far a lone "WARNING" reaches, and `chapters` nests the headings.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

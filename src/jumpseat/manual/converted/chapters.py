@@ -1,4 +1,4 @@
-"""Nesting headings to which a converter gave one level, from their order and from contents lists."""
+"""Nesting headings to which a converter gave one level, by their order and by contents lists."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -39,8 +39,9 @@ def recover_tables(paragraphs: Sequence[Paragraph], source: SourceFile) -> Itera
 
 
 def report_lost_table(source: SourceFile, page: int | None) -> None:
+    place = f"{source.name}, page {page}" if page else source.name
     problem = (
-        f"{source.name}{f', page {page}' if page else ''}: a table has lost its rows and columns, so "
+        f"{place}: a table has lost its rows and columns, so "
         "its values have no names. Write it as a table, or build from the PDF."
     )
     if problem not in source.problems[-20:]:
@@ -121,11 +122,11 @@ def _find_rows(cells: Sequence[TableCell]) -> list[list[TableCell]]:
         alternate = len({*kinds[::2]}) == len({*kinds[1::2]}) == 1 and kinds[0] != kinds[1]
         return [list(pair) for pair in zip(cells[::2], cells[1::2], strict=True)] * alternate
     rows = _pair_cells(cells)
-    if rows and not rows[0][0].strong:
-        # Without a header, bare numbers are as likely to be callouts, and one pair to be a title.
-        if numbers or (len(rows) < 2 and not QUANTITY.fullmatch(head_noun(rows[0][0].text))):
-            return []
-    return rows
+    if not rows or rows[0][0].strong:
+        return rows
+    # Without a header, bare numbers are as likely to be callouts, and one pair to be a title.
+    is_table = len(rows) > 1 or QUANTITY.fullmatch(head_noun(rows[0][0].text))
+    return rows if is_table and not numbers else []
 
 
 def _pair_cells(cells: Sequence[TableCell]) -> list[list[TableCell]]:

@@ -66,7 +66,8 @@ def _merge_names(rows: Sequence[list[TableCell]]) -> None:
     """Extends a name in the first column over its rows, where the second column starts again."""
     if any(len(row) < 3 for row in rows):
         return
-    starts, seen = [0], set()
+    starts = [0]
+    seen: set[str] = set()
     for y, row in enumerate(rows):
         if row[1].text in seen:
             starts.append(y)

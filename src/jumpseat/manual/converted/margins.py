@@ -64,6 +64,6 @@ class Margins:
 def _find_spread(
     wrapped: Sequence[tuple[int | None, str]], measure: Callable[[str], float]
 ) -> float:
-    """Returns how far the longest lines stand out. The true measure gives the straightest margin."""
+    """Returns how far the longest lines stand out. The true measure gives a straight margin."""
     widths = [measure(text) for _, text in wrapped]
     return find_quantile(widths, 0.98) / median(widths)

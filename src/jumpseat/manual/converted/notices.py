@@ -56,7 +56,7 @@ def _may_be_governed(paragraph: Paragraph) -> bool:
 
 
 def _find_indented_margin(runs: Sequence[Sequence[Paragraph]]) -> float:
-    """Returns the width at which a notice's later paragraphs wrap, if it is less than the body's."""
+    """Returns the width at which a notice's later paragraphs wrap, if they are indented."""
     fills = [run[1].fill for run in runs if len(run) > 1 and run[1].wrapped]
     if len(fills) < _MIN_NOTICES or (margin := find_quantile(fills, 0.85)) > 0.96:
         return 0

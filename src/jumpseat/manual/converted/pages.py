@@ -12,7 +12,8 @@ from jumpseat.manual.table.headers import UNIT
 
 _PAGE = r"(?:page|seite|第)"
 _MARK = re.compile(
-    rf"(?:#{{1,6}} |[-=]{{2,}} ?|\[|<!-- ?[\w-]{{0,20}}?){_PAGE}(?:[ _-]?n(?:o|umber))?[ :=\"]{{0,3}}"
+    rf"(?:#{{1,6}} |[-=]{{2,}} ?|\[|<!-- ?[\w-]{{0,20}}?){_PAGE}"
+    r"(?:[ _-]?n(?:o|umber))?[ :=\"]{0,3}"
     r"(?P<start>\d{1,5})(?: of \d+| ?页)?(?:\"? ?-->| ?[-=]{2,}|\])?"
     r"|\{(?P<index>\d{1,5})\}-{10,}"  # marker counts from 0
     r"|--- end of page(?:\.page_number=(?P<end>\d{1,5})|=(?P<end_index>\d{1,5})) ---"  # pymupdf4llm
@@ -110,7 +111,7 @@ def _remove_running_text(pages: Sequence[Page]) -> None:
 
 
 def _keep_title(title: str, run: list[int], y: int, pages: Sequence[Page]) -> list[int]:
-    """Returns the pages to take a chapter's running title from. As a heading it stays on the first."""
+    """Returns the pages to remove a running title from. If it is a heading, the first keeps it."""
     first = pages[run[0]]
     if first.lines[y].lstrip().startswith("#"):
         return run[1:]

@@ -1,4 +1,4 @@
-"""Joining printed lines into paragraphs, by their widths, their punctuation and their last words."""
+"""Joining printed lines into paragraphs, by their widths, punctuation and last words."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -112,7 +112,7 @@ def _continues(cut: Block, rest: Element) -> bool:
 
 
 def _starts_low(text: str) -> bool:
-    """Whether a text starts in lower case, unlike "iPhone", or with punctuation that ends a phrase."""
+    """Whether a text starts in lower case, unlike "iPhone", or with a comma or the like."""
     return (text[:1].islower() and not text[1:2].isupper()) or text[:1] in tuple(".,;)")
 
 
@@ -132,7 +132,7 @@ class _LineJoiner:
     def __init__(self, lines: Sequence[str]) -> None:
         soft = sum(line.endswith(_SOFT_HYPHENS) for line in lines)
         # A typesetter that has a hyphen of its own for breaking words means every other one.
-        self.has_soft = soft > sum(line.endswith("-") for line in lines)
+        self.has_soft = soft > 0 and soft >= sum(line.endswith("-") for line in lines)
         self.dehyphenator = Dehyphenator(lines)
 
     def join(self, lines: Sequence[str]) -> str:
@@ -163,9 +163,7 @@ class _Reflower:
         }
         # Some converters put a blank line after every line, and some hardly any at all.
         self.trusts_blanks = 5 * sum(b.spaced for _, b in pairs) <= len(pairs)
-        self.has_blanks = (
-            self.trusts_blanks and 15 * sum(x.spaced for x in lines) >= len(lines) - 15
-        )
+        self.has_blanks = self.trusts_blanks and 15 * sum(x.spaced for x in lines) >= len(lines)
 
     def run(self, items: Sequence[Line | Element]) -> list[Paragraph]:
         found = [Paragraph("")]  # holds any figures that come first
@@ -247,7 +245,7 @@ class _Reflower:
             return not looks_like_order(text)
         if last.count("(") > last.count(")") or is_dangling(last) or is_cut_off(last):
             return True
-        if (text[0] == "(" and ends_sentence(text)) or (
+        if (text[0] == "(" and (ends_sentence(text) or text[1:2].islower())) or (
             last[-2:] in (" -", " –") and text[0].isdigit()
         ):
             return True

@@ -10,6 +10,7 @@ from jumpseat.manual.converted.reflow import Paragraph, is_cut_off
 from jumpseat.manual.cues import ARROWS, is_dangling, looks_like_order
 from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.figures import parse_caption
+from jumpseat.manual.outline import Heading
 from jumpseat.manual.prose import ends_sentence, is_cjk, parse_bare_label, starts_block
 
 _CLAUSE = re.compile(f"[。，；{ARROWS}]|: |：")
@@ -29,6 +30,7 @@ def mark_titles(paragraphs: list[Paragraph]) -> None:
         if paragraph.level:
             paragraph.text = paragraph.text.lstrip("–-:, ")  # an icon stood before the dash
     is_marked = levels.total() >= _MIN_MARKED
+    has_chapters = any(isinstance(paragraph.element, Heading) for paragraph in paragraphs)
     longest = _MAX_MISSED_COLUMNS if is_marked else _MAX_COLUMNS
     for short, group in groupby(
         range(len(paragraphs)), lambda at: _is_title(paragraphs[at], longest)
@@ -44,7 +46,11 @@ def mark_titles(paragraphs: list[Paragraph]) -> None:
         if not is_marked:
             count = _count_titles(run, before, after)
             for title in run[len(run) - count :]:
-                title.level = _CAPITALS_LEVEL if _is_in_capitals(title.text) else _PLAIN_LEVEL
+                title.level = (
+                    _CAPITALS_LEVEL
+                    if _is_in_capitals(title.text) and not has_chapters
+                    else _PLAIN_LEVEL
+                )
         else:
             in_list = any(
                 p.text.endswith(":") for p in paragraphs[max(0, places[0] - 5) : places[0]]

@@ -1,9 +1,9 @@
-"""The HTML reader, which reads a page as a browser shows it. Markdown is rendered and read here too.
+"""The HTML reader, which reads a page as a browser shows it. Markdown is read through it too.
 
 `resources` loads what a page links to. `styles` works out the few CSS properties that matter, with
-which `visibility` removes what nobody sees and finds the `panels` that a click unfolds. `walker`
-then yields headings and blocks, with `inline` for their text, `notation` for its raised and lowered
-parts, and `tables` for grids of cells.
+which `visibility` removes what nobody sees, but keeps the `panels` that a click unfolds. `walker`
+then yields headings and blocks, with `text` for what is inside them, `notation` for formulas and
+ticks, and `tables` for grids of cells.
 """
 
 import email
@@ -14,9 +14,9 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser
 
-from jumpseat.manual.html.inline import InlineReader, split_pictures
 from jumpseat.manual.html.resources import Resources
 from jumpseat.manual.html.styles import Styles
+from jumpseat.manual.html.text import InlineReader, split_pictures
 from jumpseat.manual.html.visibility import prune_page
 from jumpseat.manual.html.walker import DomWalker
 from jumpseat.manual.outline import Element
@@ -27,6 +27,7 @@ __all__ = ["Resources", "read", "read_archive", "read_inline_markup", "read_mark
 _CONTAINER_TAG = re.compile(r"<(/?)(?:div|section|blockquote|ul|ol|dl|table)\b", re.IGNORECASE)
 _XHTML = re.compile(r"\s*<\?xml\b|.{0,500}?www\.w3\.org/1999/xhtml", re.DOTALL)
 _EMPTY_ELEMENT = re.compile(r"<(?!br\b)([\w:-]++)((?:[^<>\"'/]|\"[^\"<]*\"|'[^'<]*')*+)/>")
+_SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)([^\s#]+)")
 _MAX_ARCHIVE_BYTES = 4 * MAX_TEXT_BYTES
 
 
@@ -34,7 +35,8 @@ def read(source: SourceFile) -> Iterable[Element]:
     markup = source.read_text()
     if source.path.suffix.lower() == ".xhtml" or _XHTML.match(markup):
         markup = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", markup)  # HTML takes <script/> for a start tag
-    return read_markup(markup, source)
+    saved = _SAVED_FROM.search(markup, 0, 2000)
+    return read_markup(_shorten_links(markup, saved[1]) if saved else markup, source)
 
 
 def read_archive(source: SourceFile) -> Iterable[Element]:
@@ -71,7 +73,7 @@ def read_archive(source: SourceFile) -> Iterable[Element]:
         if address
     }
     resources = Resources(source, archive, page.get("Content-Location", ""))
-    return read_markup(markup, source, resources=resources)
+    return read_markup(_shorten_links(markup, resources.base), source, resources=resources)
 
 
 def read_markup(
@@ -93,6 +95,11 @@ def read_inline_markup(markup: str, resources: Resources) -> str:
     prune_page(tree, styles)
     reader = InlineReader(resources.source, styles, resources, keep_lines=False)
     return split_pictures(reader.read(tree.body, 0))[0] if tree.body else ""
+
+
+def _shorten_links(markup: str, address: str) -> str:
+    """Restores the links within a page, to which a browser adds its address when saving it."""
+    return markup.replace(f'href="{address.partition("#")[0]}#', 'href="#')
 
 
 def _parse(markup: str, source: SourceFile) -> LexborHTMLParser:

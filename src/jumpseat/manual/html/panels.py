@@ -71,7 +71,7 @@ def find_panels(tree: LexborHTMLParser) -> Panels:
 
 
 def _can_label(control: LexborNode, panel: LexborNode) -> bool:
-    """Whether a control's text names its panel, and is not read anyway as a heading or a sentence."""
+    """Whether a control's text names its panel, and is not part of a heading or a sentence."""
     parent = control.parent
     if (
         control.css_first(_HEADINGS) is not None

@@ -1,4 +1,4 @@
-"""Loading the pictures and style sheets of a page: from its own folder or archive, and nowhere else."""
+"""Loading the pictures and style sheets of a page, only from its own folder or archive."""
 
 import io
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes, urljoin, urlsplit
 
 import resvg_py
-from lxml import etree
+from lxml import etree  # type: ignore[import-untyped]
 from PIL import Image
 
 from jumpseat.manual.pictures import MAX_SIDE, PictureError, decode_picture, encode_webp
@@ -77,7 +77,7 @@ class Resources:
         return path.read_bytes()
 
     def load_picture(self, address: str, markup: str = "") -> LoadedPicture | None:
-        """Returns the picture at an address, or that which SVG `markup` draws, unless it is blank."""
+        """Returns the picture at an address, or what SVG `markup` draws, unless it is blank."""
         key = markup or address
         if key not in self.pictures:
             self.pictures[key] = None
@@ -97,9 +97,7 @@ class Resources:
         if self.failures[reason] <= _MAX_REPORTS:
             self.source.problems.append(f"{self.source.name}: the {kind} {name} {reason}.")
         elif self.failures[reason] == _MAX_REPORTS + 1:
-            self.source.problems.append(
-                f"{self.source.name}: more than these were skipped likewise."
-            )
+            self.source.problems.append(f"{self.source.name}: the same goes for more {kind}s.")
 
 
 def _draw_svg(data: bytes) -> Image.Image:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-import tinycss2
+import tinycss2  # type: ignore[import-untyped]
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from jumpseat.manual.html.resources import ResourceError, Resources
@@ -15,7 +15,7 @@ from jumpseat.manual.html.resources import ResourceError, Resources
 _PROPERTIES = {
     *("display", "visibility", "content-visibility", "opacity", "color", "content", "clip"),
     *("clip-path", "overflow", "height", "max-height", "width", "position", "left", "top"),
-    *("font-size", "font-weight", "text-decoration", "text-indent", "vertical-align"),
+    *("float", "font-family", "font-size", "text-decoration", "text-indent", "vertical-align"),
 }
 _SYNONYMS = {"text-decoration-line": "text-decoration", "overflow-y": "overflow"}
 _SCREEN_WIDTH = 1280  # pixels

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from jumpseat.manual.html.inline import BREAK, InlineReader, split_pictures
 from jumpseat.manual.html.styles import read_attribute
+from jumpseat.manual.html.text import BREAK, InlineReader, split_pictures
 from jumpseat.manual.table import MAX_COLUMNS, TableCell, TableRow, table_to_blocks
 
 _MAX_REPEATED = 200_000  # characters, since each row repeats a cell that is merged over it
@@ -79,7 +79,9 @@ class TableReader:
         ]
         return TableCell(
             tuple(text for text, _ in parts if text),
-            self.inline.find_tag(node) == "th" or is_all_inside(node, "b, strong"),
+            self.inline.find_tag(node) == "th"
+            or _is_in_head(node)
+            or is_all_inside(node, "b, strong"),
             pictures=tuple(self.inline.pictures[at].picture for _, found in parts for at in found),
         )
 
@@ -106,6 +108,11 @@ def is_all_inside(node: LexborNode, selector: str) -> bool:
 def read_integer(node: LexborNode, attribute: str, default: int) -> int:
     value = read_attribute(node, attribute)
     return int(value) if value.isdecimal() and len(value) < 10 else default
+
+
+def _is_in_head(cell: LexborNode) -> bool:
+    group = cell.parent.parent if cell.parent is not None else None
+    return group is not None and group.tag == "thead"
 
 
 def _read_span(node: LexborNode, attribute: str) -> int:

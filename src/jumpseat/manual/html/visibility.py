@@ -10,7 +10,8 @@ from jumpseat.manual.html.styles import Styles
 
 _NEVER_READ = (
     "script, body style:not(svg *), template, noscript, iframe, object > param, form select, "
-    "datalist, video, audio, canvas, rp, del, s, strike, dialog:not([open]), mjx-math, .katex-html, "
+    "datalist, video, audio, canvas, rp, del, s, strike, dialog:not([open]), "
+    "mjx-math, .katex-html, "
     "nav, [role=navigation], [role=search], [role=contentinfo], [role=menu], .dropdown-menu, "
     "body > footer, main ~ footer, .toc, #toc, .breadcrumb, .breadcrumbs, .related-links, "
     ".skip-link, .headerlink, .hash-link, .pagenum, .footnote-back, .footnote-backref"

@@ -9,12 +9,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from jumpseat.manual.cues import mentions_hazard
 from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.figures import says_something
-from jumpseat.manual.html.inline import BLOCKS, BREAK, HEADINGS, InlineReader, split_pictures
-from jumpseat.manual.html.notation import raise_text
 from jumpseat.manual.html.styles import read_attribute
 from jumpseat.manual.html.tables import TableReader, is_all_inside, read_integer
+from jumpseat.manual.html.text import BLOCKS, BREAK, HEADINGS, InlineReader, split_pictures
 from jumpseat.manual.outline import Element, Heading, SectionEnd
 from jumpseat.manual.prose import (
+    SUPERSCRIPTS,
     apply_label,
     classify,
     clean,
@@ -62,7 +62,9 @@ class DomWalker:
     def read_page(self, tree: LexborHTMLParser) -> Iterator[Element]:
         for link in tree.css(_NOTE_LINKS):
             if link.text().strip("[() ]").isdecimal():
-                self.notes[read_attribute(link, "href")[1:]] = raise_text(link.text())
+                self.notes[read_attribute(link, "href")[1:]] = (
+                    link.text().strip("[() ]").translate(SUPERSCRIPTS)
+                )
         if tree.body is not None:
             yield from self.read_children(tree.body, 0)
 
@@ -151,7 +153,7 @@ class DomWalker:
         yield from map(self.make_figure, pictures)
 
     def read_panel(self, label: str, elements: Iterable[Element]) -> Iterator[Element]:
-        """Yields a tab or a folded panel under its label. What follows it is not under that label."""
+        """Yields a tab or a folded panel under its label. What follows is not under the label."""
         if word := parse_bare_label(label):
             yield from _label_notice(word, list(elements))
         elif self.open_entries:  # a heading would cut the list in two

@@ -59,9 +59,16 @@ def _is_header(row: TableRow, body: Sequence[TableRow]) -> bool:
     if words[0][0].isdigit() or not 1 < len(words[0]) <= 30:
         return False
     over_numbers = len(row) > 2 and any(cell.text[:1].isdigit() for cell in body[0])
+    over_ticks = any(cell.text in ("✓", "✔", "✗") for other in body for cell in other)
     over_sentences = all(len(other[-1].text) > 40 for other in body) and len(words[-1]) < 20
     named = words[0].lower() in ("item", "part", "parameter", "component", "step")
-    return named or over_numbers or over_sentences or any(map(_is_heading_word, words[1:]))
+    return (
+        named
+        or over_numbers
+        or over_ticks
+        or over_sentences
+        or any(map(_is_heading_word, words[1:]))
+    )
 
 
 def _is_heading_word(text: str) -> bool:

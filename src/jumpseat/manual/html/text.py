@@ -6,17 +6,14 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborNode
 
 from jumpseat.manual.document import Picture
-from jumpseat.manual.html.notation import (
-    compose_fractions,
-    lower_text,
-    parse_tick,
-    raise_text,
-    read_formula,
-)
+from jumpseat.manual.figures import MAX_ICON
+from jumpseat.manual.html.notation import parse_tick, read_formula
 from jumpseat.manual.html.resources import Resources
 from jumpseat.manual.html.styles import Styles, read_attribute
+from jumpseat.manual.inline import flatten, mark_lowered, mark_raised
 from jumpseat.manual.prose import clean, parse_bare_label
 from jumpseat.manual.source import SourceFile
+from jumpseat.manual.symbol_fonts import decode_symbols
 
 BREAK = "\n"
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -33,13 +30,14 @@ _ROLES = {
 }
 _DISPLAYS = {"table": "table", "table-row": "tr", "table-cell": "td", "block": "div"}
 _PICTURE = re.compile("\0(\\d+)\0")  # the parser lets no zero through
+# Controls would pass for the marks of raised text. Wingdings' tick and cross often lose their font.
+_REPLACED = dict.fromkeys(range(1, 8), "") | {0xF0FC: "✓", 0xF0FB: "✗"}
 _DECORATION = re.compile(r"(?<![a-z])(?:logo|spacer|divider|separator|avatar)(?![a-z])", re.I)
 _ICON_WORD = re.compile(
     r"|icons?|ico|img|fa[srl]?|bi|mdi|glyphicon|lucide|solid|regular|fill|circle|square|mark|small"
     r"|lg|sm|text|success|danger|green|red|gr[ae]y|black|\d+(?:px)?"
 )
-_MAX_ICON = 100  # pixels
-_MIN_SIDE = 5
+_MIN_SIDE = 5  # pixels
 _MAX_ICON_NAME = 30  # characters
 
 
@@ -53,7 +51,7 @@ class InlinePicture:
 
 def split_pictures(text: str) -> tuple[str, list[int]]:
     """Returns a clean text, and the indexes that its pictures have in `InlineReader.pictures`."""
-    return clean(compose_fractions(_PICTURE.sub("", text))), list(map(int, _PICTURE.findall(text)))
+    return clean(flatten(_PICTURE.sub("", text))), list(map(int, _PICTURE.findall(text)))
 
 
 class InlineReader:
@@ -76,6 +74,8 @@ class InlineReader:
         role, display = read_attribute(node, "role"), self.styles.get(node, "display")
         if role == "heading":
             return name if (name := f"h{read_attribute(node, 'aria-level')}") in HEADINGS else "h2"
+        if tag == "span" and self.styles.get(node, "float") == "left":
+            return tag  # such as a step's number, which stands beside its text
         if role in _ROLES or (display in _DISPLAYS and tag != "p"):
             return _ROLES.get(role) or _DISPLAYS[display]
         return "span" if display == "inline" else tag
@@ -83,7 +83,7 @@ class InlineReader:
     def read(self, node: LexborNode, depth: int) -> str:
         self.source.check_nesting(depth)
         if node.is_text_node:
-            text = node.text_content or ""
+            text = (node.text_content or "").translate(_REPLACED)
             return text if self.keep_lines else text.replace("\n", " ")
         if not node.is_element_node:
             return ""
@@ -95,30 +95,42 @@ class InlineReader:
         if tag.rpartition(":")[2] == "math":
             return read_formula(node, self.source.check_nesting, depth)
         inner = "".join(self.read(child, depth + 1) for child in node.iter(include_text=True))
+        inner = self.decode_font(node, inner)
         inner = self.read_generated(node, "before") + inner + self.read_generated(node, "after")
         if not inner.strip() and _fills_cell(node):
             return _find_tick(node) or inner
         position = self.styles.get(node, "vertical-align")
         if "\0" not in inner and (tag == "sup" or position == "super"):
-            return raise_text(inner)
+            return mark_raised(inner)
         if "\0" not in inner and (tag == "sub" or position == "sub"):
-            return lower_text(inner)
+            return mark_lowered(inner)
+        if self.styles.get(node, "float") == "left" and inner.strip() in ("o", "oo", "§"):
+            return ""  # a list's bullet, in a symbol font
         if tag in BLOCKS:
             return f"{BREAK}{inner}{BREAK}"
         return f" {inner} " if self.stands_apart(node) else inner
 
+    def decode_font(self, node: LexborNode, text: str) -> str:
+        """Returns the text as it shows in a font such as Symbol, where "m" is µ."""
+        family = self.styles.get(node, "font-family") or read_attribute(node, "face")
+        font = family.partition(",")[0].strip("'\" ")
+        if not font.lower().startswith(("symbol", "wingdings", "webdings")) or "\0" in text:
+            return text
+        return decode_symbols(text, font, font)[0]
+
     def read_generated(self, node: LexborNode, place: str) -> str:
         """Returns the words or the tick that a style sheet puts before or after an element."""
         text = self.styles.get(node, place)
-        return text if any(map(str.isalnum, text)) or parse_tick(text) else ""
+        return text if sum(map(str.isalnum, text)) > 1 or parse_tick(text) else ""
 
     def stands_apart(self, node: LexborNode) -> bool:
         """Whether an inline element has a box of its own, so that it joins no word beside it."""
         outer = self.styles.get(node.parent, "display") if node.parent is not None else ""
-        return node.tag in ("button", "label", "rt") or outer.endswith(("flex", "grid"))
+        floats = self.styles.get(node, "float") == "left" and len(node.text()) > 1
+        return floats or node.tag in ("button", "label", "rt") or outer.endswith(("flex", "grid"))
 
     def read_picture(self, node: LexborNode) -> str:
-        """Returns a picture's placeholder, and the words that it stands for in a sentence or cell."""
+        """Returns a picture's placeholder, and the words that it stands for, if any."""
         name, address = _read_name(node), _read_address(node)
         in_cell = _fills_cell(node)
         if in_cell and (tick := _find_tick(node)):
@@ -133,23 +145,28 @@ class InlineReader:
         in_sentence = before[-1:].isalpha()
         spoken = (in_sentence or in_cell) and len(name) <= _MAX_ICON_NAME and "." not in name
         words = f" {name}" * bool(spoken and name) + " " * _read_beside(node.next)[:1].isalnum()
-        sizes = [
-            int(size)
-            for side in ("width", "height")
-            if (size := read_attribute(node, side).removesuffix("px")).isdecimal() and len(size) < 9
-        ]
-        drawn = node.tag == "svg"
-        if not (address or drawn) or (
-            drawn
-            and not (name or in_cell or max(sizes, default=0) > _MAX_ICON or _is_in_figure(node))
-        ):
-            return words
-        loaded = self.resources.load_picture(address, _serialize_svg(node) if drawn else "")
+        is_formula = before[-1:].isdigit() or read_attribute(node, "name").startswith("Object")
+        if is_formula and not name:
+            reason = "stands for part of a sentence, but has no alternative text to read"
+            self.resources.report("picture", address, reason)
+        return self.add_picture(node, name, in_sentence or in_cell) + words
+
+    def add_picture(self, node: LexborNode, name: str, in_text: bool) -> str:
+        """Loads a picture and returns its placeholder, or "" if it is only decoration."""
+        given = (read_attribute(node, side).removesuffix("px") for side in ("width", "height"))
+        sizes = [int(size) for size in given if size.isdecimal() and len(size) < 9]
+        if node.tag == "svg":
+            is_large = max(sizes, default=0) > MAX_ICON
+            wanted = name or in_text or is_large or _is_in_figure(node)
+            loaded = self.resources.load_picture("", _serialize_svg(node)) if wanted else None
+        else:
+            address = _read_address(node)
+            loaded = self.resources.load_picture(address) if address else None
         if not loaded or min(sizes or [loaded.width, loaded.height]) < _MIN_SIDE:
-            return words
-        small = max(sizes or [loaded.width, loaded.height]) <= _MAX_ICON
-        self.pictures.append(InlinePicture(Picture(loaded.webp, name), small or in_sentence))
-        return f"\0{len(self.pictures) - 1}\0{words}"
+            return ""
+        is_icon = in_text or max(sizes or [loaded.width, loaded.height]) <= MAX_ICON
+        self.pictures.append(InlinePicture(Picture(loaded.webp, name), is_icon))
+        return f"\0{len(self.pictures) - 1}\0"
 
 
 def _read_name(node: LexborNode) -> str:
