@@ -43,7 +43,8 @@ def test_paragraphs_come_back_wherever_lines_and_pages_break(write, texts, name,
         "# Page 7\n\nLoad the\n\n# Page 8\n\nroof evenly.\n\nTie it down.",
         "<!-- page: 7 -->\n\nLoad the\n\n<!-- page: 8 -->\n\nroof evenly.\n\nTie it down.",
         "{6}" + "-" * 48 + "\n\nLoad the\n\n{7}" + "-" * 48 + "\n\nroof evenly.\n\nTie it down.",
-        "Load the\n\n--- end of page=6 ---\n\nroof evenly.\n\nTie it down.\n\n--- end of page=7 ---",
+        "Load the\n\n--- end of page=6 ---\n\n"
+        "roof evenly.\n\nTie it down.\n\n--- end of page=7 ---",
     ],
 )
 def test_a_page_mark_gives_the_page_and_cuts_nothing(write, text):

@@ -89,7 +89,10 @@ def test_terse_steps_beside_a_picture_are_no_legend(read, steps):
 
 
 def test_a_section_that_is_only_a_figure_keeps_it(read):
-    text = "# Front\n\n![Fig. 1 The front](red.png)\n\nKey to Fig. 1:\n\nHorn\n\nLamp\n\n# Keys\n\nTurn it."
+    text = (
+        "# Front\n\n![Fig. 1 The front](red.png)\n\n"
+        "Key to Fig. 1:\n\nHorn\n\nLamp\n\n# Keys\n\nTurn it."
+    )
     manual = read("a.md", text)
     assert list_colours(manual) == [("The front", "red"), ("Turn it.",)]
     assert list_blocks(manual)[0].pictures[0].legend == ("Horn", "Lamp")
@@ -99,7 +102,8 @@ def test_pictures_come_from_data_addresses_drawings_and_table_cells(read):
     data = base64.b64encode(make_png("green")).decode()
     page = (
         f'<p>Park.<p><img src="data:image/png;base64,{data}"><p><img src=red.png alt="Our logo">'
-        "<h1>A</h1><p>Lift.</p><svg width=200 height=200><rect width=99 height=99 fill=blue /></svg>"
+        "<h1>A</h1><p>Lift.</p><svg width=200 height=200>"
+        "<rect width=99 height=99 fill=blue /></svg>"
         "<table><tr><th>Symbol<th>Item<th>Meaning<tr><td><img src=red.png><td>Oil<td>Stop.</table>"
     )
     assert list_colours(read("a.html", page)) == [

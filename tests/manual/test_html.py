@@ -76,7 +76,8 @@ def test_a_linked_footnote_is_no_power_and_no_step(write, texts):
     [
         '<ul><li role="tab">Petrol<li role="tab">Diesel</ul>'
         '<div role="tabpanel">Add 4 L.</div><div role="tabpanel" hidden>Add 5 L.</div>',
-        '<nav><a data-toggle="tab" href="#d">Diesel</a><a data-toggle="tab" href="#p">Petrol</a></nav>'
+        '<nav><a data-toggle="tab" href="#d">Diesel</a>'
+        '<a data-toggle="tab" href="#p">Petrol</a></nav>'
         '<div id="p">Add 4 L.</div><div id="d" style="display:none">Add 5 L.</div>',
         '<div class="tabbed-set"><div class="tabbed-labels"><label>Petrol</label><label>Diesel'
         '</label></div><div class="tabbed-content"><div class="tabbed-block">Add 4 L.</div>'
@@ -93,6 +94,13 @@ def test_each_tab_is_read_under_its_label_and_what_follows_is_not(write, outline
         (("Oil", "Diesel"), ["Add 5 L."]),
         (("Oil",), ["Check it."]),
     ]
+
+
+def test_a_tab_whose_text_was_not_saved_is_reported(write):
+    page = "<b role=tab>Petrol</b><b role=tab>Diesel</b><p role=tabpanel>Add 4 L."
+    manual = read_manual([write("a.html", page)])
+    assert [section.headings for section in manual.sections] == [("Petrol",)]
+    assert '"Diesel"' in manual.problems[0]
 
 
 def test_a_toggle_shows_only_its_own_panel(write, texts):
@@ -121,7 +129,8 @@ def test_the_rows_of_an_inner_table_stay_with_their_row_and_column(write, texts)
     ],
 )
 def test_a_tick_may_be_a_picture(write, texts, tick):
-    page = f"<table><tr><td>Feature<td>Base<td>Top<tr><td>Horn<td>✓<td><tr><td>Fog lamp<td><td>{tick}</table>"
+    rows = f"<tr><td>Horn<td>✓<td><tr><td>Fog lamp<td><td>{tick}"
+    page = f"<table><tr><td>Feature<td>Base<td>Top{rows}</table>"
     assert texts(write("a.html", page)) == ["Horn: Base.", "Fog lamp: Top."]
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-# fmt: off
 REMOVED = [
     ("Pull the lever ⇒ Fig. 58 .", "Pull the lever."),
     ("Pull the lever (see Fig. 3) and wait.", "Pull the lever and wait."),
@@ -21,7 +20,7 @@ REMOVED = [
     ("Check the oil (see Fluids on page 5-12) weekly.", "Check the oil weekly."),
     ("Check the oil (if fitted; see page 12).", "Check the oil (if fitted)."),
     ("Check the oil. For details, see page 12.", "Check the oil."),
-    ("Check the oil. For details, see Fluids on page 12.", "Check the oil. For details, see Fluids."),
+    ("For details, see Fluids on page 12.", "For details, see Fluids."),
     ("If it leaks, stop, see page 12.", "If it leaks, stop."),
     ("Set it to 2.4 bar, see Fig. 3, and 20 Nm.", "Set it to 2.4 bar, and 20 Nm."),
     ("Warning: Hot, see Fig. 1.", "Warning: Hot."),
@@ -48,7 +47,6 @@ KEPT = [
     "Use the speed shown in the display.",
     "地图 3 秒后更新。",
 ]
-# fmt: on
 
 
 @pytest.mark.parametrize(("written", "spoken"), REMOVED)

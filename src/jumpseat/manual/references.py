@@ -15,7 +15,10 @@ from jumpseat.manual.prose import STEP, parse_notice
 from jumpseat.text.sentences import split_sentences
 
 FIGURE_NUMBER = r"[A-Z]?\d{1,4}(?:[.-]\d{1,3}){0,3}"
-FIGURE_WORD = r"(?:(?<!\ba )\b(?i:fig(?:ure)?s?|abb(?:ildung(?:en)?)?|illustrations?)\.?|\bBild|(?<![地视试意])图)"
+FIGURE_WORD = (
+    r"(?:(?<!\ba )\b(?i:fig(?:ure)?s?|abb(?:ildung(?:en)?)?|illustrations?)\.?"
+    r"|\bBild|(?<![地视试意])图)"
+)
 _NUMBERS = rf"{FIGURE_NUMBER}(?:[a-z]|[A-Z])?(?![A-Za-z\d]|[.,]\d)"
 _NEXT_NUMBER = r"(?:(?: and | und |, )(?=[\d.-]+(?:[,).]|$| and| show))|[–、和])"
 _FIGURE = rf"{FIGURE_WORD} ?{_NUMBERS}(?:{_NEXT_NUMBER}{_NUMBERS}){{0,5}}"

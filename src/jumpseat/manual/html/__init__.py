@@ -106,4 +106,10 @@ def _parse(markup: str, source: SourceFile) -> LexborHTMLParser:
     # The parser's time grows with the square of the depth, so this check comes first.
     steps = (-1 if tag[1] else 1 for tag in _CONTAINER_TAG.finditer(markup))
     source.check_nesting(max(accumulate(steps), default=0))
-    return LexborHTMLParser(markup)
+    tree = LexborHTMLParser(markup)
+    # So does a selector's, and any element may nest.
+    level, depth = list(tree.body.iter()) if tree.body else [], 0
+    while level:
+        source.check_nesting(depth := depth + 1)
+        level = [child for node in level for child in node.iter()]
+    return tree

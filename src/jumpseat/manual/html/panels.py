@@ -38,6 +38,7 @@ class Panels:
 
     labels: dict[int, str] = field(default_factory=dict)  # empty if a heading above names it
     controls: list[LexborNode] = field(default_factory=list)  # whose text is now a panel's label
+    missing: list[str] = field(default_factory=list)  # the labels of tabs and toggles without one
 
 
 def find_panels(tree: LexborHTMLParser) -> Panels:
@@ -67,6 +68,11 @@ def find_panels(tree: LexborHTMLParser) -> Panels:
             label = clean(source.text()).strip("+-–▸▾▼▶► ")
             found.controls.append(source)
         found.labels[key] = label
+    used = {control.mem_id for control in (*controls.values(), *found.controls)}
+    for control in tree.css("[role=tab], :is(h2, h3, h4) > [aria-controls]"):
+        if not any(inner.mem_id in used for inner in control.traverse()):
+            found.missing.append(clean(control.text())[:_MAX_LABEL])
+            found.controls += [control] * (read_attribute(control, "role") == "tab")
     return found
 
 

@@ -24,6 +24,7 @@ _OTHER_MEDIUM = re.compile(r"\b(?:print|speech|dark|portrait|coarse|reduce|force
 _GENERATED = re.compile(r"::?(before|after)$")
 _NAME = re.compile(r"(?<!\\)[.#]([\w-]++)(?!\\)")
 _MAX_SHEETS = 100  # of a page, with those that they import
+_MAX_MATCHES = 3_000_000  # of rules with elements
 _MAX_RULE_DEPTH = 10
 _INLINE = 10**9  # the specificity of a style attribute
 
@@ -54,6 +55,8 @@ class Styles:
         self.ranks: dict[tuple[int, str], tuple[bool, int]] = {}
         self.nodes: dict[int, LexborNode] = {}  # those that have any value
         rules = list(self.find_rules(tree))
+        self.size = len(tree.css("*")) if rules else 0
+        self.matches = 0
         names = {
             name
             for node in (tree.css("[class], [id]") if rules else ())
@@ -110,6 +113,11 @@ class Styles:
             nodes = tree.css(selector) if declarations and selector else []
         except SelectolaxError:
             return  # it is about a state or a part that a page at rest does not have
+        self.matches += len(nodes) + self.size // 100  # even a vain search takes time
+        if self.matches > _MAX_MATCHES:
+            raise self.resources.source.error(
+                "has too many style rules for its length. Split it into smaller pages."
+            )
         specificity = _compute_specificity(selector)
         for node in nodes:
             self.declare(node, declarations, specificity)

@@ -34,6 +34,12 @@ _CLIPPED = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)")
 def prune_page(tree: LexborHTMLParser, styles: Styles) -> dict[int, str]:
     """Removes what is not read. Returns the labels of the panels, which stay even if hidden."""
     panels = find_panels(tree)
+    if panels.missing:
+        source = styles.resources.source
+        source.problems.append(
+            f'{source.name} lacks the text of the tab or panel "{panels.missing[0]}". '
+            'Save it from a browser as "Webpage, Complete", with that one open.'
+        )
     kept = {*panels.labels, *(node.mem_id for node in tree.css(f"html, body, {_READ_ALOUD}"))}
     hidden = [node for node in tree.css("[hidden]") if styles.get(node, "display") in ("", "none")]
     hidden += (node for node in styles.nodes.values() if _is_hidden(node, styles))
