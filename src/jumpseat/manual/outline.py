@@ -1,9 +1,9 @@
 """Building sections from a reader's flat sequence of headings and blocks."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from jumpseat.manual.document import Block, BlockKind, ManualSection
 from jumpseat.manual.prose import apply_label, ends_sentence, parse_bare_label
@@ -19,6 +19,7 @@ _CONTINUED = re.compile(
 _JUNK = re.compile(
     r"\(?continued\)?|(?:this )?page (?:is )?intentionally (?:left )?blank\.?", re.IGNORECASE
 )
+_SAMPLE_ENTRIES = 30
 MAX_HEADING = 300  # characters; every block under a heading carries it
 
 
@@ -44,16 +45,21 @@ def build_sections(file: str, elements: Iterable[Element]) -> list[ManualSection
     """Groups blocks by heading path, and drops contents lists."""
     found: list[tuple[tuple[str, ...], list[Block]]] = []
     path: list[Heading] = []
-    for element in _join_topics(_attach_labels(elements)):
+    elements = list(_join_topics(_attach_labels(elements)))
+    titles = {element.text.lower() for element in elements if isinstance(element, Heading)}
+    in_contents = False  # the last heading in the path is that of a contents list or an index
+    for at, element in enumerate(elements):
         if isinstance(element, Heading):
             title = _CONTINUED.sub("", element.text).rstrip(": ")[:MAX_HEADING]
-            path = [heading for heading in path if heading.level < element.level]
             # Whatever follows a contents list belongs to the manual, whatever its level.
-            path = [heading for heading in path if not TOC_TITLE.fullmatch(heading.text)]
+            path = [
+                each for each in path[: -1 if in_contents else None] if each.level < element.level
+            ]
+            in_contents = bool(TOC_TITLE.fullmatch(title)) and _lists_places(elements, at, titles)
             path += [] if isinstance(element, SectionEnd) else [Heading(element.level, title)]
             continue
         headings = tuple(dict.fromkeys(heading.text for heading in path))
-        if headings and TOC_TITLE.fullmatch(headings[-1]):
+        if in_contents:
             if not _is_sentence(element.text):
                 continue
             headings = headings[:-1]
@@ -67,6 +73,17 @@ def parse_lone_label(element: Element) -> str | None:
     """Returns the label of a notice that stands alone. A heading "Warnings" is none."""
     word = parse_bare_label(element.text)
     return None if word and isinstance(element, Heading) and word.lower().endswith("s") else word
+
+
+def _lists_places(elements: Sequence[Element], start: int, titles: set[str]) -> bool:
+    """Whether a section names pages and headings, unlike the "Contents" of a tool kit."""
+    following = elements[start + 1 : start + 1 + _SAMPLE_ENTRIES]
+    entries = [each.text for each in takewhile(lambda each: isinstance(each, Block), following)]
+    places = sum(
+        text.rstrip(".")[-1:].isdigit() or text.lstrip("0123456789. ").lower() in titles
+        for text in entries
+    )
+    return 5 * places >= len(entries)
 
 
 def _sort_steps(blocks: list[Block]) -> Iterator[Block]:
