@@ -11,13 +11,15 @@ from jumpseat.manual.prose import (
     apply_label,
     classify,
     clean,
+    end_with_stop,
+    ends_sentence,
     is_lead_in,
     parse_bare_label,
     parse_notice,
     starts_block,
 )
 from jumpseat.manual.word.content import Content, WordFigure, WordParagraph, WordTable, WordTextBox
-from jumpseat.manual.word.figures import attach_captions, attach_legends
+from jumpseat.manual.word.figures import attach_captions
 from jumpseat.manual.word.lines import is_wrapped, split_lines
 from jumpseat.manual.word.tables import find_typed_tables, is_layout, list_cells, read_table
 
@@ -36,7 +38,7 @@ _CALLOUT = re.compile(r"\(?(?:\d\d?|[A-Z])[.)]?")
 def content_to_elements(content: list[Content]) -> list[Element]:
     builder = _ElementBuilder()
     builder.add_content(content)
-    return attach_legends(list(_demote_empty_titles(builder.finish())))
+    return list(_demote_empty_titles(builder.finish()))
 
 
 def _demote_empty_titles(elements: list[Element]) -> Iterator[Element]:
@@ -65,6 +67,11 @@ class _ElementBuilder:
     def finish(self) -> list[Element]:
         self.end_notice()
         self.add_figures(self.symbols)
+        last = self.elements[-1] if self.elements else None
+        is_notice = last and (notice := parse_notice(last.text)) and notice[2]
+        if self.in_box and last and is_notice and not ends_sentence(last.text):
+            # Without a stop, it would pass for the title of the paragraph after the box.
+            self.elements[-1] = replace(last, text=end_with_stop(last.text))
         return self.elements
 
     def add_content(self, content: list[Content]) -> None:

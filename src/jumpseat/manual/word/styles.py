@@ -35,6 +35,7 @@ class StyleSheet:
     def __init__(self, root: XmlNode) -> None:
         styles = find_all(root, "w:style")
         self.styles = {get_attribute(style, "w:styleId"): style for style in styles}
+        self.styles.pop("", None)  # nothing can refer to a style without an id
         self.defaults = {
             get_attribute(style, "w:type"): get_attribute(style, "w:styleId")
             for style in styles

@@ -28,19 +28,24 @@ def read_table(table: WordTable) -> Iterator[Block]:
 
 
 def is_layout(table: WordTable) -> bool:
-    """Whether a table only arranges or frames ordinary text."""
-    cells = list_cells(table)
+    """Whether a table only arranges or frames ordinary text and other tables."""
     if all(len({*row}) == 1 for row in table.rows):
         return True
-    for cell in cells:
-        paragraphs = [p for p in cell.content if isinstance(p, WordParagraph) and clean(p.text)]
+    cells = list_cells(table)
+    written = {cell: _list_written(cell.content) for cell in cells}
+    for cell, paragraphs in written.items():
         if paragraphs[1:] and paragraphs[0].heading_level is not None and not cell.is_header:
             return True
-    items = [item for cell in cells for item in cell.content]
-    return len(table.rows) == 1 and any(
-        isinstance(item, WordTable) or (isinstance(item, WordParagraph) and item.label)
-        for item in items
-    )
+    holders = {cell for cell in cells if any(isinstance(i, WordTable) for i in cell.content)}
+    if len(table.rows) == 1:
+        return bool(holders) or any(p.label for each in written.values() for p in each)
+    # In a table of data, another cell of the row says what the inner table is about.
+    rows = (row for row in table.rows if holders.intersection(row))
+    return bool(holders) and not any(written[cell] for row in rows for cell in {*row} - holders)
+
+
+def _list_written(content: list[Content]) -> list[WordParagraph]:
+    return [item for item in content if isinstance(item, WordParagraph) and clean(item.text)]
 
 
 def list_cells(table: WordTable) -> list[WordCell]:
@@ -110,7 +115,7 @@ def _make_cell(cell: WordCell) -> tuple[TableCell, list[Block]]:
     symbols = [symbol for paragraph in paragraphs for symbol in paragraph.symbols]
     pictures = *symbols, *(item.picture for item in content if isinstance(item, WordFigure))
     lines = list_cell_texts(content) or _list_names(symbols)
-    written = [paragraph for paragraph in paragraphs if clean(paragraph.text)]
+    written = _list_written(content)
     bold = bool(written) and all(p.bold_size or p.heading_level is not None for p in written)
     return TableCell(tuple(lines), cell.is_header or bold, pictures=pictures), facts
 
