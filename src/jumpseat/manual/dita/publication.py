@@ -38,6 +38,15 @@ class DitaManual:
     problems: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class _TopicUse:
+    """What a topic said at one place in a map."""
+
+    root_name: str
+    tags: set[ApplicabilityTag]  # those from the map
+    blocks: set[Block]  # without those tags
+
+
 def read_files(files: Mapping[Path, str], given: Sequence[Path]) -> DitaManual:
     """Reads the DITA files among `files`, which gives their names.
 
@@ -66,8 +75,8 @@ class _Publisher:
         self.maps = MapReader(library, files)
         self.resolver = ReferenceResolver(library)
         self.language = "en"
-        # The tags and the blocks of each earlier use of a topic.
-        self.uses: dict[DitaElement, list[tuple[set[ApplicabilityTag], list[Block]]]] = {}
+        self.root_name = ""  # of the root map being read
+        self.uses: dict[DitaElement, list[_TopicUse]] = {}
 
     def read(self, names: Mapping[Path, str], given: Sequence[Path]) -> dict[Path, list[DitaTopic]]:
         topics: dict[Path, list[DitaTopic]] = {path: [] for path in names}
@@ -109,6 +118,7 @@ class _Publisher:
                 yield from {self.library.locate(address, root.path)[0]} - {root.path}
 
     def read_map(self, root: MapEntry) -> list[DitaTopic]:
+        self.root_name = self.library.get_name(root.element.path)
         self.language = get_language(root.element.node.attrib, "en")
         self.resolver.collect_pushes(self.list_sources(root))
         return list(self.read_entry(root, ()))
@@ -140,8 +150,12 @@ class _Publisher:
             return ""
         if (title := find_child(node, "topicmeta", "navtitle")) is None:
             return " ".join(node.get("navtitle", "").split())
-        content = self.resolver.resolve(DitaElement(entry.element.path, title), entry.scope)
-        return read_title(content, entry.conditions)
+        element = DitaElement(entry.element.path, title)
+        try:
+            return read_title(self.resolver.resolve(element, entry.scope), entry.conditions)
+        except DitaError as error:
+            self.library.report(element, f"the title {error}")
+            return ""
 
     def read_topic(
         self,
@@ -160,18 +174,30 @@ class _Publisher:
         except DitaError as error:
             self.library.problems[f"{name} {error}. It was left out."] = None
             return [], ""
-        tags = {*to_tags(conditions)}
-        blocks = [
+        is_new = self.record_use(topic, elements, {*to_tags(conditions)})
+        return [DitaTopic(name, elements)] * is_new, title
+
+    def record_use(
+        self, topic: DitaElement, elements: list[Element], tags: set[ApplicabilityTag]
+    ) -> bool:
+        """Returns whether this use says something new, or says it of further variants."""
+        blocks = {
             replace(block, tags=tuple(tag for tag in block.tags if tag not in tags))
             for block in elements
             if isinstance(block, Block)
-        ]
+        }
         uses = self.uses.setdefault(topic, [])
-        covering = [earlier for earlier_tags, earlier in uses if earlier_tags <= tags]
-        if any(earlier == blocks or all(b in earlier for b in blocks) for earlier in covering):
-            return [], title
-        uses.append((tags, blocks))
-        return [DitaTopic(name, elements)], title
+        covering = [use for use in uses if use.tags <= tags]
+        if any(blocks <= use.blocks for use in covering):
+            return False
+        for other in sorted({use.root_name for use in covering} - {self.root_name}):
+            problem = (
+                f"{other} and {self.root_name} give different text to the same topics, and both "
+                "were read. Name one map, or give each a condition such as @product."
+            )
+            self.library.problems[problem] = None
+        uses.append(_TopicUse(self.root_name, tags, blocks))
+        return True
 
 
 def _get_real_path(path: Path) -> Path:

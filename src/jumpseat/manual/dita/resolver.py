@@ -85,6 +85,8 @@ class ReferenceResolver:
         attributes = {k: v for k, v in node.attrib.items() if v != _USE_TARGET} | {
             **(overrides or {})
         }
+        if overrides is not None:
+            attributes.pop("id", None)
         outer_topic = self.topic
         if types[0] == "topic" and not self.pulling:
             self.topic = element
@@ -134,7 +136,7 @@ class ReferenceResolver:
             return self.resolve_link(element, node)
         if node.is_empty and attributes.get("keyref"):
             return self.resolve_key_text(element, node)
-        if types[0] == "fn" and element.node.get("id") and not self.pulling:
+        if types[0] == "fn" and "id" in attributes:
             return []  # it is shown only where a link refers to it
         return [node]
 
@@ -227,7 +229,11 @@ class ReferenceResolver:
         """Fills an empty element from its key's definitions."""
         found: Resolved = []
         try:
-            for definition in self.scope.look_up(node.attributes["keyref"].partition("/")[0]):
+            definitions = self.scope.look_up(node.attributes["keyref"].partition("/")[0])
+            if "xref" in node.types and len(definitions) == 1:
+                # A sentence still holds for the variants that lack the topic to which it points.
+                definitions = [replace(definitions[0], conditions=())]
+            for definition in definitions:
                 text = self.read_key_text(definition.element, node)
                 if text := text or self.read_target_text(definition.element, node):
                     found += _limit([replace(node, children=tuple(text))], definition)
@@ -280,7 +286,7 @@ class ReferenceResolver:
         try:
             (target, _), *_ = self.find_targets(element, "keyref", "href")
             if "fn" in get_types(target.node):
-                return self.pull(target)
+                return self.pull(target, {})
             if is_empty:
                 node = replace(node, children=tuple(self.name_target(target)))
             if "fig" in get_types(target.node) and target.node not in self.open:

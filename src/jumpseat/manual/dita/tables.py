@@ -13,6 +13,7 @@ from jumpseat.manual.table import MAX_COLUMNS, TableCell, TableRow, table_to_blo
 from jumpseat.manual.xml_tree import parse_integer
 
 _EMPTY = DitaNode(("entry",))
+_MAX_REPEATED = 200_000  # characters, since each row repeats a cell that is merged over it
 _PROPERTY_COLUMNS = ("proptype", "propvalue", "propdesc")
 
 ReadCell = Callable[[DitaNode], list[Block]]
@@ -127,10 +128,13 @@ def _lay_out_cals(group: DitaNode) -> Iterator[_GridRow]:
                 while x in places:
                     x += 1
                 get = entry.attributes.get
+                more = min(parse_integer(get("morerows")), len(part.children))
+                if more * len(join_text(entry.children)) > _MAX_REPEATED:
+                    raise DitaError("has a long cell that is merged over too many rows")
                 x = columns.get(get("namest") or get("colname") or "", x)
                 for column in range(x, max(x, columns.get(get("nameend", ""), x)) + 1):
                     places[column] = entry
-                    hanging[column] = entry, y + parse_integer(get("morerows"))
+                    hanging[column] = entry, y + more
             entries = [places.get(x, _EMPTY) for x in range(max(places, default=-1) + 1)]
             yield _GridRow(entries, part.conditions + row.conditions, "thead" in part.types)
 

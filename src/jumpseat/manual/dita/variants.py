@@ -110,6 +110,8 @@ def _flag_conditional(parts: Sequence[DitaNode | str]) -> Iterator[tuple[bool, D
 def _leaves_hole(removed: list[DitaNode], before: str, after: str) -> bool:
     """Whether a sentence lacks something without these phrases, as opposed to saying less."""
     texts = [join_text(node.children).strip() for node in removed]
+    if all(node.types[0] in ("entry", "stentry") for node in removed):
+        return True
     if not any(texts) or not all(node.is_phrase and "fn" not in node.types for node in removed):
         return False
     opens_sentence = not before.strip() or ends_sentence(before.rstrip())

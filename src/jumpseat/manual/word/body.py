@@ -1,6 +1,7 @@
 """Walking a document's XML for what it shows once its tracked changes are accepted."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -43,8 +44,10 @@ _KNOWN_EXTENSIONS = frozenset(("wps", "wpg", "wpc", "wp14", "w14", "a14"))
 _BROKEN_REFERENCE = re.compile(
     r"Error! (?:Reference source|Bookmark)|Fehler! (?:Verweis|Textmarke)"
 )
-_MAX_OPEN_FIELDS = 20  # Word's own limit
+_LISTING_STYLE = re.compile(r"(?:toc|index) \d|table of (?:figures|authorities)", re.IGNORECASE)
+_MAX_OPEN_FIELDS = 20
 _MAX_REPEATED_NOTE = 2000  # characters of a note at each further reference to it
+_MAX_REPEATED = 200_000  # characters, since each row repeats a cell that is merged over it
 _SHAPE_REACH = 10  # paragraphs from its anchor within which a shape may lie behind the text
 
 
@@ -190,9 +193,7 @@ class BodyReader:
             text, tuple(draft.symbols), label=label, bold_size=min(draft.bold_sizes, default=0)
         )
         paragraph = describe_paragraph(paragraph, draft.node, self.styles)
-        if any(
-            re.match(r"(toc|index) \d|table of (figures|auth)", s) for s in paragraph.styles[:1]
-        ):
+        if any(map(_LISTING_STYLE.match, paragraph.styles[:1])):
             return draft.before + draft.after
         is_heading = paragraph.heading_level is not None and bool(clean(text))
         self.heading = clean(text) if is_heading else self.heading
@@ -242,14 +243,14 @@ class BodyReader:
             elif name in ("footnoteReference", "endnoteReference"):
                 has_own_mark = is_on(node.get(qualify("w:customMarkFollows")))
                 note = self.notes.get((name, get_attribute(node, "w:id")), "")
-                draft.pieces.append(self.refer_to_note(note))
+                own_mark = run.findtext("{*}t", "") if has_own_mark else ""
+                draft.pieces.append(self.refer_to_note(note.removeprefix(own_mark)))
             elif name == "ruby":
                 self.read_inline(node, draft, around)
             elif name in ("t", "sym") and not has_own_mark:
                 self.add_text(self.read_characters(node, look), look, draft, around)
             elif name in _SPACING:
-                breaks_page = get_attribute(node, "w:type") in ("page", "column")
-                draft.pieces.append("\n" if breaks_page else _SPACING[name])
+                draft.pieces.append(_SPACING[name])
 
     def read_characters(self, node: XmlNode, look: RunFormat) -> str:
         font = get_attribute(node, "w:font") or look.other_font
@@ -354,6 +355,11 @@ class BodyReader:
             is_header = is_on(get_value(row, "w:trPr/w:tblHeader"))
             is_header |= not grid and _has_styled_header(table, chain)
             grid.append(above := self.read_row(row, above, is_header, around))
+        for cell, rows in Counter(cell for row in grid for cell in {*row}).items():
+            if rows > 1 and rows * sum(map(len, list_cell_texts(cell.content))) > _MAX_REPEATED:
+                raise self.source.error(
+                    f"has a long cell merged over {rows} rows. Move its text above the table."
+                )
         return WordTable(grid)
 
     def read_row(

@@ -14,7 +14,7 @@ class WordParagraph:
     symbols: tuple[Picture, ...] = ()  # the small pictures in it
     heading_level: int | None = None
     label: ListLabel | None = None
-    styles: tuple[str, ...] = ()  # the name of its style and of each ancestor, in lower case
+    styles: tuple[str, ...] = ()  # the name of its style and of each ancestor
     frame: str = ""  # the same for neighbours inside one border or shading; "" for none
     indent: int = 0  # of its text, in twentieths of a point
     bold_size: int = 0  # in half-points, if all of it is bold
