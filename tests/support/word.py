@@ -159,9 +159,10 @@ def picture(name, width=200, height=100, about="", crop="", turn=""):
     """The sizes are in points."""
     return (
         f'<w:r><w:drawing><wp:inline><wp:extent cx="{width * 12700}" cy="{height * 12700}"/>'
-        f'<wp:docPr id="1" name="Picture" {about}/><a:graphic><a:graphicData><pic:pic><pic:blipFill>'
-        f'<a:blip r:embed="{name}"/><a:srcRect {crop}/></pic:blipFill><pic:spPr><a:xfrm {turn}/>'
-        "</pic:spPr></pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing></w:r>"
+        f'<wp:docPr id="1" name="Picture" {about}/><a:graphic><a:graphicData><pic:pic>'
+        f'<pic:blipFill><a:blip r:embed="{name}"/><a:srcRect {crop}/></pic:blipFill>'
+        f"<pic:spPr><a:xfrm {turn}/></pic:spPr></pic:pic></a:graphicData></a:graphic></wp:inline>"
+        "</w:drawing></w:r>"
     )
 
 
