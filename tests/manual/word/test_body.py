@@ -22,7 +22,7 @@ from support.word import (
 from jumpseat.errors import JumpseatError
 from jumpseat.manual import read_manual, word
 from jumpseat.manual.source import SourceFile
-from jumpseat.manual.word.symbols import decode_symbols
+from jumpseat.manual.symbol_fonts import decode_symbols
 
 STYLES = (
     style("Secret", kind="character", runs=HIDDEN)

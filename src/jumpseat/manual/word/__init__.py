@@ -1,7 +1,7 @@
 """The reader for Word's DOCX and DOCM files. It reads what the page shows.
 
 `package` opens the archive. `body` walks the XML with help from `styles`, `paragraphs`,
-`numbering`, `fields`, `symbols`, `equations` and `drawings`, and returns the visible `content`.
+`numbering`, `fields`, `equations` and `drawings`, and returns the visible `content`.
 `blocks` then decides what is a heading, a step or a warning, with `lines`, `figures` and `tables`.
 Section numbers in comments are those of ECMA-376, part 1.
 """

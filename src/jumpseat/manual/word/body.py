@@ -9,6 +9,7 @@ from jumpseat.manual.document import Picture
 from jumpseat.manual.inline import flatten, mark_lowered, mark_note, mark_raised
 from jumpseat.manual.prose import clean
 from jumpseat.manual.source import SourceFile
+from jumpseat.manual.symbol_fonts import decode_symbols
 from jumpseat.manual.word.content import (
     Content,
     WordCell,
@@ -33,7 +34,6 @@ from jumpseat.manual.word.package import (
 )
 from jumpseat.manual.word.paragraphs import describe_paragraph, find_layers
 from jumpseat.manual.word.styles import UNKNOWN_COLOUR, RunFormat, StyleSheet, find_first, get_fill
-from jumpseat.manual.word.symbols import decode_symbols
 from jumpseat.manual.word.tables import list_cell_texts
 from jumpseat.manual.xml_tree import XmlNode, get_local_name, measure_depth, parse_integer
 

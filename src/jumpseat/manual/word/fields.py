@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from jumpseat.manual.inline import flatten, mark_fraction, mark_lowered, mark_raised
+from jumpseat.manual.symbol_fonts import decode_symbols
 from jumpseat.manual.word.package import (
     find,
     find_all,
@@ -12,7 +13,6 @@ from jumpseat.manual.word.package import (
     get_value,
     is_on,
 )
-from jumpseat.manual.word.symbols import decode_symbols
 from jumpseat.manual.xml_tree import XmlNode
 
 _LISTINGS = frozenset(("TOC", "INDEX", "TOA"))
