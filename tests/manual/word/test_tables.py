@@ -76,6 +76,14 @@ def test_a_cell_that_holds_only_its_automatic_number_numbers_its_step(docx, bloc
     assert blocks(docx(grid, numbering=STEPS)) == [("step", "1. Park."), ("step", "2. Lift.")]
 
 
+@pytest.mark.parametrize(("no", "yes"), ["☐☒", "☒☑"])
+def test_check_boxes_read_as_ticks_and_crosses(docx, texts, no, yes):
+    def read(*marks):
+        return texts(docx(table(header("Feature", "Base", "Plus"), row("Sunroof", *marks))))
+
+    assert read(no, yes) == read("✗", "✓") != read("✓", "✗")
+
+
 def test_a_table_inside_a_frame_of_empty_cells_is_read_as_it_is(docx, texts):
     assert texts(docx(table(row(table(HEAD, FULL), ""), row("", "")))) == [FACT]
 

@@ -93,6 +93,12 @@ def _split_at_tabs(item: Content) -> list[WordParagraph]:
 def _make_rows(table: WordTable) -> Iterator[TableRow]:
     """Yields the rows. One that holds a table is repeated for each fact of that table."""
     cells = {cell: _make_cell(cell) for cell in list_cells(table)}
+    shown = {own.lines for own, _ in cells.values()}
+    # Word's check box is ticked with a cross. Beside real ticks, a crossed box means no.
+    boxes = {("☑",): "✓", ("☐",): "✗", ("☒",): "✗" if shown & {("☑",), ("✓",)} else "✓"}
+    for cell, (own, facts) in cells.items():
+        if own.lines in boxes:
+            cells[cell] = replace(own, lines=(boxes[own.lines],)), facts
     for row in table.rows:
         outer = [cells[cell][0] for cell in row]
         nested = [cells[cell] for cell in dict.fromkeys(row) if cells[cell][1]]
