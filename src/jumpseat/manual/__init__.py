@@ -9,6 +9,8 @@ with help from `prose` and `inline` for text, `table` for tables, and `converted
 converter wrote. Then `figures` ties pictures and their `legends` to the text and removes the
 `references` to them, `footnotes` inlines the notes, `outline` groups the blocks into sections, and
 `tags` marks what applies only to a variant or an extra. `document` defines the result.
+
+DITA files refer to each other, so `dita` reads them all at once, and gives the elements by topic.
 """
 
 from jumpseat.manual.document import (

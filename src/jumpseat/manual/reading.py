@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.manual import footnotes, html, markdown, pdf, plain_text, word
+from jumpseat.manual import dita, footnotes, html, markdown, pdf, plain_text, word
 from jumpseat.manual.document import Manual, ManualSection
 from jumpseat.manual.figures import attach_figures
 from jumpseat.manual.outline import Element, build_sections
@@ -29,9 +29,10 @@ READERS: dict[str, Callable[[SourceFile], Iterable[Element]]] = {
     ".mht": html.read_archive,
     ".mhtml": html.read_archive,
     ".docx": word.read,
+    ".docm": word.read,
     ".txt": plain_text.read,
 }
-FORMATS = "PDF, Markdown, HTML, DOCX or plain text"
+FORMATS = "PDF, Markdown, HTML, DOCX, DITA or plain text"
 # Any other file that is not read could be a document, and is reported.
 _PAGE_PARTS = {
     *(".gif", ".webp", ".bmp", ".svg", ".ico", ".avif", ".emf", ".wmf"),
@@ -48,6 +49,8 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
     """Reads files and folders as one manual. `progress` gets the bytes done and the total."""
     try:
         files, problems = _find_files(paths)
+        published = dita.read_files(files, paths)
+        problems += published.problems
         total = sum(path.stat().st_size for path in files)
         found: list[ManualSection] = []
         done = 0
@@ -60,12 +63,12 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
             size = path.stat().st_size
             folder = next((given for given in paths if given in path.parents), None)
             source = SourceFile(path, name, partial(advance, done, size), folder=folder)
-            read = _read_file(source) if size else []
-            if not read and path in paths:
-                way_out = " ".join(source.problems) or "Check that it is the right file."
-                raise source.error(f"has no text to read. {way_out}")
-            problems += source.problems or ([] if read else [f"{name} has no text to read."])
-            found += read
+            if path in published.topics:
+                for topic in published.topics[path]:
+                    found += _make_sections(topic.file, topic.elements)
+            else:
+                found += _read_file(source, is_named=path in paths)
+                problems += source.problems
             source.advance(1.0)
             done += size
     except OSError as error:
@@ -79,8 +82,19 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
     return Manual(tuple(found), tuple(problems))
 
 
-def _read_file(source: SourceFile) -> list[ManualSection]:
-    elements = attach_figures(READERS[source.path.suffix.lower()](source))
+def _read_file(source: SourceFile, is_named: bool) -> list[ManualSection]:
+    read = READERS[source.path.suffix.lower()]
+    sections = _make_sections(source.name, read(source)) if source.path.stat().st_size else []
+    if not sections and is_named:
+        way_out = " ".join(source.problems) or "Check that it is the right file."
+        raise source.error(f"has no text to read. {way_out}")
+    if not sections and not source.problems:
+        source.problems.append(f"{source.name} has no text to read.")
+    return sections
+
+
+def _make_sections(name: str, read: Iterable[Element]) -> list[ManualSection]:
+    elements = attach_figures(read)
     if is_english(" ".join(element.text for element in elements[:: 1 + len(elements) // 2000])):
         elements = [
             replace(p, text=p.english or p.text) if isinstance(p, TableFact) else p
@@ -90,7 +104,7 @@ def _read_file(source: SourceFile) -> list[ManualSection]:
     return [
         tag_section(section)
         for section in build_sections(
-            source.name, footnotes.inline_footnotes(list(apply_captions(elements)))
+            name, footnotes.inline_footnotes(list(apply_captions(elements)))
         )
     ]
 
@@ -106,7 +120,7 @@ def _find_files(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
         root = given if given.is_dir() else given.parent
         for path in _walk(given, seen, 0):
             name = path.relative_to(root).as_posix()
-            if path.suffix.lower() in READERS:
+            if _is_readable(path):
                 files[path] = name
             elif path.suffix.lower() in _PHOTOS:
                 photos.append(name)
@@ -116,7 +130,7 @@ def _find_files(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
                 raise JumpseatError(
                     f"{given} holds more than {MAX_FILES} documents. Name the manual's own folder."
                 )
-    if photos and all(path.suffix.lower() in (".pdf", ".docx", ".txt") for path in files):
+    if photos and all(path.suffix.lower() in (".pdf", ".docx", ".docm", ".txt") for path in files):
         problems.append(
             f"Pictures that no document shows were skipped ({len(photos)}), such as {photos[0]}. "
             "If they are scanned pages, save them as a PDF."
@@ -124,15 +138,20 @@ def _find_files(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
     return _disambiguate_names(files), problems
 
 
+def _is_readable(path: Path) -> bool:
+    return path.suffix.lower() in READERS or dita.is_dita(path)
+
+
 def _check_path(path: Path) -> None:
     if not path.exists():
         raise JumpseatError(f"{path} does not exist. Check the path.")
     if path.is_dir():
         return
-    if not path.is_file() or path.suffix.lower() not in READERS:
+    if not path.is_file() or not _is_readable(path):
         raise JumpseatError(
             f"{path} is not a kind of file that can be read. "
-            f"Save it as {FORMATS}, with one of the suffixes {', '.join(READERS)}."
+            f"Save it as {FORMATS}, with one of the suffixes "
+            f"{', '.join([*READERS, *dita.SUFFIXES])}."
         )
     if not path.stat().st_size:
         raise JumpseatError(f"{path} is empty. Copy or download it again.")

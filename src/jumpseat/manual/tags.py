@@ -108,8 +108,10 @@ def _tag_blocks(blocks: Sequence[Block], inherited: list[ApplicabilityTag]) -> I
         tags = _narrow(_narrow(inherited, led), own)
         if block.kind is BlockKind.WARNING:  # whoever meets the hazard has the equipment
             tags = [tag for tag in tags if not tag.optional]
+        stated = {tag.name.lower() for tag in block.tags}  # by the format itself, as DITA does
+        guessed = (tag for tag in _narrow(tags, block.tags) if tag.name.lower() not in stated)
         plain = {each.name: getattr(block, each.name) for each in fields(Block)}
-        yield replace(Block(**plain), tags=tuple(tags))
+        yield replace(Block(**plain), tags=(*block.tags, *guessed))
         if block.kind is BlockKind.TEXT and _LEAD_IN.search(block.text):
             led, first = own, None
 

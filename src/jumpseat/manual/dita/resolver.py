@@ -22,6 +22,7 @@ from jumpseat.manual.dita.phrases import read_title
 from jumpseat.manual.dita.tree import GAP, DitaContent, DitaNode, iter_nodes
 from jumpseat.manual.dita.vocabulary import PHRASES, UNPUBLISHED, get_types
 from jumpseat.manual.document import Picture
+from jumpseat.manual.html.resources import draw_svg
 from jumpseat.manual.pictures import PictureError, decode_picture, encode_webp
 from jumpseat.manual.source import MAX_NESTING, MEGABYTE
 from jumpseat.manual.xml_tree import XmlNode, get_local_name
@@ -309,7 +310,8 @@ class ReferenceResolver:
                     raise DitaError("has no file")
                 path, _ = self.library.locate(address, holder.path)
                 if path not in self.pictures:
-                    self.pictures[path] = encode_webp(decode_picture(self.library.read_bytes(path)))
+                    decode = draw_svg if path.suffix.lower() == ".svg" else decode_picture
+                    self.pictures[path] = encode_webp(decode(self.library.read_bytes(path)))
                 webp = self.pictures[path]
             except (DitaError, PictureError) as error:
                 name = address or node.attributes.get("keyref", "")

@@ -84,7 +84,7 @@ class Resources:
             try:
                 data = markup.encode() if markup else self.load(address)
                 is_svg = data.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"<")
-                image = _draw_svg(data) if is_svg else decode_picture(data)
+                image = draw_svg(data) if is_svg else decode_picture(data)
                 if not is_svg or image.getbbox():
                     self.pictures[key] = LoadedPicture(encode_webp(image), *image.size)
             except (ResourceError, PictureError) as error:
@@ -100,7 +100,7 @@ class Resources:
             self.source.problems.append(f"{self.source.name}: the same goes for more {kind}s.")
 
 
-def _draw_svg(data: bytes) -> Image.Image:
+def draw_svg(data: bytes) -> Image.Image:
     if len(data) > _MAX_SVG_BYTES:
         raise PictureError(f"is a drawing of more than {_MAX_SVG_BYTES // MEGABYTE} MB")
     try:
