@@ -34,6 +34,18 @@ def test_chinese_sentences_keep_their_brackets_and_exceptions(sentences):
     assert split_sentences("".join(sentences)) == sentences
 
 
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Tighten to 10...15 Nm.", "Or to 10 ... 15 Nm.", "Use 10 Nm... 15 Nm."],
+        ["It works at -10 ... +40 °C.", "Wait...", "Then go."],
+        ["Fit the bolts, Qty. 4, by hand.", "Qty. Per Car: 2.", "Max. Load is 5 kg."],
+    ],
+)
+def test_a_dotted_range_or_a_clipped_word_ends_no_sentence(sentences):
+    assert split_sentences(" ".join(sentences)) == sentences
+
+
 def test_chinese_with_no_stops_is_cut_at_commas_and_loses_nothing():
     text = "先松开螺母，" * 300
     parts = split_sentences(text)

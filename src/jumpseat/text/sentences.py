@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from jumpseat.text.languages import LANGUAGES
 from jumpseat.text.length import HAN, HAN_PER_WORD, spoken_words
+from jumpseat.text.notation import ELLIPSIS
 
 # Text with no full stop for this long, such as a flattened list, is cut at a lesser break.
 LONGEST_WORDS = 250
@@ -18,12 +19,17 @@ _END = re.compile(
 )
 _CAPITAL = re.compile(r"[\"'“‘„‚«»(\[]?[^\W_a-zäöü]")  # or a digit, or a script with no case
 _NO_END = re.compile(
-    r"(?:^\d{1,3}|^[A-Za-z]|\b(?:e\.g|i\.e|approx|figs?|vs|incl|ref|st|mr|mrs|dr|[a-z]\.[a-z])"
-    r"|(?-i:[A-Z][a-z]+ No))$",  # "Engine No. Plate"
+    r"(?:^\d{1,3}|^[A-Za-z]|\b(?:e\.g|i\.e|approx|figs?|vs|incl|excl|qty|ref|st|mr|mrs|dr"
+    r"|[a-z]\.[a-z])|(?-i:[A-Z][a-z]+ No|^M(?:ax|in)))$",  # "Engine No. Plate", "Max. Load"
     re.IGNORECASE,
 )
-_BEFORE_NUMBER = re.compile(r"\b(?:nos?|max|min|p|pp|ca|tel|rs|sec|ch|vol|kap|pos)$", re.IGNORECASE)
-_ABBREVIATED = re.compile("|".join(filter(None, (it.abbreviations for it in LANGUAGES.values()))))
+_BEFORE_NUMBER = re.compile(
+    r"\b(?:nos?|max|min|p|pp|ca|tel|rs|sec|ch|vol|kap|pos|dia|temp|wt|para|chap)$", re.IGNORECASE
+)
+_RANGE = rf"\d ?[^\s\d.]{{0,5}} ?{ELLIPSIS} (?=[-–−+]? ?\d)"  # "10 ... 15 Nm"
+_ABBREVIATED = re.compile(
+    "|".join(filter(None, (_RANGE, *(it.abbreviations for it in LANGUAGES.values()))))
+)
 # An exception stays with its rule, and "3,500 lbs. (1,588 kg)" with the rest of its sentence.
 _GOES_ON = re.compile(rf" ?(?:\(\d|{'|'.join(it.exceptions for it in LANGUAGES.values())})")
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from jumpseat.text.units import UNITS
-from jumpseat.voice.tts.normalize.spoken_form import to_spoken_form
+from jumpseat.voice.tts.normalize.spoken_form import prepare_for_espeak, to_spoken_form
 
 
 def table(rows):
@@ -87,6 +87,91 @@ def test_signs_ranges_and_fractions_keep_their_value(written, said):
 
 
 @table("""
+    as low as - 25 °C => as low as minus twenty-five degrees Celsius
+    - 0.5° at the front => minus zero point five degrees at the front
+    Freezing point – 25 °C => Freezing point minus twenty-five degrees Celsius
+    14 °F (– 10 ℃) => fourteen degrees Fahrenheit, minus ten degrees Celsius
+    – 30 – 50 °C => minus thirty to fifty degrees Celsius
+    -10 ... +40 °C => minus ten to plus forty degrees Celsius
+    -½ in => minus half an inch
+    40-60 => forty to sixty
+    40 — 60 °C => forty to sixty degrees Celsius
+    10−15 Nm => ten to fifteen newton meters
+    10...15 Nm => ten to fifteen newton meters
+    750 - 650 = 100 => seven hundred fifty minus six hundred fifty equals one hundred
+    Torque - 25 Nm => Torque, twenty-five newton meters
+    - 4 bolts => four bolts
+    the - terminal, the + terminal => the minus terminal, the plus terminal
+    Press + or - to set it => Press plus or minus to set it
+    the negative (–) post => the negative post
+    Stop - then look => Stop, then look
+""")
+def test_a_dash_is_a_minus_a_range_or_a_pause(written, said):
+    assert to_spoken_form(written) == said
+
+
+@table("""
+    1 850 kg => one thousand eight hundred fifty kilograms
+    15.000 km => fifteen thousand kilometers
+    1.250 in => one point two five zero inches
+    2,2-2,5 bar => two point two to two point five bar
+    1 800 555 0142 => one, eight hundred, five five five, zero one four two
+    4¾ quarts => four and three quarters quarts
+    ¾ turn => three quarters of a turn
+    a ¼ turn => a quarter turn
+    1¹⁄₂ in => one and a half inches
+    1<sup>1</sup>&frasl;<sub>2</sub> in => one and a half inches
+    the 5/8 in socket => the five eighths inch socket
+    ⅙ => one sixth
+    2/3rd full => two thirds full
+    10⁻³ L => ten to the power of minus three liters
+    75 kg² => seventy-five kilograms
+    20*30*40 cm => twenty by thirty by forty centimeters
+    2 x 12 V => two times twelve volts
+    $25 \\pm 2$ Nm => twenty-five plus or minus two newton meters
+    ≤ 10 \u00b5m, 4 k\u2126 => at most ten micrometers, four kilohms
+    -1° 30’ ± 5’ => minus one degree thirty minutes plus or minus five minutes
+    Shift to 4L => Shift to four L
+    Add 4L => Add four liters
+    row 2A => row two A
+    M10x1.5 => M ten by one point five
+    0W- 20 => zero W twenty
+    1-800-555-HELP => one, eight hundred, five five five, help
+    Qty. 2 => quantity two
+    Base: ✗; Top: ✔ => Base: no; Top: yes
+    A green ✓ appears => A green check mark appears
+    Press <Page Up> or <enter> => Press Page Up or enter
+    Touch < or > => Touch left arrow or right arrow
+    approxi‐. mately => approximately
+""")
+def test_a_figure_or_symbol_is_said_however_it_is_typeset(written, said):
+    assert to_spoken_form(written) == said
+
+
+@table("""
+    Pull the handle ⇒ Fig. 58 . => Pull the handle.
+    Pull it (see Figs. 3 and 4) up => Pull it up
+    See Fig. 3. Then stop. => Then stop.
+    Plug it in ⇒ Fig. 3 ② . => Plug it in.
+    Fit it as shown in figure 2-1. => Fit it as shown in the picture.
+    Tighten ⇒ Fig. 3 to 25 Nm => Tighten to twenty-five newton meters
+    Slow down ⇒ . => Slow down.
+    Read the label ⇒ Tires => Read the label, see Tires
+    Lift knob (1) and then lever (2). => Lift knob and then lever.
+    Turn it to position (2) => Turn it to position two
+    Set on (1) or off (0) => Set on, one, or off, zero
+    Drive in a figure 8 => Drive in a figure eight
+    The figures 2 and 3 flash => The figures two and three flash
+""")
+def test_what_points_at_a_picture_is_not_said(written, said):
+    assert to_spoken_form(written) == said
+
+
+def test_other_languages_keep_their_minus_and_lose_figure_references():
+    assert prepare_for_espeak("Bis – 25 °C (siehe Abb. 3), 40-60") == "Bis −25 °C, 40-60"
+
+
+@table("""
     5W-30 => five W thirty
     225/45R17 => two twenty-five, forty-five R seventeen
     P205/55 ZR16 91V => P two oh five, fifty-five Z-R sixteen, ninety-one V
@@ -114,7 +199,6 @@ def test_codes_are_said_as_people_say_them(written, said):
     3. Press it. 4. Let go. => Step three: Press it. Step four: Let go.
     Do this: 1. Open. 2. Close. => Do this: Step one: Open. Step two: Close.
     Seats: 5. Doors: 4. => Seats: five. Doors: four.
-    See Fig. 3. Then stop. => See figure three. Then stop.
     ice, e.g. on bridges => ice, for example on bridges
     cold (i.e., parked) => cold, that is, parked
     mud, snow, etc. Then dry it. => mud, snow, et cetera. Then dry it.
@@ -178,7 +262,7 @@ def test_a_listener_recovers_every_value_and_unit():
     chance = random.Random(0)
     for spelling, unit in list(UNITS.items()) * 8:
         value = Decimal(chance.randint(-999, 10 ** chance.randint(1, 8)))
-        value = value.scaleb(-chance.randint(0, 3))
+        value = value.scaleb(-chance.choice([0, 1, 2, 4]))  # 1.200 may be a digit group
         written = f"{value:{chance.choice([',f', 'f'])}}{chance.choice(['', ' '])}{spelling}"
         said = to_spoken_form(f"Set it to {written}.")
         assert heard_value(said.partition(" per ")[0]) == value, written
@@ -192,6 +276,7 @@ def test_any_text_becomes_words_and_pauses_alone():
         *UNITS,
         *("[[", "<think>", "&#99999999;", "e.g.", "00", "1/0", "5W", "225/45R", "2024-01-", "st"),
         *("9" * 40, " pm", "www.", "TPMS", "in ", "1. A"),
+        *("⇒", "Fig. ", "lever ", "⁄", "¹⁄₀", "❶", "…", "°", "✓", " 000", "4L", "$\\pm", "Qty."),
     ]
     for _ in range(5000):
         pool = chance.choice([parts, parts[:40], [chr(chance.randrange(0x3400)) for _ in range(9)]])
@@ -204,6 +289,7 @@ def test_any_text_becomes_words_and_pauses_alone():
     [
         *("9", "1,", "1.", "1-", "1 ", "1/", "A", "A.", "a1", " ", ".", "-", ">", "[", "[a]("),
         *("<a ", "<think>", "&#1", '"1', "www.", "a.", "\u0301\u0323", ": 1. A", "\n"),
+        *("- 1", "1 000", "1.000", "Fig. 1, ", "ab (1) ", "<a>", "$\\a", "⇒", "4L ", "½", "1'"),
     ],
     ids=ascii,
 )

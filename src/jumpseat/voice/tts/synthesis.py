@@ -13,8 +13,7 @@ from jumpseat.errors import JumpseatError
 from jumpseat.extras import require_extras
 from jumpseat.voice.audio.recording import Samples
 from jumpseat.voice.tts.chunking import PAUSES, split_segments
-from jumpseat.voice.tts.normalize.markup import strip_markup
-from jumpseat.voice.tts.normalize.spoken_form import to_spoken_form
+from jumpseat.voice.tts.normalize.spoken_form import prepare_for_espeak, to_spoken_form
 
 if TYPE_CHECKING:
     import piper
@@ -70,7 +69,7 @@ class PiperVoice:
         self._gain = np.float32(_PEAK / np.abs(sample).max())
 
     def speak(self, text: str) -> Iterator[Samples]:
-        words = to_spoken_form(text) if self.language == "en" else strip_markup(text)
+        words = to_spoken_form(text) if self.language == "en" else prepare_for_espeak(text)
         margin, low_latency = int(_MARGIN * self.rate), True
         for segment in split_segments(words):
             # A comma keeps the pitch up where a segment ends in mid-sentence.

@@ -32,7 +32,7 @@ def say_digits(figure: str) -> str:
 
 def say_number(figure: str) -> str:
     """Say a match of NUMBER. Decimals keep every digit, since 3.0 and 3 differ in precision."""
-    whole, _, decimals = figure.replace(",", "").replace(" ", "").partition(".")
+    whole, _, decimals = figure.replace(",", "").partition(".")
     if whole.startswith("0") or len(whole) > _MAX_DIGITS:
         words = say_digits(whole)
     else:

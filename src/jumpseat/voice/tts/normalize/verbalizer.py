@@ -6,7 +6,7 @@ text can mean two things, a rule keeps to what is written.
 
 import re
 
-from jumpseat.text.quantities import LONE_UNIT, QUANTITY
+from jumpseat.text.quantities import LONE_UNIT, NUMBER, QUANTITY, UNIT
 from jumpseat.voice.tts.normalize import numerals
 from jumpseat.voice.tts.normalize.quantities import say_quantity, say_unit
 from jumpseat.voice.tts.normalize.rules import (
@@ -33,23 +33,31 @@ def _say_quotation(match: Match) -> str:
     return verbalize(match["quoted"])
 
 
-_FIGURES.add_fixed(r"(?<=\d) ?x ?(?=\d)|(?<= )x(?= \d)", "by")
+# Sizes are "by" one another. A count of things, or a sum, has "times".
+_FIGURES.add_fixed(
+    rf"(?:(?<=\d) ?[x×] ?|(?<= )[x×] )(?={NUMBER}(?: ?(?:[AVWL]|Ah|kg|lbs?|ml)\b|\)? ?=))"
+    r"|(?<=\d)(?:x| ?×)(?= [a-z]|[.,;)]|$)(?!\.\d)",
+    "times",
+)
+_FIGURES.add_fixed(r"(?<=\d) ?[xX] ?(?=\.?\d)|(?<= )[xX](?= \d)|(?<=\dmm)x(?=\d)", "by")
 _FIGURES.add_fixed(r"(?<=\d):(?=\d{1,3}\b)", "to")  # a ratio
-_FIGURES.add_fixed(r"(?<=[\dA-Z])\.(?=\d)", "point")
+_FIGURES.add_fixed(r"(?<=[\dA-Z])\.(?=\d)|(?<=\d)\.(?=x\b)", "point")
 # Without a pause, "120 6" would be heard as 126.
 _FIGURES.add_fixed(r"(?<=\d)[ _\\·](?=\d)", ",")
 
 
-@_FIGURES.add(r"\^(?P<exponent>[-−]?\d{1,3})")
+@_FIGURES.add(rf"\^(?P<exponent>[-−]?\d{{1,3}})\^?(?: ?(?P<raised_unit>{UNIT}))?")
 def _say_power(match: Match) -> str:
     # After a word, a raised figure marks a footnote.
     if not get_text_before(match)[-1:].isdecimal():
-        return ""
+        return verbalize(match["raised_unit"] or "")
     exponent = int(match["exponent"].replace("−", "-"))
     named = {2: "squared", 3: "cubed"}
-    return named.get(exponent, f"to the power of {numerals.say_cardinal(exponent)}")
+    words = named.get(exponent, f"to the power of {numerals.say_cardinal(exponent)}")
+    return f"{words} {say_unit(match['raised_unit'])}" if match["raised_unit"] else words
 
 
+_FIGURES.add_fixed(r"(?:(?<=[/⁄]\d)|(?<=[/⁄]\d\d))(?:nd|rd|th)s?\b", "")  # "2/3rd"
 _FIGURES.add(QUANTITY)(say_quantity)
 
 

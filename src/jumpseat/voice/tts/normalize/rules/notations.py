@@ -2,6 +2,7 @@
 
 import re
 
+from jumpseat.text.notation import LABEL
 from jumpseat.text.quantities import NUMBER, UNIT
 from jumpseat.voice.tts.normalize import numerals
 from jumpseat.voice.tts.normalize.capitals import spell_out
@@ -30,11 +31,12 @@ def _say_step(match: Match) -> str:
 
 # A figure that names something has no unit: "Step 2 A chime sounds", "Plug Model 3 in.".
 @RULES.add(
-    rf"{START}(?P<label>(?i:step|figure|table|section|chapter|page|model|position|row"
-    r"|fuse(?= \d+ -))) (?P<index>\d{1,3})(?= (?:A\b|in\b|- ))"
+    rf"{START}(?P<label>{LABEL}|(?i:fuse)(?= \d+ -)) (?P<index>\d{{1,3}})"
+    rf"(?:(?= (?:A\b|in\b|[-–] (?!\d++(?:[.,;:)](?!\d)|$))))|(?P<letter>[A-Z])\b)"
 )
 def _say_label(match: Match) -> str:
-    return f"{match['label']} {numerals.say_number(match['index'])}"
+    label = match["label"].lower() if match["label"].isupper() else match["label"]
+    return f"{label} {numerals.say_number(match['index'])} {match['letter'] or ''}"
 
 
 @RULES.add(rf"{START}(?:19|20)\d\d-(?:0[1-9]|1[0-2])-[0-3]\d{END}")
@@ -54,6 +56,11 @@ def _say_year(match: Match) -> str:
 @RULES.add(rf"{START}(?:19|20)\d0s{END}")
 def _say_decade(match: Match) -> str:
     return re.sub("y$", "ie", numerals.say_year(int(match[0][:4]))) + "s"
+
+
+@RULES.add(rf"{START}1-8\d\d-[\d-]{{0,4}}(?=[A-Z]{{3}})")
+def _say_phone_number_with_a_word(match: Match) -> str:
+    return _say_phone_or_part_number(match) + ","
 
 
 @RULES.add(
@@ -82,7 +89,7 @@ def _say_tire_size(match: Match) -> str:
     ) + (f", {say_code(match['load'])}" if match["load"] else "")
 
 
-@RULES.add(rf"{START}(?P<cold>\d?[05])W[-– ]?(?P<hot>16|[1-9]0|85|140){END}(?! ?{UNIT})")
+@RULES.add(rf"{START}(?P<cold>\d?[05])W[-–/]? ?(?P<hot>16|[1-9]0|85|140){END}(?! ?{UNIT})")
 def _say_oil_grade(match: Match) -> str:
     return f"{numerals.say_number(match['cold'])} W {numerals.say_in_pairs(match['hot'])}"
 
@@ -120,6 +127,34 @@ def _say_ordinal(match: Match) -> str:
 @RULES.add(rf"{START}\d++(?:\.\d++){{2,}}+")
 def _say_version(match: Match) -> str:
     return " point ".join(map(numerals.say_number, match[0].split(".")))
+
+
+@RULES.add(r"(?P<degrees>\d{1,3})° ?(?P<minutes>\d\d?)['′](?!['′])")
+def _say_angle(match: Match) -> str:
+    degrees = say_unit("°", one=match["degrees"] == "1")
+    return f"{numerals.say_number(match['degrees'])} {degrees} {_say_minutes(match['minutes'])}"
+
+
+# A wheel's alignment, as in 30' ± 15', is in minutes of arc. Feet are never given with a tolerance.
+@RULES.add(r"−?\d\d?['′](?= ?±)|(?:(?<=['′] )|(?<=['′]))± ?\d\d?['′]|−(?=\d{1,3}° ?\d\d?['′])")
+def _say_signed_minutes(match: Match) -> str:
+    sign = {"−": "minus", "±": "plus or minus"}.get(match[0][0], "")
+    figure = match[0].strip("−± '′")
+    return f"{sign} {_say_minutes(figure)}" if figure else sign
+
+
+def _say_minutes(figure: str) -> str:
+    return f"{numerals.say_cardinal(int(figure))} {say_unit('min', one=int(figure) == 1)}"
+
+
+@RULES.add(rf"{START}\d{{1,3}}(?:\.\d)?[Kk](?= ?(?:miles|mi|km)\b)")
+def _say_thousands(match: Match) -> str:
+    return f"{numerals.say_number(match[0][:-1])} thousand"
+
+
+@RULES.add(rf"{START}M(?P<thread>\d\d?) ?[xX×] ?(?=\d)")
+def _say_thread_size(match: Match) -> str:
+    return f"M {numerals.say_number(match['thread'])} by"
 
 
 @RULES.add(r"(?P<feet>\d{1,2})['′] ?(?P<inches>\d{1,2})(?:[\"”]|′′|'')")

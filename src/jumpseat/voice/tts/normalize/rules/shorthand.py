@@ -13,19 +13,35 @@ _ABBREVIATIONS = {
     "approx.": "approximately",
     "vs.": "versus",
     "fig.": "figure",
+    "viz.": "namely",
     "incl.": "including",
     "excl.": "excluding",
     "cf.": "compare",
     "w/o": "without",
+    "p/n": "part number",
+    "s/n": "serial number",
     "n/a": "not applicable",
     "a/c": "A-C",
     "and/or": "and or",
+}
+# These may end a sentence, so their dot stays if a capital follows it.
+_CLIPPED = {
+    "qty": "quantity",
+    "pcs": "pieces",
+    "dia": "diameter",
+    "temp": "temperature",
+    "assy": "assembly",
+    "tel": "telephone",
+    "avg": "average",
+    "wt": "weight",
+    "govt": "government",
+    "nos": "numbers",
+    "max": "maximum",
 }
 _BEFORE_A_FIGURE = {
     "no.": "number",
     "p.": "page",
     "pp.": "pages",
-    "max.": "maximum",
     "min.": "minimum",
     "ca.": "about",
 }
@@ -47,9 +63,21 @@ def _say_abbreviation(match: Match) -> str:
     return _ABBREVIATIONS.get(written) or _ABBREVIATIONS.get(f"{written}.", written)
 
 
-@RULES.add(rf"{START}(?:No\.|no\.|pp?\.|[Mm]ax\.|[Mm]in\.|ca\.)(?= ?\d++(?!\. [A-Z]))|#(?=\d)")
+@RULES.add(rf"{START}(?:No\.|no\.|pp?\.|[Mm]in\.|ca\.)(?= ?\d++(?!\. [A-Z]))|#(?= ?\d)")
 def _say_abbreviation_before_a_figure(match: Match) -> str:
     return _BEFORE_A_FIGURE.get(match[0].lower(), "number")
 
 
+@RULES.add(
+    rf"{START}(?P<clipped>(?ai:{'|'.join(_CLIPPED)})(?=\.)|(?ai:qty)\b|pcs\b)"
+    r"(?:\.(?! [A-Z]|$)|(?<=[Qq]ty|Max)\.(?!$))?"
+)
+def _say_clipped_word(match: Match) -> str:
+    return _CLIPPED[match["clipped"].casefold()]
+
+
+RULES.add_fixed(rf"{START}Min\.(?= [A-Za-z])(?<!\d Min\.)", "minimum")
+RULES.add_fixed(rf"{START}w/(?= ?[A-Za-z]{{2}})", "with")
+# A link that a converter left as the name of its target file.
+RULES.add_fixed(r"(?:the )?GUID-[0-9A-F-]{36}(?:\.html?)?(?:#[\w-]+)?", "another section")
 RULES.add_fixed(rf"{START}etc\b(?:\.(?! [A-Z]|$))?", "et cetera")
