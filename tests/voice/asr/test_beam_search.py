@@ -17,7 +17,7 @@ def reading(table, gain=lambda text, whole: 0):
             return [(-1, None, 0)]
         return [(WORDS.index(word), word, chance) for word, chance in table[len(tokens)].items()]
 
-    return "".join(WORDS[token] for token in beam_search(following, gain, 50)).strip()
+    return "".join(WORDS[token] for token in beam_search(following, gain, 50)[1]).strip()
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_a_loop_is_stopped_early():
         steps.append(tokens)
         return [(len(tokens) % 2, WORDS[len(tokens) % 2], 0)]
 
-    assert beam_search(following, lambda text, whole: 0, 400) == (0, 1)
+    assert beam_search(following, lambda text, whole: 0, 400)[1] == (0, 1)
     assert len(steps) < 15
 
 

@@ -6,6 +6,7 @@ import soundfile
 import soxr
 from support.models import WHISPER
 
+from jumpseat.bench.voice.accuracy import add_noise
 from jumpseat.bundle.manifest import Bundle, Part
 from jumpseat.models.source import as_gguf
 from jumpseat.voice.asr.recogniser import Recogniser
@@ -33,6 +34,29 @@ def test_speech_is_written_down_once(recogniser, spoken, text, level):
 def test_silence_and_noise_have_no_words(recogniser):
     noise = np.random.default_rng(0).normal(0, 0.1, 48000).astype(np.float32)
     assert [recogniser.transcribe(samples) for samples in (noise, 0 * noise, noise[:0])] == [""] * 3
+
+
+@pytest.mark.parametrize("command", ["next", "stop", "repeat", "back", "yes", "no"])
+def test_a_one_word_command_is_heard_clean_and_in_noise(recogniser, spoken, own_voice, command):
+    chance = np.random.default_rng(0)
+    rumble = np.convolve(chance.normal(size=48000), np.ones(20), "same").astype(np.float32)
+    own = soxr.resample(np.concatenate(list(own_voice.speak(command))), own_voice.rate, 16000)
+    for clean in (spoken(command), own):
+        for samples in (clean, add_noise(np.pad(clean, 8000), rumble, chance)):
+            assert words(recogniser.transcribe(samples)) == [command]
+
+
+@pytest.mark.parametrize("text", ["Back seat.", "Next service.", "Fire.", "Thanks."])
+def test_other_short_utterances_do_not_become_commands(recogniser, spoken, text):
+    assert words(recogniser.transcribe(spoken(text))) == words(text)
+
+
+@pytest.mark.model
+@pytest.mark.parametrize(("hertz", "decay"), [(90, 10), (800, 4), (2000, 300)])
+def test_a_thump_chime_or_click_does_not_become_a_command(recogniser, hertz, decay):
+    time = np.arange(12000, dtype=np.float32) / 16000
+    sound = np.pad(np.sin(2 * np.pi * hertz * time) * np.exp(-decay * time), 4000)
+    assert recogniser.transcribe_speech([sound]) == ""
 
 
 def test_speech_past_whispers_window_is_heard(recogniser, spoken):

@@ -161,6 +161,7 @@ def test_a_figure_or_symbol_is_said_however_it_is_typeset(written, said):
     Turn it to position (2) => Turn it to position two
     Set on (1) or off (0) => Set on, one, or off, zero
     Drive in a figure 8 => Drive in a figure eight
+    an ABB 22 kW charger => an A-B-B twenty-two kilowatt charger
     The figures 2 and 3 flash => The figures two and three flash
 """)
 def test_what_points_at_a_picture_is_not_said(written, said):

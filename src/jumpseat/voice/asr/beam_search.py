@@ -27,8 +27,8 @@ def beam_search(
     next_tokens: Callable[[Tokens], Iterable[tuple[int, str | None, float]]],
     bias: Callable[[str, bool], float],
     max_tokens: int,
-) -> Tokens:
-    """Returns the tokens of the best transcript.
+) -> tuple[float, Tokens]:
+    """Returns the score and the tokens of the best transcript.
 
     `next_tokens` gives the likely next tokens, each with its text (None for the end) and its
     log-probability. `bias` takes a text and whether it is finished, and returns what to add to its
@@ -61,7 +61,8 @@ def beam_search(
                 beam.append(hypothesis)
         if not beam:
             break
-    return drop_repetition(max([*finished, *((each.score, each.tokens) for each in beam)])[1])
+    score, tokens = max([*finished, *((each.score, each.tokens) for each in beam)])
+    return score, drop_repetition(tokens)
 
 
 def drop_repetition(tokens: Tokens) -> Tokens:

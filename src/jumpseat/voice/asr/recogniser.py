@@ -1,18 +1,20 @@
 """Transcribing a recording with Whisper, whose window is cut to the length of the speech."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jumpseat.engine.session import Session, cached_prefix_length
 from jumpseat.engine.speech import SpeechModel
 from jumpseat.errors import JumpseatError
 from jumpseat.voice.asr.beam_search import Tokens, beam_search
+from jumpseat.voice.asr.commands import CommandSpotter, SpottedCommand
 from jumpseat.voice.asr.mel import log_mel
-from jumpseat.voice.asr.vocabulary import BiasVocabulary
+from jumpseat.voice.asr.vocabulary import BiasVocabulary, split_transcript
 from jumpseat.voice.audio.recording import SAMPLE_RATE, Samples
 from jumpseat.voice.audio.vad import find_speech_spans
 
@@ -23,8 +25,14 @@ _PAUSE = SAMPLE_RATE // 5
 _SILENCE_AFTER = SAMPLE_RATE
 _SHORTEST_WINDOW = 3 * SAMPLE_RATE
 _MAX_TOKENS_PER_SECOND = 10
-_NO_SPEECH, _NO_SPEECH_TOKENS = 0.5, ("<|nospeech|>", "<|nocaptions|>")
-_HALLUCINATION_TOKENS = 3  # as in "Oh." Whisper also doubts whole questions in noise, wrongly.
+_NO_SPEECH_TOKENS = ("<|nospeech|>", "<|nocaptions|>")
+# In the shortest window, Whisper can hardly tell a word or two from a bang. In a longer one, with
+# silence before the word, it can. That takes nearly three times as long, so it comes second.
+_FEW_WORDS, _FEW_TOKENS = 2, 3
+_SECOND_WINDOW, _SECOND_LEAD_IN = 10 * SAMPLE_RATE, SAMPLE_RATE // 2
+_NO_SPEECH = 0.4  # for brief texts only, as Whisper wrongly doubts whole questions in noise
+_CLEAR_COMMAND, _AUDIBLE_COMMAND = -1.0, -2.5  # log-probabilities; noise stays under -3
+_KEPT_PREDICTIONS = 16  # enough that spotting a command seldom runs the decoder again
 _TOP_K = 10
 _LOGIT_CUTOFF = 7.0  # no word gains this many nats from the vocabulary
 
@@ -35,6 +43,15 @@ class TranscriptSegment(NamedTuple):
     start: float  # seconds
     end: float
     text: str
+
+
+class _Decoding(NamedTuple):
+    """The result of one pass of Whisper over a clip."""
+
+    text: str
+    score: float
+    no_speech: float  # Whisper's probability of that
+    command: SpottedCommand | None  # the likeliest one, if the text is only a word or two
 
 
 class Recogniser:
@@ -59,6 +76,7 @@ class Recogniser:
         ]
         self._suppressed = [token for token in self._model.suppress_tokens if token < self._end]
         self._piece = cache(lambda token: tokenizer.decode([token]))
+        self._commands = CommandSpotter(language, tokenizer.encode, self._end)
         self._vocabulary = vocabulary and BiasVocabulary(vocabulary, language, tokenizer.encode)
 
     def transcribe(self, samples: Samples) -> str:
@@ -82,39 +100,58 @@ class Recogniser:
     def _transcribe_clip(self, clip: Samples) -> str:
         if not clip.any():
             return ""
-        silence = max(_SILENCE_AFTER, _SHORTEST_WINDOW - len(clip))
-        window = np.pad(clip * np.float32(0.5 / np.abs(clip).max()), (0, silence))
-        session = self._model.encode_audio(log_mel(window, self._model.mel_count))
-        doubtful = self._is_no_speech(session)
-        tokens = beam_search(
-            partial(self._predict_next_tokens, session),
-            self._vocabulary.score_text if self._vocabulary else lambda text, whole: 0,
-            _MAX_TOKENS_PER_SECOND * len(window) // SAMPLE_RATE,
-        )
-        hallucinated = doubtful and len(tokens) <= _HALLUCINATION_TOKENS
-        text = " ".join(self._model.tokenizer.decode(tokens).split())
-        return text if any(map(str.isalnum, text)) and not hallucinated else ""
+        heard = self._decode(clip, _SHORTEST_WINDOW, 0)
+        if heard.command and heard.command.log_probability < _CLEAR_COMMAND:
+            heard = self._decode(clip, _SECOND_WINDOW, _SECOND_LEAD_IN)
+            audible = heard.command and heard.command.log_probability > _AUDIBLE_COMMAND
+            if heard.no_speech > _NO_SPEECH and not audible:
+                return ""
+        if heard.command and heard.command.outscores(heard.text, heard.score):
+            return f"{heard.command.word.title()}."
+        return heard.text if any(map(str.isalnum, heard.text)) else ""
 
-    def _is_no_speech(self, session: Session) -> bool:
-        """Whether Whisper predicts its no-speech token, as for a bang that got past the VAD."""
+    def _decode(self, clip: Samples, shortest_window: int, lead_in: int) -> _Decoding:
+        silence = max(_SILENCE_AFTER, shortest_window - lead_in - len(clip))
+        window = np.pad(clip * np.float32(0.5 / np.abs(clip).max()), (lead_in, silence))
+        session = self._model.encode_audio(log_mel(window, self._model.mel_count))
+        no_speech = self._predict_no_speech(session)
+        predict = lru_cache(_KEPT_PREDICTIONS)(partial(self._predict_log_probabilities, session))
+        seconds = max(len(clip) + _SILENCE_AFTER, _SHORTEST_WINDOW) / SAMPLE_RATE
+        score, tokens = beam_search(
+            lambda tokens: self._pick_likely_tokens(predict(tokens)),
+            self._vocabulary.score_text if self._vocabulary else lambda text, whole: 0,
+            int(_MAX_TOKENS_PER_SECOND * seconds),
+        )
+        text = " ".join(self._model.tokenizer.decode(tokens).split())
+        words = len(set(split_transcript(text)))
+        brief = len(tokens) <= _FEW_TOKENS and (words <= _FEW_WORDS or no_speech > _NO_SPEECH)
+        command = self._commands.spot(predict) if brief else None
+        return _Decoding(text, score, no_speech, command)
+
+    def _predict_no_speech(self, session: Session) -> float:
+        """Returns the probability of Whisper's no-speech token."""
         logits = session.feed(self._start[:1])
         weights = np.exp(logits - logits.max())
-        return bool(weights[self._no_speech].sum() > _NO_SPEECH * weights.sum())
+        return float(weights[self._no_speech].sum() / weights.sum())
 
-    def _predict_next_tokens(
-        self, session: Session, tokens: Tokens
-    ) -> Iterator[tuple[int, str | None, float]]:
-        """Yields the likeliest tokens after `tokens`, in the form that `beam_search` takes."""
+    def _predict_log_probabilities(self, session: Session, tokens: Tokens) -> NDArray[np.float32]:
+        """Returns the log-probability of each token that may follow `tokens`."""
         wanted = [*self._start, *tokens]
         shared = cached_prefix_length(session.tokens, wanted)
         session.rewind(shared)
         logits = session.feed(wanted[shared:])[: self._end + 1]
         logits[self._suppressed] = -np.inf
         logits -= logits.max()
-        total = float(np.log(np.exp(logits).sum()))
-        likely = np.flatnonzero(logits > -_LOGIT_CUTOFF)
-        for token in likely[np.argsort(-logits[likely], kind="stable")[:_TOP_K]].tolist():
-            yield token, None if token == self._end else self._piece(token), logits[token] - total
+        logits -= np.log(np.exp(logits).sum())
+        return logits
+
+    def _pick_likely_tokens(
+        self, scores: NDArray[np.float32]
+    ) -> Iterator[tuple[int, str | None, float]]:
+        """Yields the likeliest tokens, in the form that `beam_search` takes."""
+        likely = np.flatnonzero(scores > scores.max() - _LOGIT_CUTOFF)
+        for token in likely[np.argsort(-scores[likely], kind="stable")[:_TOP_K]].tolist():
+            yield token, None if token == self._end else self._piece(token), scores[token]
 
 
 def _split_into_clips(spans: list[Samples]) -> list[Samples]:

@@ -6,7 +6,7 @@ _NUMBER = r"\d{1,4}(?:[.-]\d{1,3})?[A-Za-z]?\b(?: ?[①-⑳]| \(\d\d?\))?"
 _AND = "(?:, | and | or | thr(?:u|ough) )"
 # In lower case, "figure" may be a value, a digit or a shape, unless something points at it.
 _NAME = (
-    r"\b(?:(?i:figs?|abb)\.? ?|(?:Figures?|FIGURES?|Illustration|Abbildung) "
+    r"\b(?:(?i:figs?)\.? ?|Abb\. ?|(?:Figures?|FIGURES?|Illustration|Abbildung) "
     r"|(?:(?<=\()|(?<=[Ss]ee )|(?<=\b[Ii]n )|(?<=efer to )|(?<=[⇒→] ))figures? )"
 )
 _ANOTHER = rf"{_AND}(?:(?:⇒ ?)?{_NAME}{_NUMBER}|{_NUMBER}(?= ?(?:[.,;:)](?!\d)|$)))"
