@@ -127,5 +127,6 @@ def classify(text: str, page: int | None = None) -> Block:
 def apply_label(label: str, block: Block) -> Block:
     """Puts a notice's label in front of a paragraph or item. Steps are left as they are."""
     if block.kind in (BlockKind.TEXT, BlockKind.ITEM):
-        return replace(classify(f"{label}: {block.text}", block.page), depth=block.depth)
+        notice = classify(f"{label}: {block.text}")
+        return replace(block, kind=notice.kind, text=notice.text)
     return block

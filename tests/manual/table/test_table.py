@@ -1,5 +1,8 @@
 import pytest
 
+from jumpseat.manual import BlockKind, Picture
+from jumpseat.manual.table import TableCell, table_to_blocks
+
 
 @pytest.fixture
 def spoken(write, texts):
@@ -135,3 +138,18 @@ def test_a_caption_opens_each_fact(write, texts, opening):
 def test_a_code_is_followed_by_its_legend(write, texts):
     path = write("a.md", "|Seat|Front|Rear|\n|-|-|-|\n|Baby|X|yes|\n\nX: Not suitable.")
     assert texts(path)[0] == "Seat Baby, Front: X; Rear: yes. X: Not suitable."
+
+
+def test_each_fact_has_the_pictures_of_its_row():
+    oil, brake, loose = (Picture(name.encode()) for name in ("oil", "brake", "loose"))
+    table = [
+        [TableCell((name,), strong=True) for name in ("Symbol", "Lamp", "Action")],
+        [TableCell(pictures=(oil,)), TableCell(("Oil pressure",)), TableCell(("Stop at once.",))],
+        [TableCell(), TableCell(("Brakes",), pictures=(brake,)), TableCell(("Call a workshop.",))],
+        [TableCell(pictures=(loose,)), TableCell(), TableCell()],
+    ]
+    assert [(block.kind, block.pictures) for block in table_to_blocks(table)] == [
+        (BlockKind.FACT, (oil,)),
+        (BlockKind.FACT, (brake,)),
+        (BlockKind.FIGURE, (loose,)),
+    ]

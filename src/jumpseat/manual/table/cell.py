@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from jumpseat.manual.document import Picture
 from jumpseat.manual.prose import ITEM, STEP, ends_sentence, parse_notice
 
 MAX_COLUMNS = 100
@@ -11,11 +12,12 @@ MAX_COLUMNS = 100
 
 @dataclass(frozen=True, eq=False)
 class TableCell:
-    """The text of one cell. A merged cell is one object that is at every position it covers."""
+    """What one cell holds. A merged cell is one object that is at every position it covers."""
 
     lines: tuple[str, ...] = ()  # its paragraphs
     strong: bool = False  # marked as a header, or set in bold
     page: int | None = None
+    pictures: tuple[Picture, ...] = ()  # such as a lamp's symbol; they go with the row's facts
 
     @cached_property
     def text(self) -> str:
