@@ -1,27 +1,31 @@
-"""The PDF reader, which recovers a document's structure from the layout of its pages.
+"""The PDF reader, which recovers a document's structure from its tags or the layout of its pages.
 
-For each `page`, `extract` gets the words from PDFium, with `symbols` for icon fonts and `shapes`
-for graphics. `ruled_tables` takes out the tables that have lines, and `spans` groups the other
-words into runs. `furniture`, `toc` and `labels_and_notes` remove running headers, tables of
-contents and the labels of pictures.
+For each `page`, `extract` gets the words that show, by OCR if need be, and the pictures. On the
+way, `tagged` judges the tags of the `structure_tree`, `ruled_tables` takes out the tables that have
+lines, and `spans` groups the other words into runs. `furniture` and `toc` then remove running
+headers and tables of contents, and `page_numbers` reads the printed numbers.
 
-`structure` then reads what is left. `reading_order` sorts it into columns and finds the
-`unruled_tables`. `paragraphs` and `dehyphenation` join lines, `table_cells` reads tables, and
-`headings` and `bookmarks` give the outline.
+`structure` reads what is left. Where there are no good tags, `reading_order` sorts it into columns
+and finds the `unruled_tables`. `paragraphs` and `dehyphenation` join lines, `table_cells` reads
+tables, `notices` labels warnings, `notes` moves footnotes, `pictures` and `legends` place figures,
+and `headings` and `bookmarks` give the outline.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 from statistics import median
 
+from jumpseat.manual.document import Block
 from jumpseat.manual.outline import Element
-from jumpseat.manual.pdf import extract
-from jumpseat.manual.pdf.furniture import strip_furniture
-from jumpseat.manual.pdf.labels_and_notes import strip_labels
+from jumpseat.manual.pdf.extract import read_pages
+from jumpseat.manual.pdf.furniture import strip_furniture, strip_stock_numbers
 from jumpseat.manual.pdf.page import PdfPage
-from jumpseat.manual.pdf.ruled_tables import extract_tables
-from jumpseat.manual.pdf.spans import group_spans, widen_banners
+from jumpseat.manual.pdf.pictures import fit_pictures, strip_logos
+from jumpseat.manual.pdf.spans import widen_banners
 from jumpseat.manual.pdf.structure import read_elements
+from jumpseat.manual.pdf.tagged import strip_artifacts
 from jumpseat.manual.pdf.toc import strip_toc
 from jumpseat.manual.source import SourceFile
 
@@ -29,30 +33,33 @@ _MANY_WORDS = 25  # more than a side tab or the labels of a picture
 
 
 def read(source: SourceFile) -> Iterable[Element]:
-    pages = []
-    for page in extract.read_pages(source):
-        extract_tables(page)
-        page.texts = group_spans(page.texts)
-        pages.append(page)
-    strip_furniture(pages)
+    pages = list(read_pages(source))
     source.problems += _list_problems(source.name, pages)
+    strip_logos(pages)
+    strip_furniture(pages)
     strip_toc(pages)
     sizes = [span.size for page in pages for span in page.texts if len(span.text) > 20]
     body = median(sizes or [10.0])
     for page in pages:
-        strip_labels(page, body)
-        widen_banners(page.texts, page.frames + page.pictures[:100])
-    return read_elements(pages)
+        strip_artifacts(page)
+        strip_stock_numbers(page, body)
+        widen_banners(page.texts, page.frames)
+    labels = {page.number: page.label for page in pages}
+    return [
+        replace(each, page_label=labels.get(each.page or 0, ""))
+        if isinstance(each, Block)
+        else each
+        for each in fit_pictures(list(read_elements(pages)), len(pages))
+    ]
 
 
 def _list_problems(name: str, pages: list[PdfPage]) -> list[str]:
-    problems = []
-    if scans := [p.number for p in pages if p.has_graphics and not p.texts and not p.grids]:
-        problems.append(
-            f"{name}, {_format_pages(scans)}: only pictures; if scanned, run OCR first."
-        )
-    if turned := [page.number for page in pages if len(page.rotated) > _MANY_WORDS]:
-        problems.append(f"{name}, {_format_pages(turned)}: text that runs sideways was left out.")
+    found: dict[str, list[int]] = defaultdict(list)
+    for page in pages:
+        turned = ["text that runs sideways was left out"] if page.rotated[_MANY_WORDS:] else []
+        for problem in dict.fromkeys(page.problems + turned):
+            found[problem].append(page.number)
+    problems = [f"{name}, {_format_pages(numbers)}: {text}." for text, numbers in found.items()]
     if counts := [f"{p.unreadable} on page {p.number}" for p in pages if p.unreadable]:
         problems.append(f"{name}: unreadable glyphs were left out, {', '.join(counts)}.")
     return problems

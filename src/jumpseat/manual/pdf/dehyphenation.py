@@ -7,6 +7,15 @@ from collections.abc import Iterable
 from jumpseat.manual.prose import clean, unwrap
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+# After these words a dash is a minus sign, even if a space or the end of a line follows it.
+SIGN_LEAD = (
+    r"\b(?:above|about|approx\.|approximately|around|at|below|between|from|is|of|than|to|under|and"
+    r"|ab|als|bei|bis|ca\.|etwa|über|unter|von|zwischen)"
+)
+_MINUS = re.compile(
+    rf"({SIGN_LEAD} )[-–−] ?(?=\d[\d.,]* ?"
+    r"(?:[°º℃℉%]|deg|Grad|(?:to|and|bis|und) |m?bar|m?V\b|mm\b|kPa))"
+)
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw"}
 
 
@@ -29,7 +38,7 @@ class Dehyphenator:
                 parts += [head, last + self._choose_hyphen(last, line) + line]
             else:
                 parts.append(line)
-        return unwrap(parts)
+        return _MINUS.sub(r"\1−", unwrap(parts))
 
     def _choose_hyphen(self, before: str, after: str) -> str:
         if not before[-1].isalpha() or not (following := _WORD.match(after)):

@@ -1,4 +1,4 @@
-"""Removing page furniture: running headers and footers, page numbers and side tabs."""
+"""Removing page furniture: running headers and footers, page numbers, tabs and stock numbers."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from jumpseat.manual.pdf.page import PdfPage, TextBox, group_rows
+from jumpseat.manual.pdf.page_numbers import assign_page_labels
 from jumpseat.manual.prose import parse_bare_label
 
 _MARGIN = 0.13  # of the page's height, at the top and at the bottom
@@ -17,13 +18,18 @@ _PAGE_NUMBER = re.compile(
     r"( ?(of|von|/) ?\d+)?[-–— ]*",
     re.IGNORECASE,
 )
+_STOCK_NUMBER = re.compile(r"(?=(?:\D*\d){4})[A-Z][A-Za-z\d_-]{5,15}")
 _OUTER_NUMBER = re.compile(r"^[\d\W]+|[\d\s|/•●·.–—-]{1,12}$")
 
 
 def strip_furniture(pages: list[PdfPage]) -> None:
-    """Removes the furniture, and sets each page's `title` to the chapter that its header names."""
+    """Removes the furniture, and sets each page's `title` and `label` from it."""
     _crop_pages(pages)
     edges = [(page, span, place) for page in pages for span, place in _find_edge_spans(page)]
+    outer: dict[int, list[TextBox]] = defaultdict(list)
+    for page, span, _ in edges:
+        outer[page.number].append(span)
+    assign_page_labels(pages, outer)
     seen: dict[tuple[str, str], set[int]] = defaultdict(set)
     for page, span, place in edges:
         seen[place, _normalize(span)].add(page.number)
@@ -48,7 +54,7 @@ def strip_furniture(pages: list[PdfPage]) -> None:
         established = place != "side" and len(slots[slot]) >= max(6, len(pages) / 4)
         everywhere = count(span, place) >= max(enough, len(pages) / 3)
         usual = shares[slot] > 0.6 and (established or is_repeated(span, place))
-        if usual or everywhere:
+        if (usual or everywhere) and not (span.tag and span.tag.heading is not None):
             gone.add(id(span))
             if not _PAGE_NUMBER.fullmatch(span.text):
                 headers[place][page.number].append(span)
@@ -57,6 +63,16 @@ def strip_furniture(pages: list[PdfPage]) -> None:
     for place in ("top", "bottom"):
         if not any(page.title for page in pages):
             _name_chapters(pages, headers[place])
+
+
+def strip_stock_numbers(page: PdfPage, body: float) -> None:
+    """Removes the small codes at the corners of pictures. `body` is the size of body text."""
+    page.texts = [
+        span
+        for span in page.texts
+        if not (span.size < 0.8 * body and _STOCK_NUMBER.fullmatch(span.text))
+        or not any(artwork.is_near(span, 5 * body) for artwork in page.artwork)
+    ]
 
 
 def _crop_pages(pages: list[PdfPage]) -> None:
@@ -121,9 +137,13 @@ def _name_chapters(pages: list[PdfPage], headers: dict[int, list[TextBox]]) -> N
     """Sets page titles from headers that cover one stretch of pages, and not the whole book."""
     names: dict[int, list[str]] = {}
     recent: list[str] = []
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for number, spans in headers.items():
-        bare = (_OUTER_NUMBER.sub("", s.text) for s in sorted(spans, key=lambda s: -s.size))
-        names[number] = recent = [_unify_spelling(text, recent) for text in bare if len(text) > 2]
+        bare = [_OUTER_NUMBER.sub("", s.text) for s in sorted(spans, key=lambda s: -s.size)]
+        bare = [text for text in bare if len(text) > 2]
+        names[number] = recent = [_unify_spelling(text, recent) for text in bare]
+        for name, text in zip(recent, bare, strict=True):
+            spellings[name][text] += 1
     first: dict[str, int] = {}
     last: dict[str, int] = {}
     for number, texts in names.items():
@@ -138,7 +158,7 @@ def _name_chapters(pages: list[PdfPage], headers: dict[int, list[TextBox]]) -> N
     titled = [page for page in pages if 0 < stretches[chosen.get(page.number, "")] <= 2]
     if 2 * len(titled) >= len(pages):
         for page in titled:
-            page.title = chosen[page.number]
+            page.title = spellings[chosen[page.number]].most_common(1)[0][0]
 
 
 def _unify_spelling(text: str, recent: list[str]) -> str:

@@ -14,8 +14,12 @@ from jumpseat.manual.pdf.toc import DOT_LEADER
 from jumpseat.manual.prose import BULLETS, ITEM, STEP, is_lead_in, parse_notice
 
 CHAPTER_LEVEL = -10_000.0  # above the level of any font size
+LETTER_LEVEL = -math.inf  # until `assign_levels` makes it that of the outermost heading
 _NUMBERING = re.compile(r"\d+((?:[.-]\d+)+)\.? ")
 _PART = re.compile(r"\d|(chapter|section|part|appendix|kapitel|anhang) ", re.IGNORECASE)
+_DIVISION = re.compile(
+    r"(?i:(chapter|kapitel|appendix|anhang)|section|abschnitt) (?:\d+|[IVX]+|[A-Z])\b\.?"
+)
 _NO_TITLE = re.compile(
     r"(fig(ure)?|abb(ildung)?)\.? ?\d|(see|refer|please) |https?:|www\.", re.IGNORECASE
 )
@@ -31,7 +35,7 @@ class HeadingCandidate:
     page: int
     top: float = 0.0
     font: str = ""
-    depth: int | None = None  # of its bookmark
+    depth: int | None = None  # of its bookmark, or in the structure tags
 
 
 class BodyFont:
@@ -56,20 +60,25 @@ class BodyFont:
         self, lines: Sequence[TextLine], text: str, among_steps: bool
     ) -> HeadingCandidate | None:
         first, page = lines[0].text, lines[0].page
-        if is_lead_in(text):
+        if first.tag and first.tag.heading is not None:
+            return make_candidate(lines[0], text, first.tag.heading)
+        if is_lead_in(text) or (first.tag and first.tag.entry):
             return None
         scale = first.size / max(self.size, self.page_sizes.get(page, 0.0))
         large = scale > (1.12 if first.bold or first.font != self.font or len(text) < 50 else 1.25)
         bold = first.bold and not self.bold and scale > 0.93
-        numbered = bool(_NUMBERING.match(text)) and text.partition("(")[0].isupper()
+        number = _NUMBERING.match(text) or _DIVISION.match(text)
+        numbered = bool(number and text[number.end() :].partition("(")[0].isupper())
         if (
-            not (large or bold or (numbered and " " in text[8:]))
+            not (large or bold or (numbered and (" " in text[8:] or first.boxed)))
             or len(lines) > 3
             or len(text) > (120 if large else 80)
         ):
             return None
         is_step = STEP.match(text) and among_steps and not text.isupper()
         is_item = ITEM.match(text) and text[0] not in "■□▶►"  # these also mark minor headings
+        if bold and first.boxed and text[0].isalpha() and len(lines) == 1:
+            is_item = False  # "a. Removal", in a box of its own
         text = text.lstrip(BULLETS + " ")
         if ((is_step or is_item) and scale < 1.25) or not _reads_as_title(text):
             return None
@@ -86,7 +95,11 @@ def make_candidate(line: TextLine, text: str, depth: int | None = None) -> Headi
 def _reads_as_title(text: str) -> bool:
     if not text or text.rstrip(")").endswith((".", "!", ",", "-", "。")):
         return False
-    if text[0] in "(,.*>" or text[:2].islower() or sum(map(str.isalpha, text)) < 0.5 * len(text):
+    if (
+        text[0] in "(,.*>"
+        or text[:2].isalpha() & text[:2].islower()
+        or sum(map(str.isalpha, text)) < 0.5 * len(text)
+    ):
         return False
     return not (parse_notice(text) or DOT_LEADER.search(text) or _NO_TITLE.match(text))
 
@@ -96,11 +109,14 @@ def assign_levels(elements: Sequence[Element | HeadingCandidate], pages: int) ->
     levels = _compute_levels(
         [element for element in elements if isinstance(element, HeadingCandidate)], pages
     )
+    chapters = [e.level for e in elements if isinstance(e, Heading) and e.level != LETTER_LEVEL]
+    outermost = min([*levels.values(), *chapters], default=0.0)
     above: float | None = None  # the level of a heading that has nothing under it yet
     for element, following in zip(elements, [*elements[1:], None], strict=False):
         if not isinstance(element, HeadingCandidate):
             above = None
-            yield element
+            is_letter = isinstance(element, Heading) and element.level == LETTER_LEVEL
+            yield Heading(outermost, element.text) if is_letter else element
             continue
         level = levels[element]
         bare = not isinstance(following, Block) and (
@@ -146,6 +162,10 @@ def _compute_levels(titles: list[HeadingCandidate], pages: int) -> dict[HeadingC
         for title in titles:
             if not _PART.match(title.text) and title.size < 1.4 * sizes[1]:
                 levels[title] = max(levels[title], frame + 0.3)
+    divisions = {title: match for title in titles if (match := _DIVISION.match(title.text))}
+    if len(divisions) > 3:  # chapters, and sections within them, whatever their type
+        top = min(levels.values())
+        levels |= {title: top - 1 - bool(match[1]) for title, match in divisions.items()}
     # A heading without a bookmark ranks with the others in its style, if most of those have one.
     depths: dict[float, list[int | None]] = defaultdict(list)
     for title in titles:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TypeVar
 
+from jumpseat.manual.document import Picture
+from jumpseat.manual.pdf.structure_tree import StructureTag
 from jumpseat.manual.prose import is_cjk
 
 WORD_GAP = 0.1  # ems; a justified line may squeeze a space to little more
@@ -42,6 +44,23 @@ class BoundingBox:
         """Whether the other box's centre is inside this one."""
         return self.left <= other.x <= self.right and self.top <= other.y <= self.bottom
 
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def grow(self, by: float) -> "BoundingBox":
+        return BoundingBox(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
+    def measure_gaps(self, other: "BoundingBox") -> tuple[float, float]:
+        """Returns the horizontal and the vertical gap to another box. An overlap is negative."""
+        return (
+            max(self.left, other.left) - min(self.right, other.right),
+            max(self.top, other.top) - min(self.bottom, other.bottom),
+        )
+
+    def is_near(self, other: "BoundingBox", reach: float) -> bool:
+        return max(self.measure_gaps(other)) < reach
+
     def is_level_with(self, other: "BoundingBox") -> bool:
         """Whether the boxes overlap vertically by more than half of the shorter one's height."""
         shared = min(self.bottom, other.bottom) - max(self.top, other.top)
@@ -58,8 +77,22 @@ class TextBox(BoundingBox):
     order: int  # where it starts in the file's own sequence of characters
     font: str = ""
     spaced: bool = False  # the file has a space after it
-    boxed: bool = False  # it stands in a frame or on a tint
+    frame: BoundingBox | None = None  # the box or tint that it stands in
     compartment: int = 0  # which part of a divided frame it stands in
+    ocr: bool = False  # it was recognised from a picture
+    tag: StructureTag | None = None
+    artifact: bool = False  # the file marks it as no part of the content, like a page number
+
+    @property
+    def boxed(self) -> bool:
+        return self.frame is not None
+
+
+@dataclass(slots=True)
+class Artwork(BoundingBox):
+    """A figure or a symbol, whether it is drawn or a raster image."""
+
+    picture: Picture
 
 
 @dataclass(slots=True)
@@ -67,6 +100,7 @@ class TableGrid(BoundingBox):
     """A table's layout. A merged cell is one object that is at every position it covers."""
 
     rows: list[list["GridCell"]]
+    ruled: bool = False  # the edges of its cells are drawn
 
     @property
     def cells(self) -> list["GridCell"]:
@@ -79,6 +113,7 @@ class GridCell(BoundingBox):
     """The rectangle of one table cell, with the words in it."""
 
     texts: list[TextBox] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -93,8 +128,10 @@ class PdfPage:
     tints: list[BoundingBox] = field(default_factory=list)  # filled areas
     frames: list[BoundingBox] = field(default_factory=list)  # boxes and tints that are no table
     grids: list[TableGrid] = field(default_factory=list)
-    pictures: list[BoundingBox] = field(default_factory=list)
-    has_graphics: bool = False
+    artwork: list[Artwork] = field(default_factory=list)
+    tagged: bool = False  # its structure tags are good enough to be followed
+    label: str = ""  # its number, as printed
+    problems: list[str] = field(default_factory=list)  # each completes "page 3: ..."
     bookmarks: list[tuple[int, str]] = field(default_factory=list)  # their depths and titles
     unreadable: int = 0  # glyphs that map to no character
     title: str = ""  # the chapter that its running header names
@@ -112,6 +149,17 @@ def union_bounds(boxes: Sequence[BoundingBox]) -> tuple[float, float, float, flo
         max(box.right for box in boxes),
         max(box.bottom for box in boxes),
     )
+
+
+def merge_boxes(boxes: Iterable[BoundingBox], reach: float) -> list[BoundingBox]:
+    """Replaces boxes that are less than `reach` apart with the rectangle around them."""
+    merged: list[BoundingBox] = []
+    for box in boxes:
+        while near := [other for other in merged if other.is_near(box, reach)]:
+            merged = [other for other in merged if other not in near]
+            box = BoundingBox(*union_bounds([box, *near]))
+        merged.append(box)
+    return merged
 
 
 def rotate_rect(x0: float, y0: float, x1: float, y1: float, turns: int) -> tuple[float, ...]:
@@ -155,14 +203,16 @@ def merge_texts(parts: Sequence[TextBox]) -> TextBox:
         part for part in parts[: lead if parts[-1].text[-1] == ")" else None] if _has_letters(part)
     ]
     left, _, right, _ = union_bounds(parts)
+    bold = all(part.bold for part in worded or parts)
     return replace(
-        main,
+        max(worded, key=lambda part: len(part.text)) if bold and worded else main,
         left=left,
         right=right,
         text="".join(text),
-        bold=all(part.bold for part in worded or parts),
+        bold=bold,
         order=parts[0].order,
         spaced=parts[-1].spaced,
+        ocr=any(part.ocr for part in parts),
     )
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
+from jumpseat.manual.pdf.dehyphenation import SIGN_LEAD
 from jumpseat.manual.pdf.reading_order import TextLine
 from jumpseat.manual.pdf.toc import DOT_LEADER
 from jumpseat.manual.prose import (
@@ -17,6 +18,8 @@ from jumpseat.manual.prose import (
 )
 
 _LETTERED = re.compile(r"([A-Z]|[ivx]{2,4})[.)] ")
+_SIGNED = re.compile(rf"{SIGN_LEAD}(?: [-–−]\n|\n[-–−] ?)\d")
+_KEYED = re.compile(r"(\d{1,2}) [A-Z]|[①-⑳❶-❿]")
 _OPEN_END = re.compile(
     r"([,/&(–]|\w-|\b(the|an?|of|to|and|or|in|on|for|with|by|at|is|your"
     r"|de[mnrs]|die|das|eine[mnrs]?|und|oder|mit|von|für|im|zu[mr]|Sie))$"
@@ -48,6 +51,12 @@ def _continues_paragraph(paragraph: list[TextLine], line: TextLine, leading: flo
     last, new = paragraph[-1].text, line.text
     finished = ends_sentence(last.text)
     if parse_bare_label(last.text) and len(paragraph) == 1:
+        return False
+    if last.tag and new.tag:  # but an author may break lines by hand, to make a list
+        return last.tag is new.tag and not (finished and _has_marker(new.text))
+    if _SIGNED.search(f"{last.text[-20:]}\n{new.text[:4]}"):
+        return True
+    if paragraph[-1].ends_early and new.text[0].isupper() and not _OPEN_END.search(last.text[-8:]):
         return False
     if DOT_LEADER.search(last.text) and (
         finished or not new.text[0].islower() or DOT_LEADER.search(new.text)
@@ -84,12 +93,18 @@ def _continues_paragraph(paragraph: list[TextLine], line: TextLine, leading: flo
         return False  # a heading over a lesser one
     if last.bold and new.bold and abs(last.x - new.x) < 2 < abs(last.left - new.left):
         return not finished  # a centred heading
+    opening = paragraph[0].text
+    hangs = starts_block(opening.text) and 0.8 < (new.left - opening.left) / new.size < 4
+    if hangs and not finished and (last.text.count(" ") > 6 or last.text.endswith("-")):
+        return True
     return qualifies or not _has_room(paragraph[-1], line)
 
 
 def _opens_block(paragraph: list[TextLine], line: TextLine) -> bool:
     """Whether a line's marker starts a block. A sentence may also wrap just before "5." or "- "."""
     first, last, new = paragraph[0].text, paragraph[-1].text, line.text
+    if (key := _KEYED.match(new.text)) and (before := _KEYED.match(first.text)):  # as in a legend
+        return not key[1] or int(key[1]) == int(before[1] or 0) + 1
     if not _has_marker(new.text):
         return False
     if parse_bare_label(new.text):

@@ -1,10 +1,11 @@
 """Reading order: sorting a page's spans and tables by recursive cuts along column gutters."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from statistics import median
 
+from jumpseat.manual.document import Picture
 from jumpseat.manual.pdf.page import (
     BoundingBox,
     PageItem,
@@ -21,13 +22,16 @@ _MIN_GUTTER = 0.7  # ems
 _MAX_DEPTH = 12
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class TextLine:
     """One line of a column."""
 
     text: TextBox
     margin: float  # the right edge of its column
     page: int
+    start: float = 0.0  # the left edge of its column
+    ends_early: bool = False  # it is the last on a page that is far from full
+    symbols: list[Picture] = field(default_factory=list)
 
 
 def sort_reading_order(
@@ -163,4 +167,5 @@ def _read_column(items: list[PageItem], page: int) -> list[TextLine | TableGrid]
     margin = max((line.right for line in lines), default=0.0)
     both: list[PageItem] = [*lines, *(item for item in items if isinstance(item, TableGrid))]
     both.sort(key=lambda item: item.top)
-    return [TextLine(item, margin, page) if isinstance(item, TextBox) else item for item in both]
+    start = min((line.left for line in lines), default=0.0)
+    return [TextLine(i, margin, page, start) if isinstance(i, TextBox) else i for i in both]

@@ -44,8 +44,10 @@ def extract_tables(page: PdfPage) -> None:
     frames = [frame for frame in frames if frame.width * frame.height < 0.6 * area][:_MAX_RULES]
     for word in page.texts:
         x, y = word.x, word.y
-        word.boxed = any(f.top <= y <= f.bottom and f.left <= x <= f.right for f in frames)
-    page.rules, page.tints, page.frames = [], [], frames + underlines
+        around = (f for f in frames if f.top <= y <= f.bottom and f.left <= x <= f.right)
+        word.frame = max(around, key=lambda frame: frame.area, default=None)
+    page.frames += frames + underlines
+    page.rules, page.tints = [], []
 
 
 def _transpose(box: BoundingBox) -> BoundingBox:
@@ -198,7 +200,7 @@ def _extract_grid(page: PdfPage, across: list[BoundingBox], down: list[BoundingB
             for word in (word for cell in row for word in cell.texts):
                 word.compartment = y
         return False
-    page.grids.append(TableGrid(bounds.left, bounds.top, bounds.right, bounds.bottom, rows))
+    page.grids.append(TableGrid(bounds.left, bounds.top, bounds.right, bounds.bottom, rows, True))
     page.texts = [word for word in page.texts if not bounds.contains(word)]
     page.rotated = [word for word in page.rotated if not bounds.contains(word)]
     return True

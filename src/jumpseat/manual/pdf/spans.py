@@ -1,11 +1,14 @@
 """Grouping words into spans: runs along one line that no column gutter can pass through."""
 
 import re
+from dataclasses import replace
 from statistics import median
 
-from jumpseat.manual.pdf.page import BoundingBox, TextBox, group_rows, merge_texts
-from jumpseat.manual.prose import BULLETS, SUPERSCRIPTS
+from jumpseat.manual.inline import flatten, mark_fraction, mark_lowered, mark_raised
+from jumpseat.manual.pdf.page import WORD_GAP, BoundingBox, TextBox, group_rows, merge_texts
+from jumpseat.manual.prose import BULLETS
 
+_DENOMINATOR = re.compile(r"([/⁄]?)(\d+)")
 _MARKER = re.compile(rf"[{BULLETS}*–—✓⚠-]|\(?(\d{{1,2}} ?|[a-z])[.)]|Step \d+ ?[.:]")
 
 
@@ -13,20 +16,19 @@ def group_spans(words: list[TextBox]) -> list[TextBox]:
     runs: list[list[TextBox]] = []
     for word in words:
         if runs and _is_adjacent(runs[-1][-1], word) and not _is_step_number(runs[-1], word):
-            _mark_superscripts(runs[-1][-1], word)
             runs[-1].append(word)
         else:
             runs.append([word])
     found: list[TextBox] = []
     # Files that place words out of order, and markers that hang before their text.
-    for row in group_rows(map(merge_texts, runs)):
+    for row in group_rows(map(_merge_run, runs)):
         runs = []
         for span in row:
             # Large type in another column can put two lines in one row.
-            run = next((run for run in reversed(runs[-4:]) if run[-1].is_level_with(span)), None)
+            run = next((run for run in reversed(runs[-4:]) if _share_line(run[-1], span)), None)
             numbered = run and _is_step_number(run, span)
             if run and numbered and span.text.count(" ") > 1 and not span.bold:
-                run[0].text += "."
+                run[0] = replace(run[0], text=f"{run[0].text}.")
             if run and (numbered or _continues_run(run, span)):
                 run.append(span)
             else:
@@ -40,7 +42,14 @@ def _is_adjacent(before: TextBox, word: TextBox) -> bool:
     reach = (1.5 if before.spaced else 0.8) * max(word.size, before.size)
     if word.text in (",", ".", ")", ")."):  # after an icon
         reach = 6 * word.size
-    return -0.5 * word.size < word.left - before.right < reach and before.is_level_with(word)
+    return -0.5 * word.size < word.left - before.right < reach and _share_line(before, word)
+
+
+def _share_line(before: TextBox, word: TextBox) -> bool:
+    small, large = sorted((before.size, word.size))
+    shifted = small < 0.85 * large and abs(word.left - before.right) < 0.3 * large
+    overlaps = before.measure_gaps(word)[1] < -0.15 * small
+    return before.tag is word.tag and (before.is_level_with(word) or (shifted and overlaps))
 
 
 def _is_step_number(run: list[TextBox], after: TextBox) -> bool:
@@ -54,19 +63,78 @@ def _is_step_number(run: list[TextBox], after: TextBox) -> bool:
 
 def _continues_run(run: list[TextBox], span: TextBox) -> bool:
     hangs = len(run) == 1 and _MARKER.fullmatch(run[0].text)
-    return span.left - run[-1].right < (4 if hangs else 0.65) * span.size
+    space = 1.3 if "Courier" in span.font else 0.65  # a typewriter's is as wide as a letter
+    return span.left - run[-1].right < (4 if hangs else space) * span.size
 
 
-def _mark_superscripts(before: TextBox, word: TextBox) -> None:
-    """Keeps a footnote mark or a power from becoming one more digit of the number before it."""
-    opens_note = before.size < 0.9 * word.size and before.bottom < word.bottom - 0.25 * word.size
-    if opens_note and before.text.rstrip(")").isdecimal() and word.text[0].isupper():
-        before.text = before.text.rstrip(")").translate(SUPERSCRIPTS)
-    if word.size < 0.85 * before.size and word.bottom < before.bottom - 0.25 * before.size:
-        if word.text.rstrip(")").removeprefix("*").isdecimal():
-            word.text = word.text.rstrip(")").translate(SUPERSCRIPTS)
-        elif word.text in ("o", "O") and before.text[-1].isdigit():
-            word.text = "°"
+def _merge_run(run: list[TextBox]) -> TextBox:
+    """Merges words, so that no note's mark, power or fraction becomes a number's last digit."""
+    marked = list(run)
+    for index, word in enumerate(run):
+        around = run[max(0, index - 2) : index + 3]
+        main = max(around, key=lambda other: (round(other.size), len(other.text)))
+        if len(word.text) > 7 or word.ocr:
+            continue
+        rise = (main.bottom - 0.2 * main.size - word.bottom + 0.2 * word.size) / main.size
+        small = word.size < 0.87 * main.size
+        before = marked[index - 1].text if index else ""
+        if rise > 0.18 and (
+            small
+            or (
+                index
+                and word.left - run[index - 1].right < WORD_GAP * main.size
+                and word.text.isdecimal()
+            )
+        ):
+            number, slash = (word.text[:-1], "/") if word.text[-1] in "/⁄" else (word.text, "")
+            text = mark_raised(number) + slash
+        elif small and (under := _DENOMINATOR.fullmatch(word.text)):
+            if not (
+                under[1] or before.endswith(("/", "⁄")) or (rise < -0.08 and before[-1:].isalnum())
+            ):
+                continue
+            text = under[1] + mark_lowered(under[2])
+        else:
+            continue
+        marked[index] = replace(word, text=text, size=main.size, top=main.top, bottom=main.bottom)
+        if (
+            index
+            and not run[index - 1].spaced
+            and word.left - run[index - 1].right < 0.3 * main.size
+        ):
+            marked[index].left = run[index - 1].right
+    span = merge_texts(marked)
+    return span if marked == run else replace(span, text=flatten(span.text))
+
+
+def join_stacked_fractions(words: list[TextBox], rules: list[BoundingBox]) -> list[TextBox]:
+    """Makes one word of two numbers with a short bar between them."""
+    numbers = [word for word in words if word.text.isdecimal() and len(word.text) < 3]
+    gone: set[int] = set()
+    for bar in (rule for rule in rules if rule.height < rule.width < 16):
+        near = [w for w in numbers if abs(w.x - bar.x) < 1.5 and abs(w.y - bar.y) < w.size]
+        if len(near) == 2 and bar.width < max(word.width for word in near) + 4:
+            upper, lower = sorted(near, key=lambda word: word.y)
+            if upper.y < bar.y < lower.y and int(upper.text) < int(lower.text):
+                size = 1.4 * upper.size
+                upper.text = flatten(mark_fraction(upper.text, lower.text))
+                upper.top, upper.bottom, upper.size = bar.y - 0.5 * size, bar.y + 0.5 * size, size
+                upper.left = upper.left + ("/" in upper.text) * 0.2 * size
+                upper.right, upper.spaced = bar.right, lower.spaced
+                gone.add(id(lower))
+    return [word for word in words if id(word) not in gone]
+
+
+def mark_underlined(spans: list[TextBox], rules: list[BoundingBox]) -> None:
+    """Counts a short span that is underlined from end to end as bold, since it may be a heading."""
+    underlines = [rule for rule in rules if rule.width > 20 and rule.height < 2]
+    for span in (span for span in spans if span.text[0].isalnum() and not span.text[0].islower()):
+        span.bold = span.bold or any(
+            abs(rule.y - span.bottom) < 0.2 * span.size
+            and abs(rule.left - span.left) < 2
+            and abs(rule.right - span.right) < 0.7 * span.size
+            for rule in underlines
+        )
 
 
 def widen_banners(texts: list[TextBox], frames: list[BoundingBox]) -> None:
