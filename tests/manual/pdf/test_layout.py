@@ -1,5 +1,6 @@
 """Layouts of makers' manuals: bookmarks, colour, icons, pictures and margins."""
 
+import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 
@@ -141,3 +142,105 @@ def test_a_large_heading_does_not_mix_the_lines_of_the_next_column(sheet, texts)
         texts(pdf.done())[-1]
         == text.replace("\n", " ") + "then pull out the plug and put it to one side."
     )
+
+
+def test_a_letter_is_no_part_of_the_chapter_before_it(sheet, outline):
+    pdf = sheet()
+    pdf.heading(50, 700, "Roadside help")
+    pdf.lines(50, 670, "Call us at any time on 0800 123")
+    pdf.showPage()
+    pdf.lines(50, 700, "Dear Customer,\n\nWelcome to your new car.")
+    pdf.showPage()
+    pdf.heading(50, 700, "Seats")
+    pdf.lines(50, 670, "Lift the lever.")
+    assert outline(pdf.done()) == [
+        (("Roadside help",), ["Call us at any time on 0800 123"]),
+        (("Dear Customer",), ["Welcome to your new car."]),
+        (("Seats",), ["Lift the lever."]),
+    ]
+
+
+def test_a_page_that_ends_early_does_not_run_into_the_next(sheet, texts):
+    pdf = sheet()
+    pdf.lines(50, 670, "Call us at any time on 0800 123")
+    pdf.showPage()
+    pdf.lines(50, 700, "Welcome to your new car.")
+    assert texts(pdf.done()) == ["Call us at any time on 0800 123", "Welcome to your new car."]
+
+
+@pytest.mark.parametrize("footer", ["{}", "Page {} of 90", "- {} -", "Skiff manual | {}"])
+@pytest.mark.parametrize("labels", [["7", "8", "9"], ["5-11", "5-12", "5-13"], ["iv", "v", "vi"]])
+def test_printed_page_numbers_come_from_the_footer(sheet, read, footer, labels):
+    pdf = sheet()
+    pdf.addPageLabel(0, style="ARABIC")
+    for label, part in zip(labels, ("horn", "lid", "jack"), strict=True):
+        pdf.lines(50, 600, f"Check the {part}.")
+        pdf.lines(50, 30, "Edition 2")
+        pdf.lines(400, 30, footer.format(label))
+        pdf.showPage()
+    assert [(block.page, block.page_label) for block in read(pdf.done())] == list(
+        enumerate(labels, 1)
+    )
+
+
+def test_page_labels_serve_where_no_number_is_printed(sheet, read):
+    pdf = sheet()
+    pdf.addPageLabel(0, style="ARABIC", start=12, prefix="B-")
+    pdf.lines(50, 600, "Check the horn.")
+    assert read(pdf.done())[0].page_label == "B-12"
+
+
+@pytest.mark.parametrize("style", ["rules", "bar", "indent", "box beside a box"])
+def test_a_warning_governs_its_paragraphs_and_no_others(sheet, blocks, style):
+    pdf = sheet()
+    x = 80 if style == "indent" else 50
+    pdf.lines(50, 700, "Open the bonnet and prop it up with its stay.")
+    pdf.heading(x, 670, "WARNING", 10)
+    pdf.lines(x, 655, "The fan can start at any time.\n\nKeep your hands away.")
+    pdf.lines(50, 600, "The dipstick is yellow.")
+    if style == "rules":
+        pdf.line(50, 682, 300, 682)
+        pdf.line(50, 624, 300, 624)
+    elif style == "bar":
+        pdf.line(44, 682, 44, 624)
+    elif style == "box beside a box":
+        pdf.rect(45, 624, 260, 58)
+        pdf.rect(45, 592, 260, 22)
+    assert [kind for kind, _ in blocks(pdf.done())] == ["text", "warning", "warning", "text"]
+
+
+def test_a_numbered_list_in_a_warning_is_no_procedure(sheet, blocks):
+    pdf = sheet()
+    pdf.rect(45, 624, 260, 58)
+    pdf.heading(50, 670, "WARNING", 10)
+    pdf.lines(50, 655, "1. The fan can start at any time.\n2. The exhaust is hot.")
+    assert blocks(pdf.done()) == [
+        ("warning", "WARNING: The fan can start at any time."),
+        ("warning", "WARNING: The exhaust is hot."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("titles", "kinds"),
+    [
+        (("1) Slow wipe", "2) Fast wipe"), ["text"] * 2),
+        (("1) Open the lid", "2) Fill the tank"), ["step", "text"] * 2),
+    ],
+)
+def test_bold_numbered_names_are_headings_and_orders_are_steps(sheet, blocks, titles, kinds):
+    pdf = sheet()
+    for row, title in enumerate(titles):
+        pdf.heading(50, 700 - 50 * row, title, 10)
+        pdf.lines(50, 682 - 50 * row, "The stalk is on the left of the steering wheel.")
+    assert [kind for kind, _ in blocks(pdf.done())] == kinds
+
+
+def test_an_underlined_line_is_a_heading_unless_it_is_an_order(sheet, outline):
+    pdf = sheet()
+    for y, text in ((700, "Sensor calibration"), (660, "Never ride with the cover off.")):
+        pdf.lines(50, y, text)
+        pdf.line(50, y - 1.5, 50 + pdf.stringWidth(text), y - 1.5)
+    pdf.lines(50, 680, "Stand on the pedal.")
+    assert outline(pdf.done()) == [
+        (("Sensor calibration",), ["Stand on the pedal.", "Never ride with the cover off."])
+    ]

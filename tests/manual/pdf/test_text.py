@@ -224,16 +224,16 @@ def scanned(pdf, pages):
     return pdf
 
 
-def test_scanned_pages_are_listed(sheet):
+def test_pages_of_pictures_without_text_are_listed(sheet):
     pdf = scanned(sheet(), 2)
     pdf.lines(50, 600, "Pull the handle.")
     assert read_manual([pdf.done()]).problems == (
-        "manual.pdf, pages 1-2: only pictures; if scanned, run OCR first.",
+        "manual.pdf, pages 1-2: only pictures, in which no text was found.",
     )
 
 
 def test_a_scan_with_no_text_is_refused(sheet):
-    with pytest.raises(JumpseatError, match=r"has no text to read.*pages 1-2.*run OCR"):
+    with pytest.raises(JumpseatError, match=r"has no text to read.*pages 1-2.*no text was found"):
         read_manual([scanned(sheet(), 2).done()])
 
 

@@ -13,7 +13,7 @@ SIGN_LEAD = (
     r"|ab|als|bei|bis|ca\.|etwa|über|unter|von|zwischen)"
 )
 _MINUS = re.compile(
-    rf"({SIGN_LEAD} )[-–−] ?(?=\d[\d.,]* ?"
+    rf"({SIGN_LEAD} )(?:[-–−] |–)(?=\d[\d.,]* ?"
     r"(?:[°º℃℉%]|deg|Grad|(?:to|and|bis|und) |m?bar|m?V\b|mm\b|kPa))"
 )
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw"}

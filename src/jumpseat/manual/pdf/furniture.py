@@ -19,7 +19,7 @@ _PAGE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _STOCK_NUMBER = re.compile(r"(?=(?:\D*\d){4})[A-Z][A-Za-z\d_-]{5,15}")
-_OUTER_NUMBER = re.compile(r"^[\d\W]+|[\d\s|/•●·.–—-]{1,12}$")
+_OUTER_NUMBER = re.compile(r"^[\d\W]+|[\s|–-]+[ivx]{1,5}$|[\d\s|/•●·.–—-]{1,12}$")
 
 
 def strip_furniture(pages: list[PdfPage]) -> None:

@@ -9,6 +9,8 @@ from statistics import mode
 
 from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element, Heading
+from jumpseat.manual.pdf.legends import is_order
+from jumpseat.manual.pdf.page import PICTURE_FONT
 from jumpseat.manual.pdf.reading_order import TextLine
 from jumpseat.manual.pdf.toc import DOT_LEADER
 from jumpseat.manual.prose import BULLETS, ITEM, STEP, is_lead_in, parse_notice
@@ -57,25 +59,31 @@ class BodyFont:
         self.page_sizes = {page: size for page, (size, count) in tops.items() if count > 400}
 
     def detect_heading(
-        self, lines: Sequence[TextLine], text: str, among_steps: bool
+        self, lines: Sequence[TextLine], text: str, among_steps: bool, explained: bool
     ) -> HeadingCandidate | None:
+        """`explained` says that a text or a picture of its own parts it from other numbered lines."""
         first, page = lines[0].text, lines[0].page
         if first.tag and first.tag.heading is not None:
             return make_candidate(lines[0], text, first.tag.heading)
-        if is_lead_in(text) or (first.tag and first.tag.entry):
+        if is_lead_in(text) or (first.tag and first.tag.entry) or first.font == PICTURE_FONT:
             return None
+        underlined = first.underlined and not first.bold and len(lines) == 1
+        if underlined and not is_order(text) and _reads_as_title(title := text.removesuffix(".")):
+            return make_candidate(lines[0], title)
         scale = first.size / max(self.size, self.page_sizes.get(page, 0.0))
         large = scale > (1.12 if first.bold or first.font != self.font or len(text) < 50 else 1.25)
         bold = first.bold and not self.bold and scale > 0.93
         number = _NUMBERING.match(text) or _DIVISION.match(text)
         numbered = bool(number and text[number.end() :].partition("(")[0].isupper())
         if (
-            not (large or bold or (numbered and (" " in text[8:] or first.boxed)))
+            not (large or bold or (numbered and (" " in text[8:] or first.boxed or ". " in text)))
             or len(lines) > 3
             or len(text) > (120 if large else 80)
         ):
             return None
-        is_step = STEP.match(text) and among_steps and not text.isupper()
+        step = STEP.match(text)
+        names_part = step and explained and not is_order(text[step.end() :])
+        is_step = step and among_steps and not text.isupper() and not names_part
         is_item = ITEM.match(text) and text[0] not in "■□▶►"  # these also mark minor headings
         if bold and first.boxed and text[0].isalpha() and len(lines) == 1:
             is_item = False  # "a. Removal", in a box of its own
@@ -139,7 +147,7 @@ def _compute_levels(titles: list[HeadingCandidate], pages: int) -> dict[HeadingC
     """Ranks larger fonts higher, and at one size, bold type and shorter numbering."""
     front = 1 + pages // 30 if pages > 10 else 0
     uses = Counter(title.size for title in titles if title.page > front)
-    common = [size for size, count in uses.items() if count >= max(3, len(titles) / 50)]
+    common = [size for size, count in uses.items() if count >= max(3, len(titles) / 20)]
 
     def snap_size(size: float) -> float:
         """A cover's giant type, or a size that is a little off, must not outrank the rest."""

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
+from jumpseat.manual.cues import looks_like_order
 from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element
 from jumpseat.manual.prose import ends_sentence
@@ -14,18 +15,15 @@ _MAX_NAME_WORDS = 9
 _MAX_DISTANCE = 2  # blocks between a legend and its figure
 _OBJECT = r"(?:the|an?|your|all|any|both|each|it|them|that|Sie)\b"
 _OPENING_VERB = re.compile(rf"(?:^|[.!:] )([A-Z][a-z]+) {_OBJECT}")
-# An order has an object or a particle, or ends in a German infinitive.
-_ORDER = re.compile(
+_TAKES_OBJECT = re.compile(
     rf"(?i:\S+ (?:(?:up|down|off|on|out|in|and \w+) )?){_OBJECT}(?! [A-Z]\b)"
-    r"|(?i:do not|don't|never|always|make sure|remove|install|insert|press|pull|push|turn|open"
-    r"|close|loosen|tighten|unscrew|connect|disconnect|replace|refit|wait|select"
-    r"|switch o(?:n|ff)|put)\b"
-    r"|.* [a-zäöü]+(?:en|eln|ern)\.?$|[请将把按打关拉推拧拆取松插断检]"
 )
+_UNDOES = re.compile(r"Un(?!der|it|iv)[a-z]+ ")
 
 
 def extract_legends(elements: list[Element]) -> list[Element]:
     """Gives each numbered list of names to the figure beside it."""
+    elements = [part for element in elements for part in _split_row(element)]
     verbs = {word for element in elements for word in _OPENING_VERB.findall(element.text)}
     found = list(elements)
     gone: set[int] = set()
@@ -50,6 +48,24 @@ def extract_legends(elements: list[Element]) -> list[Element]:
     return [element for index, element in enumerate(found) if index not in gone]
 
 
+def is_order(text: str) -> bool:
+    """Whether a list entry tells the reader to do something."""
+    return looks_like_order(text) or bool(_TAKES_OBJECT.match(text) or _UNDOES.match(text))
+
+
+def _split_row(element: Element) -> list[Element]:
+    """Splits "1. Buckle 2. Tongue", as a legend is printed in one line."""
+    parts = re.split(r"[,;]? (?=\d\d?[.)] [A-Z])", element.text)
+    counts = all(re.match(rf"{n}[.)] ", part) for n, part in enumerate(parts, 1))
+    if not (
+        isinstance(element, Block) and parts[1:] and counts and len(element.text) < 30 * len(parts)
+    ):
+        return [element]
+    return [replace(element, text=part, pictures=()) for part in parts[:-1]] + [
+        replace(element, text=parts[-1])
+    ]
+
+
 def _parse_entry(element: Element) -> tuple[str, str] | None:
     """Returns the number or letter of a list entry, and its text."""
     if not isinstance(element, Block) or not (match := _ENTRY.match(element.text)):
@@ -68,7 +84,7 @@ def _iter_numbered_runs(elements: list[Element]) -> Iterator[list[int]]:
     run: list[int] = []
     keys: list[int] = []
     for index, element in enumerate([*elements, None]):
-        if element and _is_figure(element):
+        if isinstance(element, Block) and element.kind in (BlockKind.FIGURE, BlockKind.NOTE):
             continue
         entry = _parse_entry(element) if element else None
         key = (int(entry[0]) if entry[0].isdigit() else ord(entry[0]) - 64) if entry else 0
@@ -102,10 +118,12 @@ def _are_names(texts: list[str], verbs: set[str]) -> bool:
     """Whether the entries name things. `verbs` are words that open orders in this manual."""
     names = [re.split(r": |：| [-–—] ", text)[0] if _describes(text) else text for text in texts]
     names = [re.sub(r" ?\(.*?\)", "", name) for name in names]
-    orders = sum(bool(_ORDER.match(name)) for name in names)
-    verbal = sum(name.partition(" ")[0] in verbs for name in names)  # "Release lever" is a name
-    wordy = sum(
-        len(name.split()) > (3 if ends_sentence(name) else _MAX_NAME_WORDS) or name.endswith("。")
+    verbal = sum(is_order(name) or name.partition(" ")[0] in verbs for name in names)
+    sentences = sum(
+        len(name.split()) > (3 if ends_sentence(name) else _MAX_NAME_WORDS)
+        or name.endswith("。")
+        or bool(_TAKES_OBJECT.match(name))
         for name in names
     )
-    return 4 * (orders + wordy) < len(names) and 3 * verbal < 2 * len(names)
+    # A few names open with what may be a verb, as "Release lever" does.
+    return 4 * sentences < len(names) and 2 * verbal < len(names)

@@ -1,14 +1,20 @@
 """Taking a page's footnotes out of its flow of text."""
 
 import re
+from collections import defaultdict
+from dataclasses import replace
 
+from jumpseat.manual.document import Block
 from jumpseat.manual.footnotes import FOOTNOTE
+from jumpseat.manual.outline import Element
 from jumpseat.manual.pdf.page import PdfPage, TableGrid, TextBox
 from jumpseat.manual.pdf.reading_order import TextLine
 from jumpseat.manual.pdf.spans import group_spans
 from jumpseat.manual.prose import FOOTNOTE_MARK, SUPERSCRIPTS, starts_block
+from jumpseat.manual.table import TableFact
 
 _AFTER_WORD = re.compile(rf"(?<=[^*])({FOOTNOTE_MARK})(?![\w*])")
+_RAISED_LETTER = re.compile("[ᵃᵇᶜᵈᵉᶠᵍʰ] ?\\w")
 _NUMBERED = re.compile(r"(\d)\)? ?(?=[A-Z][a-z])")
 
 
@@ -28,6 +34,23 @@ def extract_footnotes(parts: list[TextLine | TableGrid], page: PdfPage) -> list[
             flow.append(part)
     parts[:] = flow
     return notes
+
+
+def number_lettered_notes(elements: list[Element]) -> list[Element]:
+    """Gives each note with a raised letter, and its marks, a number that no page has of its own."""
+    tables: dict[int | None, dict[int, str]] = defaultdict(dict)
+    for block in elements:
+        if isinstance(block, Block) and _RAISED_LETTER.match(block.text):
+            table = tables[block.page]
+            table.setdefault(ord(block.text[0]), str(99 - len(table)).translate(SUPERSCRIPTS))
+
+    def renumber(block: Block) -> Block:
+        table = tables[block.page]
+        if isinstance(block, TableFact):
+            block = replace(block, english=block.english.translate(table))
+        return replace(block, text=block.text.translate(table))
+
+    return [renumber(e) if isinstance(e, Block) and e.page in tables else e for e in elements]
 
 
 def _find_references(page: PdfPage) -> dict[str, float]:

@@ -7,6 +7,8 @@ from jumpseat.manual.pdf.page import BoundingBox, PdfPage, TextBox
 from jumpseat.manual.pdf.reading_order import TextLine
 from jumpseat.manual.prose import STEP, apply_label, parse_notice
 
+_MANY_COMPARTMENTS = 4  # so long a notice may go on in another frame, even after other text
+
 
 def frame_notices(page: PdfPage, rules: list[BoundingBox]) -> None:
     """Frames each notice that stands between two rules, or beside a bar."""
@@ -56,6 +58,7 @@ class NoticeScope:
 
     def open(self, label: str, lines: list[TextLine], block: Block | None = None) -> None:
         self.label, self.lines, self.last, self.number = label, lines, block, 0
+        self.divided = None
 
     def close(self) -> None:
         self.label = ""
@@ -103,7 +106,7 @@ class NoticeScope:
             self.close()
             return block
         self.lines, self.last = lines, block
-        if lines[-1].text.compartment:
+        if lines[-1].text.compartment >= _MANY_COMPARTMENTS:
             self.divided = self.label, lines[-1]
         step = STEP.match(block.text) if block.kind is BlockKind.STEP else None
         if step and int(step[1] or step[2]) == self.number + 1:  # a list of the notice's own
@@ -118,5 +121,7 @@ def _is_continued(before: TextLine, line: TextLine) -> bool:
     """Whether a frame in the next column, or on the next page, goes on with an earlier one."""
     old, new = before.text.frame, line.text.frame
     if not old or not new or abs(old.width - new.width) > 0.05 * old.width:
+        return False
+    if before.ends_early and not before.text.compartment:
         return False
     return line.page == before.page + 1 or (line.page == before.page and new.left > old.x)

@@ -13,6 +13,7 @@ from jumpseat.manual.pdf.structure_tree import StructureTag
 from jumpseat.manual.prose import is_cjk
 
 WORD_GAP = 0.1  # ems; a justified line may squeeze a space to little more
+PICTURE_FONT = "(picture)"  # of the words in or about a picture that stands among the text
 
 
 @dataclass(slots=True)
@@ -79,6 +80,7 @@ class TextBox(BoundingBox):
     spaced: bool = False  # the file has a space after it
     frame: BoundingBox | None = None  # the box or tint that it stands in
     compartment: int = 0  # which part of a divided frame it stands in
+    underlined: bool = False
     ocr: bool = False  # it was recognised from a picture
     tag: StructureTag | None = None
     artifact: bool = False  # the file marks it as no part of the content, like a page number
@@ -107,6 +109,10 @@ class TableGrid(BoundingBox):
         """Each cell once."""
         return list({id(area): area for row in self.rows for area in row}.values())
 
+    @property
+    def ocr(self) -> bool:
+        return any(word.ocr for cell in self.cells for word in cell.texts)
+
 
 @dataclass(slots=True)
 class GridCell(BoundingBox):
@@ -127,6 +133,7 @@ class PdfPage:
     rules: list[BoundingBox] = field(default_factory=list)  # horizontal and vertical lines
     tints: list[BoundingBox] = field(default_factory=list)  # filled areas
     frames: list[BoundingBox] = field(default_factory=list)  # boxes and tints that are no table
+    borders: list[BoundingBox] = field(default_factory=list)  # the rules of frames around text
     grids: list[TableGrid] = field(default_factory=list)
     artwork: list[Artwork] = field(default_factory=list)
     tagged: bool = False  # its structure tags are good enough to be followed
@@ -212,6 +219,7 @@ def merge_texts(parts: Sequence[TextBox]) -> TextBox:
         bold=bold,
         order=parts[0].order,
         spaced=parts[-1].spaced,
+        underlined=all(part.underlined for part in parts),
         ocr=any(part.ocr for part in parts),
     )
 

@@ -52,8 +52,16 @@ def _continues_paragraph(paragraph: list[TextLine], line: TextLine, leading: flo
     finished = ends_sentence(last.text)
     if parse_bare_label(last.text) and len(paragraph) == 1:
         return False
+    if new.text[0] in "ᵃᵇᶜᵈᵉᶠᵍʰ":  # a note's mark
+        return False
     if last.tag and new.tag:  # but an author may break lines by hand, to make a list
         return last.tag is new.tag and not (finished and _has_marker(new.text))
+    if (
+        last.underlined != new.underlined
+        and not new.text[0].islower()
+        and (finished or last.underlined)
+    ):
+        return False
     if _SIGNED.search(f"{last.text[-20:]}\n{new.text[:4]}"):
         return True
     if paragraph[-1].ends_early and new.text[0].isupper() and not _OPEN_END.search(last.text[-8:]):
@@ -89,10 +97,10 @@ def _continues_paragraph(paragraph: list[TextLine], line: TextLine, leading: flo
         return False
     if finished and starts_block(paragraph[0].text.text) and new.left < last.left - new.size:
         return False  # back at the margin after a hanging list entry
+    if last.bold and new.bold and abs(last.x - new.x) < 2 < abs(last.left - new.left):
+        return not finished and abs(last.size - new.size) < 1  # a centred heading
     if last.bold and new.bold and not qualifies and abs(last.size - new.size) > 0.4:
         return False  # a heading over a lesser one
-    if last.bold and new.bold and abs(last.x - new.x) < 2 < abs(last.left - new.left):
-        return not finished  # a centred heading
     opening = paragraph[0].text
     hangs = starts_block(opening.text) and 0.8 < (new.left - opening.left) / new.size < 4
     if hangs and not finished and (last.text.count(" ") > 6 or last.text.endswith("-")):

@@ -36,7 +36,9 @@ def extract_tables(page: PdfPage) -> None:
             figures, key=lambda f: BoundingBox(*union_bounds(f[0] + f[1])).width
         ):
             if len(across) > 1 and down and not _extract_grid(page, across, down):
-                frames.append(BoundingBox(*union_bounds(across + down)))
+                frames.append(frame := BoundingBox(*union_bounds(across + down)))
+                if sum(word.area for word in page.texts if frame.contains(word)) > 0.1 * frame.area:
+                    page.borders += across + down
         underlines = [across[0] for across, down in figures if not down]
         for across in _find_stacks(underlines):
             _extract_horizontally_ruled(page, across)

@@ -1,6 +1,7 @@
 """Grouping words into spans: runs along one line that no column gutter can pass through."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -21,13 +22,18 @@ def group_spans(words: list[TextBox]) -> list[TextBox]:
             runs.append([word])
     found: list[TextBox] = []
     # Files that place words out of order, and markers that hang before their text.
-    for row in group_rows(map(_merge_run, runs)):
+    for row in group_rows(_level_step_numbers(list(map(_merge_run, runs)))):
         runs = []
         for span in row:
             # Large type in another column can put two lines in one row.
             run = next((run for run in reversed(runs[-4:]) if _share_line(run[-1], span)), None)
             numbered = run and _is_step_number(run, span)
-            if run and numbered and span.text.count(" ") > 1 and not span.bold:
+            if (
+                run
+                and numbered
+                and (span.text.count(" ") > 1 or " Sie" in span.text)
+                and not span.bold
+            ):
                 run[0] = replace(run[0], text=f"{run[0].text}.")
             if run and (numbered or _continues_run(run, span)):
                 run.append(span)
@@ -35,6 +41,24 @@ def group_spans(words: list[TextBox]) -> list[TextBox]:
                 runs.append([span])
         found += map(merge_texts, runs)
     return sorted(found, key=lambda span: span.order)
+
+
+def _level_step_numbers(spans: list[TextBox]) -> list[TextBox]:
+    """Moves a large number to the first line of its step, though it is set higher or lower."""
+    for index, number in enumerate(spans):
+        if len(number.text) > 2 or not number.text.isdecimal():
+            continue
+        beside = [
+            span
+            for span in spans
+            if number.size > 1.2 * span.size
+            and 0 < span.left - number.right < 2.5 * span.size
+            and number.measure_gaps(span)[1] < 0.6 * span.size
+            and span.bottom > number.y
+        ]
+        if beside and (first := min(beside, key=lambda span: span.top)).text[0].isupper():
+            spans[index] = replace(number, top=first.top, bottom=first.bottom)
+    return spans
 
 
 def _is_adjacent(before: TextBox, word: TextBox) -> bool:
@@ -49,7 +73,10 @@ def _share_line(before: TextBox, word: TextBox) -> bool:
     small, large = sorted((before.size, word.size))
     shifted = small < 0.85 * large and abs(word.left - before.right) < 0.3 * large
     overlaps = before.measure_gaps(word)[1] < -0.15 * small
-    return before.tag is word.tag and (before.is_level_with(word) or (shifted and overlaps))
+    under = before.text[-1] in "/⁄" and before.is_near(word, 0.2 * large) and word.x > before.right
+    return before.tag is word.tag and (
+        before.is_level_with(word) or (shifted and overlaps) or under
+    )
 
 
 def _is_step_number(run: list[TextBox], after: TextBox) -> bool:
@@ -119,17 +146,29 @@ def join_stacked_fractions(words: list[TextBox], rules: list[BoundingBox]) -> li
                 size = 1.4 * upper.size
                 upper.text = flatten(mark_fraction(upper.text, lower.text))
                 upper.top, upper.bottom, upper.size = bar.y - 0.5 * size, bar.y + 0.5 * size, size
-                upper.left = upper.left + ("/" in upper.text) * 0.2 * size
+                upper.left += (0.2 if "/" in upper.text else -0.1) * size  # "1 5/16", but "4¾"
                 upper.right, upper.spaced = bar.right, lower.spaced
                 gone.add(id(lower))
     return [word for word in words if id(word) not in gone]
 
 
+def bridge_symbols(spans: list[TextBox], symbols: Sequence[BoundingBox]) -> None:
+    """Joins the halves of a line around a symbol, so that its gap is not taken for a gutter."""
+    for symbol in symbols:
+        level = [s for s in spans if s.is_level_with(symbol) and symbol.height < 3 * s.size]
+        for before in (s for s in level if -2 < symbol.left - s.right < s.size):
+            after = next((s for s in level if -2 < s.left - symbol.right < s.size), None)
+            if after and _share_line(before, after) and not after.text[0].isupper():
+                spans[spans.index(before)] = merge_texts([before, after])
+                spans.remove(after)
+                break
+
+
 def mark_underlined(spans: list[TextBox], rules: list[BoundingBox]) -> None:
-    """Counts a short span that is underlined from end to end as bold, since it may be a heading."""
+    """Marks the spans that are underlined from end to end."""
     underlines = [rule for rule in rules if rule.width > 20 and rule.height < 2]
-    for span in (span for span in spans if span.text[0].isalnum() and not span.text[0].islower()):
-        span.bold = span.bold or any(
+    for span in spans:
+        span.underlined = any(
             abs(rule.y - span.bottom) < 0.2 * span.size
             and abs(rule.left - span.left) < 2
             and abs(rule.right - span.right) < 0.7 * span.size

@@ -20,7 +20,7 @@ from jumpseat.manual.pdf.headings import (
     make_candidate,
 )
 from jumpseat.manual.pdf.legends import extract_legends
-from jumpseat.manual.pdf.notes import extract_footnotes
+from jumpseat.manual.pdf.notes import extract_footnotes, number_lettered_notes
 from jumpseat.manual.pdf.notices import NoticeScope
 from jumpseat.manual.pdf.page import Artwork, PdfPage, TableGrid
 from jumpseat.manual.pdf.paragraphs import estimate_leading, group_paragraphs
@@ -61,7 +61,7 @@ def read_elements(pages: list[PdfPage]) -> Iterator[Element]:
         else:
             found += (part for part in group if isinstance(part, Heading | Block))
     elements = extract_legends(list(assign_levels(found, len(pages))))
-    return _insert_notes(elements, list(map(reader.read_note, notes)))
+    return _insert_notes(number_lettered_notes(elements), list(map(reader.read_note, notes)))
 
 
 def _iter_flow(
@@ -178,11 +178,17 @@ class _LayoutReader:
 
     def read_prose(self, lines: list[TextLine]) -> Iterator[Block | HeadingCandidate]:
         entry: TextLine | None = None  # the first line of the last step or item at the margin
+        following = -1  # the number that would go on with a series of numbered headings
         groups = list(group_paragraphs(lines, self.leading))
         for index, group in enumerate(groups):
             around = groups[max(0, index - 2) : index + 3]
             listed = sum(bool(STEP.match(other[0].text.text)) for other in around) > 1
-            element = self.read_paragraph(group, among_steps=listed)
+            explained = self.is_parted(groups, index - 1) and self.is_parted(groups, index)
+            step = STEP.match(group[0].text.text)
+            number = int(step[1] or step[2]) if step else None
+            element = self.read_paragraph(group, listed, explained or number == following)
+            if number is not None:
+                following = number + 1 if isinstance(element, HeadingCandidate) else -1
             if isinstance(element, Block):
                 first, tag = group[0], group[0].text.tag
                 if tag and (tag.entry or tag.depth):
@@ -197,8 +203,16 @@ class _LayoutReader:
                 yield element
             yield from (figure for line in group for figure in self.figures.get(id(line), ()))
 
+    def is_parted(self, groups: list[list[TextLine]], index: int) -> bool:
+        """Whether a paragraph and the next are anything but two bold, numbered lines in a row."""
+        pair = groups[index : index + 2] if index >= 0 else []
+        entries = sum(
+            bool(STEP.match(lines[0].text.text)) and lines[-1].text.bold for lines in pair
+        )
+        return entries < 2 or id(pair[0][-1]) in self.figures
+
     def read_paragraph(
-        self, lines: list[TextLine], among_steps: bool
+        self, lines: list[TextLine], among_steps: bool, explained: bool
     ) -> Block | HeadingCandidate | None:
         first = lines[0]
         text = self.dehyphenator.join(line.text.text for line in lines)
@@ -213,7 +227,7 @@ class _LayoutReader:
             tag = first.text.tag
             return make_candidate(first, text, tag.heading if tag and tag.heading else depth)
         block = _make_block(text, first.page)
-        if title := self.body.detect_heading(lines, text, among_steps):
+        if title := self.body.detect_heading(lines, text, among_steps, explained):
             minor = title.size < 1.15 * self.body.size and title.depth is None
             if not (minor and first.text.boxed and self.notice.reaches(lines, block)):
                 self.notice.close()
@@ -237,7 +251,7 @@ class _LayoutReader:
             else:
                 tables.append((rows, [part]))
         for rows, parts in tables:
-            scanned = {p for grid, p in parts if any(w.ocr for c in grid.cells for w in c.texts)}
+            scanned = {page for grid, page in parts if grid.ocr}
             found += _make_table_heading(rows, found)
             for block in table_to_blocks(rows):
                 pictures, self.symbols = (*self.symbols, *block.pictures), []

@@ -1,7 +1,8 @@
 """Reading a tagged PDF's structure tree, which says what each piece of a page's content is."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -59,8 +60,25 @@ class MarkedContent:
     alt: str
 
 
-def read_structure_tree(document: pikepdf.Pdf) -> dict[int, dict[int, MarkedContent]]:
-    """Returns the marked content by its page's index and its identifier on that page."""
+@dataclass
+class PageMarks:
+    """The marked content of one page."""
+
+    by_id: dict[int, MarkedContent] = field(default_factory=dict)
+    # LibreOffice may tie a figure to its image by nothing but a rectangle, in PDF coordinates.
+    by_place: list[tuple[list[float], MarkedContent]] = field(default_factory=list)
+
+    def find_at(self, rect: tuple[float, float, float, float]) -> MarkedContent | None:
+        near = (
+            m
+            for at, m in self.by_place
+            if all(abs(a - b) < 2 for a, b in zip(at, rect, strict=False))
+        )
+        return next(near, None)
+
+
+def read_structure_tree(document: pikepdf.Pdf) -> dict[int, PageMarks]:
+    """Returns the marked content by its page's index."""
     root = document.Root.get("/StructTreeRoot")
     if not isinstance(root, pikepdf.Dictionary):
         return {}
@@ -93,7 +111,7 @@ class _TreeWalker:
         self.pages = {page.obj.objgen: index for index, page in enumerate(document.pages)}
         roles = root.get("/RoleMap", {})
         self.roles = {name[1:]: str(role)[1:] for name, role in roles.items()}
-        self.found: dict[int, dict[int, MarkedContent]] = {}
+        self.found: dict[int, PageMarks] = defaultdict(PageMarks)
         self.seen: set[tuple[int, int]] = set()
         self.orders = count()
         self.current: StructureTag | None = None
@@ -118,7 +136,10 @@ class _TreeWalker:
         ) or context.heading is not None
         if role == "NonStruct" and kids[1:] and all(map(self.is_inline, kids)):
             context.paragraph = True
-        if role == "Table" and (cells := self.lay_out_table(element, outer)):
+        if role == "Figure" and not kids and context.page is not None:
+            if rect := [float(edge) for edge in _get_attribute(element, "/BBox", [])]:
+                self.found[context.page].by_place.append((rect, self.mark(context)))
+        elif role == "Table" and (cells := self.lay_out_table(element, outer)):
             for kid, cell in cells:
                 self.visit(kid, _Context(context.page, cell=cell), nesting + 1)
         else:
@@ -163,6 +184,10 @@ class _TreeWalker:
                 return
             page = self.pages.get(kid.Pg.objgen) if "/Pg" in kid else page
             kid = int(kid.MCID)
+        if page is not None:
+            self.found[page].by_id[kid] = self.mark(context)
+
+    def mark(self, context: _Context) -> MarkedContent:
         if not self.current:
             self.current = StructureTag(
                 next(self.orders),
@@ -175,8 +200,7 @@ class _TreeWalker:
         elif self.labelled:
             self.current.heading = context.heading
         self.opens_entry = self.labelled = False
-        if page is not None:
-            self.found.setdefault(page, {})[kid] = MarkedContent(self.current, context.alt)
+        return MarkedContent(self.current, context.alt)
 
     def find(self, element: Any, roles: set[str], nesting: int) -> Iterator[Any]:
         """Yields the outermost elements with these roles, down to `nesting` levels."""
@@ -202,8 +226,8 @@ class _TreeWalker:
         for y, row in enumerate(rows):
             for element in row:
                 x = next(x for x in count() if x not in taken[y])
-                down = min(_get_span(element, "/RowSpan"), len(rows) - y)
-                across = _get_span(element, "/ColSpan")
+                down = min(max(1, int(_get_attribute(element, "/RowSpan", 1))), len(rows) - y)
+                across = max(1, int(_get_attribute(element, "/ColSpan", 1)))
                 if x + across > MAX_COLUMNS:
                     return []
                 for covered in taken[y : y + down]:
@@ -222,9 +246,9 @@ def _iter_kids(element: Any) -> Iterator[Any]:
             yield kid
 
 
-def _get_span(cell: Any, name: str) -> int:
-    attributes = cell.get("/A")
+def _get_attribute(element: Any, name: str, default: Any) -> Any:
+    attributes = element.get("/A")
     for owner in attributes if isinstance(attributes, pikepdf.Array) else [attributes]:
         if isinstance(owner, pikepdf.Dictionary) and name in owner:
-            return max(1, int(owner[name]))
-    return 1
+            return owner[name]
+    return default

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from jumpseat.manual.pdf.dehyphenation import Dehyphenator
 from jumpseat.manual.pdf.page import GridCell, TableGrid, group_rows, merge_texts
@@ -20,6 +21,11 @@ def read_rows(
         id(grid_cell): _read_cell(grid_cell, page, dehyphenator, leading)
         for grid_cell in grid.cells
     }
+    if grid.ocr:  # which misjudges the weight of a word or two
+        head = [cells[id(cell)] for cell in grid.rows[0]]
+        names = [cells[id(row[0])].strong for row in grid.rows[1:]]
+        if any(cell.strong for cell in head) and 2 * sum(names) < len(names):
+            cells |= {id(cell): replace(cells[id(cell)], strong=True) for cell in grid.rows[0]}
     return [[cells[id(grid_cell)] for grid_cell in row] for row in grid.rows]
 
 

@@ -80,6 +80,8 @@ def _contradict_layout(paragraphs: list[list[list[TextBox]]]) -> bool:
 def strip_artifacts(page: PdfPage) -> None:
     """Removes what the tags call no content, but for whole sentences, and any table of contents."""
     if not page.tagged:
+        body = page.bounds.grow(-_MARGIN * page.bounds.height)
+        page.texts = [s for s in page.texts if not s.artifact or body.top < s.y < body.bottom]
         return
     sentences = [s for s in page.texts if s.artifact and ends_sentence(s.text) and " " in s.text]
     page.texts = [

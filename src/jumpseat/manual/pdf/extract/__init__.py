@@ -34,8 +34,13 @@ from jumpseat.manual.pdf.extract.words import (
 from jumpseat.manual.pdf.notices import frame_notices
 from jumpseat.manual.pdf.page import PdfPage, rotate_rect
 from jumpseat.manual.pdf.ruled_tables import extract_tables
-from jumpseat.manual.pdf.spans import group_spans, join_stacked_fractions, mark_underlined
-from jumpseat.manual.pdf.structure_tree import MarkedContent, read_structure_tree
+from jumpseat.manual.pdf.spans import (
+    bridge_symbols,
+    group_spans,
+    join_stacked_fractions,
+    mark_underlined,
+)
+from jumpseat.manual.pdf.structure_tree import PageMarks, read_structure_tree
 from jumpseat.manual.pdf.tagged import check_tags
 from jumpseat.manual.pdf.tagged_tables import TaggedTableReader
 from jumpseat.manual.prose import clean
@@ -87,7 +92,7 @@ class _PageReader:
         self.icons = IconFilter()
         self.tables = TaggedTableReader()
         self.engine = OcrEngine()
-        self.marked: dict[int, dict[int, MarkedContent]] = {}  # by page
+        self.marked: dict[int, PageMarks] = {}  # by page
         self.damaged: set[int] = set()
         try:
             with pikepdf.open(source.path) as parsed:
@@ -107,7 +112,7 @@ class _PageReader:
             with ExitStack() as stack:
                 page = self._open(index)
                 stack.callback(page.close)
-                objects = list_objects(page, self.marked.get(index, {}))
+                objects = list_objects(page, self.marked.get(index))
                 problems = damage.remove_bad_pictures(page, objects, self.masked)
                 glyphs = self._read_glyphs(page, objects, index + 1)
                 counts = Counter(glyph.font.turns or 0 for glyph in glyphs)
@@ -181,6 +186,7 @@ class _PageReader:
         mark_underlined(page.texts, rules)
         frame_notices(page, rules)
         artwork.add_artwork(page, boxes, shapes, renderer, mask, scans.diagrams)
+        bridge_symbols(page.texts, page.artwork)
         return page
 
     def _add_words(self, page: PdfPage, glyphs: list[Glyph], upright: int) -> None:

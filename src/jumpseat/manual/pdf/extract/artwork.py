@@ -19,6 +19,7 @@ from jumpseat.manual.pdf.extract.objects import IMAGE, TEXT, PageObject
 from jumpseat.manual.pdf.extract.rendering import PageRenderer, Raster
 from jumpseat.manual.pdf.extract.shapes import Shape
 from jumpseat.manual.pdf.page import (
+    PICTURE_FONT,
     Artwork,
     BoundingBox,
     PdfPage,
@@ -34,7 +35,6 @@ _MIN_SIDE = 4.5  # points
 _SYMBOL_SIDE = 45  # points; no smaller picture has labels, or is part of its neighbour
 _SYMBOL_PIXELS = 96
 _MAX_NAME_CHARACTERS = 40
-_ALT_FONT = "(alternative text)"
 _FIGURE_SCALE = 2.5  # pixels to a point
 
 
@@ -46,7 +46,7 @@ def mask_artwork(
     backdrop: Raster,
 ) -> Raster:
     """Returns where the page's artwork shows. Images that only lie behind text become banners."""
-    words = [word for word in page.texts if not word.ocr]
+    words = [word for word in page.texts + page.rotated if not word.ocr]
     centres = np.array([(word.x, word.y, word.area) for word in words]).reshape(-1, 3)
     layout = set()
     for shape in shapes:
@@ -104,7 +104,9 @@ def name_symbols(page: PdfPage, shapes: list[Shape], mask: Raster) -> None:
                 continue
             before = [word for word in level if word.left < box.left]
             like = [*before[::-1], *level, *page.texts][0]
-            word = replace(like, left=box.left, right=box.right, text=alt, font=_ALT_FONT, tag=tag)
+            word = replace(
+                like, left=box.left, right=box.right, text=alt, font=PICTURE_FONT, tag=tag
+            )
             word.spaced, word.bold = True, like.bold and bool(level)
             if not level:
                 word.top, word.bottom = box.y - like.size / 2, box.y + like.size / 2
@@ -119,7 +121,9 @@ def find_artwork(page: PdfPage, shapes: list[Shape], mask: Raster) -> list[Bound
         mask.crop(cell.grow(2))[:] = 0
         if inner.size and inner.mean() < 0.97:  # or else it is the cell's shading
             mask.crop(cell.grow(-2))[:] = inner
-    words = [word for word in page.texts if word.font != _ALT_FONT]
+    for border in page.borders:
+        mask.crop(border.grow(2))[:] = 0
+    words = [word for word in page.texts if word.font != PICTURE_FONT or word.ocr]
     for word in words if mask.pixels.any() else []:  # underlines
         under = BoundingBox(
             word.left - 2, word.bottom - 0.3 * word.size, word.right + 2, word.bottom + 1
@@ -129,33 +133,51 @@ def find_artwork(page: PdfPage, shapes: list[Shape], mask: Raster) -> list[Bound
     boxes = [
         box
         for box, fill in parts
-        if min(box.width, box.height) > 2.5 and not _is_decoration(box, fill, words, shapes)
+        if min(box.width, box.height) > 2.5
+        and not _is_decoration(box, fill, shapes)
+        and not _is_behind_text(box, words)
     ]
     boxes = sorted(boxes, key=lambda box: -box.area)[: 5 * MAX_PAGE_PICTURES]
     boxes = _join_parts(merge_boxes(boxes, 2), page, shapes)
-    boxes = [box for box in boxes if min(box.width, box.height) > _MIN_SIDE]
+    boxes = [
+        part
+        for box in boxes
+        if min(box.width, box.height) > _MIN_SIDE and not _is_behind_text(box, words)
+        for part in _split_stack(box, mask)
+    ]
     if boxes[MAX_PAGE_PICTURES:]:
         page.problems.append(f"only the {MAX_PAGE_PICTURES} largest pictures were kept")
     return sorted(boxes, key=lambda box: -box.area)[:MAX_PAGE_PICTURES]
 
 
-def _is_decoration(
-    box: BoundingBox, fill: float, words: list[TextBox], shapes: list[Shape]
-) -> bool:
-    """Whether a connected piece of ink is a bar, a plain tint, or a frame around text."""
+def _is_decoration(box: BoundingBox, fill: float, shapes: list[Shape]) -> bool:
+    """Whether a connected piece of ink is a bar, a bracket or a plain tint."""
     longest, shortest = max(box.width, box.height), min(box.width, box.height)
-    if longest > 10 * shortest and longest > 60:
+    if (longest > 10 * shortest and longest > 60) or (box.height > 2.5 * box.width < 20):
         return True
-    if longest < 20:
+    if fill < 0.9 or longest < 12:
         return False
+    touching = [shape for shape in shapes if shape.box.is_near(box, -1)]
+    return bool(touching) and all(shape.square for shape in touching)
+
+
+def _is_behind_text(box: BoundingBox, words: list[TextBox]) -> bool:
+    """Whether a box is a frame or a background, and not a figure with a few labels in it."""
     inside = [word for word in words if box.contains(word)]
     area = sum(word.area for word in inside)
-    if area > (0.03 if fill < 0.15 else 0.2) * box.area:
-        text = BoundingBox(*union_bounds(inside))
-        if text.height > 0.25 * box.height and area > 0.3 * text.area:
-            return True
-    touching = [shape for shape in shapes if box.grow(1).contains(shape.box)] if fill > 0.95 else []
-    return 0 < len(touching) < 3 and all(shape.square for shape in touching)
+    if area < (0.12 if _is_figure(box) else 0.05) * box.area:
+        return False
+    text = BoundingBox(*union_bounds(inside))
+    return text.height > 0.25 * box.height and area > 0.4 * text.area
+
+
+def _split_stack(box: BoundingBox, mask: Raster) -> list[BoundingBox]:
+    """Parts a column of symbols that stand close under one another."""
+    if box.width > _SYMBOL_SIDE or box.height < 1.7 * box.width:
+        return [box]
+    rows = Raster(mask.crop(box).any(axis=1, keepdims=True), box, mask.scale)
+    parts = [BoundingBox(box.left, r.top, box.right, r.bottom) for r, _ in rows.find_components()]
+    return parts if parts and all(part.height > 0.6 * box.width for part in parts) else [box]
 
 
 def _join_parts(boxes: list[BoundingBox], page: PdfPage, shapes: list[Shape]) -> list[BoundingBox]:

@@ -48,7 +48,9 @@ def find_heavily_masked(document: pikepdf.Pdf) -> set[tuple[int, int]]:
     }
 
 
-def remove_bad_pictures(page: Any, objects: list[PageObject], masked: set[tuple[int, int]]) -> list[str]:
+def remove_bad_pictures(
+    page: Any, objects: list[PageObject], masked: set[tuple[int, int]]
+) -> list[str]:
     """Takes them off the page before anything is rendered, and returns the complaints."""
     complaints = {
         image: complaint

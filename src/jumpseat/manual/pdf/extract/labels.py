@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from jumpseat.manual.pdf.extract.rendering import Raster
-from jumpseat.manual.pdf.page import BoundingBox, PdfPage, TextBox, union_bounds
+from jumpseat.manual.pdf.page import PICTURE_FONT, BoundingBox, PdfPage, TextBox, union_bounds
 from jumpseat.manual.pdf.spans import group_spans
 from jumpseat.manual.prose import ends_sentence, starts_block, unwrap
 
@@ -60,7 +60,8 @@ def take_labels(
     long = [span.size for span in page.texts if len(span.text) > 20]
     body = median(long or [span.size for span in page.texts] or [10.0])
     gone: set[int] = set()
-    for phrase in _group_phrases(page.texts):
+    phrases = _group_phrases(page.texts)
+    for phrase in phrases:
         figure, labels = min(
             zip(figures, found, strict=True), key=lambda pair: max(pair[0].measure_gaps(phrase))
         )
@@ -79,15 +80,29 @@ def take_labels(
         else:
             continue
         gone.update(map(id, phrase.spans))
+    for figure, labels in zip(figures, found, strict=True):
+        if not labels.legend[1:]:
+            continue
+        # Among other labels, a few words are one more, though their line was not seen.
+        around = BoundingBox(*union_bounds([figure, *labels.places]))
+        for phrase in (phrase for phrase in phrases if id(phrase.spans[0]) not in gone):
+            near = around.is_near(phrase, 2 * body) and around.left < phrase.x < around.right
+            first = phrase.spans[0]
+            if near and _reads_as_label(phrase) and not first.bold and first.size < 1.1 * body:
+                labels.places.append(phrase)
+                labels.legend += _list_names(phrase)
+                gone.update(map(id, phrase.spans))
     page.texts = [span for span in page.texts if id(span) not in gone]
+    sentences: dict[str, TextBox] = {}
     for region, words in diagrams:
         inside = (at for at, figure in enumerate(figures) if region.contains(figure))
         labels = found[next(inside, 0)]
         for phrase in _group_phrases(group_spans(words)):
             if len(re.findall(r"[^\W\d]{2,}", phrase.text)) > _MAX_LABEL_WORDS + 1:
-                page.texts += phrase.spans
+                sentences.setdefault(phrase.text, phrase.spans[0])
             else:
                 labels.legend += _list_names(phrase)
+    page.texts += (replace(span, text=text, font=PICTURE_FONT) for text, span in sentences.items())
     for labels in found:
         labels.legend = tuple(dict.fromkeys(labels.legend))
     return found
@@ -119,6 +134,8 @@ def _list_names(phrase: _Phrase) -> tuple[str, ...]:
 
 def _reads_as_label(phrase: _Phrase) -> bool:
     text = phrase.text
+    if text[0].islower() and text[-1] == "-":  # a part of a sentence, between symbols
+        return False
     if not phrase.is_short or any(span.tag and span.tag.heading for span in phrase.spans):
         return False
     return not (

@@ -9,7 +9,7 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from jumpseat.manual.pdf.page import BoundingBox, rotate_rect
-from jumpseat.manual.pdf.structure_tree import MarkedContent, StructureTag
+from jumpseat.manual.pdf.structure_tree import MarkedContent, PageMarks, StructureTag
 
 TEXT, PATH, IMAGE = raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE
 _MAX_FORM_NESTING = 64  # PDFium draws nothing deeper
@@ -31,7 +31,7 @@ class PageObject:
         return BoundingBox(*rotate_rect(*self.rect, turns))
 
 
-def list_objects(page: Any, marked: dict[int, MarkedContent]) -> list[PageObject]:
+def list_objects(page: Any, marks: PageMarks | None) -> list[PageObject]:
     """Returns the objects in the order of painting, with those of forms in their place."""
     edges = [ctypes.c_float() for _ in range(4)]
     identity = pdfium.PdfMatrix()
@@ -46,13 +46,15 @@ def list_objects(page: Any, marked: dict[int, MarkedContent]) -> list[PageObject
         for handle in handles:
             kind = raw.FPDFPageObj_GetType(handle)
             own, is_artifact = content, artifact
-            if marked:
-                own = content or marked.get(raw.FPDFPageObj_GetMarkedContentID(handle))
+            if marks:
+                own = content or marks.by_id.get(raw.FPDFPageObj_GetMarkedContentID(handle))
                 is_artifact = artifact or _is_artifact(handle)
             if kind != raw.FPDF_PAGEOBJ_FORM:
                 raw.FPDFPageObj_GetBounds(handle, *edges)
                 rect = edges[0].value, edges[1].value, edges[2].value, edges[3].value
                 rect = outer.on_rect(*rect) if depth else rect
+                if marks and not own and kind == IMAGE:
+                    own = marks.find_at(rect)
                 tag, alt = (own.tag, own.alt) if own else (None, "")
                 yield PageObject(handle, kind, rect, outer, tag, alt, is_artifact)
             elif depth < _MAX_FORM_NESTING:

@@ -69,11 +69,12 @@ class OcrEngine:
             words = _place_words(line, text, details, result.doubtful)
             result.words += words
             result.areas.append(box)
-            strokes += [_measure_stroke(line) / word.size for word in words]
+            strokes += [_measure_stroke(line)] * len(words)
+        snap_sizes(result.words)
+        strokes = [stroke / word.size for word, stroke in zip(result.words, strokes, strict=True)]
         usual = median(strokes or [0.0])
         for order, (word, stroke) in enumerate(zip(result.words, strokes, strict=True)):
-            word.order, word.bold = _FIRST_ORDER + order, stroke > 1.25 * usual
-        snap_sizes(result.words)
+            word.order, word.bold = _FIRST_ORDER + order, stroke > 1.2 * usual
         return result
 
     def _detect_lines(self, picture: Raster) -> list[BoundingBox]:

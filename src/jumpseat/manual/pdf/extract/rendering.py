@@ -51,10 +51,13 @@ class Raster:
 
     def find_components(self) -> list[tuple[BoundingBox, float]]:
         """Returns the box of each connected part of a mask, and the share of it that is filled."""
-        _, _, stats, _ = cv2.connectedComponentsWithStats(self.pixels.astype(np.uint8))
+        mask = np.ascontiguousarray(self.pixels, np.uint8)
+        # Many times faster than labelling the pixels, since a page is mostly blank.
+        contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        outlines = (contour for at, contour in enumerate(contours) if tree[0, at, 3] < 0)
         return [
-            (self.to_box(x, y, width, height), area / (width * height))
-            for x, y, width, height, area in stats[1:].tolist()
+            (self.to_box(x, y, w, h), float(np.count_nonzero(mask[y : y + h, x : x + w]) / (w * h)))
+            for x, y, w, h in map(cv2.boundingRect, outlines)
         ]
 
     def apply(self, operation: int, width: float, height: float) -> "Raster":

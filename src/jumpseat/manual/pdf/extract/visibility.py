@@ -18,6 +18,7 @@ _MAX_LAYERS = 6
 _MIN_CONTRAST = 20  # of 255, for type of an ordinary size
 _MIN_HEIGHT = 1.2  # points, of the tallest glyph of legible text
 _PRINT_CONTRAST = 50
+_MANY_WORDS = 25
 
 
 def select_visible(
@@ -58,6 +59,15 @@ def _split_layers(owners: list[PageObject], page: Raster, turns: int) -> list[se
 def _find_inked(glyphs: list[Glyph], ink: Raster, turns: int) -> list[int]:
     """Returns the indices of those of one object's glyphs that show."""
     boxes = [BoundingBox(*rotate_rect(*glyph.ink, turns)) for glyph in glyphs]
+    # A font that is not embedded may have no stand-in here, though it has on a reader's computer.
+    blank = {
+        glyph.index
+        for glyph, box in zip(glyphs, boxes, strict=True)
+        if min(box.width, box.height) < 0.05 or glyph.code < 0x20
+        if ink.box.contains(box) and not glyph.font.invisible
+    }
+    if len(blank) == len(glyphs):
+        return [] if glyphs[0].font.size < 2 else list(blank)
     contrasts = []
     for glyph, box in zip(glyphs, boxes, strict=True):
         if glyph.code < 128 and chr(glyph.code).isalnum() and min(box.width, box.height) > 2:
@@ -71,8 +81,8 @@ def _find_inked(glyphs: list[Glyph], ink: Raster, turns: int) -> list[int]:
         return []
     return [
         glyph.index
-        for glyph, box, contrast in zip(glyphs, boxes, contrasts, strict=True)
-        if contrast > 1 or not box.area
+        for glyph, contrast in zip(glyphs, contrasts, strict=True)
+        if contrast > 1 or glyph.index in blank
     ]
 
 
@@ -83,7 +93,8 @@ def _find_ocr_layer(hidden: list[Glyph], backdrop: Raster, turns: int) -> list[G
     grey = backdrop.to_grey()
     words: list[list[Glyph]] = [[]]
     for glyph in hidden:
-        if words[-1] and (words[-1][-1].last or words[-1][-1].index != glyph.index - 1):
+        last = words[-1][-1] if words[-1] else None
+        if last and (last.last or last.index != glyph.index - 1 or glyph.left < last.left - 1):
             words.append([])
         words[-1].append(glyph)
     marked, printed = [], 0
@@ -96,9 +107,10 @@ def _find_ocr_layer(hidden: list[Glyph], backdrop: Raster, turns: int) -> list[G
         if pixels.size and np.ptp(pixels) > _PRINT_CONTRAST:
             marked.append(word)
             printed += _looks_printed(pixels, len(word))
-    if printed < max(3, 0.6 * len(marked), 0.4 * len(words)):
+    if printed < max(0.6 * len(marked), 0.4 * len(words)):
         return []
-    return [glyph for word in marked for glyph in word]
+    # A few ordinary words under a picture of print are the old text under a correction.
+    return [g for word in marked for g in word if g.font.invisible or printed >= _MANY_WORDS]
 
 
 def _looks_printed(pixels: np.ndarray, letters: int) -> bool:

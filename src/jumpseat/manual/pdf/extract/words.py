@@ -26,6 +26,7 @@ class _Font:
     name: str
     size: float
     bold: bool
+    invisible: bool  # it is meant to be searched and not seen, as an OCR layer is
     turns: int | None  # quarter turns anticlockwise; None for slanting text such as a watermark
 
 
@@ -86,7 +87,8 @@ def _read_font(text: Any, index: int, bold_fonts: dict[str, bool]) -> _Font:
     family = name.value.decode("latin-1")
     scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
     owner = raw.FPDFText_GetTextObject(text, index)
-    outlined = raw.FPDFTextObj_GetTextRenderMode(owner) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+    mode = raw.FPDFTextObj_GetTextRenderMode(owner)
+    outlined = mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
     if family not in bold_fonts:
         bold_fonts[family] = bool(_BOLD.search(family)) or _declares_bold(owner)
     colour = [ctypes.c_uint() for _ in "rgba"]
@@ -98,6 +100,7 @@ def _read_font(text: Any, index: int, bold_fonts: dict[str, bool]) -> _Font:
         family,
         max(1.0, abs(raw.FPDFText_GetFontSize(text, index)) * scale),
         bold_fonts[family] or outlined or coloured,
+        mode in (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP),
         round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None,
     )
 
@@ -177,7 +180,7 @@ def join_spaced_letters(words: list[TextBox]) -> list[TextBox]:
     has_spaces = any(word.spaced for word in words)
     joined: list[TextBox] = []
     for run in _iter_font_runs(words):
-        for short, group in groupby(run, key=lambda word: len(word.text) <= 2):
+        for short, group in groupby(run, key=lambda word: len(word.text) + word.spaced <= 2):
             pieces = list(group)
             # Where a file has no spaces of its own, "P R N D" looks letter-spaced.
             alone = has_spaces or len(pieces) == len(run)
