@@ -229,3 +229,15 @@ def test_a_damaged_page_is_reported_and_skipped(sheet, keep):
         )
 
     assert spoil(sheet, cut) == ([1], ("manual.pdf, page 2: the page is damaged.",))
+
+
+def test_a_legend_may_be_a_table(sheet, read):
+    pdf = sheet()
+    pdf.lines(50, 700, INTRO)
+    raster(pdf, 50, 560, 200, 120, "red")
+    rule_table(pdf, [50, 80, 250], [540, 520, 500, 480])
+    for row, name in enumerate(("Air vent", "Horn pad", "Glove box")):
+        pdf.lines(55, 526 - 20 * row, str(row + 1))
+        pdf.lines(85, 526 - 20 * row, name)
+    (block,) = read(pdf.done())
+    assert block.pictures[0].legend == ("1. Air vent", "2. Horn pad", "3. Glove box")

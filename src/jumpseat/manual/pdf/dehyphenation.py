@@ -50,7 +50,7 @@ class Dehyphenator:
             return "-" if hyphenated > whole else ""
         if tail in _CONJUNCTIONS:
             return "- "
-        if tail.isupper() != head.isupper() or tail.istitle() or len(head) == 1:
+        if tail.isupper() != head.isupper() or tail.istitle() or len(head) == 1 or head == "self":
             return "-"
         both_words = all(len(half) > 3 and self.counts[half.lower()] for half in (head, tail))
         return "-" if both_words else ""

@@ -23,7 +23,7 @@ _DIVISION = re.compile(
     r"(?i:(chapter|kapitel|appendix|anhang)|section|abschnitt) (?:\d+|[IVX]+|[A-Z])\b\.?"
 )
 _NO_TITLE = re.compile(
-    r"(fig(ure)?|abb(ildung)?)\.? ?\d|(see|refer|please) |https?:|www\.", re.IGNORECASE
+    r"(fig(ure)?|abb(ildung)?)\.? ?\d|(see|refer|please) |.*, please |https?:|www\.", re.IGNORECASE
 )
 
 
@@ -61,7 +61,7 @@ class BodyFont:
     def detect_heading(
         self, lines: Sequence[TextLine], text: str, among_steps: bool, explained: bool
     ) -> HeadingCandidate | None:
-        """`explained` says that a text or a picture of its own parts it from other numbered lines."""
+        """`explained` says that a text or a picture parts it from other numbered lines."""
         first, page = lines[0].text, lines[0].page
         if first.tag and first.tag.heading is not None:
             return make_candidate(lines[0], text, first.tag.heading)

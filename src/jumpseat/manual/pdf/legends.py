@@ -8,7 +8,10 @@ from dataclasses import replace
 from jumpseat.manual.cues import looks_like_order
 from jumpseat.manual.document import Block, BlockKind
 from jumpseat.manual.outline import Element
-from jumpseat.manual.prose import ends_sentence
+from jumpseat.manual.prose import STEP, ends_sentence
+from jumpseat.manual.table import TableCell, TableRow
+from jumpseat.manual.table.cell import nonempty_cells
+from jumpseat.manual.table.headers import FUSE_HEADER, KEY_HEADER
 
 _ENTRY = re.compile(r"\(?(\d{1,2}|[A-Z])(?:[.):]| ?[-–—=] | )\s*(?=[^\W\d_]|\d+ ?\w)|([①-⑳❶-❿]) ?")
 _MAX_NAME_WORDS = 9
@@ -56,14 +59,35 @@ def is_order(text: str) -> bool:
 def _split_row(element: Element) -> list[Element]:
     """Splits "1. Buckle 2. Tongue", as a legend is printed in one line."""
     parts = re.split(r"[,;]? (?=\d\d?[.)] [A-Z])", element.text)
-    counts = all(re.match(rf"{n}[.)] ", part) for n, part in enumerate(parts, 1))
-    if not (
-        isinstance(element, Block) and parts[1:] and counts and len(element.text) < 30 * len(parts)
-    ):
+    if not (isinstance(element, Block) and parts[1:] and (first := STEP.match(parts[0]))):
         return [element]
-    return [replace(element, text=part, pictures=()) for part in parts[:-1]] + [
-        replace(element, text=parts[-1])
-    ]
+    counts = all(re.match(rf"{n}[.)] ", p) for n, p in enumerate(parts, int(first[1] or first[2])))
+    if not counts or len(element.text) > 30 * len(parts):
+        return [element]
+    rest = (replace(element, text=part, pictures=()) for part in parts[1:])
+    return [replace(element, text=parts[0]), *rest]
+
+
+def read_legend_table(rows: list[TableRow]) -> list[Block]:
+    """Returns the entries of a table, if it only pairs the numbers from 1 with names."""
+    entries: dict[int, TableCell] = {}
+    for y, row in enumerate(rows):
+        cells = nonempty_cells(row)
+        if len(cells) % 2 == 0 and all(cell.text.strip(".()").isdecimal() for cell in cells[::2]):
+            pairs = zip(cells[::2], cells[1::2], strict=True)
+            entries |= {int(key.text.strip(".()")): name for key, name in pairs}
+        elif (
+            y
+            or not (cells and KEY_HEADER.fullmatch(cells[0].text))
+            or any(FUSE_HEADER.fullmatch(c.text) for c in cells)
+        ):
+            return []
+    names = [cell.text for cell in entries.values()]
+    if sorted(entries) != list(range(1, len(names) + 1)) or not _are_names(names, set()):
+        return []
+    if any(name[0].isdigit() for name in names) or any(c.pictures for row in rows for c in row):
+        return []
+    return [Block(BlockKind.TEXT, f"{n}. {c.text}", c.page) for n, c in sorted(entries.items())]
 
 
 def _parse_entry(element: Element) -> tuple[str, str] | None:
@@ -118,7 +142,11 @@ def _are_names(texts: list[str], verbs: set[str]) -> bool:
     """Whether the entries name things. `verbs` are words that open orders in this manual."""
     names = [re.split(r": |：| [-–—] ", text)[0] if _describes(text) else text for text in texts]
     names = [re.sub(r" ?\(.*?\)", "", name) for name in names]
-    verbal = sum(is_order(name) or name.partition(" ")[0] in verbs for name in names)
+    verbal = sum(
+        is_order(name) or name.partition(" ")[0] in verbs
+        for name in names
+        if not name.isascii() or " " in name
+    )
     sentences = sum(
         len(name.split()) > (3 if ends_sentence(name) else _MAX_NAME_WORDS)
         or name.endswith("。")

@@ -1,7 +1,7 @@
 """Giving each picture its place in the reading order, and keeping the pictures within a budget."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,18 +19,16 @@ _SMALL_BYTES = 3_000  # a symbol, which is never shrunk
 def strip_logos(pages: list[PdfPage]) -> None:
     """Removes the artwork that is in the same place on page after page."""
 
-    def locate(artwork: Artwork) -> tuple[int, ...]:
-        return round(artwork.left), round(artwork.top), round(artwork.width), round(artwork.height)
+    def identify(artwork: Artwork) -> tuple[int, int, bytes]:
+        return round(artwork.left), round(artwork.top), artwork.picture.webp
 
-    places: dict[tuple[int, ...], list[bytes]] = defaultdict(list)
-    for page in pages:
-        for artwork in page.artwork:
-            places[locate(artwork)].append(artwork.picture.webp)
+    copies = Counter(identify(artwork) for page in pages for artwork in page.artwork)
 
     def is_logo(artwork: Artwork, bounds: BoundingBox) -> bool:
-        copies = places[locate(artwork)].count(artwork.picture.webp)
         body = bounds.grow(-0.1 * min(bounds.width, bounds.height))
-        return copies >= (max(3, len(pages) / 3) if body.contains(artwork) else 2)
+        return copies[identify(artwork)] >= (
+            max(3, len(pages) / 3) if body.contains(artwork) else 2
+        )
 
     for page in pages:
         page.artwork = [artwork for artwork in page.artwork if not is_logo(artwork, page.bounds)]

@@ -45,8 +45,9 @@ def group_spans(words: list[TextBox]) -> list[TextBox]:
 
 def _level_step_numbers(spans: list[TextBox]) -> list[TextBox]:
     """Moves a large number to the first line of its step, though it is set higher or lower."""
+    usual = median([span.size for span in spans] or [0.0])
     for index, number in enumerate(spans):
-        if len(number.text) > 2 or not number.text.isdecimal():
+        if len(number.text) > 2 or not number.text.isdecimal() or number.size < 1.2 * usual:
             continue
         beside = [
             span

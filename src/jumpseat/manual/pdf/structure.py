@@ -19,7 +19,7 @@ from jumpseat.manual.pdf.headings import (
     assign_levels,
     make_candidate,
 )
-from jumpseat.manual.pdf.legends import extract_legends
+from jumpseat.manual.pdf.legends import extract_legends, read_legend_table
 from jumpseat.manual.pdf.notes import extract_footnotes, number_lettered_notes
 from jumpseat.manual.pdf.notices import NoticeScope
 from jumpseat.manual.pdf.page import Artwork, PdfPage, TableGrid
@@ -138,6 +138,7 @@ class _LayoutReader:
         self.body = BodyFont(lines)
         self.notice = NoticeScope(self.body.font)
         self.figures = figures
+        self.illustrated = {page.number for page in pages if page.artwork}
         self.symbols: list[Picture] = []  # of a heading or a label, which await the next block
         self.leading = estimate_leading(lines)
         self.bookmarks = bookmarks
@@ -253,7 +254,8 @@ class _LayoutReader:
         for rows, parts in tables:
             scanned = {page for grid, page in parts if grid.ocr}
             found += _make_table_heading(rows, found)
-            for block in table_to_blocks(rows):
+            legend = read_legend_table(rows) if parts[0][1] in self.illustrated else []
+            for block in legend or table_to_blocks(rows):
                 pictures, self.symbols = (*self.symbols, *block.pictures), []
                 found.append(replace(block, pictures=pictures, ocr=block.page in scanned))
             found += (figure for part in parts for figure in self.figures.get(id(part), ()))

@@ -175,7 +175,7 @@ def _split_stack(box: BoundingBox, mask: Raster) -> list[BoundingBox]:
     """Parts a column of symbols that stand close under one another."""
     if box.width > _SYMBOL_SIDE or box.height < 1.7 * box.width:
         return [box]
-    rows = Raster(mask.crop(box).any(axis=1, keepdims=True), box, mask.scale)
+    rows = Raster(mask.crop(box).max(axis=1, keepdims=True), box, mask.scale)
     parts = [BoundingBox(box.left, r.top, box.right, r.bottom) for r, _ in rows.find_components()]
     return parts if parts and all(part.height > 0.6 * box.width for part in parts) else [box]
 
