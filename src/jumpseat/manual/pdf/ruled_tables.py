@@ -36,7 +36,9 @@ def extract_tables(page: PdfPage) -> None:
             figures, key=lambda f: BoundingBox(*union_bounds(f[0] + f[1])).width
         ):
             if len(across) > 1 and down and not _extract_grid(page, across, down):
-                frames.append(BoundingBox(*union_bounds(across + down)))
+                frames.append(frame := BoundingBox(*union_bounds(across + down)))
+                if sum(word.area for word in page.texts if frame.contains(word)) > 0.1 * frame.area:
+                    page.borders += across + down
         underlines = [across[0] for across, down in figures if not down]
         for across in _find_stacks(underlines):
             _extract_horizontally_ruled(page, across)
@@ -44,8 +46,10 @@ def extract_tables(page: PdfPage) -> None:
     frames = [frame for frame in frames if frame.width * frame.height < 0.6 * area][:_MAX_RULES]
     for word in page.texts:
         x, y = word.x, word.y
-        word.boxed = any(f.top <= y <= f.bottom and f.left <= x <= f.right for f in frames)
-    page.rules, page.tints, page.frames = [], [], frames + underlines
+        around = (f for f in frames if f.top <= y <= f.bottom and f.left <= x <= f.right)
+        word.frame = max(around, key=lambda frame: frame.area, default=None)
+    page.frames += frames + underlines
+    page.rules, page.tints = [], []
 
 
 def _transpose(box: BoundingBox) -> BoundingBox:
@@ -198,7 +202,7 @@ def _extract_grid(page: PdfPage, across: list[BoundingBox], down: list[BoundingB
             for word in (word for cell in row for word in cell.texts):
                 word.compartment = y
         return False
-    page.grids.append(TableGrid(bounds.left, bounds.top, bounds.right, bounds.bottom, rows))
+    page.grids.append(TableGrid(bounds.left, bounds.top, bounds.right, bounds.bottom, rows, True))
     page.texts = [word for word in page.texts if not bounds.contains(word)]
     page.rotated = [word for word in page.rotated if not bounds.contains(word)]
     return True
