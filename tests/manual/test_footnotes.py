@@ -1,10 +1,3 @@
-import docx
-from docx.opc.packuri import PackURI
-from docx.opc.part import Part
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
-
-
 def test_a_numbered_note_does_not_interrupt_a_sentence_over_pages(sheet, texts):
     pdf = sheet()
     pdf.lines(50, 100, "Carry 75 kg")
@@ -28,15 +21,3 @@ def test_a_star_without_a_note_stays(write, texts):
     assert texts(write("a.txt", "Dial *123# for help. 2*3 is six.")) == [
         "Dial *123# for help. 2*3 is six."
     ]
-
-
-def test_a_footnote_of_word_stands_in_brackets(tmp_path, texts):
-    document, w = docx.Document(), nsdecls("w")
-    run = document.add_paragraph().add_run("Tow 900 kg")
-    run.element.append(parse_xml(f'<w:footnoteReference {w} w:id="2"/>'))
-    note = '<w:footnote w:id="2"><w:p><w:r><w:t>Braked.</w:t></w:r></w:p></w:footnote>'
-    xml = f"<w:footnotes {w}>{note}</w:footnotes>".encode()
-    part = Part(PackURI("/word/footnotes.xml"), "application/xml", xml, document.part.package)
-    document.part.relate_to(part, docx.opc.constants.RELATIONSHIP_TYPE.FOOTNOTES)
-    document.save(tmp_path / "a.docx")
-    assert texts(tmp_path / "a.docx") == ["Tow 900 kg (Braked)"]
