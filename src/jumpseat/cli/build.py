@@ -20,8 +20,8 @@ def build(
         list[Path],
         typer.Argument(
             metavar="MANUAL...",
-            help="Markdown, PDF, HTML, DOCX or text: files or folders. Or one TOML file, which "
-            "names them and may set any of the options.",
+            help="PDF (scans too), DOCX, DITA, HTML, Markdown or text: files or folders. Or one "
+            "TOML file, which names them and may set any of the options.",
         ),
     ],
     output: Annotated[

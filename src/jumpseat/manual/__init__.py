@@ -1,4 +1,4 @@
-"""Document parsing: manuals in PDF, Markdown, HTML, DOCX and plain text become sections of blocks.
+"""Document parsing: manuals in PDF, DOCX, DITA, HTML, Markdown and text become sections of blocks.
 
     for section in read_manual([Path("manual.pdf")]).sections:
         print(section.headings, [block.text for block in section.blocks])

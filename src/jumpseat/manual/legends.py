@@ -20,12 +20,18 @@ _KEY = re.compile(
 _NEXT_KEY = re.compile(r" (?=\d{1,2}\. [A-Z]|[①-⑳])")  # in a legend that is set in two columns
 _OBJECT = re.compile(r"\w+ (?:the|an?|all|your|it|on|off|out|up|down|in|for|until)\b")
 _ARTICLE = re.compile(r"\w+ (?:o(?:n|ff) )?(?:the|an?|all|your)\b")
+_UNDOES = re.compile(r"Un(?!der|it|iv)[a-z]+ ")
 _MAX_WORDS = 8  # of most entries, where nothing says that the list is a legend
 _MAX_TITLED_WORDS = 25
 
 
 def is_legend_title(text: str) -> bool:
     return bool(_TITLE.fullmatch(text))
+
+
+def opens_with_verb(entry: str) -> bool:
+    """Whether a list's entry may be an order, as "Unlatch lid" is."""
+    return looks_like_order(entry) or bool(_UNDOES.match(entry))
 
 
 def read_titled_legend(elements: Sequence[Element], start: int) -> list[int]:
@@ -65,7 +71,7 @@ def read_keyed_legend(elements: Sequence[Element], start: int) -> tuple[int, lis
     names = [name for _, name in entries]
     if len(names) < 2:
         return 0, []
-    orders = [name for name in names if looks_like_order(name)]
+    orders = [name for name in names if opens_with_verb(name)]
     wordy = sum(len(name.split()) > _MAX_WORDS or looks_like_statement(name) for name in names)
     # "Release lever" may be either, but "Release the lever" is a step.
     if 2 * len(orders) > len(names) or any(map(_OBJECT.match, orders)) or 4 * wordy > len(names):

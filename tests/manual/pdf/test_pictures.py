@@ -41,7 +41,7 @@ def test_a_figure_has_its_caption_and_cuts_no_sentence(sheet, read, colour_of, d
     pdf.lines(50, 515, "clicks into place.\n\nFigure 3 shows the lever that you need for this.")
     first, second = read(pdf.done())
     assert first.text == "Lift the lever and slide the seat until it clicks into place."
-    assert second.text == "Figure 3 shows the lever that you need for this."
+    assert second.text == "The picture shows the lever that you need for this."
     (picture,) = first.pictures + second.pictures
     assert (picture.caption, colour_of(picture)) == ("Fig. 3 The seat and all of its levers", "red")
     width, height = Image.open(io.BytesIO(picture.webp)).size

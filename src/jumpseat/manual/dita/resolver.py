@@ -17,12 +17,12 @@ from jumpseat.manual.dita.library import (
     get_first_topic,
     is_topic,
 )
-from jumpseat.manual.dita.mathml import read_mathml
 from jumpseat.manual.dita.phrases import read_title
 from jumpseat.manual.dita.tree import GAP, DitaContent, DitaNode, iter_nodes
 from jumpseat.manual.dita.vocabulary import PHRASES, UNPUBLISHED, get_types
 from jumpseat.manual.document import Picture
 from jumpseat.manual.html.resources import draw_svg
+from jumpseat.manual.mathml import read_mathml
 from jumpseat.manual.pictures import PictureError, decode_picture, encode_webp
 from jumpseat.manual.source import MAX_NESTING, MEGABYTE
 from jumpseat.manual.xml_tree import XmlNode, get_local_name

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
-from jumpseat.manual.cues import looks_like_order
 from jumpseat.manual.document import Block, BlockKind
+from jumpseat.manual.legends import opens_with_verb
 from jumpseat.manual.outline import Element
 from jumpseat.manual.prose import STEP, ends_sentence
 from jumpseat.manual.table import TableCell, TableRow
@@ -21,7 +21,6 @@ _OPENING_VERB = re.compile(rf"(?:^|[.!:] )([A-Z][a-z]+) {_OBJECT}")
 _TAKES_OBJECT = re.compile(
     rf"(?i:\S+ (?:(?:up|down|off|on|out|in|and \w+) )?){_OBJECT}(?! [A-Z]\b)"
 )
-_UNDOES = re.compile(r"Un(?!der|it|iv)[a-z]+ ")
 
 
 def extract_legends(elements: list[Element]) -> list[Element]:
@@ -53,7 +52,7 @@ def extract_legends(elements: list[Element]) -> list[Element]:
 
 def is_order(text: str) -> bool:
     """Whether a list entry tells the reader to do something."""
-    return looks_like_order(text) or bool(_TAKES_OBJECT.match(text) or _UNDOES.match(text))
+    return opens_with_verb(text) or bool(_TAKES_OBJECT.match(text))
 
 
 def _split_row(element: Element) -> list[Element]:

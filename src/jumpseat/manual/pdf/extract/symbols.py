@@ -6,13 +6,9 @@ from functools import lru_cache
 
 from jumpseat.manual.pdf.page import TextBox
 from jumpseat.manual.prose import is_cjk
+from jumpseat.manual.symbol_fonts import decode_symbols
 
 _DINGBATS = re.compile(r"dings|dingbat", re.IGNORECASE)
-# Word stores the Symbol font's codes at U+F000 and up. These are the ones that carry meaning.
-_SYMBOL = {
-    **{code: chr(code) for code in b"!%()+,./0123456789:;<=>?[]"},
-    **dict(zip(b"-WmD\xa3\xb3\xb0\xb1\xb4\xae\xbb\xb7\xd2\xd4", "−ΩµΔ≤≥°±×→≈•®™", strict=True)),
-}
 _WINGDINGS = {0xFB: "✗", 0xFC: "✓", 0xE0: "→", 0xE8: "→"}
 
 
@@ -23,7 +19,7 @@ def decode_glyph(code: int, font: str, starts_word: bool) -> str | None:
     if _DINGBATS.search(font) and (in_symbol_range or code < 0x100):
         return _WINGDINGS.get(code & 0xFF, "•" if starts_word else None)
     if in_symbol_range and ("symbol" in font.lower() or code == 0xF0B7):
-        return _SYMBOL.get(code & 0xFF)
+        return decode_symbols(chr(code), "symbol", "symbol")[0] or None
     if code == 0xF0A7 or (code in (0x7F, 0x95) and starts_word):
         return "•"
     if code == 0xAD:
