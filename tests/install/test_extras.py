@@ -62,6 +62,7 @@ def test_every_import_is_of_a_dependency_or_of_the_extra_that_is_named_for_it():
 def test_a_device_gets_no_library_of_the_fleet_or_the_workstation():
     theirs = [line for extra in ("studio", "tune", "serve", "fleet") for line in EXTRAS[extra]]
     names = {canonicalize_name(Requirement(line).name) for line in theirs} - {"jumpseat"}
+    names.remove("onnxruntime")  # Piper runs on it, as the workstation's OCR does
     # tokenizers, Rich and Typer require these three.
     assert brought_by("voice") & names <= {"huggingface-hub", "markdown-it-py", "pydantic"}
 
