@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from jumpseat.errors import JumpseatError
-from jumpseat.manual import footnotes, html, markdown, pdf, plain_text, word
+from jumpseat.manual import dita, footnotes, html, markdown, pdf, plain_text, word
 from jumpseat.manual.document import Manual, ManualSection
 from jumpseat.manual.figures import attach_figures
 from jumpseat.manual.outline import Element, build_sections
-from jumpseat.manual.prose import is_english
+from jumpseat.manual.prose import close_minus_gaps, is_english
 from jumpseat.manual.source import SourceFile
 from jumpseat.manual.table import TableFact
 from jumpseat.manual.table.captions import apply_captions
@@ -26,15 +26,21 @@ READERS: dict[str, Callable[[SourceFile], Iterable[Element]]] = {
     ".html": html.read,
     ".htm": html.read,
     ".xhtml": html.read,
+    ".mht": html.read_archive,
+    ".mhtml": html.read_archive,
     ".docx": word.read,
+    ".docm": word.read,
     ".txt": plain_text.read,
 }
-FORMATS = "PDF, Markdown, HTML, DOCX or plain text"
-# A user would expect these to be part of the manual, unlike pictures or style sheets.
-OTHER_DOCUMENTS = {
-    *(".doc", ".odt", ".rtf", ".pages", ".epub", ".chm", ".xps", ".rst", ".adoc", ".tex", ".mdx"),
-    *(".dita", ".ppt", ".pptx", ".xls", ".xlsx", ".ods", ".csv"),
+FORMATS = "PDF, Markdown, HTML, DOCX, DITA or plain text"
+# Any other file that is not read could be a document, and is reported.
+_PAGE_PARTS = {
+    *(".gif", ".webp", ".bmp", ".svg", ".ico", ".avif", ".emf", ".wmf"),
+    *(".css", ".scss", ".js", ".mjs", ".map", ".download", ".webmanifest"),
+    *(".woff", ".woff2", ".ttf", ".otf", ".eot", ".mp3", ".wav", ".mp4", ".webm"),
 }
+_PHOTOS = {".png", ".jpg", ".jpeg"}
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 MAX_FILES = 20_000
 MAX_FOLDER_DEPTH = 50
 
@@ -43,6 +49,8 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
     """Reads files and folders as one manual. `progress` gets the bytes done and the total."""
     try:
         files, problems = _find_files(paths)
+        published = dita.read_files(files, paths)
+        problems += published.problems
         total = sum(path.stat().st_size for path in files)
         found: list[ManualSection] = []
         done = 0
@@ -53,13 +61,14 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
 
         for path, name in files.items():
             size = path.stat().st_size
-            source = SourceFile(path, name, partial(advance, done, size))
-            read = _read_file(source) if size else []
-            if not read and path in paths:
-                way_out = " ".join(source.problems) or "Check that it is the right file."
-                raise source.error(f"has no text to read. {way_out}")
-            problems += source.problems or ([] if read else [f"{name} has no text to read."])
-            found += read
+            folder = next((given for given in paths if given in path.parents), None)
+            source = SourceFile(path, name, partial(advance, done, size), folder=folder)
+            if path in published.topics:
+                for topic in published.topics[path]:
+                    found += _make_sections(topic.file, topic.elements)
+            else:
+                found += _read_file(source, is_named=path in paths)
+                problems += source.problems
             source.advance(1.0)
             done += size
     except OSError as error:
@@ -73,17 +82,29 @@ def read_manual(paths: Sequence[Path], progress: Progress | None = None) -> Manu
     return Manual(tuple(found), tuple(problems))
 
 
-def _read_file(source: SourceFile) -> list[ManualSection]:
-    elements = attach_figures(READERS[source.path.suffix.lower()](source))
+def _read_file(source: SourceFile, is_named: bool) -> list[ManualSection]:
+    read = READERS[source.path.suffix.lower()]
+    sections = _make_sections(source.name, read(source)) if source.path.stat().st_size else []
+    if not sections and is_named:
+        way_out = " ".join(source.problems) or "Check that it is the right file."
+        raise source.error(f"has no text to read. {way_out}")
+    if not sections and not source.problems:
+        source.problems.append(f"{source.name} has no text to read.")
+    return sections
+
+
+def _make_sections(name: str, read: Iterable[Element]) -> list[ManualSection]:
+    elements = attach_figures(read)
     if is_english(" ".join(element.text for element in elements[:: 1 + len(elements) // 2000])):
         elements = [
             replace(p, text=p.english or p.text) if isinstance(p, TableFact) else p
             for p in elements
         ]
+    elements = [replace(element, text=close_minus_gaps(element.text)) for element in elements]
     return [
         tag_section(section)
         for section in build_sections(
-            source.name, footnotes.inline_footnotes(list(apply_captions(elements)))
+            name, footnotes.inline_footnotes(list(apply_captions(elements)))
         )
     ]
 
@@ -92,21 +113,33 @@ def _find_files(paths: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
     """Returns the files to read with their names, and a message for each document left out."""
     files: dict[Path, str] = {}
     problems: list[str] = []
+    photos: list[str] = []
     seen: set[Path] = set()
     for given in paths:
         _check_path(given)
         root = given if given.is_dir() else given.parent
         for path in _walk(given, seen, 0):
             name = path.relative_to(root).as_posix()
-            if path.suffix.lower() in READERS:
+            if _is_readable(path):
                 files[path] = name
-            elif path.suffix.lower() in OTHER_DOCUMENTS:
+            elif path.suffix.lower() in _PHOTOS:
+                photos.append(name)
+            elif path.suffix.lower() not in _PAGE_PARTS and path.name.lower() not in _SYSTEM_FILES:
                 problems.append(f"{name} was skipped: save it as {FORMATS} to include it.")
             if len(files) > MAX_FILES:
                 raise JumpseatError(
                     f"{given} holds more than {MAX_FILES} documents. Name the manual's own folder."
                 )
+    if photos and all(path.suffix.lower() in (".pdf", ".docx", ".docm", ".txt") for path in files):
+        problems.append(
+            f"Pictures that no document shows were skipped ({len(photos)}), such as {photos[0]}. "
+            "If they are scanned pages, save them as a PDF."
+        )
     return _disambiguate_names(files), problems
+
+
+def _is_readable(path: Path) -> bool:
+    return path.suffix.lower() in READERS or dita.is_dita(path)
 
 
 def _check_path(path: Path) -> None:
@@ -114,10 +147,11 @@ def _check_path(path: Path) -> None:
         raise JumpseatError(f"{path} does not exist. Check the path.")
     if path.is_dir():
         return
-    if not path.is_file() or path.suffix.lower() not in READERS:
+    if not path.is_file() or not _is_readable(path):
         raise JumpseatError(
             f"{path} is not a kind of file that can be read. "
-            f"Save it as {FORMATS}, with one of the suffixes {', '.join(READERS)}."
+            f"Save it as {FORMATS}, with one of the suffixes "
+            f"{', '.join([*READERS, *dita.SUFFIXES])}."
         )
     if not path.stat().st_size:
         raise JumpseatError(f"{path} is empty. Copy or download it again.")

@@ -7,6 +7,15 @@ from collections.abc import Iterable
 from jumpseat.manual.prose import clean, unwrap
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+# After these words a dash is a minus sign, even if a space or the end of a line follows it.
+SIGN_LEAD = (
+    r"\b(?:above|about|approx\.|approximately|around|at|below|between|from|is|of|than|to|under|and"
+    r"|ab|als|bei|bis|ca\.|etwa|über|unter|von|zwischen)"
+)
+_MINUS = re.compile(
+    rf"({SIGN_LEAD} )(?:[-–−] |–)(?=\d[\d.,]* ?"
+    r"(?:[°º℃℉%]|deg|Grad|(?:to|and|bis|und) |m?bar|m?V\b|mm\b|kPa))"
+)
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw"}
 
 
@@ -29,7 +38,7 @@ class Dehyphenator:
                 parts += [head, last + self._choose_hyphen(last, line) + line]
             else:
                 parts.append(line)
-        return unwrap(parts)
+        return _MINUS.sub(r"\1−", unwrap(parts))
 
     def _choose_hyphen(self, before: str, after: str) -> str:
         if not before[-1].isalpha() or not (following := _WORD.match(after)):
@@ -41,7 +50,7 @@ class Dehyphenator:
             return "-" if hyphenated > whole else ""
         if tail in _CONJUNCTIONS:
             return "- "
-        if tail.isupper() != head.isupper() or tail.istitle() or len(head) == 1:
+        if tail.isupper() != head.isupper() or tail.istitle() or len(head) == 1 or head == "self":
             return "-"
         both_words = all(len(half) > 3 and self.counts[half.lower()] for half in (head, tail))
         return "-" if both_words else ""
