@@ -24,14 +24,14 @@ def test_a_pdf_becomes_a_bundle_that_works_after_it_is_moved(tmp_path, tiny_q4):
         pages.showPage()
     pages.save()
     model = shutil.copy(tiny_q4, tmp_path / "model.gguf")
-    done = jumpseat(
-        "build", tmp_path / "kettle.pdf", "-o", tmp_path / "made/here", "--model", model
-    )
+    options = "--model", model, "--product", "Kettle 2"
+    done = jumpseat("build", tmp_path / "kettle.pdf", "-o", tmp_path / "made/here", *options)
     assert done.returncode == 0, done.stderr
     assert "Indexing" in done.stderr
     model.unlink()
     moved = (tmp_path / "made/here").rename(tmp_path / "moved")
     assert str(tmp_path) not in (moved / "manifest.json").read_text()
+    assert read_manifest(moved).product == "Kettle 2"
     shown = jumpseat("ask", moved, "How often should I descale the kettle?").stdout
     assert "Descale the kettle every three months." in shown
     assert "Source: kettle.pdf, page 2" in shown
