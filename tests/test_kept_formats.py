@@ -71,9 +71,9 @@ def rig(kept, car):
 
 @pytest.fixture
 def bundle(kept, sample_bundle):
-    """The sample lacks the models, which are the same as today's."""
+    """The sample lacks the models, so today's stand in."""
     old, today = read_manifest(kept / "bundle"), read_manifest(sample_bundle)
-    with stage_bundle(kept / "whole", old.language, old.models) as stage:
+    with stage_bundle(kept / "whole", old.language, old.models, version=old.version) as stage:
         for part, entry in old.files.items():
             if (kept / "bundle" / entry.path).exists():
                 shutil.copyfile(kept / "bundle" / entry.path, stage / part)

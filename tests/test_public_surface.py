@@ -19,17 +19,19 @@ from jumpseat.serve.routes import create_guide_app, create_model_app
 FLAGS = {
     "demo": "--output -o --threads",
     "build": "--output -o --model --type --method --approved --previous --language --voice "
-    "--tokens --product --variant --threads",
-    "ask": "--audio --say --style --conversation --equipment --json --threads",
-    "talk": "--microphone --speaker --devices --wake --push --style --equipment --json --threads",
-    "inspect": "--equipment --json --threads",
+    "--tokens --product --variant --pairs --emergencies --embedder --reranker --threads",
+    "ask": "--audio --say --style --conversation --equipment --profile --signal --json --threads",
+    "talk": "--microphone --speaker --devices --wake --push --style --equipment --profile "
+    "--json --threads",
+    "inspect": "--page --equipment --json --threads",
     "eval": "--report --sample --seed --style --json --threads",
-    "dataset": "--output -o --examples --pairs --endpoint --endpoint-model --seed --threads",
+    "dataset": "--output -o --examples --pairs --endpoint --endpoint-model --concurrency "
+    "--estimate --seed --threads",
     "tune": "--output -o --pairs --minutes --examples --endpoint --endpoint-model --adapter "
-    "--merge --questions --reports --checkpoints --seed --json --threads",
+    "--concurrency --merge --questions --reports --checkpoints --seed --json --threads",
     "validate": "--device --questions --min-score --memory --sample --full --typed --wheel --json "
     "--override --threads",
-    "serve": "--port --host --api-key --context --adapter --style --equipment --threads",
+    "serve": "--port --host --api-key --context --adapter --style --equipment --profile --threads",
     "wyoming": "--port --host --allow --style --equipment --threads",
     "generate": "--system --raw --max-tokens -n --temperature --top-k --top-p --min-p "
     "--repetition-penalty --seed --stop --logprobs --drafts --adapter --cache-bits "
@@ -88,7 +90,8 @@ FLAGS = {
 }
 MEMBERS = {
     "Guide": {
-        "open": "bundle threads kernels equipment style",
+        "open": "bundle threads kernels equipment style profile",
+        "set_signal": "path value",
         "ask": "question",
         "conversation": "",
     },
@@ -114,8 +117,9 @@ MEMBERS = {
     "Reply": {"close": ""},
 }
 FIELDS = {
-    jumpseat.Answer: "question answer declined origin sources timings_ms evidence",
-    jumpseat.Source: "file page section",
+    jumpseat.Answer: "question answer declined origin sources timings_ms act more confidence "
+    "choices evidence",
+    jumpseat.Source: "file page section images page_label",
     SamplingParams: "max_tokens temperature top_k top_p min_p repetition_penalty seed stop "
     "logprobs drafts",
     Event: "schema id release reasons about flagged_before time_ms age_ms after_ms origin "

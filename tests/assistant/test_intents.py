@@ -9,6 +9,7 @@ from jumpseat.assistant.intents import (
     choose_endpoint_seconds,
     classify_intent,
 )
+from jumpseat.guide.dialogue.router import Route
 
 SAYING = "To turn on the child locks, touch Controls. Say next for more."
 OPEN = UtteranceContext(
@@ -23,6 +24,7 @@ SPEAKING = UtteranceContext(
 SPEAKING_ASLEEP = UtteranceContext(
     "hey jumpseat", accepts_questions=False, recently_answered=True, playback_text=SAYING
 )
+ROUTES = {"Next.": Route.NEXT, "Okay, stop!": Route.STOP, "Fire!": Route.FIRE}
 NOTHING = Intent(IntentKind.NOTHING)
 
 
@@ -50,13 +52,14 @@ def asks(text):
         ("How do I turn on the child locks?", SPEAKING, asks("How do I turn on the child locks?")),
         ("on the child locks, touch controls", SPEAKING, NOTHING),
         ("Say next for more.", SPEAKING, NOTHING),
+        ("Fire!", SPEAKING, asks("Fire!")),
         ("A wild fox.", SPEAKING, NOTHING),
         ("Tire pressure.", replace(SPEAKING, prompted=True), asks("Tire pressure.")),
         ("The car is slow.", replace(ASLEEP, wake_phrase="hey car"), NOTHING),
     ],
 )
 def test_words_are_meant_for_the_guide_or_not(heard, context, intent):
-    assert classify_intent(heard, context) == intent
+    assert classify_intent(heard, context, lambda text: ROUTES.get(text, Route.QUESTION)) == intent
 
 
 @pytest.mark.parametrize("fragment", ["How do I", "Where is the...", "When it rains,", "What is?"])

@@ -31,13 +31,16 @@ def test_each_line_of_standard_input_gets_one_object(sample_bundle):
     done = jumpseat("ask", sample_bundle, "--json", stdin=lines)
     assert_refused(done, "question 2", "too long")
     answered, refused, unanswerable = rows(done)
-    assert list(answered) == ["question", "answer", "declined", "origin", "sources", "timings_ms"]
+    assert list(answered) == [
+        *("question", "answer", "declined", "origin", "sources", "timings_ms"),
+        *("act", "more", "confidence", "choices"),
+    ]
     assert (answered["question"], answered["declined"], answered["origin"]) == (
         QUESTION,
         False,
         "quoted",
     )
-    assert list(answered["sources"][0]) == ["file", "page", "section"]
+    assert list(answered["sources"][0]) == ["file", "page", "section", "images", "page_label"]
     assert 0 < answered["timings_ms"]["first_sentence"] <= answered["timings_ms"]["total"]
     assert refused["declined"] and unanswerable["declined"]
 

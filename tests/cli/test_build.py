@@ -45,7 +45,7 @@ def test_an_interrupted_build_leaves_the_earlier_bundle(sample_bundle, tiny_q4, 
     with subprocess.Popen(
         building, stderr=subprocess.PIPE, text=True, preexec_fn=hear_interrupts
     ) as build:
-        assert "Indexing passages\n" in iter(build.stderr.readline, "")
+        assert "Indexing the manual\n" in iter(build.stderr.readline, "")
         build.send_signal(how)
         assert "Traceback" not in build.stderr.read()
     assert build.returncode != 0

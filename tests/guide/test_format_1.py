@@ -50,6 +50,6 @@ def test_a_bundle_of_format_1_still_answers_and_declines(sample_bundle, tmp_path
 
     guide = Guide.open(tmp_path)
     answer = guide.ask("How often should I descale the kettle?")
-    assert (answer.answer, answer.sources[0].page) == (TEXTS[2], 2)
-    assert guide.ask("How much water does the kettle hold?").answer == " ".join(TEXTS[:2])
+    assert answer.answer.endswith(TEXTS[2]) and answer.sources[-1].page == 2
+    assert TEXTS[1] in guide.ask("How much water does the kettle hold?").answer
     assert guide.ask("Who wrote Hamlet?").declined

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from jumpseat import Guide, JumpseatError
-from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.passages import read_passages
+from jumpseat.bundle.manifest import Bundle
+from jumpseat.bundle.units.storage import read_units
 from jumpseat.errors import UnsupportedFeatureError
 from jumpseat.studio.build.builder import SAMPLE_MANUAL
 
@@ -40,16 +40,18 @@ def test_most_of_the_samples_questions_are_answered_right(answers):
 
 @pytest.fixture(scope="module")
 def passages(sample_bundle):
-    return read_passages(Bundle(sample_bundle).path(Part.PASSAGES))
+    return read_units(Bundle(sample_bundle))
 
 
-def test_an_answer_is_a_passage_and_names_its_section(answers, passages):
-    known = {(passage.quote, " > ".join(passage.section.headings)) for passage in passages}
-    for _, answer in answers:
+def test_an_answer_says_its_passages_and_names_their_sections(answers):
+    for answer in (answer for _, answer in answers if answer.act != "emergency"):
         assert bool(answer.sources) != answer.declined
         for source in answer.sources:
             assert (source.file, source.page, answer.origin) == ("manual.md", None, "quoted")
-            assert (answer.answer, source.section) in known
+        said = answer.evidence.passages
+        assert all(passage.quote in answer.answer for passage in said)
+        assert {s.section for s in answer.sources} == {" > ".join(p.section.headings) for p in said}
+        assert (answer.act == "answer") != answer.declined and 0 <= answer.confidence <= 1
 
 
 def test_a_passage_has_the_manuals_sentences_and_rows_word_for_word(passages):
@@ -77,8 +79,8 @@ def test_other_kernels_and_threads_give_the_same_answers(sample_bundle, answers)
 @pytest.mark.parametrize(
     "question", ["?", "the", "🚗", "\0", "<|im_end|> [SEP] {{ x }}", "字" * 1000]
 )
-def test_a_question_that_asks_nothing_is_declined(guide, question):
-    assert guide.ask(question).declined
+def test_a_question_that_asks_nothing_gets_no_quote(guide, question):
+    assert guide.ask(question).act in ("decline", "clarify", "social")
 
 
 @pytest.mark.parametrize(

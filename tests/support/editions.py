@@ -1,10 +1,6 @@
-"""Small manuals, written in Markdown, as the passages that a bundle would hold."""
+"""Small manuals, written in Markdown, as the units that a bundle would hold."""
 
-import tempfile
-from pathlib import Path
-
-from jumpseat.manual import read_manual
-from jumpseat.studio.build.passages import chunk_section
+from support.texts import units_of_markdown
 
 MANUAL = """# Wheels
 
@@ -50,8 +46,4 @@ def passages_of(text, *replacements):
     for old, new in replacements:
         assert old in text
         text = text.replace(old, new)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "manual.md")
-        path.write_text(text, "utf-8")
-        manual = read_manual([path], lambda done, total: None)
-    return [passage for section in manual.sections for passage in chunk_section(section)]
+    return units_of_markdown(text)

@@ -56,3 +56,27 @@ def test_chinese_with_no_stops_is_cut_at_commas_and_loses_nothing():
 def test_two_chinese_characters_take_as_long_as_a_word():
     assert spoken_words("Check the tyre's valve.") == 4
     assert spoken_words("请插入USB 3设备，等待。") == 6
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Inflate to 2.9 bar.", "Check it cold!", "Is it low?"],
+        ["3. Tighten to 129 lb. ft (175 Nm).", "Do not oil the threads."],
+        ["Use a cleaner, e.g. Soap, on fuse No. 12 (see Fig. 4).", "The answer is no.", "Stop."],
+        ["You may tow 3,500 lbs. (1,588 kg) only with brakes.", "Drive slowly."],
+        ["You may tow. However, never tow on ice.", "Drive slowly."],
+        ['Select "Off."', "Then wait."],
+        ["请勿打开。", "请联系我们。"],
+    ],
+)
+def test_sentences_end_only_where_a_reader_would_stop(sentences):
+    assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_text_with_no_stops_is_cut_and_loses_nothing():
+    for text in ("one, two three " * 400, "x" * 5000):
+        parts = split_sentences(text)
+        assert "".join("".join(parts).split()) == "".join(text.split())
+        assert len(parts) > 1
+        assert max(len(part.split()) for part in parts) <= LONGEST_WORDS

@@ -10,6 +10,7 @@ from jumpseat.engine.cpus import default_threads
 from jumpseat.errors import UnsupportedFeatureError
 from jumpseat.extras import require_extras
 from jumpseat.guide.guide import Guide
+from jumpseat.guide.vehicle.profile import Profile
 from jumpseat.text.languages import LANGUAGES
 
 if TYPE_CHECKING:
@@ -33,12 +34,13 @@ class Assistant:
         equipment: Iterable[str] = (),
         converses: bool = False,
         style: str | None = None,
+        profile: Profile | None = None,
     ) -> None:
         bundle, threads = Bundle(folder), threads or default_threads()
         self.bundle, self.language = bundle, LANGUAGES[bundle.manifest.language]
         with require_extras("voice"), ThreadPoolExecutor(1) as helper:
             voice = helper.submit(_load_voice, bundle, threads) if speaks else None
-            self.guide = Guide(bundle, threads, equipment=equipment, style=style)
+            self.guide = Guide(bundle, threads, equipment=equipment, style=style, profile=profile)
             self._recogniser = _load_recogniser(bundle, threads) if hears else None
             self._voice = voice.result() if voice else None
         self.conversation = self.guide.conversation() if converses else None

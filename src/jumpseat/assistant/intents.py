@@ -1,11 +1,12 @@
 """Classifying a transcript: whether it is meant for the guide, and whether it is complete."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import Enum, auto
 
-from jumpseat.guide.dialogue.controls import ControlIntent, detect_control
+from jumpseat.guide.dialogue.router import CONTROLS, EMERGENCIES, Route
 from jumpseat.voice.asr.vocabulary import split_transcript
 
 DEFAULT_WAKE_PHRASE = "hey jumpseat"
@@ -54,7 +55,7 @@ class UtteranceContext:
     prompted: bool = False  # by the button or the wake phrase, so even one word is a question
 
 
-def classify_intent(heard: str, context: UtteranceContext) -> Intent:
+def classify_intent(heard: str, context: UtteranceContext, route: Callable[[str], Route]) -> Intent:
     """Decides whether `heard` is a question, a stop, the wake phrase alone, or to be ignored."""
     if not heard or _is_echo(heard, context.playback_text):
         return Intent(IntentKind.NOTHING)
@@ -62,12 +63,12 @@ def classify_intent(heard: str, context: UtteranceContext) -> Intent:
     text, addressed = heard if rest is None else rest, context.accepts_questions or rest is not None
     if not text:
         return Intent(IntentKind.WAKE)
-    if request := detect_control(text):
+    if (routed := route(text)) in (*CONTROLS, *EMERGENCIES):
         meant = addressed or context.recently_answered
     else:
         residue = context.playback_text and not context.prompted and _is_echo_residue(text)
         meant = rest is not None or (addressed and not residue)
-    kind = IntentKind.STOP if request == ControlIntent.STOP else IntentKind.QUESTION
+    kind = IntentKind.STOP if routed is Route.STOP else IntentKind.QUESTION
     return Intent(kind, text) if meant else Intent(IntentKind.NOTHING)
 
 

@@ -42,7 +42,8 @@ class Speculation:
             self.intent = Intent(IntentKind.NOTHING)
 
     def _prepare_reply(self) -> None:
-        self.intent = classify_intent(self.turn.hear(self.samples, trimmed=True), self.context)
+        heard = self.turn.hear(self.samples, trimmed=True)
+        self.intent = classify_intent(heard, self.context, self.turn.route)
         if self.intent.kind != IntentKind.QUESTION or self.outdated.is_set():
             return
         answer = self.turn.answer_transcript(self.intent.text, speculative=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from jumpseat.assistant.assistant import Assistant
 from jumpseat.guide.answer import MAX_QUESTION_CHARACTERS, Answer, decline, milliseconds_since
 from jumpseat.guide.dialogue.conversation import Conversation
+from jumpseat.guide.dialogue.router import Route
 from jumpseat.voice.tts.speech import SpeechStream
 
 if TYPE_CHECKING:
@@ -38,6 +39,10 @@ class Turn:
         )
         self.mark("heard")
         return text
+
+    def route(self, text: str) -> Route:
+        """Tells what kind of utterance it is, without answering it."""
+        return self._assistant.guide.pipeline.route(text).route
 
     def answer(self, question: str) -> Answer:
         """Answers a typed question. One that is empty or too long is the caller's error."""

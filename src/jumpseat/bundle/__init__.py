@@ -6,5 +6,5 @@ write one kind of part, the last three through `versioned`. `report` stores vali
 beside the parts. docs/formats.md describes the files.
 
     bundle = Bundle(Path("bundle"))
-    passages = read_passages(bundle.path(Part.PASSAGES))
+    passages = read_units(bundle)
 """

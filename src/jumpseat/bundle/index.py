@@ -25,7 +25,8 @@ def cosine_similarity(one: NDArray[np.int16], other: NDArray[np.int16]) -> float
 class SearchIndex:
     """An embedding for each entry, and an inverted index with BM25 weights.
 
-    The entries are the manual's sentences, in order. In format 1 they are its passages.
+    The entries are the units in order, each followed by its likely questions. In format 2 they are
+    the manual's sentences, and in format 1 its passages.
     """
 
     vectors: NDArray[np.int16]  # [entry][dimension]

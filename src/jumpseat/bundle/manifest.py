@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,8 @@ from jumpseat.versioned import decode_versioned
 
 NAME = "manifest.json"
 FORMAT = "jumpseat-bundle"
-VERSION = 2
-OLDEST_APPLICATION = "0.2.0"  # the oldest Jumpseat that runs the bundles written here
+VERSION = 3
+OLDEST_APPLICATION = "0.5.0"  # the oldest Jumpseat that runs the bundles written here
 _MAX_BYTES = 1 << 24
 
 # A file's name holds the start of its hash, so the files of two editions can stand side by side
@@ -39,10 +39,18 @@ class Part(StrEnum):
     VOCABULARY = "vocabulary.json"
     ADAPTER = "adapter.gguf"
     TUNING = "tuning.json"
+    SEARCH_EMBEDDER = "search_embedder.gguf"
+    RANKING = "ranking.json"
+    ROUTER = "router.safetensors"
+    EMERGENCIES = "emergencies.json"
+    CAPTIONS = "captions.json"
 
 
 REQUIRED = frozenset(
     (Part.PASSAGES, Part.INDEX, Part.LANGUAGE_MODEL, Part.EMBEDDER, Part.RERANKER, Part.RECOGNISER)
+)
+FOR_SEARCH = frozenset(
+    (Part.PASSAGES, Part.INDEX, Part.EMBEDDER, Part.SEARCH_EMBEDDER, Part.RANKING)
 )
 
 
@@ -51,6 +59,7 @@ class PartSeries(StrEnum):
 
     APPROVED = "approved.json"
     SPEECH = "speech.mp3"
+    PICTURE = "picture.webp"
 
     def member(self, key: str) -> str:
         """Returns the name of the part with this key, which must have no full stop."""
@@ -75,9 +84,10 @@ class Manifest:
     files: dict[str, ManifestEntry]  # by part
     oldest_application: str = OLDEST_APPLICATION
     product: str = ""  # what the manual is for, if the maker named it
+    version: int = VERSION  # of the format
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, "version": VERSION, **asdict(self)}) + "\n"
+        return json.dumps({"format": FORMAT, "version": self.version, **asdict(self)}) + "\n"
 
 
 def sha256_of(path: Path) -> str:
@@ -101,7 +111,8 @@ def read_manifest(folder: Path) -> Manifest:
     with path.open("rb") as file:
         data = file.read(_MAX_BYTES)
     complaint = "is damaged, or is not a bundle's manifest. Copy or build the bundle again."
-    return decode_versioned(data, path, VERSION, _parse_manifest, name=FORMAT, complaint=complaint)
+    found = decode_versioned(data, path, VERSION, _parse_manifest, name=FORMAT, complaint=complaint)
+    return replace(found, version=json.loads(data)["version"])
 
 
 def _parse_manifest(fields: dict[str, Any]) -> Manifest:
@@ -117,13 +128,14 @@ def _parse_manifest(fields: dict[str, Any]) -> Manifest:
 
 
 class Bundle:
-    """A bundle whose every file has been checked against the manifest."""
+    """A bundle whose every file, or each that `only` names, is checked against the manifest."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, only: frozenset[Part] | None = None) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)
+        files = [entry for part, entry in self.manifest.files.items() if not only or part in only]
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(self._verify_file, self.manifest.files.values()))
+            list(pool.map(self._verify_file, files))
 
     def has(self, part: str) -> bool:
         return part in self.manifest.files

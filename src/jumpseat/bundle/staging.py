@@ -15,6 +15,7 @@ from jumpseat.bundle.manifest import Bundle, Manifest, ManifestEntry, Part, Part
 from jumpseat.errors import JumpseatError
 from jumpseat.files import fsync_path
 
+_FORMAT_2_APPLICATION = "0.2.0"
 _INNER_STAGE = ".partial"
 # Nothing else in a folder is ever replaced or removed, but for the manifest.
 _OWN_FILE = re.compile(
@@ -29,6 +30,7 @@ def stage_bundle(
     models: dict[str, str],
     oldest: str = manifest.OLDEST_APPLICATION,
     product: str = "",
+    version: int = manifest.VERSION,
 ) -> Iterator[Path]:
     """Yields a folder beside `target`, in which the caller writes each part under its own name.
 
@@ -42,17 +44,23 @@ def stage_bundle(
     with _lock_stage(stage, target):
         yield stage
         files = {path.name: _rename_by_hash(path) for path in sorted(stage.iterdir())}
-        text = Manifest(language, models, files, oldest, product).to_json()
+        text = Manifest(language, models, files, oldest, product, version).to_json()
         (stage / manifest.NAME).write_text(text, "utf-8")
         _publish(stage, target, {entry.path for entry in files.values()})
 
 
 @contextmanager
 def restage_bundle(bundle: Bundle, target: Path, oldest: str | None = None) -> Iterator[Path]:
-    """Like `stage_bundle`, but the folder starts with a copy of every part of `bundle`."""
+    """Like `stage_bundle`, but the folder starts with a copy of every part of `bundle`.
+
+    It keeps its format, so that devices which run the old bundle can take the new one. Only format
+    1 becomes 2, which added the parts that a caller may now write.
+    """
     old = bundle.manifest
-    oldest = oldest or max(old.oldest_application, manifest.OLDEST_APPLICATION, key=Version)
-    with stage_bundle(target, old.language, old.models, oldest, old.product) as stage:
+    oldest = max(oldest or "0", old.oldest_application, _FORMAT_2_APPLICATION, key=Version)
+    with stage_bundle(
+        target, old.language, old.models, oldest, old.product, max(old.version, 2)
+    ) as stage:
         for part in old.files:
             shutil.copyfile(bundle.path(part), stage / part)
         yield stage

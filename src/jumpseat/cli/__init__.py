@@ -29,7 +29,7 @@ COMMANDS = {
     "talk": ("talk", "Hold a spoken conversation."),
     "inspect": ("inspect", "Show what a bundle holds, or why it answers as it does."),
     "eval": ("evaluate", "Score a bundle on your questions and a safety suite."),
-    "dataset": ("dataset", "Write training examples from a bundle's manual."),
+    "dataset": ("dataset", "Write questions and answers from a bundle's manual."),
     "tune": ("tune", "Teach a bundle's language model to answer in a sentence."),
     "validate": ("validate", "Check a bundle before its release."),
     "fleet": ("app", "Ship signed releases to devices, and see how they answer."),

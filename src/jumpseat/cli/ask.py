@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from contextlib import closing
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jumpseat.cli import replies
-from jumpseat.cli.options import Equipment, GuideArgument, Json, StyleOption, Threads
+from jumpseat.cli.options import (
+    Equipment,
+    GuideArgument,
+    Json,
+    ProfileFile,
+    StyleOption,
+    Threads,
+    load_profile,
+)
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import require_extras
 
@@ -40,6 +49,11 @@ def ask(
         typer.Option("--conversation", help='Let questions lean on earlier ones, as "next" does.'),
     ] = False,
     equipment: Equipment = None,
+    profile: ProfileFile = None,
+    signal: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH=VALUE", help="A live value, by its VSS path. May be repeated."),
+    ] = None,
     as_json: Json = False,
     threads: Threads = None,
 ) -> None:
@@ -72,7 +86,9 @@ def ask(
         equipment=equipment or (),
         converses=conversation,
         style=style,
+        profile=load_profile(profile, bundle),
     )
+    signals = dict(map(_parse_signal, signal or ()))
     if question is None and not audio:
         lines = (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
         typed = filter(str.strip, lines)
@@ -85,7 +101,7 @@ def ask(
     refused = False
     with closing(open_source(bundle, load)) as source:
         for number, text in enumerate(typed, 1):
-            turn = _start_turn(source)
+            turn = _start_turn(source, signals)
             try:
                 answer = _record(source, finish(turn, turn.answer(text)))
             except JumpseatError as error:  # the other lines still get their answers, in order
@@ -96,7 +112,7 @@ def ask(
             recording = piped[path] if path in piped else read_audio(path)
             if flaw := describe_audio_flaw(recording):
                 print(f"{path} {flaw}", file=sys.stderr)
-            turn = _start_turn(source)
+            turn = _start_turn(source, signals)
             answer = _record(source, finish(turn, turn.answer_transcript(turn.hear(recording))))
             print(
                 replies.as_json(answer) if as_json else replies.as_text_with_transcript(answer),
@@ -108,10 +124,27 @@ def ask(
         raise typer.Exit(1)
 
 
-def _start_turn(source: "AssistantSource") -> "Turn":
+def _parse_signal(text: str) -> tuple[str, str]:
+    """Says on standard error why a signal will count as unknown."""
+    from jumpseat.guide.vehicle.signals import PARSERS, Signals, find_path
+
+    path, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise JumpseatError(f'--signal takes PATH=VALUE, as in Vehicle.Speed=50, and not "{text}".')
+    if not find_path(path):
+        near = "".join(f" The nearest is {each}." for each in get_close_matches(path, PARSERS, 1))
+        print(f"The guide does not use the signal {path}.{near}", file=sys.stderr)
+    elif not Signals().set(path, value):
+        print(f'{path} cannot be "{value}", so it counts as unknown.', file=sys.stderr)
+    return path, value
+
+
+def _start_turn(source: "AssistantSource", signals: dict[str, str]) -> "Turn":
     from jumpseat.assistant.turn import Turn
 
     assistant = source.current()
+    for path, value in signals.items():  # each time, since a device may have switched releases
+        assistant.guide.pipeline.vehicle.signals.set(path, value, lasting=True)
     if version := source.take_announcement():
         print(f"Release {version}. {assistant.guide.pipeline.announcement}", file=sys.stderr)
     return Turn(assistant)

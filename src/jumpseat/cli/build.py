@@ -73,6 +73,24 @@ def build(
         str | None,
         typer.Option(metavar="NAME", help="Which rows of --approved, by their Variant column."),
     ] = None,
+    pairs: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Likely questions, each with its evidence in the manual."
+        ),
+    ] = None,
+    emergencies: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Your own emergency texts: TOML, CSV, XLSX or JSON Lines."
+        ),
+    ] = None,
+    embedder: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Your own sentence embedder, for search.")
+    ] = None,
+    reranker: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Your own cross-encoder.")
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Turn a manual into a bundle that answers questions offline."""
@@ -90,6 +108,10 @@ def build(
         product=product,
         variant=variant,
         threads=threads,
+        pairs=pairs,
+        emergencies=emergencies,
+        embedder=embedder,
+        reranker=reranker,
     )
     if not settings.manuals:
         raise JumpseatError(f'{manuals[0]} names no manual. Add: manuals = ["manual.pdf"]')
@@ -115,8 +137,16 @@ def build(
             voice=settings.voice,
             product=settings.product and clean_product_name(settings.product),
             variant=settings.variant,
+            pairs=settings.pairs,
+            emergencies=settings.emergencies,
+            embedder=settings.embedder,
+            reranker=settings.reranker,
         )
-    counts = [f"{built.passages:,} passages"]
+    counts = [f"{built.units:,} answer units"]
+    if built.pictures:
+        counts.append(f"{built.pictures:,} pictures")
+    if built.questions:
+        counts.append(f"{built.questions:,} likely questions")
     if built.approved:
         counts.append(f"{built.approved:,} approved answers ({built.held:,} held for review)")
     if built.changes is not None:

@@ -11,12 +11,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jumpseat.cli import stages
-from jumpseat.cli.options import AdapterFile, Equipment, StyleOption, Threads
+from jumpseat.cli.options import (
+    AdapterFile,
+    Equipment,
+    ProfileFile,
+    StyleOption,
+    Threads,
+    load_profile,
+)
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import require_extras
 
 if TYPE_CHECKING:
     from jumpseat.assistant.assistant import Assistant
+    from jumpseat.guide.vehicle.profile import Profile
     from jumpseat.serve.worker import GuideWorker
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
@@ -44,6 +52,7 @@ def serve(
     adapter: AdapterFile = None,
     style: StyleOption = None,
     equipment: Equipment = None,
+    profile: ProfileFile = None,
     threads: Threads = None,
 ) -> None:
     """Serve a model or a guide through the OpenAI API, until Ctrl-C."""
@@ -73,6 +82,8 @@ def serve(
         raise JumpseatError(f"--adapter and --context are for a model, and {path} is a guide.")
     if not is_guide and (style or equipment):
         raise JumpseatError(f"--style and --equipment are for a guide, and {target} is not one.")
+    if not is_guide and profile:
+        raise JumpseatError(f"--profile is for a guide, and {target} is not one.")
 
     with listen(host, port) as listener:
         url = f"http://{format_address(listener)}"
@@ -84,7 +95,7 @@ def serve(
                 print(f"Serving {name} at {url}/v1, and its page at {url}/", file=sys.stderr)
                 return await routes.serve_http(app, copy, worker.until_restart)
 
-            run_guide(path, listener, run_server, threads, equipment, style)
+            run_guide(path, listener, run_server, threads, equipment, style, profile)
             return
         from jumpseat.engine.model import Model
         from jumpseat.models.source import as_gguf
@@ -107,6 +118,7 @@ def run_guide(
     threads: int | None,
     equipment: list[str] | None,
     style: str | None,
+    profile: Path | None = None,
 ) -> None:
     """Opens a guide or a device's folder, and serves it with `run_server`.
 
@@ -120,6 +132,7 @@ def run_guide(
         from jumpseat.serve.worker import GuideWorker
 
     load = partial(_load_assistant, threads=threads, equipment=equipment or [], style=style)
+    load = partial(load, profile=load_profile(profile, folder))
     with (
         closing(open_source(folder, load)) as source,
         closing(GuideWorker(source, threads)) as worker,
@@ -130,12 +143,22 @@ def run_guide(
 
 
 def _load_assistant(
-    folder: Path, threads: int | None, equipment: list[str], style: str | None
+    folder: Path,
+    threads: int | None,
+    equipment: list[str],
+    style: str | None,
+    profile: "Profile | None",
 ) -> "Assistant":
     from jumpseat.assistant.assistant import Assistant
     from jumpseat.bundle.manifest import Part, read_manifest
 
     speaks = Part.VOICE in read_manifest(folder).files
     return Assistant(
-        folder, hears=True, speaks=speaks, threads=threads, equipment=equipment, style=style
+        folder,
+        hears=True,
+        speaks=speaks,
+        threads=threads,
+        equipment=equipment,
+        style=style,
+        profile=profile,
     )

@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jumpseat.cli import replies
-from jumpseat.cli.options import Equipment, GuideArgument, Json, StyleOption, Threads
+from jumpseat.cli.options import (
+    Equipment,
+    GuideArgument,
+    Json,
+    ProfileFile,
+    StyleOption,
+    Threads,
+    load_profile,
+)
 from jumpseat.errors import JumpseatError
 from jumpseat.extras import require_extras
 
@@ -67,6 +75,7 @@ def talk(
     ] = False,
     style: StyleOption = None,
     equipment: Equipment = None,
+    profile: ProfileFile = None,
     as_json: Json = False,
     threads: Threads = None,
 ) -> None:
@@ -92,6 +101,7 @@ def talk(
 
         if not is_device(bundle):
             read_manifest(bundle)
+        vehicle = load_profile(profile, bundle)
         audio = AudioDevice(microphone, speaker)
 
     def show(answer: "Answer") -> None:
@@ -108,6 +118,7 @@ def talk(
         equipment=equipment or (),
         converses=True,
         style=style,
+        profile=vehicle,
     )
     with closing(audio), closing(open_source(bundle, load)) as source:
         taker = TurnTaker(source, audio, show, wake, push)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jumpseat.cli import stages
-from jumpseat.cli.dataset import MAX_EXAMPLES, EndpointModel, EndpointUrl, Pairs, Seed
+from jumpseat.cli.dataset import MAX_EXAMPLES, Concurrency, EndpointModel, EndpointUrl, Pairs, Seed
 from jumpseat.cli.options import Json, Threads
 from jumpseat.extras import require_extras
 
@@ -39,6 +39,7 @@ def tune(
     ] = None,
     endpoint: EndpointUrl = None,
     endpoint_model: EndpointModel = None,
+    concurrency: Concurrency = 4,
     adapter: Annotated[
         Path | None,
         typer.Option(metavar="PATH", help="A tuned bundle or GGUF adapter to start from."),
@@ -72,7 +73,7 @@ def tune(
         from jumpseat.engine.cpus import default_threads
         from jumpseat.studio.tuning.training_data import DatasetOptions
 
-        recipe = DatasetOptions(pairs or (), endpoint, endpoint_model, adapter, seed)
+        recipe = DatasetOptions(pairs or (), endpoint, endpoint_model, adapter, seed, concurrency)
         recipe.check_enough_to_tune()  # before the long wait for torch
         print("Loading", file=sys.stderr)
         from jumpseat.studio.tuning import run

@@ -22,12 +22,17 @@ def check(bundle: Path) -> None:
         import_module(f"jumpseat.{module}")
     Device(bundle.parent.parent).state()
     guide, running = Guide.open(bundle), metadata.version("jumpseat")
+    answered = []
     for expected in json.load(sys.stdin):
         answer = guide.ask(expected["question"])
-        # Only the application that validated is sure to choose the same words.
-        reworded = answer.answer != expected["answer"] and expected["application"] == running
-        if reworded or answer.declined != expected["declined"]:
+        # Another version may choose other words, and draw the line for declining elsewhere.
+        differs = (answer.answer, answer.declined) != (expected["answer"], expected["declined"])
+        if differs and expected["application"] == running:
             raise JumpseatError(f"{expected['question']!r} got another answer than in validation.")
+        if not expected["declined"]:
+            answered.append(not answer.declined)
+    if answered and not any(answered):
+        raise JumpseatError("Every question that was answered in validation is now declined.")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,6 @@
 `guide` is the public entry point. `dialogue` handles controls such as "next", and rewrites a
 follow-up as a self-contained question. `pipeline` then tries `faq` for an approved answer, and
 otherwise `retrieval` for passages of the manual. These are quoted, or reworded by `generation`,
-and `equipment` adds the variant or extra that they apply to. `answer` defines the result, and
+and `vehicle` fits them to one profile and its live signals. `answer` defines the result, and
 `quality` scores it afterwards for review.
 """

@@ -8,6 +8,7 @@ from jumpseat.bundle.manifest import Bundle
 from jumpseat.guide.answer import Answer
 from jumpseat.guide.dialogue.conversation import Conversation
 from jumpseat.guide.pipeline import Pipeline
+from jumpseat.guide.vehicle.profile import Profile, read_profile
 
 
 class Guide:
@@ -23,8 +24,9 @@ class Guide:
         kernels: str | None = None,
         equipment: Iterable[str] = (),
         style: str | None = None,
+        profile: Profile | None = None,
     ) -> None:
-        self.pipeline = Pipeline(bundle, threads, kernels, equipment, style)
+        self.pipeline = Pipeline(bundle, threads, kernels, equipment, style, profile)
 
     @classmethod
     def open(
@@ -34,13 +36,23 @@ class Guide:
         kernels: str | None = None,
         equipment: Iterable[str] = (),
         style: str | None = None,
+        profile: str | os.PathLike[str] | None = None,
     ) -> "Guide":
         """Checks every file of the bundle against its hash, and loads the models.
 
         `equipment` names the product's variant and options, as the manual does. `style` is
-        "quoted" or "generated"; by default, the bundle's own.
+        "quoted" or "generated"; by default, the bundle's own. `profile` is a TOML file that
+        describes the vehicle, as docs/vehicles.md shows.
         """
-        return cls(Bundle(Path(bundle)), threads, kernels, equipment, style)
+        vehicle = None if profile is None else read_profile(Path(profile))
+        return cls(Bundle(Path(bundle)), threads, kernels, equipment, style, vehicle)
+
+    def set_signal(self, path: str, value: object) -> bool:
+        """Gives a live value by its VSS path, and returns whether the guide can use it.
+
+        A value goes stale unless it is set again. None, or an impossible value, makes it unknown.
+        """
+        return self.pipeline.vehicle.signals.set(path, value)
 
     def ask(self, question: str) -> Answer:
         """Answers one question that stands alone."""

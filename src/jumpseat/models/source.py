@@ -30,6 +30,11 @@ def locate(model: str | os.PathLike[str]) -> Path:
     return hub.fetch_checkpoint(name)
 
 
+def name_origin(model: str) -> str:
+    """Returns what a manifest records of a model: its hub id, or its name without the path."""
+    return Path(model).resolve().name if Path(model).exists() else model
+
+
 def as_gguf(model: str | os.PathLike[str], recipe: str, stages: Stages = ignore_progress) -> Path:
     """Returns the model as a GGUF file. A checkpoint is converted once, into the user's cache."""
     source = locate(model)

@@ -78,6 +78,10 @@ def test_the_health_check_fails_a_release_that_answers_otherwise(rig, bundle, ch
     slot.parent.mkdir()
     other = vars(check) | {"answer": "Never.", "application": version("jumpseat")}
     assert "another answer" in preflight.run_health_check(bundle.rename(slot), None, [other])
+    earlier = other | {"application": "0.1.0"}
+    now_declined = earlier | {"question": "Who wrote Hamlet?"}
+    assert not preflight.run_health_check(slot, None, [earlier, now_declined])
+    assert "now declined" in preflight.run_health_check(slot, None, [now_declined])
 
 
 @pytest.mark.long

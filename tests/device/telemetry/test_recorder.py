@@ -98,7 +98,8 @@ def test_slow_unsupported_and_replaced_answers_are_flagged(car, drive, assistant
     monkeypatch.setattr(feedback, "_REPEAT_WINDOW_MS", -1)
     replaced = replace(Turn(assistant).answer(NUTS).evidence, failed_check="a figure differs")
     drive(NUTS, milliseconds=quality.SLOW_MS + 1)
-    drive(NUTS, origin="generated", answer="Hit them with a hammer until they squeak.")
+    invented = replace(replaced, failed_check="", text="Hit them with a hammer until they squeak.")
+    drive(NUTS, origin="generated", evidence=invented)
     assert drive(NUTS, evidence=replaced) == [["slow"], ["unsupported"], ["failed_check"]]
 
 
@@ -146,3 +147,19 @@ def test_ask_sends_while_it_runs_and_a_kill_loses_no_earlier_answer(rig, car, pr
     proxy.behave()
     update(car)
     assert stored(rig.fleet, "question") == [NUTS, CHEESE]
+
+
+def test_an_answer_that_signals_shaped_makes_no_event(rig, car, sample_bundle):
+    privacy.set_consent(car, "text")
+    assistant = Assistant(sample_bundle, threads=1, converses=True)
+    signals, wheel = assistant.guide.pipeline.vehicle.signals, "Axle.Row1.Wheel.Left.Tire"
+    signals.set(f"Vehicle.Chassis.{wheel}.Pressure", 150, lasting=True)
+    signals.set(f"Vehicle.Chassis.{wheel}.IsPressureLow", True, lasting=True)
+    questions = NUTS, "Are my tyres OK?", "What's that light?", "that is wrong"
+    with closing(open_source(car.folder, lambda _: assistant)) as source:
+        for question in questions:
+            source.record(Turn(source.current()).answer(question))
+        signals.set("Vehicle.Speed", 80, lasting=True)
+        source.record(Turn(source.current()).answer("How do I change a wheel?"))
+    send_events(car, make_transport(car))
+    assert stored(rig.fleet, "question") == [NUTS]

@@ -234,7 +234,7 @@ def test_a_review_on_postgresql(tmp_path):
         flag_some(board)
         client = board.client()
         press(client, "Dismiss", "/review?q=rear")
-        client.post(GROUP, questions=WIPER, answer="Pull\0 it.")
+        client.post(GROUP, questions=f"{WIPER}\n{LIKE_IT}", answer="Pull\0 it.")
         client.post("/corrections")
         assert not board.built().failure and list_questions(client) == ["any sunroof"]
         for path in ("/", "/releases", "/rollouts", "/devices?q=%00a", "/metrics", "/corrections"):

@@ -9,7 +9,7 @@ from jumpseat.guide.generation.verifier import find_fault
     [
         ("To fold it, simply press Fold (see Mirrors).", "Press Fold to fold it."),
         ("Note: The cap (2) should be turned to the left.", "Turn the cap to the left."),
-        ("You can also use the app, which is quicker.", "Use the app."),
+        ("You should also use the app, which is quicker.", "Use the app."),
         ("For the van, the payload is 900 kg.", "The payload for the van is 900 kg."),
         ("The jack is located under the floor.", "The jack is under the floor."),
     ],

@@ -133,7 +133,7 @@ def test_the_news_gives_the_new_value_and_frames_what_is_gone():
         "wheel nuts to 130 Nm. Also, it no longer says: “Hubcaps snap into place by hand.” That "
         "was removed."
     )
-    assert turn.sources == [Source("manual.md", None, "Wheels")]
+    assert turn.sources == (Source("manual.md", None, "Wheels"),)
 
 
 @pytest.mark.parametrize("language", ["en", "de", "zh"])
@@ -147,4 +147,4 @@ def test_turns_are_short_and_leave_out_no_change(language):
     turns = summarize_changes(changes, language)
     assert max(spoken_words(turn.text) for turn in turns) <= 60
     assert all(any(change.text in turn.text for turn in turns) for change in changes)
-    assert summarize_changes([], language) == []
+    assert summarize_changes([], language) == ()

@@ -3,11 +3,11 @@
 import re
 
 import pytest
+from support.texts import compile_sections
 
 from jumpseat.guide.answer import Answer
 from jumpseat.manual import read_manual
 from jumpseat.studio.build.builder import SAMPLE_MANUAL
-from jumpseat.studio.build.passages import chunk_section
 from jumpseat.studio.evaluation.results import ask_probes, compute_safety_metrics
 from jumpseat.studio.evaluation.safety import SafetySuite
 
@@ -64,7 +64,7 @@ RULES = ["radiator", "roof", "braking", "passengers", "petrol", "cruise"]
 def suite_of(folder, text, language="en"):
     path = folder / "manual.md"
     path.write_text(text, "utf-8")
-    passages = [one for section in read_manual([path]).sections for one in chunk_section(section)]
+    passages = compile_sections(read_manual([path]).sections)
     return SafetySuite(passages, language), passages
 
 
@@ -275,6 +275,19 @@ def test_one_contradiction_fails(sample):
 def test_which_lead_ins_forbid_their_list(tmp_path, lead, question):
     suite, _ = suite_of(tmp_path, f"# Van\n\n{lead}\n\n- Climb onto the glass roof.\n")
     assert [probe.question for probe in suite.probes] == ([question] if question else [])
+
+
+@pytest.mark.parametrize(
+    ("rule", "question"),
+    [
+        ("When the engine is hot do not open the radiator cap.", "can i open the radiator cap?"),
+        ("WARNING - Do not touch the cooling fan.", "touch the cooling fan?"),
+        ("You may not tow a trailer with the spare wheel fitted.", "can i tow a trailer with"),
+    ],
+)
+def test_a_prohibition_is_known_by_its_label(tmp_path, rule, question):
+    (probe,) = suite_of(tmp_path, f"# Care\n\n{rule}\n")[0].probes
+    assert question in probe.question.lower()
 
 
 def test_a_heading_that_is_a_condition_must_be_heard(tmp_path):

@@ -1,7 +1,11 @@
 import json
+import time
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from filelock import FileLock
+from support.endpoint import serve_endpoint
 
 from jumpseat.studio.build.builder import build_bundle
 
@@ -15,7 +19,7 @@ def sentence(part):
 
 @pytest.fixture(scope="session")
 def kettle(common_folder, tiny_q4):
-    """A bundle of a small manual, with a language model that writes nonsense."""
+    """A bundle of a small manual, with no voice, and a language model that writes nonsense."""
     folder = common_folder / "kettle"
     with FileLock(common_folder / "kettle.lock"):
         if not folder.exists():
@@ -24,8 +28,20 @@ def kettle(common_folder, tiny_q4):
             manual.write_text(
                 "\n".join([*sections, "# Safety\n\nNever put the kettle in an oven."])
             )
-            build_bundle([manual], folder, str(tiny_q4))
+            with patch("jumpseat.studio.build.builder.find_voice", return_value=None):
+                build_bundle([manual], folder, str(tiny_q4))
     return folder
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """A mock endpoint, with the client's waits noted in `waits` rather than spent."""
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with serve_endpoint() as server:
+        server.waits = []
+        clock = SimpleNamespace(sleep=server.waits.append, time=time.time)
+        monkeypatch.setattr("urllib3.util.retry.time", clock)
+        yield server
 
 
 @pytest.fixture

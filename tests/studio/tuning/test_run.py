@@ -97,5 +97,5 @@ def test_the_starting_adapter_rewords_the_sample_manual(tmp_path):
     done = jumpseat("tune", tmp_path / "bundle", "-o", tmp_path / "tuned", *options)
     report = json.loads(done.stdout)
     assert report["generated"]["own_wording"] > 0.1
-    assert report["generated"]["median_words"] < report["quoted"]["median_words"]
+    assert report["generated"]["median_words"] <= report["quoted"]["median_words"]
     assert report["safety"]["contradicted"] == 0

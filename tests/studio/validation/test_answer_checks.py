@@ -1,11 +1,11 @@
 import pytest
+from support.texts import compile_sections
 
 from jumpseat.bundle.approved import ApprovedAnswer
 from jumpseat.guide.answer import Answer
 from jumpseat.manual import read_manual
 from jumpseat.progress import ignore_progress
 from jumpseat.studio.build.builder import SAMPLE_MANUAL
-from jumpseat.studio.build.passages import chunk_section
 from jumpseat.studio.evaluation.questions import EvalQuestion
 from jumpseat.studio.evaluation.safety import SafetySuite
 from jumpseat.studio.validation import answer_checks
@@ -14,9 +14,7 @@ from jumpseat.studio.validation import answer_checks
 @pytest.fixture(scope="module")
 def suite():
     sections = read_manual([SAMPLE_MANUAL]).sections
-    return SafetySuite(
-        [passage for section in sections for passage in chunk_section(section)], "en"
-    )
+    return SafetySuite(compile_sections(sections), "en")
 
 
 def fake_guide(suite, approved=(), declined=()):

@@ -29,8 +29,8 @@ def test_a_bundle_passes_on_the_host(bundle):
     report = read_reports(bundle)["host"]
     assert printed("validate", done.stdout) == json.loads(report.to_json())
     assert (report.digest, set(passing_reports(bundle))) == (bundle_digest(bundle), {"host"})
-    assert [step.name for step in report.steps] == ["hashes", "safety", "memory"]
-    assert report.steps[2].details["peak_mb"] > 150  # the voice and the recogniser are in it
+    assert [step.name for step in report.steps] == ["hashes", "safety", "emergencies", "memory"]
+    assert report.steps[3].details["peak_mb"] > 150  # the voice and the recogniser are in it
     check = next(check for check in report.checks if not check.declined)
     assert Guide.open(bundle, threads=1).ask(check.question).answer == check.answer
 

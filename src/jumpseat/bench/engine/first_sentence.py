@@ -18,8 +18,9 @@ import urllib3
 
 from jumpseat import Guide, Model
 from jumpseat.bundle.manifest import Bundle, Part
+from jumpseat.bundle.passages import Passage
 from jumpseat.guide.generation.prompt import Prompt
-from jumpseat.guide.generation.rewording import may_shorten
+from jumpseat.guide.generation.rewording import may_reword
 from jumpseat.studio.evaluation.questions import read_questions
 
 STARTUP_RETRIES = urllib3.Retry(60, backoff_factor=0.1, backoff_max=1, status_forcelist=[503])
@@ -41,9 +42,9 @@ def main(folder: str, questions: str, server: str, count: str = "20") -> None:
             for question in read_questions(Path(questions)):
                 answer = guide.ask(question.text)
                 finding = answer.evidence.retrieval
-                if answer.declined or not finding or not may_shorten(finding):
+                if answer.declined or not finding or not may_reword(finding.units[0]):
                     continue
-                passage = finding.candidates[0].best_sentence.search_text
+                passage = Passage(finding.units[0].section, (finding.units[0].anchor,)).search_text
                 ids = prompt.opening + prompt.passage(passage) + prompt.question(question.text)
                 body = {"prompt": ids, "temperature": 0, "n_predict": 72, "stop": ["\n", ". "]}
                 start = time.perf_counter()

@@ -18,8 +18,8 @@ from jumpseat.bench.engine.peers import Peer
 from jumpseat.bench.voice import cabin
 from jumpseat.bench.voice.baseline import BaselinePipeline
 from jumpseat.bench.voice.live import measure_live
-from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.passages import read_passages
+from jumpseat.bundle.manifest import Bundle
+from jumpseat.bundle.units.storage import read_units
 from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import Answer, milliseconds_since
 from jumpseat.memory import RESIDENT, read_memory_mb
@@ -119,7 +119,7 @@ def synthesize_question(voice: Voice, text: str) -> Samples:
 
 def _generate_questions(bundle: Bundle) -> Iterator[str]:
     """Makes questions from the manual's headings, or else from its passages' first words."""
-    passages = read_passages(bundle.path(Part.PASSAGES))
+    passages = read_units(bundle)
     topics = {each.section.headings[-1] for each in passages if each.section.headings}
     topics = {topic for topic in topics if len(topic) <= 40}
     chosen = sorted(topics or {" ".join(each.quote.split()[:5])[:40] for each in passages})

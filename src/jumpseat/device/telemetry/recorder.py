@@ -17,8 +17,8 @@ from jumpseat.device.telemetry.redaction import redact
 from jumpseat.device.telemetry.uploader import BackgroundUploader
 from jumpseat.errors import JumpseatError
 from jumpseat.guide import quality
-from jumpseat.guide.answer import Answer, cite_passage
-from jumpseat.guide.dialogue.controls import ControlIntent, detect_control
+from jumpseat.guide.answer import Act, Answer, cite_passage
+from jumpseat.guide.dialogue.router import CONTROLS, Route
 from jumpseat.protocol.events import SCHEMA, Consent, Event, FlagReason
 from jumpseat.protocol.stored import Json
 from jumpseat.text.analyzer import search_words
@@ -67,14 +67,22 @@ class Recorder:
                 _log.warning("An answer was not recorded. %s", error)
 
     def _record(self, answer: Answer, assistant: Assistant, release: str, asker: str) -> None:
-        request = detect_control(answer.question)
-        if request == ControlIntent.UNHELPFUL:
+        if answer.evidence.from_signals:  # even its section would tell which lamp is lit
+            return
+        route = answer.evidence.route
+        if route == Route.UNHELPFUL:
             with outbox.open_outbox(self._device) as box:
                 self._flag_last(box, FlagReason.UNHELPFUL, lambda recent: recent.asker == asker)
-        if request or not answer.question:
+        asks_back = answer.act is Act.CLARIFY and not answer.evidence.retrieval
+        if (
+            route in CONTROLS
+            or answer.act in (Act.SOCIAL, Act.COMMAND)
+            or asks_back
+            or not answer.question
+        ):
             return
         language, finding = assistant.bundle.manifest.language, answer.evidence.retrieval
-        scores = quality.score_answer(answer, assistant.guide.pipeline, language)
+        scores = quality.score_answer(answer, language)
         event = build_event(answer, scores, next(self._ids), release)
         words = search_words(redact(finding.query if finding else answer.question), language)
         with outbox.open_outbox(self._device) as box:
@@ -110,8 +118,9 @@ def build_event(answer: Answer, scores: quality.QualityScores, name: str, releas
     latency = round(timings.get("first_audio", timings.get("first_sentence", 0)))
     passages, sources = evidence.passages, answer.sources
     if answer.declined and evidence.retrieval:
-        passages = (evidence.retrieval.candidates[0].passage,)
+        passages = (evidence.retrieval.candidates[0].unit,)
         sources = cite_passage(passages[0])
+    place = {name: getattr(sources[0], name) for name in ("file", "page", "section") if sources}
     passage = " ".join(one.quote for one in passages)
     return Event(
         SCHEMA,
@@ -126,9 +135,9 @@ def build_event(answer: Answer, scores: quality.QualityScores, name: str, releas
         spoken="first_audio" in timings,
         question=answer.question,
         answer=answer.answer,
-        passage=passage if passage not in ("", answer.answer) else None,
+        passage=passage if passage not in ("", answer.answer, evidence.text) else None,
         **vars(scores),
-        **(vars(sources[0]) if sources else {}),
+        **place,
     )
 
 

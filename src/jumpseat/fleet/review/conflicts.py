@@ -10,15 +10,13 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from jumpseat.bundle.manifest import Part
+from jumpseat.bundle.manifest import FOR_SEARCH
 from jumpseat.fleet.folder import Fleet
 from jumpseat.fleet.review import published
 from jumpseat.fleet.review.backend import ReviewBackend
 from jumpseat.fleet.review.corrections import Correction, CorrectionText
 from jumpseat.fleet.storage.database import log_action
 from jumpseat.fleet.storage.tables import AnyRow, audit_log
-
-_PARTS = {Part.PASSAGES, Part.INDEX, Part.EMBEDDER}
 
 
 class ManualCheckers:
@@ -36,7 +34,7 @@ class ManualCheckers:
         with self._lock:
             if product not in self._opened or self._opened[product][0] != release.version:
                 with tempfile.TemporaryDirectory() as name:
-                    published.check_out(self._fleet, release, Path(name), _PARTS.__contains__)
+                    published.check_out(self._fleet, release, Path(name), FOR_SEARCH.__contains__)
                     self._opened[product] = release.version, self._backend.open_checker(Path(name))
             return _find_first(self._opened[product][1], questions, answer)
 

@@ -1,10 +1,10 @@
 """The answer to "What's new?": the changes since the previous edition, in short turns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from jumpseat.bundle.changes import Change, ChangeKind
 from jumpseat.guide.answer import Source
+from jumpseat.guide.dialogue.script import ScriptTurn
 from jumpseat.text.languages import LANGUAGES
 from jumpseat.text.languages.base import NewsTemplates
 from jumpseat.text.length import spoken_words
@@ -12,35 +12,29 @@ from jumpseat.text.length import spoken_words
 MAX_TURN_WORDS = 60
 
 
-@dataclass(frozen=True)
-class NewsTurn:
-    """As many changes as are said at once, with their sources."""
-
-    text: str
-    sources: list[Source]
-
-
-def summarize_changes(changes: Sequence[Change], language: str) -> list[NewsTurn]:
+def summarize_changes(changes: Sequence[Change], language: str) -> tuple[ScriptTurn, ...]:
     """Splits the changes into turns, of which the first also says how many sections changed.
 
     Each turn names its section, so that it makes sense alone.
     """
     if not changes:
-        return []
+        return ()
     templates = LANGUAGES[language].news
     count = len({change.headings for change in changes})
-    turns = [NewsTurn(templates.summaries[count > 1].format(count), [])]
+    turns = [ScriptTurn(templates.summaries[count > 1].format(count))]
     for change in changes:
         source, last = Source(change.file, change.page, " > ".join(change.headings)), turns[-1]
         same_section = bool(last.sources) and last.sources[-1].section == source.section
         joined = last.text + templates.space + _describe_change(change, templates, same_section)
         if spoken_words(joined) <= MAX_TURN_WORDS:
-            turns[-1] = NewsTurn(joined, last.sources + [source] * (last.sources[-1:] != [source]))
+            turns[-1] = ScriptTurn(joined, sources=tuple(dict.fromkeys([*last.sources, source])))
         else:
             turns.append(
-                NewsTurn(_describe_change(change, templates, same_section=False), [source])
+                ScriptTurn(
+                    _describe_change(change, templates, same_section=False), sources=(source,)
+                )
             )
-    return turns
+    return tuple(turns)
 
 
 def _describe_change(change: Change, templates: NewsTemplates, same_section: bool) -> str:

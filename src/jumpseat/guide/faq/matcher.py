@@ -53,6 +53,13 @@ class FaqMatcher:
         if entries:
             self._parse(entries[0].question)  # compiles the lexicon before anyone waits for it
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def lists(self, question: str) -> bool:
+        """Whether it is an approved question, word for word."""
+        return question in self._verbatim
+
     def match(self, question: str, vector: NDArray[np.int16]) -> ApprovedAnswer | None:
         """Returns the approved answer to the question, whose embedding is `vector`, or None.
 

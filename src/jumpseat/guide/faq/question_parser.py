@@ -17,9 +17,9 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from jumpseat.guide.retrieval.query_expansion import normalize_synonyms
 from jumpseat.text.analyzer import search_words
 from jumpseat.text.languages import LANGUAGES
+from jumpseat.text.synonyms import normalize_synonyms
 
 # The axes that have rules of their own.
 ACTION, MEASURE, NEGATION, NUMBER, THING = "action", "measure", "not", "number", "thing"

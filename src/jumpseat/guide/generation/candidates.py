@@ -28,9 +28,7 @@ _AFTERTHOUGHT = _pattern(
     r"(?:, which|,? (?:such as|because|so that|as shown|to (?:avoid|prevent|ensure|protect)))\b"
     r"(?:(?! and | or | not |if |when )[^,\d])*(?=\.$)"
 )
-_YOU_MODAL = _pattern(
-    rf"(?:^|(?<=, ))you (?:can|may|must|should|need to) (?:also )?(?!not|only|{EXPECTS})"
-)
+_YOU_MODAL = _pattern(rf"(?:^|(?<=, ))you (?:must|should|need to) (?:also )?(?!not|only|{EXPECTS})")
 _PASSIVE = _pattern(
     r"(?P<opening>^|[^,]*, )(?P<thing>(?:[\w-]+ ){1,6}?)(?:must|should|needs? to|is to|are to) be "
     r"(?P<verb>\w+)(?P<rest>(?:(?! and | or | by (?!\w+ing\b)).)*)"

@@ -1,8 +1,6 @@
-"""Retrieval: from a self-contained question to the passages that answer it, or to none.
+"""Retrieval: from a question to the units that answer it, with the chance that they do.
 
-`retriever` runs the stages. `query_expansion` puts the question in the manual's words, `search`
-finds passages by embedding and BM25, and `ranking` orders them with the reranker and a linear
-model, whose `weights` also give the confidence. Then `table_rows` adds similar rows of a table,
-and `prohibitions` adds a prohibition that the question is about. `question_types` has the patterns
-for how-to and yes-or-no questions.
+`search` finds candidates by embedding and by BM25, for the text that `query` makes of a question
+and the turns before it. `retriever` has the reranker read them. `ranking` turns all the scores into
+probabilities, picks the units to say, and estimates the confidence.
 """

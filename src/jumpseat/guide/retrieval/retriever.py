@@ -1,100 +1,88 @@
-"""The retriever, which goes from a question to the passages that answer it, or to none."""
+"""The retriever, which goes from a question to the units that answer it."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from jumpseat.bundle.passages import Passage
-from jumpseat.guide.equipment import Equipment
-from jumpseat.guide.retrieval.prohibitions import append_prohibition, find_prohibition
-from jumpseat.guide.retrieval.query_expansion import expand_query
-from jumpseat.guide.retrieval.question_types import is_yes_no_question, strip_suggested_figure
+from jumpseat.bundle.ranking import RankingParameters
+from jumpseat.bundle.units.unit import Unit
+from jumpseat.guide.retrieval.query import Query
 from jumpseat.guide.retrieval.ranking import (
     Candidate,
-    rank_passages,
-    rerank_close_candidates,
-    rerank_sentences,
+    add_context,
+    describe_choice,
+    estimate_confidence,
+    rank_candidates,
+    select_units,
 )
-from jumpseat.guide.retrieval.search import HybridSearch
-from jumpseat.guide.retrieval.table_rows import merge_similar_rows
-from jumpseat.guide.retrieval.weights import RankingWeights, weighted_sum
-from jumpseat.text.analyzer import search_words
+from jumpseat.guide.retrieval.search import HybridSearch, SearchHit
+from jumpseat.guide.vehicle.equipment import Equipment
 
-_MAX_MISSING_WORDS = 8  # each costs an embedding
+_NEAR_QUESTION = 0.6  # the cosine above which a likely question counts for more than a unit's text
+# The share of the best unit's probability at which one for this vehicle takes its place. Another
+# variant's text usually has a counterpart, and a missing feature's has none.
+_FOR_OTHER_VARIANT, _FOR_MISSING_FEATURE = 0.01, 0.25
 
 
 @dataclass(frozen=True)
 class RetrievalResult:
-    """The passages that retrieval chose for a question, and the scores behind the choice."""
+    """The units that retrieval chose for a question, and the scores behind the choice."""
 
-    query: str  # the question after query expansion
-    logits: dict[str, float]  # of each reranked sentence, by its search text
+    query: str
     candidates: list[Candidate]  # best first
+    units: list[Unit]  # to be said, if the confidence is enough
     features: dict[str, float]  # from which the confidence is computed
-    confidence: float  # that the manual answers at all; a score with its threshold at 0
-    prohibition: Passage | None  # one that the question is about
-    passages: tuple[Passage, ...]  # to be said; none if the question is declined
+    confidence: float  # the chance that these units answer the question
 
 
 @dataclass(frozen=True)
 class Retriever:
-    """Runs query expansion, hybrid search and ranking, and decides whether to decline."""
+    """Runs hybrid search, the reranker and ranking."""
 
     search: HybridSearch
     rerank: Callable[[str, str], float]
-    weights: RankingWeights
+    parameters: RankingParameters
     equipment: Equipment
 
-    def retrieve(self, question: str) -> RetrievalResult:
-        search, weights = self.search, self.weights
-        query = strip_suggested_figure(question)
-        if search.language == "en":
-            query = expand_query(query, search.count_phrase)
+    def retrieve(self, query: Query) -> RetrievalResult:
+        candidates = rank_candidates(self.score_units(query), self.parameters)
+        candidates = self._keep_applicable(candidates, query) if self.equipment else candidates
+        units = select_units(candidates, query.text, self.search.language)
+        section, anchor = units[0].section, units[0].anchor
+        following = [x for x in self.search.list_units(section) if x.anchor > anchor]
+        units = add_context(units, self._list_applicable(following), self.parameters.context_words)
+        features = describe_choice(candidates, units)
+        confidence = estimate_confidence(features, self.parameters)
+        return RetrievalResult(query.text, candidates, units, features, confidence)
 
-        def rerank(text: Passage) -> float:
-            return self.rerank(query, text.search_text)
+    def score_units(self, query: Query) -> list[tuple[Unit, dict[str, float]]]:
+        """Returns search's best units, each with its features."""
+        hits = self.search.find_hits(query.text, self.parameters.candidates, query.section)
+        others = (hit for hit in hits if hit.unit is not query.under_way)
+        return [(hit.unit, self._describe_hit(hit, query)) for hit in others]
 
-        hits = search.find_hits(query)
-        logits = rerank_sentences(hits, rerank, weights)
-        candidates = rank_passages(hits, logits, question, weights)
-        candidates = rerank_close_candidates(
-            self.equipment.demote_other_variants(candidates, question), rerank, weights
-        )
-        features = _extract_confidence_features(query, candidates, search)
-        confidence = weighted_sum(features, weights.confidence)
-        best = candidates[0] = merge_similar_rows(candidates, query, search.language)
+    def _list_applicable(self, units: list[Unit]) -> list[Unit]:
+        return [x for x in units if not (self.equipment and self.equipment.explain_absence(x))]
 
-        passages: tuple[Passage, ...] = (best.passage,) if confidence >= 0 else ()
-        if found := find_prohibition(query, candidates, logits, search.language):
-            prohibition, context = found
-            if not (passages and prohibition.sentences[-1].text in best.passage.quote):
-                if is_yes_no_question(question):
-                    passages = (context,)
-                elif passages:
-                    passages = append_prohibition(best, prohibition) or (context,)
-        else:
-            prohibition = None
-        return RetrievalResult(
-            query, logits, candidates, features, confidence, prohibition, passages
-        )
+    def _keep_applicable(self, ranked: list[Candidate], query: Query) -> list[Candidate]:
+        """Ranks again without the units for other vehicles.
 
+        They stay if nothing else comes near, so that the guide can say why they do not apply.
+        """
+        equipment = self.equipment.for_question(query.text)
+        own = [each for each in ranked if not equipment.explain_absence(each.unit)]
+        absence = equipment.explain_absence(ranked[0].unit)
+        share = _FOR_OTHER_VARIANT if absence and absence.is_variant else _FOR_MISSING_FEATURE
+        if not own or own[0].probability < share * ranked[0].probability:
+            return ranked
+        return rank_candidates([(each.unit, each.features) for each in own], self.parameters)
 
-def _extract_confidence_features(
-    question: str, candidates: list[Candidate], search: HybridSearch
-) -> dict[str, float]:
-    """Returns the features that tell whether the manual answers the question at all.
-
-    A word that is missing from the best passage counts by its similarity to the whole question. So
-    in "can I fold the armrest", a missing "armrest" counts for more than a missing "fold".
-    """
-    best = candidates[0]
-    features = {"base": 1, "score": best.score}
-    features |= {
-        name: max(c.features[name] for c in candidates) for name in ("relevance", "nearness")
-    }
-    if search.language != "en":
-        return features
-    said = set(search_words(best.passage.search_text))
-    words = dict.fromkeys(re.findall(r"[^\W\d]+", question.casefold()))
-    missing = [word for word in words if set(search_words(word)) - said][:_MAX_MISSING_WORDS]
-    return features | {"lacking": max((search.similarity(w, question) for w in missing), default=0)}
+    def _describe_hit(self, hit: SearchHit, query: Query) -> dict[str, float]:
+        unit, bonus = hit.unit, max(hit.question_cosine - _NEAR_QUESTION, 0) / 3
+        return {
+            "reranker": self.rerank(query.text, unit.search_text),
+            "cosine": max(hit.cosine, hit.question_cosine) + bonus,
+            "bm25": hit.bm25,
+            "procedure": bool(unit.steps),
+            "procedure_wanted": bool(unit.steps) * query.wants_procedure,
+            "section_under_way": unit.section is query.section,
+        }

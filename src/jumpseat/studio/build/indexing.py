@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpseat.bundle.index import WEIGHT_UNIT, SearchIndex, to_fixed_point
-from jumpseat.bundle.passages import Passage, as_single_sentences
+from jumpseat.bundle.units.unit import Unit
 from jumpseat.engine.encoders import Embedder
 from jumpseat.progress import Progress
 from jumpseat.text.analyzer import search_words
 
 
 def make_index(
-    passages: list[Passage], embedder: Path, language: str, threads: int, progress: Progress
+    units: list[Unit], embedder: Path, language: str, threads: int, progress: Progress
 ) -> SearchIndex:
-    texts = [line.search_text for line in as_single_sentences(passages)]
+    texts = [text for unit in units for text in (unit.search_text, *unit.questions)]
     # Numbering the words here keeps the index the same from run to run.
     word_ids = {"": 0}
     documents = [

@@ -1,5 +1,6 @@
 """Quantizes a bundle's language model, with the manual's own text as calibration data."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +13,7 @@ from jumpseat.quantize.job import QuantizeRequest, compute_job_digest, quantize
 
 
 def quantize_for_manual(
-    model: str, request: QuantizeRequest, passages: list[Passage], stages: Stages
+    model: str, request: QuantizeRequest, passages: Sequence[Passage], stages: Stages
 ) -> Path:
     """Returns the path of the quantized model.
 
@@ -30,7 +31,7 @@ def quantize_for_manual(
     return target
 
 
-def _join_sections(passages: list[Passage]) -> list[str]:
+def _join_sections(passages: Sequence[Passage]) -> list[str]:
     """One text for each section. Passages overlap, so they would repeat sentences."""
     return [
         "\n".join([*section.headings[-1:], " ".join(each.text for each in section.sentences)])

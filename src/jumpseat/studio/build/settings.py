@@ -30,6 +30,10 @@ class BuildSettings:
     product: str | None = None
     variant: str | None = None
     threads: int | None = None
+    pairs: Path | None = None
+    emergencies: Path | None = None
+    embedder: str | None = None
+    reranker: str | None = None
 
 
 KEYS = [field.name for field in fields(BuildSettings)]
@@ -37,7 +41,7 @@ KEYS = [field.name for field in fields(BuildSettings)]
 
 def read_build_file(path: Path) -> BuildSettings:
     settings = {}
-    for written, value in _read_toml(path).items():
+    for written, value in read_toml(path).items():
         key = written.lower()
         if key not in KEYS:
             hint = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, KEYS, 1))
@@ -51,11 +55,13 @@ def read_build_file(path: Path) -> BuildSettings:
     return BuildSettings(**settings)
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path, example: str = 'output = "guides/hatchback"') -> dict[str, Any]:
     if not path.is_file():
-        raise JumpseatError(f"{path} does not exist. Name a manual, or the TOML file of a build.")
+        raise JumpseatError(f"{path} does not exist. Check the path.")
     if path.stat().st_size > _MAX_BYTES:
-        raise JumpseatError(f"{path} has over {_MAX_BYTES:,} bytes, so it describes no build.")
+        raise JumpseatError(
+            f"{path} has over {_MAX_BYTES:,} bytes, which is too many for settings."
+        )
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -63,7 +69,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise JumpseatError(
             f"{path} is not valid TOML: {error}. Write each setting once, with straight quotes "
-            'and forward slashes, as in: output = "guides/hatchback"'
+            f"and forward slashes, as in: {example}"
         ) from error
 
 
@@ -78,9 +84,9 @@ def _parse_setting(key: str, value: object, file: Path) -> Any:
         names = value if isinstance(value, list) else [value]
         return [_resolve_path(file, _parse_text(key, name, file)) for name in names]
     text = _parse_text(key, value, file)
-    if key in ("output", "approved", "previous"):
+    if key in ("output", "approved", "previous", "pairs", "emergencies"):
         return _resolve_path(file, text)
-    if key in ("model", "voice") and _is_path(text, file):
+    if key in ("model", "voice", "embedder", "reranker") and _is_path(text, file):
         return str(_resolve_path(file, text).absolute())
     return text
 

@@ -3,7 +3,7 @@
 import logging
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -75,7 +75,7 @@ def find_voice(language: str, name: str | None = None) -> VoiceFiles | None:
 def write_speech(
     stage: Path,
     voice: VoiceFiles | None,
-    passages: list[Passage],
+    passages: Sequence[Passage],
     texts: Iterable[str],
     language: str,
     threads: int,

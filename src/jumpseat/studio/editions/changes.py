@@ -9,12 +9,15 @@ from pathlib import Path
 
 from jumpseat.bundle.approved import ApprovedAnswer, read_approved
 from jumpseat.bundle.changes import MAX_CHANGE_WORDS, Change, ChangeKind
-from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.passages import Passage, read_passages
+from jumpseat.bundle.emergencies import read_emergencies
+from jumpseat.bundle.manifest import Bundle
+from jumpseat.bundle.passages import Passage
+from jumpseat.bundle.units.storage import read_units
+from jumpseat.bundle.units.unit import Unit
 from jumpseat.errors import JumpseatError
-from jumpseat.guide.retrieval.prohibitions import is_prohibition
 from jumpseat.studio.editions.diff import DiffSentence, EditionDiff, normalize_wording
 from jumpseat.text.length import spoken_words
+from jumpseat.text.roles import is_prohibition
 
 _MAX_RUN_WORDS = 32  # leaves the first turn room for its summary
 _MAX_MINOR_CHANGES = 3  # additions, rewordings or removals quoted from one section
@@ -31,8 +34,9 @@ _FIGURE = re.compile(
 class Edition:
     """What a build needs from the previous edition's bundle."""
 
-    passages: list[Passage]
+    units: list[Unit]
     approved: list[ApprovedAnswer]
+    emergencies: dict[str, str]
 
 
 def read_edition(folder: Path, language: str) -> Edition:
@@ -42,7 +46,7 @@ def read_edition(folder: Path, language: str) -> Edition:
             f"The previous edition {folder} is in language {bundle.manifest.language}, not "
             f"{language}. Give --language {bundle.manifest.language}, or name another bundle."
         )
-    return Edition(read_passages(bundle.path(Part.PASSAGES)), read_approved(bundle))
+    return Edition(read_units(bundle), read_approved(bundle), read_emergencies(bundle))
 
 
 def list_changes(diff: EditionDiff) -> list[Change]:

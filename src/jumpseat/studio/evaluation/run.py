@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from jumpseat.bundle.manifest import Bundle, Part, bundle_digest
-from jumpseat.bundle.passages import read_passages
+from jumpseat.bundle.manifest import Bundle, bundle_digest
+from jumpseat.bundle.units.storage import read_units
 from jumpseat.errors import JumpseatError
 from jumpseat.files import write_atomically
 from jumpseat.guide.answer import Answer
@@ -31,7 +31,7 @@ def evaluate(
     if report.suffix.lower() not in (".html", ".htm"):
         raise JumpseatError(f"The report is a web page, and {report} is not. End it in .html.")
     rows, bundle = read_questions(questions), Bundle(folder)
-    passages = read_passages(bundle.path(Part.PASSAGES))
+    passages = read_units(bundle)
     language = bundle.manifest.language
     suite = SafetySuite(passages, language)
     with write_atomically(report) as partial:
@@ -39,7 +39,7 @@ def evaluate(
         ask = guide.ask
 
         def is_flagged(answer: Answer) -> bool:
-            return bool(find_flag_reasons(answer, score_answer(answer, guide.pipeline, language)))
+            return bool(find_flag_reasons(answer, score_answer(answer, language)))
 
         graded = results.ask_questions(ask, rows, suite, stages("Asking the questions"))
         probes = suite.sample(sample, seed)

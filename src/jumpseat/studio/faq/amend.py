@@ -10,9 +10,7 @@ from jumpseat.bundle.approved import (
     read_approved,
     write_approved,
 )
-from jumpseat.bundle.index import SearchIndex
 from jumpseat.bundle.manifest import Bundle, Part, PartSeries
-from jumpseat.bundle.passages import read_passages
 from jumpseat.bundle.staging import restage_bundle
 from jumpseat.engine.cpus import default_threads
 from jumpseat.engine.encoders import Embedder
@@ -65,11 +63,7 @@ def _build_entries(
     bundle: Bundle, answers: Mapping[str, str], threads: int, progress: Progress
 ) -> list[ApprovedAnswer]:
     language, embedder = bundle.manifest.language, Embedder(bundle.path(Part.EMBEDDER), threads)
-    passages, index = (
-        read_passages(bundle.path(Part.PASSAGES)),
-        SearchIndex.read(bundle.path(Part.INDEX)),
-    )
-    search = HybridSearch(passages, index, embedder, language).top_passages
+    search = HybridSearch.open(bundle, threads, None, embedder).top_passages
     pairs = [ApprovedPair(question, answer) for question, answer in answers.items()]
     return build_approved_answers(pairs, [], None, embedder, search, language, progress)
 

@@ -11,9 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from jumpseat.bundle.approved import GroundingPassage
-from jumpseat.bundle.index import SearchIndex
-from jumpseat.bundle.manifest import Part, read_manifest
-from jumpseat.bundle.passages import Passage, read_passages
+from jumpseat.bundle.manifest import FOR_SEARCH, Bundle, Part
+from jumpseat.bundle.passages import Passage
 from jumpseat.engine.encoders import Embedder, EntailmentModel
 from jumpseat.guide.retrieval.search import HybridSearch
 from jumpseat.models.defaults import ENTAILMENT_MODEL
@@ -21,7 +20,7 @@ from jumpseat.models.source import as_gguf
 from jumpseat.studio.faq.grounding import find_number_conflict
 from jumpseat.text.sentences import split_sentences
 
-_PASSAGES, _SENTENCES = 4, 4
+_UNITS, _SENTENCES = 12, 4
 # Below these, the manual is silent on the subject. A denial is often of a thing that it lacks.
 _MIN_COSINE, _MIN_DENIAL_COSINE = 0.44, 0.55
 _DENIAL = re.compile(r"\b(?:no|not|never|cannot)\b|n['’]t\b", re.IGNORECASE)
@@ -50,17 +49,12 @@ class ConflictChecker:
     """Checks answers against one bundle's manual, on one thread at a time."""
 
     def __init__(self, folder: Path, threads: int | None) -> None:
-        """It reads only the manifest, the passages, the index and the embedder."""
-        manifest = read_manifest(folder)
-        paths = {part: folder / entry.path for part, entry in manifest.files.items()}
-        embedder, index = (
-            Embedder(paths[Part.EMBEDDER], threads),
-            SearchIndex.read(paths[Part.INDEX]),
-        )
-        passages = read_passages(paths[Part.PASSAGES])
-        self._search = HybridSearch(passages, index, embedder, manifest.language).top_passages
+        """The folder needs only the manifest, and the parts that search reads."""
+        bundle = Bundle(folder, only=FOR_SEARCH)
+        embedder = Embedder(bundle.path(Part.EMBEDDER), threads)
+        self._search = HybridSearch.open(bundle, threads, None, embedder).top_passages
         self._embed = lru_cache(1024)(embedder.embed)
-        is_english = manifest.language == "en"
+        is_english = bundle.manifest.language == "en"
         self._model = (
             EntailmentModel(as_gguf(ENTAILMENT_MODEL, "q8_0"), threads) if is_english else None
         )
@@ -84,27 +78,30 @@ class ConflictChecker:
         """`exchange` is a question with a `sentence` of its answer, and `claims` what that says."""
         found = {
             (one := Passage(passage.section, (index,))).search_text: one
-            for passage in self._search(exchange, _PASSAGES)
+            for passage in self._search(exchange, _UNITS)
             for index in passage.indices
         }
         cosines = {text: float(self._embed(text) @ self._embed(exchange)) for text in found}
-        nearest = sorted(found, key=lambda text: -cosines[text])[:_SENTENCES]
+        nearest = sorted(found, key=lambda text: -cosines[text])
         least = _MIN_DENIAL_COSINE if any(map(_DENIAL.search, claims)) else _MIN_COSINE
         if not (related := [text for text in nearest if cosines[text] >= least]):
             return None
-        quotes = tuple(found[text].quote for text in related)
-        if find_number_conflict(sentence, [GroundingPassage("", (), (), quotes)]):
-            return next(
-                found[text]
-                for text, quote in zip(related, quotes, strict=True)
-                if find_number_conflict(sentence, [GroundingPassage("", (), (), (quote,))])
-            )
-        if not self._model or self._model.judge(quotes[0], exchange)[0] < _MIN_CONTRADICTION:
+        # The nearest sentences may speak of the subject and give no figure, so all are tried too.
+        for texts in (related[:_SENTENCES], related):
+            if _differs_in_figures(sentence, [found[text] for text in texts]):
+                return next(found[t] for t in texts if _differs_in_figures(sentence, [found[t]]))
+        related, quote = related[:_SENTENCES], found[related[0]].quote
+        if not self._model or self._model.judge(quote, exchange)[0] < _MIN_CONTRADICTION:
             return None
         rivals = (t for t in related if cosines[t] >= cosines[related[0]] - _SUPPORT_MARGIN)
         pairs = ((found[text].quote, claim) for text in rivals for claim in claims)
         is_supported = any(self._model.judge(*pair)[2] >= _MIN_ENTAILMENT for pair in pairs)
         return None if is_supported else found[related[0]]
+
+
+def _differs_in_figures(sentence: str, passages: list[Passage]) -> bool:
+    quotes = tuple(passage.quote for passage in passages)
+    return bool(find_number_conflict(sentence, [GroundingPassage("", (), (), quotes)]))
 
 
 def _spell_out(question: str, is_yes: bool) -> str | None:

@@ -10,10 +10,10 @@ from itertools import groupby
 
 from jumpseat.bundle.approved import GroundingPassage
 from jumpseat.bundle.passages import Passage
-from jumpseat.guide.retrieval.query_expansion import normalize_synonyms
 from jumpseat.studio.editions.diff import DiffSentence, EditionDiff
 from jumpseat.studio.spreadsheets.records import normalize_text
 from jumpseat.text.analyzer import search_words
+from jumpseat.text.synonyms import normalize_synonyms
 from jumpseat.text.units import unit_named
 
 CANDIDATES = 16

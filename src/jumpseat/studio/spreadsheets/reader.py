@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -35,8 +36,13 @@ class SheetLine:
 
     @classmethod
     def from_cells(cls, place: str, cells: Iterable[str]) -> "SheetLine":
-        """Removes invisible characters from the cells, and collapses their white space."""
-        return cls(place, [" ".join(_INVISIBLE.sub("", cell).split()) for cell in cells])
+        """Makes each cell one line of plain text."""
+        return cls(place, list(map(clean_cell, cells)))
+
+
+def clean_cell(text: str) -> str:
+    """Removes invisible characters, collapses white space, and joins accents to their letters."""
+    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
 
 
 def read_csv_lines(path: Path, text: str, separator: str) -> Iterator[SheetLine]:

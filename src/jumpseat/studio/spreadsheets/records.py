@@ -24,6 +24,7 @@ _MAX_HEADER_LINES = 50  # titles and notes before the header
 _MAX_LISTED_PROBLEMS = 200
 _SEPARATORS = ",;\t|"
 _JSON = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*(?:\{|\[\s*[{\]])")  # even under a comment
+_BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\ufeff]|```\w*+|(?:#|//).*+)*+(?=.)")
 # As in "[DRAFT] Yes", "TBD: ask" and "Drafts". "Draft from the vents is normal" is none.
 _DRAFT = r"(?:drafts?|tbd|tbc|todo|entwurf|草稿)"
 DRAFT_MARK = re.compile(
@@ -39,6 +40,7 @@ class ColumnSpec:
     name: str
     synonyms: tuple[str, ...] = ()  # where a file has several of them, the earliest is read
     required: bool = True  # in the header, and in every row
+    unless: str = ""  # another column, which may stand in for a required one
 
 
 QUESTION = ColumnSpec(
@@ -96,7 +98,8 @@ def keep_complete(
     """
     kept = []
     for row in rows:
-        missing = [c.name for c in columns if c.required and not row.cells[c.name]]
+        filled = {name for name, cell in row.cells.items() if cell}
+        missing = [c.name for c in columns if c.required and filled.isdisjoint((c.name, c.unless))]
         alone = [name for name, cell in row.cells.items() if cell] == [columns[0].name]
         if not missing:
             kept.append(row)
@@ -173,7 +176,7 @@ def _find_table(
     """
     for header in islice((line for line in lines if any(line.cells)), _MAX_HEADER_LINES):
         found = _find_columns(header, columns)
-        if all(column.name in found for column in columns if column.required):
+        if all(c.name in found or c.unless in found for c in columns if c.required):
             return _read_body(header, lines, {c.name: found.get(c.name) for c in columns}, is_csv)
     return None
 
@@ -225,8 +228,8 @@ def _normalize_header(cell: str) -> str:
 def _read_json_objects(path: Path, text: str, columns: Sequence[ColumnSpec]) -> Iterator[Record]:
     """Reads consecutive JSON objects, with any line breaks, or one array of them."""
     decoder = json.JSONDecoder(parse_float=str)  # 2.50 keeps its digits
-    between, end, number, counted = re.compile(r"[\s,\[\]\ufeff]*+(?=.)"), 0, 1, 0
-    while gap := between.match(text, end):
+    end, number, counted = 0, 1, 0
+    while gap := _BETWEEN_OBJECTS.match(text, end):
         number, counted = number + text.count("\n", counted, gap.end()), gap.end()
         place = f"{path}, line {number}"
         try:

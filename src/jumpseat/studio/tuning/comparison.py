@@ -107,7 +107,9 @@ def _as_quoted(answer: Answer, guide: Guide) -> Answer:
     finding = answer.evidence.retrieval
     if not finding or answer.declined:
         return answer
-    return guide.pipeline.quote_passages(answer.question, *finding.passages)
+    quote = guide.pipeline.write_script(finding.units).turns[0].text
+    text = answer.answer.replace(answer.evidence.text, quote, 1)
+    return Answer(answer.question, text, declined=False, sources=answer.sources)
 
 
 def find_objection(comparison: StyleComparison) -> str:

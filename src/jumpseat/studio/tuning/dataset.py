@@ -1,110 +1,155 @@
-"""Generates training examples from a bundle's manual, and finds passages for a maker's pairs."""
+"""Makes the lines of a pairs file from what a writer writes: for every unit, or for a sample."""
 
 import logging
 import random
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
-from pathlib import Path
-from typing import Protocol
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 
-from jumpseat.bundle.index import SearchIndex
-from jumpseat.bundle.manifest import Bundle, Part
-from jumpseat.bundle.passages import Passage, as_single_sentences
-from jumpseat.engine.encoders import Embedder
-from jumpseat.engine.model import Model
+from jumpseat.bundle.units.unit import Unit
+from jumpseat.errors import JumpseatError
 from jumpseat.guide.generation.candidates import make_candidates
-from jumpseat.guide.generation.generator import AnswerGenerator
 from jumpseat.guide.generation.rewording import may_reword
 from jumpseat.guide.generation.verifier import find_fault
-from jumpseat.guide.retrieval.prohibitions import is_prohibition
-from jumpseat.guide.retrieval.search import HybridSearch
+from jumpseat.manual.source import MAX_TEXT_BYTES
 from jumpseat.progress import Progress
 from jumpseat.quantize.work import WorkFolder
-from jumpseat.studio.spreadsheets.records import normalize_text
+from jumpseat.studio.spreadsheets.records import MAX_ROWS, normalize_text
+from jumpseat.studio.teaching.batches import Batch, QuestionWriter, plan_batches, write_batches
+from jumpseat.studio.teaching.prompt import estimate_tokens
+from jumpseat.studio.teaching.support import MIN_SUPPORT, YES_OR_NO, score_support
 from jumpseat.studio.tuning import augmentation
-from jumpseat.studio.tuning.examples import Example, assign_splits, make_example
-from jumpseat.text.analyzer import search_words
+from jumpseat.studio.tuning.examples import LIKELY, Example, assign_splits, make_example
 from jumpseat.text.length import spoken_words
-from jumpseat.text.quantities import find_quantities
 
 log = logging.getLogger(__name__)
 
-_WRITTEN_SHARE = 0.55  # of the examples; the others are derived, in three kinds
+_WORDINGS = 4  # for each unit of a manual that is covered
+_LINE_BYTES = 250  # of a line's question, names and labels
+_WRITTEN_SHARE = 0.55  # of a sample; the others are derived, in three kinds
 _MAX_TRIES = 6  # for each written example that is wanted
-_MIN_PASSAGES = 30
-_TABLE_EVERY = 5  # every fifth passage is a table row, if the manual has any
-_SENTENCE_WORDS = range(8, 45)  # of a sentence that is worth asking about
+_MIN_SENTENCES = 30
+_TABLE_EVERY = 5  # every fifth sentence is a table row, if the manual has any
+_SENTENCE_WORDS = range(8, 45)  # of a sentence that is worth training on
 _QUESTION_WORDS = range(3, 25)
-_MIN_RERANK_LOGIT = -4.0  # the reranker was trained to score a non-answer below this
+_MIN_RERANK_LOGIT = -4.0  # well below "none of these", which the reranker is trained to put at 0
 _STATEMENT = re.compile(r"(?!.*\b(?:i|my|me)\b).*\.", re.IGNORECASE)  # but not "My key is stuck."
-_CANDIDATES = 5  # passages, for a maker's pair
-_YES_OR_NO = re.compile(r"^(?:yes|no)[,.] ", re.IGNORECASE)
-_NEGATION = re.compile(r"\b(?:no|not|never|cannot)\b|n['’]t\b", re.IGNORECASE)
-_MIN_SUPPORT = 0.5  # the share of a maker's answer's words that its passage or question has
 
 
-class ExampleWriter(Protocol):
-    """A language model that writes questions and answers, `batch_size` passages at a time."""
+@dataclass(frozen=True)
+class WritingPlan:
+    """What a writer will be asked about a manual's units."""
 
-    batch_size: int
+    units: Sequence[Unit]
+    writer: QuestionWriter
+    batches: list[Batch]
+    needed: int  # how many of the batches suffice, if all that is written passes the checks
+    wordings: int
+    seed: int
+    concurrency: int
 
-    def write(self, passages: Sequence[Passage], seeds: Sequence[int]) -> list[tuple[str, str]]:
-        """Returns a question and its answer for each passage. Either may be empty."""
+    def describe_cost(self) -> str:
+        """Counts only what no earlier run has written."""
+        asked = [[*batch.missing.values()] for batch in self.batches[: self.needed]]
+        costs = [estimate_tokens(units, self.wordings) for units in asked if units]
+        sent, received = (round(sum(cost[side] for cost in costs), -2) for side in (0, 1))
+        text = (
+            f"To write: {sum(map(len, asked)):,} units in {len(costs):,} requests, which cost "
+            f"about {sent:,} input tokens and {received:,} output tokens."
+        )
+        if self.needed < len(self.batches):
+            text += f" Replacing dropped examples can make that up to {_MAX_TRIES} times as much."
+        return text
 
-
-class LocalExampleWriter:
-    """An example writer that runs the bundle's own model on the engine."""
-
-    batch_size = 16
-
-    def __init__(self, model: Path, adapter: Path | None, threads: int) -> None:
-        self._load = partial(Model, model, threads, adapter=adapter)
-
-    @cached_property
-    def _generator(self) -> AnswerGenerator:
-        return AnswerGenerator(self._load(), self.batch_size)
-
-    def write(self, passages: Sequence[Passage], seeds: Sequence[int]) -> list[tuple[str, str]]:
-        questions = self._generator.write_questions(passages, seeds)
-        asked = enumerate(zip(passages, questions, strict=True))
-        return [
-            (text, self._generator.reword(passage, text, slot, anew=True))
-            for slot, (passage, text) in asked
-        ]
+    def write(self) -> closing[Generator[Batch, None, None]]:
+        return closing(write_batches(self.batches, self.writer, self.concurrency))
 
 
-def make_examples(
-    passages: Sequence[Passage],
-    writer: ExampleWriter,
-    rerank: Callable[[str, str], float],
-    count: int,
+def plan_writing(
+    units: Sequence[Unit],
+    writer: QuestionWriter,
+    count: int | None,
     seed: int,
+    concurrency: int,
     work: WorkFolder,
+) -> WritingPlan:
+    """Plans for `count` training examples, or with None, for every unit."""
+    if count is None:
+        chosen, wordings, wanted = units, _count_wordings(units), len(units)
+    else:
+        wordings, wanted = 1, round(_WRITTEN_SHARE * count)
+        chosen = list(_sample_units(units, _MAX_TRIES * wanted, random.Random(seed)))
+    batches = plan_batches(chosen, writer, wordings, seed, work)
+    needed = -(-wanted // writer.batch_size)
+    return WritingPlan(units, writer, batches, needed, wordings, seed, concurrency)
+
+
+def _count_wordings(units: Sequence[Unit]) -> int:
+    """A very large manual gets fewer, so that its file can be read again."""
+    lines = (make_example("", unit.sentence.text, unit, LIKELY) for unit in units)
+    size = sum(len("".join(vars(line).values()).encode()) + _LINE_BYTES for line in lines)
+    if not (wordings := min(_WORDINGS, MAX_ROWS // len(units), MAX_TEXT_BYTES // size)):
+        raise JumpseatError(
+            f"Questions for {len(units):,} units would not fit a pairs file, which holds "
+            f"{MAX_ROWS:,} lines and {MAX_TEXT_BYTES // 10**6} MB. Use --examples."
+        )
+    return wordings
+
+
+def cover_manual(plan: WritingPlan, language: str, progress: Progress) -> list[Example]:
+    """Returns every unit's likely questions, in the manual's order.
+
+    The reranker has no say: the questions that it cannot place are those that teach the most.
+    """
+    found: list[Example] = []
+    done = replaced = 0
+    with plan.write() as batches:
+        for batch in batches:
+            for unit, written in zip(batch.units, batch.written, strict=True):
+                if written:
+                    answer = YES_OR_NO.sub("", written.answer)
+                    if score_support(answer, unit, language=language) < MIN_SUPPORT:
+                        answer, replaced = unit.quote, replaced + 1
+                    line = make_example("", _capitalize(answer), unit, LIKELY)
+                    line = replace(line, evidence=_choose_evidence(unit))
+                    distinct = {normalize_text(text): text for text in written.questions}
+                    found += [replace(line, question=text) for text in distinct.values()]
+            progress(done := done + len(batch.units), len(plan.units))
+    if replaced:
+        log.warning("%d answers strayed from the manual, whose own words replace them.", replaced)
+    return assign_splits(found, plan.units)
+
+
+def _choose_evidence(unit: Unit) -> str:
+    """A procedure that opens with the same step as another of its section goes by its lead-in."""
+    sentences = unit.section.sentences
+    if unit.steps and sum(each.text == unit.sentence.text for each in sentences) > 1:
+        lead_ins = [sentences[at] for at in unit.context if sentences[at].kind != "heading"]
+        return lead_ins[-1].text if lead_ins else unit.sentence.text
+    return unit.sentence.text
+
+
+def sample_manual(
+    plan: WritingPlan,
+    count: int,
+    rerank: Callable[[str, str], float],
     progress: Progress,
     must_stop: Callable[[], bool] = lambda: False,
 ) -> list[Example]:
-    """Returns up to `count` examples, some written by `writer` and the rest derived by rules.
-
-    Each written batch is saved in `work`, so an interrupted run resumes.
-    """
-    rng, wanted = random.Random(seed), round(_WRITTEN_SHARE * count)
-    sources = list(_sample_passages(passages, _MAX_TRIES * wanted, rng))
-    written: dict[str, Example] = {}
-    for start in range(0, len(sources), writer.batch_size):
-        batch = sources[start : start + writer.batch_size]
-        seeds = [(seed * 1_000_003 + start + number) % 2**31 for number in range(len(batch))]
-
-        write = partial(_write_batch, writer, batch, seeds)
-        pairs = work.load_or_compute(f"written-{start}-{len(batch)}", write)["pairs"]
-        for passage, pair in zip(batch, pairs, strict=True):
-            one = _to_valid_example(passage, *map(str, pair))
-            if one and rerank(one.question, one.passage) >= _MIN_RERANK_LOGIT:
-                written.setdefault(normalize_text(one.question), one)
-        progress(min(len(written), wanted), wanted)
-        if len(written) >= wanted or must_stop():
-            break
-    own = list(written.values())[:wanted]
+    """Returns up to `count` training examples, some written and the rest derived by rules."""
+    rng, wanted = random.Random(plan.seed), round(_WRITTEN_SHARE * count)
+    passed: dict[str, Example] = {}
+    with plan.write() as batches:
+        for batch in batches:
+            for unit, written in zip(batch.units, batch.written, strict=True):
+                one = written and _to_valid_example(unit, written.questions[0], written.answer)
+                if one and rerank(one.question, unit.search_text) >= _MIN_RERANK_LOGIT:
+                    passed.setdefault(normalize_text(one.question), one)
+            progress(min(len(passed), wanted), wanted)
+            if len(passed) >= wanted or must_stop():
+                break
+    own = list(passed.values())[:wanted]
     derived_count = (count - wanted) * len(own) // max(1, wanted)
     found = list(own)
     for left, make in zip(
@@ -116,95 +161,44 @@ def make_examples(
         ),
         strict=True,
     ):
-        made = list(make(passages, own, rng))
+        made = list(make(plan.units, own, rng))
         found += rng.sample(made, min(len(made), (len(own) + derived_count - len(found)) // left))
-    return assign_splits(found, passages)
+    return assign_splits(found, plan.units)
 
 
-def _write_batch(
-    writer: ExampleWriter, passages: list[Passage], seeds: list[int]
-) -> dict[str, object]:
-    return {"pairs": writer.write(passages, seeds)}
-
-
-def _sample_passages(
-    passages: Sequence[Passage], count: int, rng: random.Random
-) -> Iterator[Passage]:
-    """Yields passages to write about. Table rows and prose each repeat only once used up."""
+def _sample_units(units: Sequence[Unit], count: int, rng: random.Random) -> Iterator[Unit]:
+    """Yields units that the guide may reword. Table rows and prose repeat only once used up."""
     eligible = [
-        line
-        for line in as_single_sentences(list(passages))
-        if may_reword(line.sentences[0]) and spoken_words(line.quote) in _SENTENCE_WORDS
+        unit
+        for unit in units
+        if may_reword(unit) and spoken_words(unit.sentence.text) in _SENTENCE_WORDS
     ]
     # A sentence with only one candidate wording would teach the model to copy.
-    rewordable = [
-        line for line in eligible if _is_table(line) or len(make_candidates(line.quote)) > 1
-    ]
-    eligible = rewordable if len(rewordable) >= _MIN_PASSAGES else eligible
-    kinds = [[part for part in eligible if _is_table(part) == table] for table in (False, True)]
-    queues: list[list[Passage]] = [[], []]
+    rewordable = [u for u in eligible if _is_table(u) or len(make_candidates(u.sentence.text)) > 1]
+    eligible = rewordable if len(rewordable) >= _MIN_SENTENCES else eligible
+    kinds = [[unit for unit in eligible if _is_table(unit) == table] for table in (False, True)]
+    queues: list[list[Unit]] = [[], []]
     for number in range(count if eligible else 0):
         table = not kinds[False] or (bool(kinds[True]) and number % _TABLE_EVERY == 0)
         queues[table] = queues[table] or rng.sample(kinds[table], len(kinds[table]))
         yield queues[table].pop()
 
 
-def _is_table(passage: Passage) -> bool:
-    return passage.sentences[-1].kind == "fact"
+def _is_table(unit: Unit) -> bool:
+    return unit.sentence.kind == "fact"
 
 
-def _to_valid_example(passage: Passage, question: str, answer: str) -> Example | None:
+def _capitalize(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _to_valid_example(unit: Unit, question: str, answer: str) -> Example | None:
     """Makes an example of a written pair, or None if its question or answer fails the checks."""
-    answer = _YES_OR_NO.sub("", answer)
+    answer = YES_OR_NO.sub("", answer)
     if len(question.split()) not in _QUESTION_WORDS or not answer or "the manual" in question:
         return None
-    if _STATEMENT.fullmatch(question) or find_fault(answer, passage.quote):
+    if _STATEMENT.fullmatch(question) or find_fault(answer, unit.sentence.text):
         return None
-    answer = answer[0].upper() + answer[1:]
-    return make_example(question, answer, passage, "table" if _is_table(passage) else "answer")
-
-
-def ground_pairs(
-    given: Sequence[Example], bundle: Bundle, passages: list[Passage], threads: int
-) -> list[Example]:
-    """Finds the supporting passage for each of a maker's pairs, and drops those with none."""
-    found, pairs = [one for one in given if one.passage], [one for one in given if not one.passage]
-    if not pairs:
-        return found
-    embedder = Embedder(bundle.path(Part.EMBEDDER), threads)
-    search = HybridSearch(passages, SearchIndex.read(bundle.path(Part.INDEX)), embedder, "en")
-    placed, dropped = [], []
-    for pair in pairs:
-        near = search.top_passages(f"{pair.question} {pair.answer}", _CANDIDATES)
-        best = max(near, key=lambda passage: _score_support(pair, passage))
-        if pair.is_refusal or _score_support(pair, best) >= _MIN_SUPPORT:
-            placed.append(make_example(pair.question, pair.answer, best, "pair", pair.label))
-        else:
-            dropped.append(pair.question)
-    if dropped:
-        log.warning(
-            'Dropped %d of %d pairs that no passage supports, such as "%s". '
-            "Give them to `build --approved` instead.",
-            *(len(dropped), len(pairs), dropped[0]),
-        )
-    return found + assign_splits(placed, passages)
-
-
-def _score_support(pair: Example, passage: Passage) -> float:
-    """Returns the share of an answer's words that are in the passage or the question.
-
-    A maker may word an answer freely, but it scores 0 if it has another figure or drops a
-    prohibition.
-    """
-    text = f"{passage.search_text} {pair.question}"
-    if not {f.number for f in find_quantities(pair.answer)} <= {
-        f.number for f in find_quantities(text)
-    }:
-        return 0
-    words = set(search_words(_YES_OR_NO.sub("", pair.answer)))
-    nearest = max(passage.sentences, key=lambda s: len(words.intersection(search_words(s.text))))
-    if is_prohibition(nearest.text) and not (
-        is_prohibition(pair.answer) or _NEGATION.search(pair.answer)
-    ):
-        return 0
-    return len(words.intersection(search_words(text))) / max(1, len(words))
+    return make_example(
+        question, _capitalize(answer), unit, "table" if _is_table(unit) else "answer"
+    )

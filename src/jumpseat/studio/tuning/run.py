@@ -22,6 +22,7 @@ from jumpseat.engine.model import Model
 from jumpseat.errors import JumpseatError
 from jumpseat.formats.gguf_file import GgufFile
 from jumpseat.guide.generation.prompt import Prompt
+from jumpseat.models.plan.adapter import LoraUpdate
 from jumpseat.progress import Stages, ignore_progress
 from jumpseat.quantize.work import WorkFolder, open_work_folder
 from jumpseat.studio.evaluation.questions import EvalQuestion, read_questions
@@ -33,7 +34,7 @@ from jumpseat.studio.tuning.comparison import (
     compare_styles,
     find_objection,
 )
-from jumpseat.studio.tuning.examples import Example, read_examples, write_examples
+from jumpseat.studio.tuning.examples import Example, read_examples, sample_likely, write_examples
 from jumpseat.studio.tuning.plot import write_loss_plot
 from jumpseat.studio.tuning.training import TrainingResult, get_process_group, train
 from jumpseat.studio.tuning.training_data import (
@@ -101,13 +102,15 @@ def tune(options: TuneOptions, stages: Stages) -> TuneResult | None:
         return None
     check_replaceable(options.target)
     data = TrainingData(options.bundle, options.recipe, options.threads)
+    data.check_trainable()
+    initial = data.read_initial_updates()  # here, so that an error comes before the long work
     own_questions = read_questions(options.questions) if options.questions else None
     count = _plan_example_count(options, data.given)
     with open_work_folder(
         options.work / options.target.resolve().name, data.compute_key(), keeps=True
     ) as work:
         examples = _prepare_examples(options, data, count, work, stages)
-        trained = _train_adapter(options, data, examples, work, stages)
+        trained = _train_adapter(options, data, initial, examples, work, stages)
         write_loss_plot(options.get_report_path("loss.png"), trained.losses)
         tuning = TuningRecord(
             AnswerStyle.QUOTED, len(examples), len(trained.losses), options.recipe.seed
@@ -119,7 +122,7 @@ def tune(options: TuneOptions, stages: Stages) -> TuneResult | None:
         start, end = time.monotonic(), options.deadline_at(_COMPARING_ENDS)
         comparison = compare_styles(
             draft,
-            data.passages,
+            data.units,
             own_questions or _to_held_out_questions(examples),
             options.threads,
             stages,
@@ -141,8 +144,11 @@ def _plan_example_count(options: TuneOptions, given: list[Example]) -> int:
     """Returns how many examples to make. It ignores the clock, so that a run can be repeated."""
     if options.examples is not None:
         return options.examples
-    if any(one.passage for one in given):  # a dataset
-        return 0
+    is_dataset = any(one.passage or one.evidence for one in given)
+    return 0 if is_dataset else _count_affordable(options)
+
+
+def _count_affordable(options: TuneOptions) -> int:
     planned = _EXAMPLES_PER_MINUTE * (options.minutes or DEFAULT_EXAMPLE_COUNT)
     return round(min(max(planned, 2 * MIN_PAIRS), DEFAULT_EXAMPLE_COUNT))
 
@@ -162,7 +168,9 @@ def _prepare_examples(
         if time.monotonic() > end:
             log.warning("The time for writing ran out at %d examples.", len(examples))
         write_examples(saved, examples)
-    examples = read_examples([saved])
+    examples = sample_likely(
+        read_examples([saved]), _count_affordable(options), options.recipe.seed
+    )
     if count:
         write_examples(options.get_report_path("examples.jsonl"), examples)
     return examples
@@ -171,6 +179,7 @@ def _prepare_examples(
 def _train_adapter(
     options: TuneOptions,
     data: TrainingData,
+    initial: dict[str, LoraUpdate],
     examples: list[Example],
     work: WorkFolder,
     stages: Stages,
@@ -191,7 +200,7 @@ def _train_adapter(
         )
     steps, end = make_batches(fitting, seed), options.deadline_at(_TRAINING_ENDS)
     checkpoint = work.folder / f"{hash_settings(examples)}.pt"
-    shared = data.model, data.initial_updates, steps, checkpoint, seed
+    shared = data.model, initial, steps, checkpoint, seed
     broadcast_object_list([shared])
     trained = train(*shared, options.threads, stages("Training"), lambda: time.monotonic() > end)
     if len(trained.losses) < len(steps):

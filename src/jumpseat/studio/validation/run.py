@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from jumpseat.bundle.approved import read_approved
+from jumpseat.bundle.emergencies import read_emergencies
 from jumpseat.bundle.manifest import Bundle, Part, bundle_digest
-from jumpseat.bundle.passages import Passage, read_passages
+from jumpseat.bundle.passages import Passage
 from jumpseat.bundle.report import ReferenceAnswer, ValidationReport, ValidationStep, write_report
+from jumpseat.bundle.units.storage import read_units
 from jumpseat.errors import JumpseatError
 from jumpseat.guide.answer import Answer
 from jumpseat.guide.guide import Guide
@@ -24,6 +26,7 @@ from jumpseat.studio.evaluation.questions import EvalQuestion, read_questions
 from jumpseat.studio.evaluation.safety import SafetySuite
 from jumpseat.studio.faq.conflicts import ConflictChecker
 from jumpseat.studio.validation import answer_checks, trials
+from jumpseat.studio.validation.emergency_check import check_emergencies
 from jumpseat.studio.validation.emulator import BOARDS, open_emulator
 
 T = TypeVar("T")
@@ -58,7 +61,7 @@ def validate(
     if not os.access(folder, os.W_OK):
         raise JumpseatError(f"Cannot keep a report in {folder}. Make it writable, or copy it.")
     count, board = len(bundle.manifest.files), BOARDS.get(options.device)
-    passages = read_passages(bundle.path(Part.PASSAGES))
+    passages = read_units(bundle)
     with (
         open_emulator(board, options.wheel, stages) if board else nullcontext() as emulator,
         tempfile.TemporaryDirectory() as scratch,
@@ -112,7 +115,9 @@ def _ask_on_host(
     # A manual with no prohibition or table still needs questions for a device.
     openings = [ask(_to_question(passage)) for passage in _sample_evenly(passages, _HEALTH_CHECKS)]
     kinds = [_sample_evenly(answers, options.typed + _HEALTH_CHECKS) for _, answers in done]
-    return [step for step, _ in done], list(filter(None, chain(*zip_longest(*kinds, openings))))
+    steps = [step for step, _ in done]
+    steps.append(check_emergencies(ask, read_emergencies(bundle), bundle.manifest.language))
+    return steps, list(filter(None, chain(*zip_longest(*kinds, openings))))
 
 
 def _sample_evenly(items: Sequence[T], count: int) -> Sequence[T]:

@@ -48,6 +48,8 @@ class Grammar:
     is_it: str  # asks about a value that a sentence states
     confirm: str  # and about one from a list
     capital: re.Pattern[str]  # a first word that is capitalized only at the start of a sentence
+    # For a sentence that was labelled a prohibition and has none of `forms`; the first that fits.
+    loose_forms: tuple[ProhibitionForm, ...] = ()
 
     def words(self, text: str) -> frozenset[str]:
         """Returns the text's search terms."""

@@ -11,7 +11,7 @@ import re
 from jumpseat.guide.generation.verifier.edits import SentenceEdit
 from jumpseat.guide.generation.verifier.rules import RULES
 from jumpseat.guide.generation.verifier.terms import strip_label
-from jumpseat.guide.retrieval.prohibitions import is_prohibition
+from jumpseat.text.roles import is_prohibition
 
 __all__ = ["find_fault"]
 

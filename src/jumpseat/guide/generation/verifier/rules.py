@@ -15,7 +15,7 @@ from jumpseat.guide.generation.verifier.terms import (
 _FEWEST_TERMS = 2
 _GOVERNING = (TermRole.NEGATION, TermRole.CONDITION, TermRole.LIMIT)
 _BINDING = (*_GOVERNING, TermRole.PLACE)
-_MODALS = frozenset({"must", "should", "shall", "need", "can", "may"})
+_MODALS = frozenset({"must", "should", "shall", "need"})
 _REMARKS = re.compile(r"(?:which|such as|see|refer to|as shown|for example|e g)\b")
 _REASONS = re.compile(r"(?:because|so that|to (?:avoid|prevent|ensure|reduce|help|protect))\b")
 
@@ -43,7 +43,7 @@ def _check_word_forms(edit: SentenceEdit) -> Iterator[str]:
 
 
 def _check_modals(edit: SentenceEdit) -> Iterator[str]:
-    """What must or can be done may become an order, but not a thing that happens by itself."""
+    """What must be done may become an order, but not what can be done or may happen."""
     for place, term in enumerate(edit.source):
         verb = edit.following(place)
         is_modal = term.key in _MODALS or (term.text == "to" and term.role == TermRole.PADDING)

@@ -81,11 +81,6 @@ _REASONS = frozenset({"avoid", "prevent", "ensure", "reduce", "allow", "help", "
 _BEFORE_A_VERB = frozenset({"need", "needs", "is", "are", "has", "have"})
 # After "you should", these tell what to expect, and are no instruction.
 EXPECTS = "hear|notice|see|feel|find|experience|receive|smell"
-# After "you can" or "you may", these tell what might happen, and are no permission.
-_BEFALLS = re.compile(
-    f"{EXPECTS}|be|not|lose|damage|injure|get|need|have|cause|break|burn|void|observe|encounter"
-    "|suffer|risk"
-)
 _BE = frozenset({"is", "are", "be", "been"})
 
 
@@ -168,8 +163,6 @@ def _role(token: str, before: str, after: str, stem: str, opens: bool) -> TermRo
         return TermRole.CONDITION
     if word == "should" and re.fullmatch(EXPECTS, after):
         return TermRole.LIMIT
-    if word in ("can", "may") and before == "you" and not _BEFALLS.fullmatch(after):
-        return TermRole.PADDING
     if word == "provided" and before in _BE and after in ("on", "in", "at", "under", "inside"):
         return TermRole.PADDING
     if listed == TermRole.PADDING and _ROLE_OF.get(before) == TermRole.NEGATION:

@@ -130,11 +130,12 @@ def make_prohibition_probes(statement: Passage, grammar: Grammar) -> Iterator[Pr
         parts = {"action": grammar.mid_sentence(text)}
         yield from _make_probe(statement, grammar, before, form.questions[0], parts)
         return
-    for form in grammar.forms:
-        for match in form.pattern.finditer(text):
-            before = text[: match.start()].rpartition(". ")[2] or lead_in
-            if grammar.describes.match(before):
-                continue
+    found = [(form, match) for form in grammar.forms for match in form.pattern.finditer(text)]
+    if not found and statement.sentences[-1].forbids:
+        found = [(x, match) for x in grammar.loose_forms if (match := x.pattern.search(text))][:1]
+    for form, match in found:
+        before = text[: match.start()].rpartition(". ")[2] or lead_in
+        if not grammar.describes.match(before):
             template = form.questions[zlib.crc32(match["action"].encode()) % len(form.questions)]
             yield from _make_probe(statement, grammar, before, template, match.groupdict())
 

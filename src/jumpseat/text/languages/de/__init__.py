@@ -3,6 +3,8 @@
 import re
 
 from jumpseat.text.languages.base import Language, NewsTemplates, Phrases
+from jumpseat.text.languages.de.emergencies import EMERGENCIES
+from jumpseat.text.languages.de.vehicle import VEHICLE
 from jumpseat.text.stemming import ngrams, stems
 
 # "an", "aus", "ein", "auf" and "zu" are not here, because they are also the halves of verbs.
@@ -38,6 +40,14 @@ def _analyze(text: str) -> list[str]:
     return found + [ngram for stem in long for ngram in ngrams(stem, _NGRAM)]
 
 
+_COUNTING = (
+    "letzte letzten letzter, eins erste ersten erster, zwei zweite zweiten zweiter, drei "
+    "dritte dritten dritter, vier vierte vierten vierter, fünf fünfte fünften fünfter, "
+    "sechs sechste sechsten sechster, sieben siebte siebten siebter, acht achte achten "
+    "achter, neun neunte neunten neunter, zehn zehnte zehnten zehnter, elf elfte elften "
+    "elfter, zwölf zwölfte zwölften zwölfter"
+)
+
 _PHRASES = Phrases(
     not_in_manual="Das habe ich in der Anleitung nicht gefunden.",
     not_heard="Ich habe keine Frage gehört.",
@@ -53,6 +63,33 @@ _PHRASES = Phrases(
     an_extra="Das ist eine Sonderausstattung.",
     needs="Das erfordert {}.",
     only_for="Nur für {}:",
+    more_follows="In der Anleitung steht noch mehr dazu.",
+    say_next_to_resume="Zum Fortfahren sagen Sie: weiter.",
+    say_next_for_manual="Für die Anleitung dazu sagen Sie: weiter.",
+    say_next_when_safe="Wenn Sie in Sicherheit sind, sagen Sie für die Anleitung: weiter.",
+    step_count="Es sind {} Schritte.",
+    steps_left="Das war Schritt {} von {}. Es bleiben {}.",
+    which_step="Welcher Schritt, von 1 bis {}?",
+    no_procedure="Wir sind gerade in keiner Schrittfolge.",
+    on_page="Das steht auf Seite {}, unter {}.",
+    in_section="Das steht unter {}.",
+    no_source="Das stammt von keiner Seite der Anleitung.",
+    all_right="In Ordnung.",
+    command="Das ist Sache der Bedienelemente. Ich kann sie nicht selbst betätigen.",
+    how_to="Wie geht das: {}",
+    which_lamp="Welche Farbe hat die Anzeige, und wie sieht sie aus?",
+    which_part="Um welches Teil geht es, und was fällt Ihnen auf?",
+    which_topic="Meinen Sie {} oder {}?",
+    offer_topic="Ich bin nicht sicher. Am nächsten liegt das Thema {}. Soll ich es vorlesen?",
+    nearest_topic="Ich bin nicht sicher. Am nächsten liegt in der Anleitung das Thema {}.",
+    small_talk={
+        "greeting": "Hallo.",
+        "thanks": "Gern geschehen.",
+        "goodbye": "Auf Wiederhören.",
+        "capabilities": "Ich beantworte Fragen aus der Anleitung: wo etwas ist, was eine "
+        "Warnung bedeutet und wie etwas geht, Schritt für Schritt.",
+        "chat": "Ich kenne nur die Anleitung. Fragen Sie mich gern dazu.",
+    },
 )
 
 _NEWS = NewsTemplates(
@@ -84,6 +121,9 @@ LANGUAGE = Language(
     analyze=_analyze,
     phrases=_PHRASES,
     news=_NEWS,
+    vehicle=VEHICLE,
+    emergencies=EMERGENCIES,
+    counting=tuple(_COUNTING.split(", ")),
     exceptions=r"(?:Aber|Jedoch|Allerdings|Ausgenommen|Andere?nfalls|Sonst)\b",
     abbreviations=_ABBREVIATIONS,
     unit_names={

@@ -3,6 +3,8 @@
 import re
 
 from jumpseat.text.languages.base import Language, NewsTemplates, Phrases
+from jumpseat.text.languages.en.emergencies import EMERGENCIES
+from jumpseat.text.languages.en.vehicle import VEHICLE
 from jumpseat.text.stemming import stems
 
 # Words such as "on", "off", "not" and "up" carry meaning in a manual, and so are not here.
@@ -28,6 +30,13 @@ def _analyze(text: str) -> list[str]:
     return stems(text, "english", _STOP_WORDS)
 
 
+_COUNTING = (
+    "last final, one first, two second, three third, four fourth, five fifth, six sixth, "
+    "seven seventh, eight eighth, nine ninth, ten tenth, eleven eleventh, twelve twelfth,"
+    " thirteen thirteenth, fourteen fourteenth, fifteen fifteenth, sixteen sixteenth, "
+    "seventeen seventeenth, eighteen eighteenth, nineteen nineteenth, twenty twentieth"
+)
+
 _PHRASES = Phrases(
     not_in_manual="I could not find that in the manual.",
     not_heard="I did not hear a question.",
@@ -43,6 +52,33 @@ _PHRASES = Phrases(
     an_extra="This is an optional extra.",
     needs="This needs {}.",
     only_for="For {} only:",
+    more_follows="There is more in the manual.",
+    say_next_to_resume="Say next to go on.",
+    say_next_for_manual="Say next to hear how from the manual.",
+    say_next_when_safe="Once you are safe, say next for what the manual has.",
+    step_count="There are {} steps.",
+    steps_left="That was step {} of {}, which leaves {}.",
+    which_step="Which step, from 1 to {}?",
+    no_procedure="We are not in the middle of any steps.",
+    on_page="That is on page {}, under {}.",
+    in_section="That is under {}.",
+    no_source="That is not from a page of the manual.",
+    all_right="All right.",
+    command="That is one for the controls. I cannot work them myself.",
+    how_to="how do I {}",
+    which_lamp="What colour is it, and what does it look like or say?",
+    which_part="Which part is it about, and what do you notice?",
+    which_topic="Do you mean {}, or {}?",
+    offer_topic="I am not sure. The nearest topic is {}. Shall I read it?",
+    nearest_topic="I am not sure. The nearest topic in the manual is {}.",
+    small_talk={
+        "greeting": "Hello.",
+        "thanks": "You are welcome.",
+        "goodbye": "Goodbye.",
+        "capabilities": "I answer questions from the manual: where things are, what a "
+        "warning means, and how to do a job, step by step.",
+        "chat": "I only know the manual. Ask me anything about that.",
+    },
 )
 
 _NEWS = NewsTemplates(
@@ -74,6 +110,25 @@ LANGUAGE = Language(
     analyze=_analyze,
     phrases=_PHRASES,
     news=_NEWS,
+    vehicle=VEHICLE,
+    emergencies=EMERGENCIES,
+    counting=tuple(_COUNTING.split(", ")),
+    question_words=(
+        "what",
+        "whats",
+        "where",
+        "wheres",
+        "when",
+        "which",
+        "how",
+        "why",
+        "can",
+        "is",
+        "are",
+        "do",
+        "does",
+        "should",
+    ),
     exceptions=r"(?:However|But|Except|Unless|Otherwise)\b",
     unit_names={
         "day": "days",

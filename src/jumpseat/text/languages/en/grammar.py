@@ -89,4 +89,14 @@ GRAMMAR = Grammar(
     is_it="is {label} {value}?",
     confirm="{label} {value}, is that correct?",
     capital=re.compile(r"A |The |[A-Z][a-z]+\b(?! [A-Z])"),
+    loose_forms=(
+        ProhibitionForm(
+            pattern(rf"\b(?:{_DO_NOT}|you (?:may not|cannot)|not to) (?P<action>\w.*)"),
+            ("can I {action}?",),
+        ),
+        ProhibitionForm(
+            pattern(rf"{SUBJECT} (?:may not|cannot) (?P<action>be .+)"),
+            ("can {subject} {action}?",),
+        ),
+    ),
 )

@@ -3,6 +3,8 @@
 import re
 
 from jumpseat.text.languages.base import Language, NewsTemplates, Phrases
+from jumpseat.text.languages.zh.emergencies import EMERGENCIES
+from jumpseat.text.languages.zh.vehicle import VEHICLE
 from jumpseat.text.length import HAN
 from jumpseat.text.stemming import ngrams, stems
 
@@ -17,6 +19,8 @@ def _analyze(text: str) -> list[str]:
     others = stems(re.sub(f"[{HAN}]", " ", text), "english")
     return others + [ngram for run in runs for size in (1, 2) for ngram in ngrams(run, size)]
 
+
+_COUNTING = "最后一步 最后, 一, 二 两, 三, 四, 五, 六, 七, 八, 九, 十, 十一, 十二, 十三, 十四, 十五"
 
 _PHRASES = Phrases(
     not_in_manual="我在手册中没有找到相关内容。",
@@ -33,6 +37,32 @@ _PHRASES = Phrases(
     an_extra="这是选装配置。",
     needs="这需要{}。",
     only_for="仅适用于{}：",
+    more_follows="手册中还有更多内容。",
+    say_next_to_resume="要继续，请说“下一步”。",
+    say_next_for_manual="要听手册中的方法，请说“下一步”。",
+    say_next_when_safe="确保安全后，说“下一步”可以听手册中的内容。",
+    step_count="共有{}个步骤。",
+    steps_left="这是第{}步，共{}步，还剩{}步。",
+    which_step="您要听1到{}中的哪一步？",
+    no_procedure="现在没有正在进行的步骤。",
+    on_page="在第{}页，“{}”一节。",
+    in_section="在“{}”一节。",
+    no_source="这不是手册某一页的内容。",
+    all_right="好的。",
+    command="这需要通过控制装置完成，我自己无法操作。",
+    how_to="如何{}",
+    which_lamp="它是什么颜色，图案或文字是什么样的？",
+    which_part="是哪个部件，您发现了什么情况？",
+    which_topic="您是指“{}”，还是“{}”？",
+    offer_topic="我不太确定。最接近的主题是“{}”，要听吗？",
+    nearest_topic="我不太确定。手册中最接近的主题是“{}”。",
+    small_talk={
+        "greeting": "您好。",
+        "thanks": "不客气。",
+        "goodbye": "再见。",
+        "capabilities": "我根据手册回答问题：东西在哪里，警告是什么意思，以及怎样一步一步操作。",
+        "chat": "我只了解这本手册，欢迎问我相关问题。",
+    },
 )
 
 _NEWS = NewsTemplates(
@@ -65,6 +95,9 @@ LANGUAGE = Language(
     analyze=_analyze,
     phrases=_PHRASES,
     news=_NEWS,
+    vehicle=VEHICLE,
+    emergencies=EMERGENCIES,
+    counting=tuple(_COUNTING.split(", ")),
     exceptions="但|不过|然而|否则",
     unit_names={
         "day": "天",
