@@ -1,15 +1,17 @@
 """A guide through the official client, against the guide by itself."""
 
+from contextlib import closing
 from dataclasses import asdict
 
 import pytest
-from support.serving import client_of, fetch, said
+from support.serving import client_of, fetch, in_thread, said, send
 
-from jumpseat.serve.guide_backend import select_turns_to_replay
+from jumpseat.serve.routes import create_guide_app
 from jumpseat.text.languages import LANGUAGES
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # as the client calls completions
 NUTS, WHEEL = "How tight should the wheel nuts be?", "How do I change a wheel?"
+UNSURE = "What does the manual say about the buckle?"
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +24,7 @@ def chat(client, *turns, **settings):
 
 
 def test_an_answer_is_the_guides_own_with_its_sources(client, guide):
-    expected = guide.ask(NUTS)
+    expected = guide.conversation().ask(NUTS)
     sources = [asdict(source) for source in expected.sources]
     reply = chat(client, NUTS, n=2, logprobs=True)
     assert [choice.message.content for choice in reply.choices] == [expected.answer] * 2
@@ -50,16 +52,52 @@ def test_follow_ups_lean_on_the_history_whether_or_not_the_server_saw_it(client,
     assert first.endswith(prompt)
     unseen = chat(client, WHEEL, "anything", "next")
     opening = chat(client, WHEEL)
-    assert (opening.choices[0].message.content + prompt, opening.more) == (first, True)
+    assert (opening.choices[0].message.content, opening.more) == (first, True)
     for reply in (unseen, chat(client, WHEEL, "", "next"), chat(client, WHEEL, "", "next")):
-        assert reply.choices[0].message.content == second.removesuffix(prompt)
+        assert reply.choices[0].message.content == second
     assert chat(client, "next").declined
 
 
-def test_a_long_history_is_replayed_from_its_last_questions():
-    questions = [f"What is fuse {number}?" for number in range(9)]
-    turns = [*questions, "", "x" * 2000, *["next"] * 10]
-    assert select_turns_to_replay(turns) == [*questions[3:], *["next"] * 10]
+def test_a_reply_and_every_chunk_say_what_the_reply_does(illustrated_worker, guide):
+    with in_thread(create_guide_app(illustrated_worker, "guide", None)) as address:
+        client, acts = client_of(address), []
+        for question in (WHEEL, UNSURE, "The car is on fire!"):
+            expected = guide.conversation().ask(question)
+            acts.append(expected.act)
+            for reply in (chat(client, question), *chat(client, question, stream=True)):
+                assert (reply.act, reply.more) == (expected.act, expected.more)
+                assert reply.confidence == expected.confidence
+                assert reply.reply_choices == expected.choices
+                assert reply.sources == [asdict(source) for source in expected.sources]
+                assert "".join(each["text"] for each in reply.segments) == expected.answer
+    assert acts == ["answer", "clarify", "emergency"]
+
+
+def test_only_the_manifests_pictures_are_served_and_only_with_the_key(
+    illustrated, illustrated_worker
+):
+    key, name = {"Authorization": "Bearer secret"}, illustrated.picture.name
+    illustrated.picture.with_name("picture-ffffffffffff.webp").write_bytes(b"not listed")
+    with in_thread(create_guide_app(illustrated_worker, "guide", "secret")) as address:
+        reply = chat(client_of(address, "secret"), NUTS)
+        assert reply.sources[0]["images"] == [name]
+        assert reply.pictures == [
+            {"path": name, "caption": "The <i>wheel</i>", "legend": ["1 Hub"]}
+        ]
+        with closing(send(address, f"/v1/pictures/{name}", **key)) as connection:
+            picture = connection.getresponse()
+            assert picture.getheader("Content-Type") == "image/webp"
+            assert picture.read() == illustrated.picture.read_bytes()
+        assert fetch(address, f"/v1/pictures/{name}")[0] == fetch(address, "/v1/guide")[0] == 401
+        for other in ("picture-ffffffffffff.webp", "captions.json", f"..%2F{name}", "%00", ""):
+            assert fetch(address, f"/v1/pictures/{other}", **key)[0] == 404
+
+
+def test_tools_that_need_not_be_called_are_ignored(client):
+    tools = [{"type": "function", "function": {"name": "get_time", "parameters": {}}}]
+    expected = chat(client, NUTS).choices
+    assert chat(client, NUTS, tools=tools).choices == expected
+    assert chat(client, NUTS, tools=tools, tool_choice="auto").choices == expected
 
 
 @pytest.mark.parametrize(
@@ -68,6 +106,11 @@ def test_a_long_history_is_replayed_from_its_last_questions():
         ("chat/completions", {"messages": said(" ")}, "empty"),
         ("chat/completions", {"messages": said("why " * 300)}, "too long"),
         ("chat/completions", {"messages": said("a", "b")}, "last message"),
+        (
+            "chat/completions",
+            {"messages": said("a"), "tools": [{}], "tool_choice": "required"},
+            "tool_choice",
+        ),
         ("completions", {"prompt": [1, 2]}, "one question"),
         ("embeddings", {"input": [[1, 2]]}, "as text"),
         ("embeddings", {"input": ["a", ""]}, "empty"),

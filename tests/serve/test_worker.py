@@ -13,6 +13,7 @@ from support.serving import fetch, said, started
 
 import jumpseat as package
 from jumpseat.fleet.releases import publishing
+from jumpseat.serve.conversations import Exchange
 from jumpseat.serve.worker import GuideWorker
 
 NUTS = "How tight should the wheel nuts be?"
@@ -20,14 +21,16 @@ NUTS = "How tight should the wheel nuts be?"
 
 def test_only_the_new_question_is_recorded_and_a_new_release_starts_afresh(device):
     async def talk(worker):
-        await worker.answer("repeat", "new", "kept", earlier=[NUTS])
-        await worker.answer("say that again", "kept", "kept")
+        await worker.answer_after("repeat", [Exchange(NUTS, "")])
+        await worker.answer(NUTS, "kept")
+        await worker.answer("say that again", "kept")
         device.active = SimpleNamespace(**vars(device.active))
-        await worker.answer("repeat", "kept", "kept")
+        await worker.answer("repeat", "kept")
 
     asyncio.run(talk(GuideWorker(device, 1)))
     assert [(answer.question, answer.declined) for answer, _ in device.recorded] == [
         ("repeat", False),
+        (NUTS, False),
         ("say that again", False),
         ("repeat", True),
     ]
@@ -35,8 +38,14 @@ def test_only_the_new_question_is_recorded_and_a_new_release_starts_afresh(devic
 
 def test_each_conversation_is_recorded_under_an_asker_of_its_own(device):
     async def talk(worker):
-        for after, keep_as in ("-a", "-x", "ab", "bc", "ad"):
-            await worker.answer("that did not help", after, keep_as)
+        for *earlier, question in (
+            [NUTS],
+            ["hello"],
+            [NUTS, "no"],
+            [NUTS, "no", "no"],
+            [NUTS, "yes"],
+        ):
+            await worker.answer_after(question, [Exchange(each, "") for each in earlier])
 
     asyncio.run(talk(GuideWorker(device, 1)))
     first, stranger, second, third, branch = (asker for _, asker in device.recorded)

@@ -74,6 +74,13 @@ def test_conversations_are_told_apart_by_their_ids(address, guide):
     expected = conversation.ask(WHEEL)
     assert (first.text, first.continue_conversation) == (expected.answer, True)
     assert first.context["sources"][0]["section"] == expected.sources[0].section
+    assert first.text.endswith("Say next for more.")
+    assert [first.context[name] for name in ("act", "more", "confidence", "choices")] == [
+        "answer",
+        True,
+        expected.confidence,
+        [],
+    ]
     for context in ({"conversation_id": "garage"}, None):
         assert "first" in reply(NotHandled, address, Transcript("next", context)).text
     stopped = reply(Handled, address, Transcript("Stop.", kitchen))

@@ -1,4 +1,4 @@
-"""The embeddings, speech and transcription routes, served by a guide's models."""
+"""A guide's routes besides completions: its card, pictures, embeddings, speech and transcripts."""
 
 import base64
 import html
@@ -11,9 +11,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 
 from jumpseat.bundle.manifest import Part
+from jumpseat.bundle.passages import list_sections
 from jumpseat.engine.encoders import Embedder
 from jumpseat.serve import audio_formats
 from jumpseat.serve.completions import stream_events
+from jumpseat.serve.display import name_product
 from jumpseat.serve.errors import ApiError, Json
 from jumpseat.serve.schemas import EmbeddingsRequest, SpeechRequest, TranscriptionRequest
 from jumpseat.serve.worker import GuideWorker
@@ -22,6 +24,33 @@ from jumpseat.voice.audio.recording import SAMPLE_RATE
 
 MultiPartParser.spool_max_size = 0  # no limit, so a recording never goes to a temporary file
 _SPECIAL_TOKENS = 2  # that the embedder adds around a text
+_PICTURE_HEADERS = {
+    "Cache-Control": "private, max-age=86400",  # a picture's name holds its hash
+    "Cross-Origin-Resource-Policy": "same-origin",  # another site's <img> sends no Origin
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+async def describe_guide(worker: GuideWorker, _: Request) -> Response:
+    release = await worker.current()
+    assistant = release.assistant
+    sections = list_sections(assistant.guide.pipeline.search.units)
+    card = {
+        "product": name_product(sections),
+        "language": assistant.language.code,
+        "speaks": assistant.speaks,
+        "edition": release.edition,
+    }
+    return JSONResponse(card)
+
+
+async def send_picture(worker: GuideWorker, request: Request) -> Response:
+    """The name is only looked up among the manifest's pictures, and never used as a path."""
+    release = await worker.current()
+    if not (found := await worker.run(lambda: release.pictures.get(request.path_params["name"]))):
+        raise ApiError("This guide has no such picture.", 404)
+    data = await worker.run(found[0].read_bytes)
+    return Response(data, headers=_PICTURE_HEADERS, media_type="image/webp")
 
 
 async def create_embeddings(worker: GuideWorker, request: Request) -> Response:

@@ -36,6 +36,7 @@ class ModelBackend:
     async def start(
         self, body: ChatRequest | CompletionRequest, disconnected: threading.Event
     ) -> PendingCompletion:
+        body.refuse_tools(allow_unused=False)
         settings = [body.to_settings(choice) for choice in range(body.n)]
         self._check_ids([*body.logit_bias], "logit_bias")
         prompts = await asyncio.to_thread(self._encode_prompts, body)

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 _EMBEDDINGS_PATH, _SPEECH_PATH = "/v1/embeddings", "/v1/audio/speech"
 _PAGE = Path(__file__).with_name("page")
 _PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; media-src blob:; base-uri 'none'; "
-    "frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; media-src blob:; img-src 'self' blob:; "
+    "base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
@@ -59,6 +59,8 @@ def create_guide_app(worker: "GuideWorker", name: str, key: str | None) -> Starl
         return FileResponse(path, headers=_PAGE_HEADERS)
 
     routes = [
+        Route("/v1/guide", partial(media.describe_guide, worker)),
+        Route("/v1/pictures/{name}", partial(media.send_picture, worker)),
         _post_route(_EMBEDDINGS_PATH, partial(media.create_embeddings, worker)),
         _post_route(_SPEECH_PATH, partial(media.create_speech, worker)),
         _post_route(TRANSCRIPTIONS_PATH, partial(media.create_transcription, worker)),

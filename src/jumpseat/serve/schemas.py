@@ -1,6 +1,6 @@
 """The API's request bodies. A null counts as absent; fields that affect no result are ignored."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NoReturn, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import from_json
@@ -15,13 +15,16 @@ _MAX_EMBEDDINGS = 2048
 
 # Unsupported parameters, each with the values that are accepted because they have no effect.
 _UNSUPPORTED: dict[str, tuple[object, ...]] = {
-    "tools": ([],),
-    "functions": ([],),
     "response_format": ({"type": "text"},),
     "modalities": (["text"],),
     "suffix": ("",),
     "best_of": (1,),
 }
+
+
+def _refuse_parameter(name: str) -> NoReturn:
+    message = f"This server does not support {name}. Leave it out."
+    raise ApiError(message, param=name, code="unsupported_parameter")
 
 
 class RequestSchema(BaseModel):
@@ -106,10 +109,16 @@ class GenerationRequest(RequestSchema):
     def model_post_init(self, _: Any, /) -> None:
         others = self.model_extra or {}
         for name, harmless in _UNSUPPORTED.items():
-            unused = name == "tools" and others.get("tool_choice") == "none"
-            if name in others and others[name] not in harmless and not unused:
-                message = f"This server does not support {name}. Leave it out."
-                raise ApiError(message, param=name, code="unsupported_parameter")
+            if name in others and others[name] not in harmless:
+                _refuse_parameter(name)
+
+    def refuse_tools(self, allow_unused: bool) -> None:
+        """No backend calls tools. With `allow_unused`, only a request that demands a call fails."""
+        others = self.model_extra or {}
+        harmless = ("none", "auto") if allow_unused else ("none",)
+        for name, choice in (("tools", "tool_choice"), ("functions", "function_call")):
+            if others.get(name) and others.get(choice, "auto") not in harmless:
+                _refuse_parameter(choice if allow_unused else name)
 
     @property
     def top_logprob_count(self) -> int | None:

@@ -21,6 +21,7 @@ from jumpseat.assistant.assistant import Assistant
 from jumpseat.assistant.turn import Turn
 from jumpseat.bundle.manifest import Part
 from jumpseat.errors import JumpseatError
+from jumpseat.guide.answer import Act
 from jumpseat.serve import pcm
 from jumpseat.serve.schemas import MAX_SPEECH_CHARACTERS
 from jumpseat.serve.worker import GuideWorker
@@ -29,6 +30,7 @@ MAX_CONNECTIONS = 64
 _MAX_EVENT_BYTES = 16 << 20
 _MAX_ID_CHARACTERS = 256
 _IDLE_SECONDS = 600
+_CONTEXT_FIELDS = ("sources", "act", "more", "confidence", "choices")
 _log = logging.getLogger(__name__)
 
 
@@ -138,12 +140,13 @@ class _WyomingConnection:
         conversation_id = str((context or {}).get("conversation_id") or "")[:_MAX_ID_CHARACTERS]
         key = conversation_id or self._conversation
         answer = Turn(assistant).screen_transcript(question)
-        answer = answer or await self._worker.answer(question, key, key)
-        if answer.declined:
+        answer = answer or (await self._worker.answer(question, key)).answer
+        fields = answer.to_dict()
+        context = (context or {}) | {name: fields[name] for name in _CONTEXT_FIELDS}
+        if answer.act is Act.DECLINE and not answer.more:
             await self._send(NotHandled(answer.answer, context))
             return
-        context = (context or {}) | {"sources": [vars(source) for source in answer.sources]}
-        more = answer.answer.endswith(assistant.language.phrases.say_next)
+        more = answer.more or answer.act is Act.CLARIFY  # so the microphone opens again
         await self._send(Handled(answer.answer, context, more))
 
     async def _speak(self, text: str) -> None:
